@@ -1,0 +1,99 @@
+"""Evolve racing drivers for TORCS in seconds.
+
+The names in `__all__` are the public interface. They load on first use, because importing Numba
+would slow down every command.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hotlap.cars.car import Car
+    from hotlap.cars.catalogue import list_cars, load_car
+    from hotlap.driving.drive import DriveResult, drive
+    from hotlap.driving.driver import Driver, load_driver
+    from hotlap.driving.info import driver_info
+    from hotlap.driving.stints import Stint
+    from hotlap.errors import InputError, InputWarning
+    from hotlap.lab.bench import bench
+    from hotlap.lab.doctor import doctor
+    from hotlap.neat.genome import Genome
+    from hotlap.neat.network import Network
+    from hotlap.neat.settings import NeatSettings
+    from hotlap.online.learner import Learner, Ticket
+    from hotlap.online.scores import Scores
+    from hotlap.online.strategies import SelectionSettings, Strategy
+    from hotlap.tracks.catalogue import list_tracks, load_track
+    from hotlap.tracks.info import track_info
+    from hotlap.tracks.track import Track
+    from hotlap.training.evolve import evolve, resume
+    from hotlap.training.fitness import paper_fitness
+    from hotlap.training.job import EvolveResult, Progress
+
+_MODULES = {
+    "cars.car": ["Car"],
+    "cars.catalogue": ["list_cars", "load_car"],
+    "driving.drive": ["DriveResult", "drive"],
+    "driving.driver": ["Driver", "load_driver"],
+    "driving.info": ["driver_info"],
+    "driving.stints": ["Stint"],
+    "errors": ["InputError", "InputWarning"],
+    "lab.bench": ["bench"],
+    "lab.doctor": ["doctor"],
+    "neat.genome": ["Genome"],
+    "neat.network": ["Network"],
+    "neat.settings": ["NeatSettings"],
+    "online.learner": ["Learner", "Ticket"],
+    "online.scores": ["Scores"],
+    "online.strategies": ["SelectionSettings", "Strategy"],
+    "tracks.catalogue": ["list_tracks", "load_track"],
+    "tracks.info": ["track_info"],
+    "tracks.track": ["Track"],
+    "training.evolve": ["evolve", "resume"],
+    "training.fitness": ["paper_fitness"],
+    "training.job": ["EvolveResult", "Progress"],
+}
+
+__all__ = [
+    "Car",
+    "DriveResult",
+    "Driver",
+    "EvolveResult",
+    "Genome",
+    "InputError",
+    "InputWarning",
+    "Learner",
+    "NeatSettings",
+    "Network",
+    "Progress",
+    "Scores",
+    "SelectionSettings",
+    "Stint",
+    "Strategy",
+    "Ticket",
+    "Track",
+    "bench",
+    "doctor",
+    "drive",
+    "driver_info",
+    "evolve",
+    "list_cars",
+    "list_tracks",
+    "load_car",
+    "load_driver",
+    "load_track",
+    "paper_fitness",
+    "resume",
+    "track_info",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"hotlap.{module}"), name)
+    raise AttributeError(f"module 'hotlap' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""One `Car`, its reader and the built-in car."""

@@ -1,0 +1,100 @@
+"""Cars by name or path, with their category under them and a setup over them."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+
+from hotlap.cars.car import Car, Setup
+from hotlap.cars.torcs_xml import car_from_params
+from hotlap.errors import InputError, InputWarning
+from hotlap.storage import StrPath
+from hotlap.torcs_files.catalogue import builtin_files, find_file
+from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
+from hotlap.torcs_files.params import Section, overlaid
+from hotlap.torcs_files.reader import read_params
+
+BUILTIN_CAR = "hotlap-gt"
+TORCS_CAR = "car1-trb1"
+BUILTIN_CARS = builtin_files(Path(__file__).parent / "builtin")
+
+
+def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
+    """The names that `load_car` knows, and their files: the built-in one, then TORCS's."""
+    torcs = find_torcs(torcs_dir)
+    return BUILTIN_CARS | (torcs.car_files() if torcs else {})
+
+
+def _with_category(path: Path, torcs_data: Path | None) -> Section:
+    own = read_params(path, torcs_data)
+    category = own["Car"].text("category")
+    if not category:
+        return own
+    # A car in a copy of TORCS's tree brings its category along.
+    roots = [root for root in (path.absolute().parent.parent.parent, torcs_data) if root]
+    for file in (file for root in roots for file in sorted(root.glob("categories/*.xml"))):
+        if file.stem.lower() == category.lower():
+            return overlaid(read_params(file, torcs_data), own)
+    hint = "" if torcs_data else f"; {INSTALL_HINT}"
+    raise InputError(f"{path}: the file of its category {category!r:.60} was not found{hint}")
+
+
+def _same(a: float | str | None, b: float | str | None) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return math.isclose(a, b, rel_tol=1e-4)
+    return str(a).lower() == str(b).lower()
+
+
+def _with_setup(stock: Section, setup: Section, source: object) -> tuple[Section, Setup]:
+    """The tuned car, and the values of it that the setup changed."""
+    tuned = overlaid(stock, setup)
+    before, asked, after = (dict(section.flattened()) for section in (stock, setup, tuned))
+    held = [path for path in asked if not _same(asked[path], after.get(path))]
+    if held:
+        more = f" and {len(held) - 3} more" if len(held) > 3 else ""
+        message = f"{source}: held to the car's limits, as in TORCS: {', '.join(held[:3])}{more}"
+        warnings.warn(message, InputWarning, stacklevel=1)
+    # A robot keeps its own data in sections that the car does not have.
+    changed = (path for path in asked if path in after and path.split("/")[0] in stock)
+    return tuned, {path: after[path] for path in changed if after[path] != before.get(path)}
+
+
+def load_car(
+    car: StrPath | Car,
+    *,
+    setup: StrPath | Mapping[str, float | str] | None = None,
+    fuel: float | None = None,
+    torcs_dir: StrPath | None = None,
+) -> Car:
+    """The built-in car, one of the installed TORCS's, or the one in a file or folder.
+
+    `setup` is a TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
+    `fuel` is in litres.
+    """
+    if isinstance(car, Car) and setup is None:
+        return _fuelled(car, fuel)
+    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
+    data = torcs.data if torcs else None
+    wanted = car.reference if isinstance(car, Car) else car
+    path = find_file(wanted, known, "car", has_torcs=torcs is not None)
+    params = _with_category(path, data)
+    changes: Setup = {}
+    if isinstance(setup, Mapping):
+        params, changes = _with_setup(params, Section.from_flat(setup), "setup")
+    elif setup is not None:
+        sections = read_params(Path(setup), data)
+        if "Main Track" in sections:
+            raise InputError(f"{setup}: this is a track, not a setup")
+        params, changes = _with_setup(params, sections, setup)
+    reference = path.stem if path in known.values() else str(path.absolute())
+    return _fuelled(car_from_params(params, path.stem, reference, changes), fuel)
+
+
+def _fuelled(car: Car, fuel: float | None) -> Car:
+    if fuel is None:
+        return car
+    if not 0 < fuel <= car.tank_l:
+        raise InputError(
+            f"fuel: {car.name} takes more than 0 and up to {car.tank_l:g} l, not {fuel:g}"
+        )
+    return car.model_copy(update={"fuel_l": float(fuel)})

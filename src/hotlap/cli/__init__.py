@@ -1,0 +1,61 @@
+"""The command line: a thin adapter over the public functions, which it loads only when called."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from hotlap.cli import driving, inspecting, training
+from hotlap.cli.output import say
+from hotlap.errors import InputError, InputWarning
+
+app = typer.Typer(
+    help="Evolve racing drivers for TORCS in seconds.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(training.evolve)
+app.command()(training.resume)
+app.command()(driving.drive)
+app.command()(inspecting.bench)
+app.command()(inspecting.doctor)
+app.add_typer(driving.driver_app, name="driver")
+app.add_typer(inspecting.track_app, name="track")
+
+
+@app.callback(invoke_without_command=True)
+def _start(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print(f"hotlap {metadata.version('hotlap')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit status: 0 done, 2 bad input, 1 anything else."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", InputWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            return 1 if app(arguments, prog_name="hotlap", standalone_mode=False) else 0
+        except InputError as error:
+            status, message = 2, str(error)
+        except typer.TyperException as error:
+            status, message = 2, getattr(error, "format_message", error.__str__)()
+        except OSError as error:
+            status, message = 1, str(error)
+    say(f"error: {message}")
+    return status
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,54 @@
+"""`hotlap drive` and `hotlap driver`."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import hotlap
+from hotlap.cli import options
+from hotlap.cli.output import aligned, compile_notice, report
+
+driver_app = Typer(help="Look at drivers.")
+
+DriverArgument = Annotated[
+    str, Argument(metavar="DRIVER", help="A driver file, a run's folder, or sample.")
+]
+
+
+def drive(
+    driver: DriverArgument,
+    track: options.Track = None,
+    car: options.Car = None,
+    setup: options.Setup = None,
+    fuel: options.Fuel = None,
+    engine: options.Engine = None,
+    laps: Annotated[
+        int | None, Option(metavar="N", help="Default: 2, unless --ticks is given.")
+    ] = None,
+    ticks: Annotated[int | None, Option(metavar="N", help="Stop after this many ticks.")] = None,
+    telemetry: Annotated[
+        str | None, Option(metavar="FILE", help="Write every tick to a CSV file.")
+    ] = None,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Time a driver from a standing start."""
+    arguments = dict(locals()) | {"engine": engine or "sim"}
+    del arguments["as_json"]
+    with compile_notice():
+        result = hotlap.drive(**arguments)
+    lines = [
+        f"{result.track} in {result.car}, engine {result.engine}",
+        *(f"Lap {number}: {time_s:.2f} s" for number, time_s in enumerate(result.lap_times_s, 1)),
+        f"{'Completed' if result.completed else f'Not completed ({result.stopped})'}: "
+        f"{result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, damage {result.damage:.0f}",
+    ]
+    report(result, lines, as_json=as_json)
+
+
+@driver_app.command("info")
+def driver_info(driver: DriverArgument, as_json: options.Json = False) -> None:
+    """Describe a driver, and where it came from."""
+    info = hotlap.driver_info(driver)
+    own = {name: value for name, value in info.items() if name != "origin" and value != {}}
+    report(info, aligned(own | (info.get("origin") or {})), as_json=as_json)

@@ -1,0 +1,74 @@
+"""`hotlap track`, `hotlap bench` and `hotlap doctor`."""
+
+from typing import Annotated
+
+from typer import Argument, Typer
+
+import hotlap
+from hotlap.cli import options
+from hotlap.cli.output import aligned, compile_notice, report, say
+
+track_app = Typer(help="Look at tracks.")
+
+
+@track_app.command("list")
+def track_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+    """Name the built-in tracks and the installed TORCS's."""
+    kinds = {
+        name: (path, "built-in" if path.parent.name == "builtin" else path.parents[1].name)
+        for name, path in hotlap.list_tracks(torcs_dir=torcs_dir).items()
+    }
+    tracks = [
+        {"name": name, "category": kind, "path": path} for name, (path, kind) in kinds.items()
+    ]
+    report(
+        {"tracks": tracks},
+        aligned({name: kind for name, (_, kind) in kinds.items()}),
+        as_json=as_json,
+    )
+
+
+@track_app.command("info")
+def track_info(
+    track: Annotated[str, Argument(metavar="TRACK", help="A name or a path.")],
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a track."""
+    info = hotlap.track_info(track, torcs_dir=torcs_dir)
+    report(info, aligned(info), as_json=as_json)
+
+
+def bench(
+    track: options.Track = None, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
+) -> None:
+    """Measure the simulator's speed against real TORCS's."""
+    with compile_notice():
+        result = hotlap.bench(track, torcs_dir=torcs_dir, progress=say)
+
+    def rate(per_cpu_s: float, ratio: float | None) -> str:
+        return f"{per_cpu_s:9,.0f}" + (f"  {ratio:.1f} times TORCS" if ratio else "")
+
+    no_torcs = "not measured: it needs TORCS, and one of its tracks"
+    rows = {
+        "TORCS with its robot bt": rate(result.torcs_rate, None) if result.torcs_rate else no_torcs,
+        "One online run": rate(result.single_rate, result.single_vs_torcs),
+        "A batch": rate(result.batch_rate, result.batch_vs_torcs),
+    }
+    lines = [
+        f"Simulated seconds per CPU-second on {result.track}, in {result.car}:",
+        *aligned(rows),
+        f"On {result.cores} cores the batch runs {result.cores_speedup:.2f} times as fast as on one.",
+    ]
+    report(result, lines, as_json=as_json)
+
+
+def doctor(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+    """Say what is installed, what is missing, and how to mend it."""
+    checks = hotlap.doctor(torcs_dir=torcs_dir)
+    rows = {
+        f"{'ok     ' if check.ok else 'missing'} {check.name}": check.detail
+        + (f". To mend: {check.fix}" if check.fix else "")
+        for check in checks
+    }
+    report({"checks": checks}, aligned(rows), as_json=as_json)

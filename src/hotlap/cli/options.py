@@ -1,0 +1,28 @@
+"""Options that several commands take."""
+
+from typing import Annotated
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Track = Annotated[
+    str | None,
+    Option("--track", metavar="TRACK", help="A name from `hotlap track list`, or a path."),
+]
+Car = Annotated[
+    str | None,
+    Option(
+        "--car",
+        metavar="CAR",
+        help="A name or path. Default: car1-trb1 on a TORCS track, else hotlap-gt.",
+    ),
+]
+Setup = Annotated[str | None, Option(metavar="FILE", help="A TORCS setup file for the car.")]
+Fuel = Annotated[
+    float | None, Option(metavar="LITRES", help="Fuel at the start. Default: the car's own.")
+]
+Engine = Annotated[str | None, Option(metavar="sim", help="The physics. Default: sim.")]
+TorcsDir = Annotated[
+    str | None,
+    Option(metavar="DIR", help="Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places."),
+]

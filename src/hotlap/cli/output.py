@@ -1,0 +1,41 @@
+"""Results go to stdout, and everything else to stderr."""
+
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+
+def printable(text: str) -> str:
+    """One line without control characters: names in messages come from users' files."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def _plain(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else dataclasses.asdict(value)
+
+
+def report(result: Any, lines: list[str], *, as_json: bool) -> None:
+    print(json.dumps(result, default=_plain) if as_json else "\n".join(map(printable, lines)))
+
+
+def aligned(rows: Mapping[str, Any]) -> list[str]:
+    width = max(map(len, rows))
+    return [f"{name:<{width}}  {value}" for name, value in rows.items()]
+
+
+@contextmanager
+def compile_notice() -> Iterator[None]:
+    from hotlap.compiled.kernel import on_first_compile
+
+    with on_first_compile(
+        lambda: say("Compiling for this machine. This happens once, and takes under a minute.")
+    ):
+        yield

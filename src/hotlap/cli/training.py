@@ -1,0 +1,90 @@
+"""`hotlap evolve` and `hotlap resume`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import hotlap
+from hotlap.cli import options
+from hotlap.cli.output import compile_notice, report
+
+
+def _train(
+    start: Callable[..., "hotlap.EvolveResult"], arguments: dict[str, Any], as_json: bool
+) -> None:
+    from hotlap.cli.progress import live_progress
+
+    with compile_notice(), live_progress() as show:
+        result = start(**arguments, progress=show)
+    lap = (
+        "did not finish two laps of"
+        if result.lap_time_s is None
+        else f"laps in {result.lap_time_s:.2f} s on"
+    )
+    lines = [
+        f"The champion {lap} {result.track} ({result.car}, engine {result.engine}).",
+        f"It took {result.laps} laps, {result.simulated_s / 3600:.1f} simulated hours and "
+        f"{result.cpu_s:.1f} s of CPU, with seed {result.seed}.",
+        f"Driver:  {result.champion}",
+        f"Picture: {result.picture}",
+    ]
+    report(result, lines, as_json=as_json)
+
+
+def evolve(
+    track: options.Track = None,
+    car: options.Car = None,
+    setup: options.Setup = None,
+    fuel: options.Fuel = None,
+    engine: options.Engine = None,
+    method: Annotated[
+        str | None, Option(metavar="online", help="How to evolve. Default: online.")
+    ] = None,
+    algorithm: Annotated[str | None, Option(metavar="neat|rtneat", help="Default: neat.")] = None,
+    strategy: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, once, "
+            "or your own module:object. Default: softmax.",
+        ),
+    ] = None,
+    fitness: Annotated[
+        str | None, Option(metavar="NAME", help="paper, or your own module:object. Default: paper.")
+    ] = None,
+    laps: Annotated[
+        int | None, Option(metavar="N", help="Laps to learn for. Default: 2000.")
+    ] = None,
+    slot: Annotated[
+        int | None, Option(metavar="TICKS", help="Each network's turn. Default: 1000.")
+    ] = None,
+    handover: Annotated[
+        int | None,
+        Option(metavar="TICKS", help="Blend the controls at each change of network. Default: 0."),
+    ] = None,
+    population: Annotated[int | None, Option(metavar="N", help="Default: 100.")] = None,
+    from_driver: Annotated[
+        str | None, Option("--from", metavar="DRIVER", help="Seed the population.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
+    config: Annotated[
+        str | None, Option(metavar="FILE", help="Settings in TOML; flags override them.")
+    ] = None,
+    out: Annotated[
+        str | None, Option(metavar="DIR", help="The run's folder. Default: runs/TRACK-N.")
+    ] = None,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Evolve a driver, and leave it in a run folder."""
+    arguments = dict(locals())
+    _train(hotlap.evolve, arguments, arguments.pop("as_json"))
+
+
+def resume(
+    folder: Annotated[str, Argument(metavar="DIR", help="The run's folder.")],
+    as_json: options.Json = False,
+) -> None:
+    """Carry a stopped run on from its checkpoint."""
+    _train(hotlap.resume, {"folder": folder}, as_json)

@@ -1,0 +1,1 @@
+"""What Hotlap's compiled code is made of: kernels, records, SIMD vectors and their maths."""

@@ -1,0 +1,71 @@
+"""The two decorators of compiled code, and its disk cache."""
+
+import functools
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Compiled code never allocates, so it can do without Numba's reference counting, whose atomic
+# operations would cost more than the physics.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def cache_folder() -> Path:
+    """The folder of machine code for exactly these sources.
+
+    Numba checks only a kernel's own file, and would run stale code after an edit to a function or
+    constant that the kernel takes from another. So the folder is named after every compiled module.
+    """
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        source = path.read_bytes()
+        if path.parent.name == "compiled" or b"hotlap.compiled" in source:
+            digest.update(source)
+    root = os.environ.get("HOTLAP_CACHE_DIR") or platformdirs.user_cache_dir("hotlap")
+    return Path(root) / digest.hexdigest()[:16]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    # Numba reads the folder when it decorates; other users of Numba keep their own.
+    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = theirs
+
+
+def inline(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+@contextmanager
+def on_first_compile(notify: Callable[[], None]) -> Iterator[None]:
+    """Call `notify` once if a kernel has to be compiled because it is not in the cache."""
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        heard = False
+
+        def on_start(self, started: Any) -> None:
+            ours = started.data["dispatcher"].py_func.__module__.startswith("hotlap.")
+            if ours and not self.heard:
+                self.heard = True
+                notify()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

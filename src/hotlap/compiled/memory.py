@@ -1,0 +1,140 @@
+"""Moving vectors between arrays, records and registers, in compiled code only."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import models, register_model
+
+from hotlap.compiled.vectors import INT32, LANES, VectorType, concatenate, shuffle
+
+intrinsic: Any = numba_intrinsic
+TABLE_COLUMNS = 8
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, width: int) -> Any:
+    """A pointer to `width` floats, from flat index `start` of a contiguous array."""
+    fields = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, start, fields.nitems)
+        last = builder.add(start, start.type(width - 1))
+        cgutils.do_boundscheck(context, builder, last, fields.nitems)
+    vector = ir.VectorType(ir.FloatType(), width)
+    return builder.bitcast(builder.gep(fields.data, [start]), vector.as_pointer())
+
+
+def _holds_floats(kind: Any) -> bool:
+    return isinstance(kind, types.Array) and kind.dtype == types.float32 and kind.layout == "C"
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + LANES]` as a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, *values, LANES), align=4)
+
+    return (VectorType(LANES)(array, types.intp), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """Write a vector to the array from `start` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        target = _address(context, builder, array, values[0], values[1], vector.width)
+        builder.store(values[2], target, align=4)
+        return context.get_dummy_value()
+
+    return (types.none(array, types.intp, vector), emit) if _holds_floats(array) else None
+
+
+@intrinsic
+def row(_: Any, field: Any, index: Any) -> Any:
+    """`field[index]` as a vector, for a record's field of two or more dimensions."""
+    width = math.prod(field.shape[1:])
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = builder.mul(values[1], values[1].type(width))
+        return builder.load(_address(context, builder, field, values[0], start, width), align=4)
+
+    return (VectorType(width)(field, types.intp), emit) if _holds_floats(field) else None
+
+
+class _VectorRecord(types.Record):  # type: ignore[misc]
+    @property
+    def dtype(self) -> Any:
+        # NumPy has no vector type, and Numba asks only for the size.
+        return np.dtype((np.void, self.size))
+
+
+register_model(_VectorRecord)(models.RecordModel)
+
+
+def _with_vector_fields(record: Any) -> Any:
+    fields = []
+    for name, field in record.fields.items():
+        kind = field.type
+        if isinstance(kind, types.Record):
+            kind = _with_vector_fields(kind)
+        elif _holds_floats(kind) and kind.shape in ((LANES,), (4, LANES)):
+            kind = VectorType(math.prod(kind.shape))
+        fields.append((name, {"type": kind, "offset": field.offset}))
+    return _VectorRecord(fields, record.size, aligned=False)
+
+
+@intrinsic
+def as_vectors(_: Any, record: Any) -> Any:
+    """The same record, with its per-car and per-wheel fields read and written as vectors."""
+    return _with_vector_fields(record)(record), lambda context, builder, signature, values: values[
+        0
+    ]
+
+
+def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
+    """Emit an 8 x 8 transpose as three rounds of shuffles, each one instruction on x86 and Arm."""
+    for distance, low, high in [
+        (4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)),
+        (2, (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)),
+        (1, (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)),
+    ]:
+        mixed = list(rows)
+        for index in (index for index in range(8) if not index & distance):
+            pair = rows[index], rows[index + distance]
+            mixed[index] = shuffle(builder, *pair, low)
+            mixed[index + distance] = shuffle(builder, *pair, high)
+        rows = mixed
+    return rows
+
+
+@intrinsic
+def gather(_: Any, table: Any, index: Any) -> Any:
+    """The eight columns of `table[index]` as vectors. Indices are clamped, and NaN reads row 0.
+
+    Loading whole rows and transposing them is several times faster than gather instructions.
+    """
+    result = types.UniTuple(index, TABLE_COLUMNS)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape = context.make_array(table)(context, builder, values[0]).shape
+        count = builder.extract_value(shape, 0)
+        low = context.cast(builder, count.type(0), types.intp, index)
+        high = context.cast(builder, builder.sub(count, count.type(1)), types.intp, index)
+        wanted = builder.select(builder.fcmp_ordered(">", values[1], low), values[1], low)
+        wanted = builder.select(builder.fcmp_ordered("<", wanted, high), wanted, high)
+        whole = builder.fptosi(wanted, ir.VectorType(INT32, index.width))
+        rows = []
+        for lane in range(index.width):
+            number = builder.zext(builder.extract_element(whole, INT32(lane)), count.type)
+            start = builder.mul(number, count.type(TABLE_COLUMNS))
+            address = _address(context, builder, table, values[0], start, TABLE_COLUMNS)
+            rows.append(builder.load(address, align=4))
+        squares = [_transpose(builder, rows[k : k + 8]) for k in range(0, index.width, 8)]
+        columns = [concatenate(builder, parts) for parts in zip(*squares, strict=True)]
+        return context.make_tuple(builder, result, columns)
+
+    return (result(table, index), emit) if _holds_floats(table) else None

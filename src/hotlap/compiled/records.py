@@ -1,0 +1,65 @@
+"""Named fields in plain arrays: a class's annotations become a NumPy structured dtype.
+
+Compiled code reads `record.field`; Python reads `array["field"]`.
+"""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, TypeAlias, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotlap.compiled.vectors import LANES, Vector
+
+Array: TypeAlias = NDArray[Any]
+
+Float32 = Annotated[float, np.float32]
+Float64 = Annotated[float, np.float64]
+Int32 = Annotated[int, np.int32]
+Int64 = Annotated[int, np.int64]
+Flag = Annotated[bool, np.bool_]
+PerCar = Annotated[Vector, (np.float32, (LANES,))]
+# Front right, front left, rear right, rear left.
+PerWheel = Annotated[Vector, (np.float32, (4, LANES))]
+
+_CACHE_LINE_BYTES = 64
+
+
+class Record:
+    """Subclass this and annotate the fields. It is never instantiated; see `zeros`."""
+
+    dtype: ClassVar[np.dtype[Any]]
+
+    def __init_subclass__(cls) -> None:
+        fields = [
+            (name, hint.__metadata__[0] if get_origin(hint) is Annotated else hint.dtype)
+            for name, hint in get_type_hints(cls, include_extras=True).items()
+            if name != "dtype"
+        ]
+        cls.dtype = np.dtype(fields, align=True)
+
+    @classmethod
+    def zeros(cls, count: int) -> Array:
+        """An array of zeroed records that starts on a cache line, where vectors load fastest."""
+        size = count * cls.dtype.itemsize
+        memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+        start = -memory.ctypes.data % _CACHE_LINE_BYTES
+        return memory[start : start + size].view(cls.dtype)
+
+
+def to_plain(record: Any, lane: int | None = None) -> dict[str, Any]:
+    """A record's own fields, or one lane of them, as JSON values. Nested records are left out."""
+    return {
+        name: (record[name] if lane is None else record[name][..., lane]).tolist()
+        for name in record.dtype.names
+        if record.dtype[name].names is None
+    }
+
+
+def from_plain(record: Any, values: Mapping[str, Any], lane: int | None = None) -> None:
+    """Set fields by name, so that saved state does not depend on a record's layout."""
+    for name, value in values.items():
+        if lane is None:
+            record[name] = value
+        else:
+            record[name][..., lane] = value

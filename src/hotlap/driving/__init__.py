@@ -1,0 +1,1 @@
+"""Drivers, and the stints in which they drive."""

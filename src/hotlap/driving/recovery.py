@@ -1,0 +1,130 @@
+"""The programmed driver that takes over when a car is off the road, turned round or stalled."""
+
+import math
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.compiled.kernel import inline
+from hotlap.compiled.records import Array, Float32, Float64, Int32, Record
+from hotlap.driving.command import Command, within
+from hotlap.sensors.frame import Frame
+from hotlap.storage import Model
+
+IDLE, FORWARDS, BACKWARDS = range(3)
+
+_STALLED_M_S = 1.0
+_MANOEUVRE_M_S = 4.0
+_MAX_APPROACH_RAD = 0.5
+_BLOCKED_S = 1.2
+_PROGRESS_RAD = 0.08
+_LINED_UP_RAD = 0.3
+_MIN_REVERSE_S = 1.5
+_WELL_ON_ROAD = 0.8
+
+
+class RecoverySettings(Model):
+    speed_m_s: Annotated[float, Field(ge=2 * _MANOEUVRE_M_S, le=100)] = 14.0
+    wrong_way_rad: Annotated[float, Field(ge=0.5, le=math.pi)] = 1.2
+    stalled_s: Annotated[float, Field(gt=0, le=1e6)] = 3.0
+
+
+class Recovery(Record):
+    # These are named as in `RecoverySettings`.
+    speed_m_s: Float32
+    wrong_way_rad: Float32
+    stalled_s: Float32
+
+    steer_lock_rad: Float32
+    radii_m: Annotated[Array, (np.float32, (4,))]
+
+    mode: Int32
+    mode_since_s: Float64
+    progress_s: Float64  # When the car last got somewhere.
+    least_error_rad: Float64
+
+
+@inline
+def _switch(recovery: Recovery, mode: int, time_s: float) -> None:
+    recovery.mode, recovery.least_error_rad = mode, 2 * math.pi
+    recovery.mode_since_s = recovery.progress_s = time_s
+
+
+@inline
+def is_recovering(recovery: Recovery, frame: Frame) -> bool:
+    """Take the car over or hand it back, as this frame calls for."""
+    position, angle_rad = abs(frame.track_position), abs(frame.angle_rad)
+    if recovery.mode == IDLE:
+        if frame.speed_x_m_s > _STALLED_M_S:
+            recovery.progress_s = frame.time_s
+        stalled = frame.time_s - recovery.progress_s > recovery.stalled_s
+        if position > 1.0 or angle_rad > recovery.wrong_way_rad or stalled:
+            _switch(recovery, FORWARDS, frame.time_s)
+    elif (
+        position < _WELL_ON_ROAD
+        and angle_rad < _LINED_UP_RAD
+        and frame.speed_x_m_s > _MANOEUVRE_M_S
+    ):
+        _switch(recovery, IDLE, frame.time_s)
+    return recovery.mode != IDLE
+
+
+@inline
+def _heading_error_rad(frame: Frame) -> float:
+    """How far to turn left, to point down the track and towards its middle."""
+    error_rad = frame.angle_rad - within(
+        0.35 * frame.track_position, -_MAX_APPROACH_RAD, _MAX_APPROACH_RAD
+    )
+    return error_rad - math.tau * math.floor(error_rad / math.tau + 0.5)
+
+
+@inline
+def _choose_direction(recovery: Recovery, frame: Frame, error_rad: float) -> None:
+    """Change direction when the car stops turning: a car can slide along a wall for ever."""
+    if error_rad < recovery.least_error_rad - _PROGRESS_RAD:
+        recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
+    under_way = error_rad < 2 * _MAX_APPROACH_RAD and frame.speed_x_m_s > _STALLED_M_S
+    skidding = math.hypot(frame.speed_x_m_s, frame.speed_y_m_s) > 2 * _MANOEUVRE_M_S
+    if recovery.mode == FORWARDS and (under_way or skidding):
+        recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
+    blocked = frame.time_s - recovery.progress_s > _BLOCKED_S
+    if recovery.mode == FORWARDS:
+        # Pulling away on grass or sand takes a while.
+        if blocked and frame.time_s - recovery.mode_since_s > 2 * _BLOCKED_S:
+            _switch(recovery, BACKWARDS, frame.time_s)
+    elif frame.time_s - recovery.mode_since_s > _MIN_REVERSE_S and (
+        blocked or error_rad < _LINED_UP_RAD
+    ):
+        _switch(recovery, FORWARDS, frame.time_s)
+
+
+@inline
+def _pedal(recovery: Recovery, frame: Frame, direction: float, target_m_s: float) -> float:
+    """Reach a speed in the chosen direction without spinning or locking the wheels."""
+    speed_m_s = direction * frame.speed_x_m_s
+    spinning_m_s = locking_m_s = 0.0
+    for wheel in range(4):
+        slip_m_s = direction * frame.spin_rad_s[wheel] * recovery.radii_m[wheel] - speed_m_s
+        spinning_m_s, locking_m_s = max(spinning_m_s, slip_m_s), max(locking_m_s, -slip_m_s)
+    if speed_m_s < -_STALLED_M_S:
+        return -0.5
+    if speed_m_s > target_m_s:
+        grip = within(1.5 - locking_m_s / (0.1 * speed_m_s + 0.5), 0.0, 1.0)
+        return -within(0.1 * (speed_m_s - target_m_s), 0.0, 0.5) * grip
+    return within(0.5 * (target_m_s - speed_m_s), 0.0, 1.0) * within(
+        1.5 - 0.5 * spinning_m_s, 0.1, 1.0
+    )
+
+
+@inline
+def recover(recovery: Recovery, frame: Frame, gear: int) -> Command:
+    error_rad = _heading_error_rad(frame)
+    _choose_direction(recovery, frame, abs(error_rad))
+    steer = within(error_rad / recovery.steer_lock_rad, -1.0, 1.0)
+    if recovery.mode == BACKWARDS:
+        return Command(_pedal(recovery, frame, -1.0, _MANOEUVRE_M_S), -steer, 0.0, -1)
+    target_m_s = max(recovery.speed_m_s * (1.0 - abs(error_rad)), _MANOEUVRE_M_S)
+    # At speed, full lock would spin the car.
+    steer /= max(frame.speed_x_m_s / recovery.speed_m_s, 1.0) ** 2
+    return Command(_pedal(recovery, frame, 1.0, target_m_s), steer, 0.0, gear)

@@ -1,0 +1,72 @@
+"""Telemetry as CSV: a row for each tick, with units in the columns' names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from hotlap.compiled.records import Array
+from hotlap.errors import InputError
+from hotlap.storage import replacing
+
+_WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
+_SENSED = (
+    "distance_m",
+    "station_m",
+    "track_position",
+    "angle_rad",
+    "speed_x_m_s",
+    "speed_y_m_s",
+    "speed_z_m_s",
+    "height_m",
+    "revs_rad_s",
+    "gear",
+    "fuel_l",
+    "damage",
+)
+_DONE = ("throttle", "brake", "steer", "clutch", "wanted_gear", "recovering")
+
+
+def _columns(readings: Array, beam_angles_deg: Sequence[float]) -> dict[str, Array]:
+    frames = readings["frame"]
+    sides = ["left_" if angle < 0 else "right_" if angle > 0 else "" for angle in beam_angles_deg]
+    return {
+        "time_s": frames["time_s"],
+        "lap": frames["laps"] + 1,
+        "lap_time_s": frames["time_s"] - frames["lap_start_s"],
+        **{name: readings[name] for name in ("x_m", "y_m", "yaw_rad")},
+        **{name: frames[name] for name in _SENSED},
+        **{f"spin_{wheel}_rad_s": frames["spin_rad_s"][:, k] for k, wheel in enumerate(_WHEELS)},
+        **{
+            f"beam_{side}{abs(angle):g}_m": frames["beams_m"][:, k]
+            for k, (side, angle) in enumerate(zip(sides, beam_angles_deg, strict=True))
+        },
+        **{name: readings[name] for name in _DONE},
+    }
+
+
+@contextmanager
+def telemetry_file(
+    path: Path, beam_angles_deg: Sequence[float]
+) -> Iterator[Callable[[Array], None]]:
+    """Yield a function that appends readings. The file appears when the drive has ended."""
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        raise InputError(f"telemetry: {path} is a folder, or is in one that does not exist")
+    if path.exists() and not (path.is_file() and _is_replaceable(path)):
+        raise InputError(f"telemetry: {path} exists and is not telemetry; choose another name")
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+
+        def append(readings: Array) -> None:
+            columns = _columns(readings, beam_angles_deg)
+            header = "" if file.tell() else ",".join(columns)
+            formats = ["%.3f" if name in ("time_s", "distance_m") else "%.7g" for name in columns]
+            table = np.column_stack(list(columns.values()))
+            np.savetxt(file, table, formats, ",", header=header, comments="")
+
+        yield append
+
+
+def _is_replaceable(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(11) in (b"", b"time_s,lap,")

@@ -1,0 +1,1 @@
+"""Physics. An engine only moves cars: controls in, `CarStates` out."""

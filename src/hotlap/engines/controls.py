@@ -1,0 +1,12 @@
+"""What every engine takes from the drivers of a block of cars."""
+
+from hotlap.compiled.records import PerCar
+from hotlap.sensors.state import CarStates
+
+
+class ControlledCars(CarStates):
+    throttle: PerCar  # 0 to 1.
+    brake: PerCar  # 0 to 1.
+    steer: PerCar  # +1 is full left.
+    clutch: PerCar  # 1 is the pedal down.
+    wanted_gear: PerCar  # -1 is reverse, 0 neutral.

@@ -1,0 +1,1 @@
+"""Hotlap's own simulator, which steps cars in blocks with vector instructions."""

@@ -1,0 +1,135 @@
+"""The simulator's memory: a block of cars, each with its own constants and state."""
+
+from typing import Annotated
+
+import numpy as np
+
+from hotlap.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
+from hotlap.compiled.records import Array, PerCar, PerWheel, Record
+from hotlap.compiled.vectors import LANES
+from hotlap.engines.controls import ControlledCars
+
+TICK_MS = 20
+SUBSTEPS = 2
+TYRE_TERMS = 8
+GEAR_SLOTS = MAX_GEARS + 2  # Reverse and neutral come first.
+
+
+class Spec(Record):
+    """A car's constants in the form that the kernels use; see `spec.py`.
+
+    Positions are from the centre of gravity. Spring and damper values are at the spring.
+    """
+
+    wheel_x_m: PerWheel
+    wheel_y_m: PerWheel
+    corner_x_m: PerWheel
+    corner_y_m: PerWheel
+    is_front: PerWheel
+    outer_when: PerWheel  # The sign of steering that makes this wheel the outer one.
+    toe_rad: PerWheel
+    radius_m: PerWheel
+    roll_centre_m: PerWheel
+    brake_torque_nm: PerWheel
+
+    ride_height_m: PerWheel
+    bellcrank: PerWheel
+    travel_m: PerWheel
+    packers_m: PerWheel
+    preload_n: PerWheel  # The spring's force at zero length.
+    spring_n_m: PerWheel
+    anti_roll_n_m: PerWheel
+    bump_slow_n_s_m: PerWheel
+    bump_fast_n_s_m: PerWheel
+    bump_knee_m_s: PerWheel
+    rebound_slow_n_s_m: PerWheel
+    rebound_fast_n_s_m: PerWheel
+    rebound_knee_m_s: PerWheel
+    heave_travel_m: PerWheel  # The axle's third spring, as each wheel's half of it.
+    heave_preload_n: PerWheel
+    heave_spring_n_m: PerWheel
+    heave_bump_n_s_m: PerWheel
+    heave_rebound_n_s_m: PerWheel
+
+    heavy_friction: PerWheel
+    light_friction_gain: PerWheel
+    friction_fade_per_n: PerWheel
+    tyre_slip_scale: PerWheel
+    tyre_mass_kg: PerWheel  # The most mass that one tyre may stop in one substep.
+    tyre_terms: Annotated[Array, (np.float32, (TYRE_TERMS, 4, LANES))]
+
+    drive_share: PerWheel  # Of the gearbox's torque.
+    revs_share: PerWheel  # Of the speed that turns the gearbox.
+    axle_slip: PerWheel
+    axle_lock_per_nm: PerWheel
+    axle_brake_lock_per_nm: PerWheel
+    gear_inertias_kg_m2: Annotated[Array, (np.float32, (GEAR_SLOTS, 4, LANES))]
+    gear_ratios: Annotated[Array, (np.float32, (GEAR_SLOTS, LANES))]
+    knot_revs_rad_s: Annotated[Array, (np.float32, (MAX_TORQUE_POINTS + 1, LANES))]
+    knot_bends_nm_s: Annotated[Array, (np.float32, (MAX_TORQUE_POINTS + 1, LANES))]
+
+    four_wheel_drive: PerCar
+    centre_min_bias: PerCar
+    centre_bias_range: PerCar
+    centre_viscosity_s: PerCar
+    centre_slip: PerCar
+    centre_lock_per_nm: PerCar
+    centre_brake_lock_per_nm: PerCar
+    top_gear: PerCar
+    shift_time_s: PerCar
+    knots: PerCar
+    base_torque_nm: PerCar
+    idle_rad_s: PerCar
+    limiter_rad_s: PerCar
+    max_rad_s: PerCar
+    engine_braking_s: PerCar
+    per_engine_inertia: PerCar
+    fuel_l_per_j: PerCar
+
+    mass_kg: PerCar
+    heave_response: PerCar
+    per_roll_inertia: PerCar
+    per_pitch_inertia: PerCar
+    per_yaw_inertia: PerCar
+    centre_height_m: PerCar
+    wheelbase_m: PerCar
+    track_width_m: PerCar
+    steer_lock_rad: PerCar
+    steer_speed_rad_s: PerCar
+
+    drag_kg_m: PerCar
+    ground_effect_kg_m: PerCar
+    ground_effect_moment_kg: PerCar
+    front_wing_kg_m: PerCar
+    front_wing_rad: PerCar
+    front_wing_arm_m: PerCar  # Pitching moment per unit of its drag.
+    rear_wing_kg_m: PerCar
+    rear_wing_rad: PerCar
+    rear_wing_arm_m: PerCar
+
+
+class Block(ControlledCars):
+    z_m: PerCar
+    roll_rad: PerCar  # Positive lifts the left side.
+    pitch_rad: PerCar  # Positive lowers the nose.
+    roll_rate_rad_s: PerCar
+    pitch_rate_rad_s: PerCar
+    yaw_rate_rad_s: PerCar
+    steer_rad: PerCar
+    shift_left_s: PerCar
+    ratio: PerCar  # Of the present gear, final drive included.
+    tick_ms: PerCar
+    wear: PerCar  # 1 if fuel burns and damage slows and retires the car, else 0.
+    inertia_kg_m2: PerWheel  # In the present gear.
+
+    # The ground under each wheel during this tick.
+    ground_m: PerWheel
+    ground_rate_m_s: PerWheel
+    ripple_m_s: PerWheel
+    friction: PerWheel
+    rolling_resistance: PerWheel
+    barrier_m: PerWheel
+    barrier_bounce: PerWheel
+    barrier_damage: PerWheel
+
+    spec: Spec

@@ -1,0 +1,227 @@
+"""Turns a `Car` into the constants of a `Spec`.
+
+Where TORCS's car departs from the textbook one, these follow TORCS: it is the judge.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from hotlap.cars.car import MAX_TORQUE_POINTS, Axle, Car, Differential, Gear, Wheel
+from hotlap.compiled.records import Array
+from hotlap.engines.sim.aero import WING_LIFT_PER_DRAG
+from hotlap.engines.sim.block import GEAR_SLOTS, SUBSTEPS, TICK_MS
+from hotlap.engines.sim.tyres import fit_tyre_curve
+
+Values = dict[str, Any]
+
+_SUBSTEP_S = TICK_MS / SUBSTEPS / 1000
+# TORCS averages each wheel's spin with its last value, which acts as half as much inertia again.
+_SPIN_SMOOTHING = 1.5
+_AIR_KG_M3 = 1.23
+_HALF_AIR_KG_M3 = 0.645  # TORCS uses denser air for the body than for the wings.
+
+
+def spec_values(car: Car) -> Values:
+    """One lane of a `Spec`, by field."""
+    values = _geometry(car) | _suspension(car) | _tyres(car) | _engine(car) | _transmission(car)
+    return values | _aerodynamics(car) | _inertias(car, values)
+
+
+def _per_wheel(car: Car, value: Callable[[Wheel], Any]) -> Array:
+    return np.array([value(wheel) for wheel in car.wheels], float)
+
+
+def _per_axle(car: Car, value: Callable[[Axle], float]) -> Array:
+    return np.repeat([value(car.front), value(car.rear)], 2)
+
+
+def _geometry(car: Car) -> Values:
+    wheel_y_m = _per_wheel(car, lambda wheel: wheel.y_m)
+    return {
+        "wheel_x_m": _per_axle(car, lambda axle: axle.x_m) - car.centre_x_m,
+        "wheel_y_m": wheel_y_m - car.centre_y_m,
+        "corner_x_m": np.array([1, 1, -1, -1]) * car.length_m / 2,
+        "corner_y_m": np.array([-1, 1, -1, 1]) * car.overall_width_m / 2,
+        "is_front": [1, 1, 0, 0],
+        "outer_when": [1, -1, 0, 0],
+        "toe_rad": _per_wheel(car, lambda wheel: wheel.toe_rad),
+        "radius_m": _per_wheel(car, lambda wheel: wheel.tyre.radius_m),
+        "roll_centre_m": _per_axle(car, lambda axle: axle.roll_centre_m),
+        "centre_height_m": car.centre_height_m,
+        "wheelbase_m": car.front.x_m - car.rear.x_m,
+        "track_width_m": wheel_y_m @ [-1, 1, -1, 1] / 2,
+        "steer_lock_rad": car.steer_lock_rad,
+        "steer_speed_rad_s": car.steer_speed_rad_s,
+    }
+
+
+def _suspension(car: Car) -> Values:
+    bellcrank = _per_wheel(car, lambda wheel: wheel.spring.bellcrank)
+    rate_n_m = _per_wheel(car, lambda wheel: wheel.spring.rate_n_m)
+    ride_m = _per_wheel(car, lambda wheel: wheel.ride_height_m)
+    static_n = _per_wheel(car, lambda wheel: wheel.static_load_n)
+    heave_half = _per_axle(car, lambda axle: axle.heave_spring.bellcrank / 2)
+    heave_n_m = heave_half * _per_axle(car, lambda axle: axle.heave_spring.rate_n_m)
+    heave_travel_m = _per_axle(car, lambda axle: axle.heave_spring.travel_m)
+    values = {
+        "ride_height_m": ride_m,
+        "bellcrank": bellcrank,
+        "travel_m": _per_wheel(car, lambda wheel: wheel.spring.travel_m),
+        "packers_m": _per_wheel(car, lambda wheel: wheel.spring.packers_m),
+        "preload_n": rate_n_m * bellcrank * ride_m + static_n / bellcrank,
+        "spring_n_m": rate_n_m,
+        "anti_roll_n_m": _per_axle(car, lambda axle: axle.anti_roll_n_m),
+        "heave_travel_m": heave_travel_m,
+        "heave_preload_n": heave_n_m * heave_travel_m * 2 * heave_half,
+        "heave_spring_n_m": heave_n_m,
+        "heave_bump_n_s_m": heave_half * _per_axle(car, lambda a: a.heave_spring.bump.slow_n_s_m),
+        "heave_rebound_n_s_m": heave_half
+        * _per_axle(car, lambda a: a.heave_spring.rebound.slow_n_s_m),
+    }
+    for motion in ("bump", "rebound"):
+        dampers = [getattr(wheel.spring, motion).model_dump() for wheel in car.wheels]
+        values |= {f"{motion}_{name}": np.array([d[name] for d in dampers]) for name in dampers[0]}
+    return values
+
+
+def _tyres(car: Car) -> Values:
+    camber_gain = 1 + 0.05 * np.sin(-18 * _per_wheel(car, lambda wheel: wheel.camber_rad))
+    friction = camber_gain * _per_wheel(car, lambda wheel: wheel.tyre.friction)
+    light = _per_wheel(car, lambda wheel: wheel.tyre.light_load_grip)
+    heavy = _per_wheel(car, lambda wheel: wheel.tyre.heavy_load_grip)
+    # Grip fades from light towards heavy, and passes 1 at the operating load.
+    fade = np.log((light - heavy) / (1 - heavy)) / _per_wheel(
+        car, lambda w: w.tyre.operating_load_n
+    )
+    scales, terms = zip(*(fit_tyre_curve(wheel.tyre) for wheel in car.wheels), strict=True)
+    return {
+        "heavy_friction": friction * heavy,
+        "light_friction_gain": friction * (light - heavy),
+        "friction_fade_per_n": fade,
+        "tyre_slip_scale": scales,
+        "tyre_terms": np.transpose(terms),
+    }
+
+
+def _engine(car: Car) -> Values:
+    engine = car.engine
+    revs, torques = np.transpose(engine.torque_curve)
+    # The curve as a sum of hinges: at each point its slope changes by that point's bend.
+    bends = np.diff(np.diff(torques) / np.diff(revs), prepend=0.0, append=0.0)
+    spare = (0, MAX_TORQUE_POINTS + 1 - len(revs))
+    return {
+        "knots": len(revs),
+        "knot_revs_rad_s": np.pad(revs, spare),
+        "knot_bends_nm_s": np.pad(bends, spare),
+        "base_torque_nm": torques[0],
+        "idle_rad_s": engine.idle_rad_s,
+        "limiter_rad_s": min(engine.limiter_rad_s, engine.max_rad_s),
+        "max_rad_s": engine.max_rad_s,
+        "engine_braking_s": engine.braking / (engine.max_rad_s - engine.idle_rad_s),
+        "per_engine_inertia": 1 / engine.inertia_kg_m2,
+        "fuel_l_per_j": engine.fuel_factor * 1e-7,
+    }
+
+
+def _locking(differential: Differential) -> tuple[float, float, float]:
+    """The slip that a differential allows, and how drive and braking torque take that away."""
+    if differential.kind == "limited slip":
+        locks_nm = differential.locking_torque_nm, differential.locking_brake_torque_nm
+        return differential.max_slip, 1 / locks_nm[0], 1 / locks_nm[1]
+    return (0.0 if differential.kind == "spool" else 1e6), 0.0, 0.0
+
+
+def _transmission(car: Car) -> Values:
+    driven = np.array({"fwd": [1, 1, 0, 0], "rwd": [0, 0, 1, 1], "4wd": [1, 1, 1, 1]}[car.layout])
+    share = driven / driven.sum()
+    centre, all_wheels = car.centre_differential, car.layout == "4wd"
+    # TORCS's centre differential passes on what is left after the wheels' torques over its ratio.
+    passed_on = 1 / (1 + 1 / centre.ratio) if all_wheels else 1.0
+    own_inertia = _per_wheel(car, lambda wheel: wheel.inertia_kg_m2)
+    own_inertia += _per_axle(car, lambda axle: axle.inertia_kg_m2 / 2)
+    gears = [car.reverse, Gear(ratio=0, inertia_kg_m2=0, efficiency=1), *car.gears]
+    gears += [gears[1]] * (GEAR_SLOTS - len(gears))
+    ratios = [gear.ratio * car.final_drive.ratio for gear in gears]
+    # In TORCS the engine's inertia never reaches the wheels, and efficiency only scales theirs.
+    inertias = [
+        np.where(driven, own_inertia / gear.efficiency, own_inertia)
+        + share * gear.inertia_kg_m2 * ratio**2
+        for gear, ratio in zip(gears, ratios, strict=True)
+    ]
+    unpowered = centre.model_copy(update={"kind": "free"})
+    axles = [
+        _locking(a.differential if driven[2 * k] else unpowered)
+        for k, a in enumerate((car.front, car.rear))
+    ]
+    axle_slip, axle_lock, axle_brake_lock = np.repeat(axles, 2, axis=0).T
+    centre_slip, centre_lock, centre_brake_lock = _locking(centre if all_wheels else unpowered)
+    viscous = all_wheels and centre.kind == "viscous coupler"
+    return {
+        "drive_share": share * passed_on,
+        "revs_share": share,
+        "brake_torque_nm": _per_wheel(car, lambda wheel: wheel.brake_torque_nm),
+        "gear_ratios": ratios,
+        "gear_inertias_kg_m2": np.multiply(inertias, _SPIN_SMOOTHING * passed_on),
+        "top_gear": len(car.gears),
+        "shift_time_s": car.shift_time_s,
+        "axle_slip": axle_slip,
+        "axle_lock_per_nm": axle_lock,
+        "axle_brake_lock_per_nm": axle_brake_lock,
+        "four_wheel_drive": all_wheels,
+        "centre_min_bias": centre.min_bias if viscous else 0.5,
+        "centre_bias_range": max(centre.max_bias - centre.min_bias, 0.0) if viscous else 0.0,
+        "centre_viscosity_s": centre.viscosity_s,
+        "centre_slip": centre_slip,
+        "centre_lock_per_nm": centre_lock,
+        "centre_brake_lock_per_nm": centre_brake_lock,
+    }
+
+
+def _aerodynamics(car: Car) -> Values:
+    axles = {"front": car.front, "rear": car.rear}
+    values = {
+        "drag_kg_m": _HALF_AIR_KG_M3 * car.drag_area_m2,
+        "ground_effect_kg_m": sum(axle.ground_effect_kg_m for axle in axles.values()),
+        "ground_effect_moment_kg": sum(
+            axle.ground_effect_kg_m * (axle.x_m - car.centre_x_m) for axle in axles.values()
+        ),
+    }
+    for end, axle in axles.items():
+        wing = axle.wing
+        values[f"{end}_wing_kg_m"] = _AIR_KG_M3 * wing.area_m2
+        values[f"{end}_wing_rad"] = wing.angle_rad
+        values[f"{end}_wing_arm_m"] = WING_LIFT_PER_DRAG * (wing.x_m - car.centre_x_m) + wing.z_m
+    return values
+
+
+def _inertias(car: Car, spec: Values) -> Values:
+    """The body as a box, made heavier only where a very stiff setup would outrun the substep."""
+    x_m, y_m, lever = spec["wheel_x_m"], spec["wheel_y_m"], spec["bellcrank"]
+    dampers = [spec[f"{m}_{s}_n_s_m"] for m in ("bump", "rebound") for s in ("slow", "fast")]
+    damping = lever**2 * np.max(dampers, axis=0)
+    stiffness = lever**2 * spec["spring_n_m"]
+    heave_damping = lever * np.maximum(spec["heave_bump_n_s_m"], spec["heave_rebound_n_s_m"])
+
+    def stable(inertia: float, arm_m: Array, damping: Array, stiffness: Array) -> float:
+        return max(inertia, 0.65 * _SUBSTEP_S * (damping + stiffness * _SUBSTEP_S / 2) @ arm_m**2)
+
+    def box(a_m: float, b_m: float) -> float:
+        return car.mass_kg * (a_m**2 + b_m**2) / 12
+
+    heaving = damping + heave_damping, stiffness + lever * spec["heave_spring_n_m"]
+    rolling = damping, stiffness + 2 * lever * spec["anti_roll_n_m"]
+    yaw_inertia = box(car.width_m, car.mass_spread * car.length_m)
+    load_share = _per_wheel(car, lambda wheel: wheel.static_load_n)
+    load_share /= math.fsum(load_share)
+    return {
+        "mass_kg": car.mass_kg,
+        "heave_response": car.mass_kg / stable(car.mass_kg, np.ones(4), *heaving),
+        "per_roll_inertia": 1 / stable(box(car.width_m, car.height_m), y_m, *rolling),
+        "per_pitch_inertia": 1 / stable(box(car.length_m, car.height_m), x_m, *heaving),
+        "per_yaw_inertia": 1 / yaw_inertia,
+        "tyre_mass_kg": load_share
+        * min(car.mass_kg, yaw_inertia / (load_share @ (x_m**2 + y_m**2))),
+    }

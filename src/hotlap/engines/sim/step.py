@@ -1,0 +1,108 @@
+"""One tick of one block of cars."""
+
+from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.maths import clamp, wrap_angle
+from hotlap.compiled.memory import as_vectors
+from hotlap.compiled.records import Array
+from hotlap.compiled.vectors import LANES, Vector, any_lane, quarters, splat, where
+from hotlap.engines.sim.aero import MAX_DAMAGE
+from hotlap.engines.sim.barriers import hit_barriers
+from hotlap.engines.sim.block import SUBSTEPS, Block
+from hotlap.engines.sim.body import move_body
+from hotlap.engines.sim.drivetrain import engage_gear, turn_wheels, work_gearbox
+from hotlap.engines.sim.ground import look_up_ground
+from hotlap.engines.sim.suspension import bottom_out, ride_heights_m, wheel_loads_n
+from hotlap.engines.sim.terrain import Terrain
+from hotlap.engines.sim.tyres import peak_force_n, touch_ground, tyre_forces_n
+from hotlap.engines.sim.wheels import total
+from hotlap.sensors.position import locate
+from hotlap.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
+
+
+@inline
+def _steer(car: Block, step_s: Vector) -> Vector:
+    """Turn the steering as fast as it goes. Returns its angle in the middle of the substep."""
+    start_rad = car.steer_rad
+    wanted_rad = (
+        where(abs(car.steer) >= 0.0, clamp(car.steer, -1.0, 1.0), 0.0) * car.spec.steer_lock_rad
+    )
+    reach_rad = car.spec.steer_speed_rad_s * step_s
+    car.steer_rad = clamp(wanted_rad, start_rad - reach_rad, start_rad + reach_rad)
+    return clamp(wanted_rad, start_rad - 0.5 * reach_rad, start_rad + 0.5 * reach_rad)
+
+
+@inline
+def _substep(car: Block, throttle: Vector, step_s: Vector) -> None:
+    ride_m = ride_heights_m(car)
+    bottom_out(car, ride_m)
+    high_n, low_n = wheel_loads_n(car, ride_m)
+    peak_n = peak_force_n(car.spec, high_n)
+    if any_lane(high_n != low_n):
+        peak_n = 0.5 * (peak_n + peak_force_n(car.spec, low_n))
+    contact = touch_ground(car, _steer(car, step_s), peak_n * car.friction, step_s)
+    turn_wheels(car, contact, throttle, step_s)
+    forward_n, left_n = tyre_forces_n(car, contact, step_s)
+    move_body(car, (forward_n, left_n, 0.5 * (high_n + low_n)), ride_m, step_s)
+    car.ground_m += car.ground_rate_m_s * step_s
+
+
+@inline
+def _flushed(x: Vector) -> Vector:
+    return where(abs(x) < 1e-12, 0.0, x)
+
+
+@inline
+def _tidy(car: Block) -> None:
+    """Stop a parked car's speeds from decaying into denormals, which some processors crawl on."""
+    car.speed_x_m_s, car.speed_y_m_s = _flushed(car.speed_x_m_s), _flushed(car.speed_y_m_s)
+    car.yaw_rate_rad_s, car.spin_rad_s = _flushed(car.yaw_rate_rad_s), _flushed(car.spin_rad_s)
+    car.yaw_rad = wrap_angle(car.yaw_rad)
+    car.height_m = car.z_m - 0.25 * total(car.ground_m)
+
+
+@inline
+def _retire(car: Block) -> None:
+    worn = where(car.damage > MAX_DAMAGE, WRECKED, where(car.fuel_l <= 0.0, OUT_OF_FUEL, 0.0))
+    finite = abs(car.x_m) + abs(car.y_m) + abs(car.z_m) < 1e9
+    car.retired = where(car.retired > 0.0, car.retired, where(finite, worn * car.wear, NOT_FINITE))
+
+
+@inline
+def step(block: Block, terrain: Terrain) -> None:
+    car = as_vectors(block)
+    tick_s = car.tick_ms * 0.001
+    # The ground moves in a straight line to where the wheels will be, so one look-up serves a tick.
+    car.ground_rate_m_s = (look_up_ground(car, terrain, tick_s) - car.ground_m) * (1.0 / tick_s)
+    throttle = work_gearbox(car)
+    for _ in range(SUBSTEPS):
+        _substep(car, throttle, tick_s * (1 / SUBSTEPS))
+    _tidy(car)
+    locate(car, terrain.pieces)
+    hit_barriers(car)
+    _retire(car)
+    for lane in range(LANES):
+        block.time_ms[lane] += int(block.tick_ms[lane])
+
+
+@kernel
+def step_blocks(blocks: Array, terrain: Terrain) -> None:
+    for index in range(len(blocks)):
+        step(blocks[index], terrain)
+
+
+@kernel
+def set_down(blocks: Array, terrain: Terrain) -> None:
+    """Stand every car on the ground at its pose, in its gear, with its springs at rest."""
+    for index in range(len(blocks)):
+        car = as_vectors(blocks[index])
+        spec = car.spec
+        locate(car, terrain.pieces)
+        engage_gear(car, car.gear == car.gear, car.gear)
+        car.ground_m = look_up_ground(car, terrain, splat(0.0))
+        front_right, front_left, rear_right, rear_left = quarters(car.ground_m + spec.ride_height_m)
+        car.pitch_rad = (rear_right + rear_left - front_right - front_left) * 0.5 / spec.wheelbase_m
+        car.roll_rad = (
+            (front_left + rear_left - front_right - rear_right) * 0.5 / spec.track_width_m
+        )
+        car.z_m += 0.25 * total(spec.ride_height_m - ride_heights_m(car))
+        _tidy(car)

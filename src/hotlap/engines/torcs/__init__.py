@@ -1,0 +1,1 @@
+"""Real TORCS, unpatched and headless."""

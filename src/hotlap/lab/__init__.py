@@ -1,0 +1,1 @@
+"""Measuring Hotlap, and the machine that it is on."""

@@ -1,0 +1,109 @@
+"""The simulator's speed as a ratio to real TORCS's, measured in the same run."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hotlap.cars.car import Car
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.stints import available_cores, run_stints
+from hotlap.driving.venue import choose_venue
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.engines.torcs.baseline import Speed, time_robot
+from hotlap.storage import StrPath
+from hotlap.torcs_files.install import find_torcs
+from hotlap.tracks.catalogue import DEFAULT_TRACK
+from hotlap.tracks.track import Track
+from hotlap.training.evolve import evolve
+from hotlap.training.folder import Checkpoint, RunFolder
+
+TORCS_TRACK = "g-track-1"
+TORCS_LAPS = 40
+_ONLINE_LAPS = 1000
+_BATCH_CARS, _BATCH_TICKS = 1024, 5000
+
+
+@dataclass(frozen=True)
+class BenchResult:
+    """Rates are simulated seconds per CPU-second. Ratios are None where TORCS cannot race."""
+
+    batch_vs_torcs: float | None
+    single_vs_torcs: float | None
+    torcs_rate: float | None
+    batch_rate: float
+    single_rate: float
+    cores: int
+    cores_speedup: float  # Of the batch on all cores over one, by the clock.
+    track: str
+    car: str
+
+
+def _time_online_run(
+    track: Track, car: Car, torcs_dir: StrPath | None
+) -> tuple[Speed, list[Driver]]:
+    """A whole run, and its last population."""
+    with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
+        # This loads or compiles the kernels, which is no part of their speed.
+        evolve(track, car=car, torcs_dir=torcs_dir, laps=1, population=2, out=Path(scratch, "warm"))
+        result = evolve(
+            track, car=car, torcs_dir=torcs_dir, laps=_ONLINE_LAPS, seed=0, out=Path(scratch, "run")
+        )
+        champion = Driver.load(result.champion)
+        genomes = Checkpoint.load(
+            RunFolder(result.folder).checkpoint
+        ).online.learner.population.genomes
+    drivers = [champion.model_copy(update={"network": genome}) for genome in genomes]
+    return Speed(result.simulated_s, result.cpu_s), drivers
+
+
+def _time_batch(track: Track, car: Car, drivers: list[Driver], workers: int) -> tuple[Speed, float]:
+    """Evolved networks, spread round the track. Returns their speed and the time by the clock."""
+    engine = Simulator(track, [car] * _BATCH_CARS, wear=False)
+    crew = Crew(engine, [drivers[index % len(drivers)] for index in range(_BATCH_CARS)])
+    crew.place(np.random.default_rng(0).uniform(0, track.length_m, _BATCH_CARS))
+    clock_s, cpu_s = time.perf_counter(), time.process_time()
+    stints = run_stints(crew, _BATCH_TICKS, workers=workers)
+    clock_s, cpu_s = time.perf_counter() - clock_s, time.process_time() - cpu_s
+    return Speed(sum(stint.time_s for stint in stints), cpu_s), clock_s
+
+
+def bench(
+    track: StrPath | Track | None = None,
+    *,
+    torcs_dir: StrPath | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> BenchResult:
+    """Time TORCS, one online run and a batch, one after another. TORCS races its own tracks only."""
+    say = progress or (lambda _: None)
+    torcs = find_torcs(torcs_dir)
+    torcs_tracks = torcs.track_files() if torcs else {}
+    usual = TORCS_TRACK if TORCS_TRACK in torcs_tracks else DEFAULT_TRACK
+    track, car = choose_venue(None, usual if track is None else track, None, None, None, torcs_dir)
+
+    torcs_rate = None
+    if torcs and torcs.program and track.reference.lower() in torcs_tracks:
+        say(f"Racing TORCS's robot bt for {TORCS_LAPS} laps")
+        torcs_rate = time_robot(
+            torcs.program, torcs, torcs_tracks[track.reference.lower()], TORCS_LAPS
+        ).rate
+    say(f"Evolving online for {_ONLINE_LAPS} laps")
+    single, drivers = _time_online_run(track, car, torcs_dir)
+    say(f"Driving a batch of {_BATCH_CARS} cars")
+    batch, one_core_s = _time_batch(track, car, drivers, workers=1)
+    _, all_cores_s = _time_batch(track, car, drivers, workers=available_cores())
+    return BenchResult(
+        batch_vs_torcs=round(batch.rate / torcs_rate, 1) if torcs_rate else None,
+        single_vs_torcs=round(single.rate / torcs_rate, 1) if torcs_rate else None,
+        torcs_rate=round(torcs_rate) if torcs_rate else None,
+        batch_rate=round(batch.rate),
+        single_rate=round(single.rate),
+        cores=available_cores(),
+        cores_speedup=round(one_core_s / all_cores_s, 2),
+        track=track.name,
+        car=car.name,
+    )

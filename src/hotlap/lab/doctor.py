@@ -1,0 +1,79 @@
+"""What is installed, what is missing, and the command that mends it."""
+
+import os
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from llvmlite import binding
+
+from hotlap.compiled.kernel import cache_folder
+from hotlap.driving.stints import available_cores
+from hotlap.errors import InputError
+from hotlap.storage import StrPath
+from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    fix: str | None = None
+
+
+def _processor() -> Check:
+    features = binding.get_host_cpu_features()
+    vectors = next(
+        (name for name in ("avx512f", "avx2", "avx", "sse4.1", "neon") if features.get(name)),
+        "basic",
+    )
+    return Check(
+        "processor", True, f"{available_cores()} cores, {platform.machine()}, {vectors} vectors"
+    )
+
+
+def _cache() -> Check:
+    folder = cache_folder()
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Check(
+            "compile cache",
+            False,
+            f"{folder} cannot be written",
+            "set HOTLAP_CACHE_DIR to a folder of yours",
+        )
+    state = (
+        "warm"
+        if any(folder.glob("*/*drive_blocks*.nbc"))
+        else "empty, so the first run will compile"
+    )
+    return Check("compile cache", True, f"{folder}, {state}")
+
+
+def _torcs(torcs_dir: StrPath | None) -> list[Check]:
+    try:
+        torcs = find_torcs(torcs_dir)
+    except InputError as error:
+        return [Check("TORCS data", False, str(error), INSTALL_HINT)]
+    if torcs is None:
+        return [
+            Check(
+                "TORCS data",
+                False,
+                "not found; the built-in tracks and car work without it",
+                INSTALL_HINT,
+            )
+        ]
+    counts = f"{len(torcs.track_files())} tracks and {len(torcs.car_files())} cars in {torcs.data}"
+    missing = Check("TORCS program", False, "not found; only `hotlap bench` needs it", INSTALL_HINT)
+    return [
+        Check("TORCS data", True, counts),
+        Check("TORCS program", True, str(torcs.program)) if torcs.program else missing,
+    ]
+
+
+def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("hotlap", "numba", "numpy"))
+    software = Check("software", True, f"Python {platform.python_version()}, {versions}")
+    return [software, _processor(), _cache(), *_torcs(torcs_dir)]

@@ -1,0 +1,1 @@
+"""NEAT and rtNEAT on array genomes. Knows no cars."""

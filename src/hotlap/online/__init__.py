@@ -1,0 +1,1 @@
+"""Online evolution: who drives the next slot, and when to breed. Knows no cars."""

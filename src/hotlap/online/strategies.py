@@ -1,0 +1,122 @@
+"""Evaluation strategies: the four of Cardamone, Loiacono and Lanzi (2010), and plain NEAT's."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Annotated, Protocol, runtime_checkable
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.online.scores import Scores
+from hotlap.storage import Model
+
+
+@runtime_checkable
+class Strategy(Protocol):
+    """Keep no state of your own and draw only from `rng`, and a resumed run will be exact."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        """The genome to evaluate next."""
+
+    def finished(self, scores: Scores) -> bool:
+        """Whether it is time to breed. Asked after each score."""
+
+
+class SelectionSettings(Model):
+    """The built-in strategies' parameters; the defaults are the paper's."""
+
+    # The paper's k. Unset, it is three times the population for NEAT and 5 for rtNEAT.
+    slots_per_round: Annotated[int, Field(ge=1)] | None = None
+    epsilon: Annotated[float, Field(gt=0, le=1)] = 0.25
+    good_fitness: float = 2100.0
+    champion_evaluations: Annotated[int, Field(ge=1)] = 5
+    temperature: Annotated[float, Field(gt=0)] = 50.0
+    confidence: Annotated[float, Field(ge=0, le=0.999999)] = 0.8
+
+
+def _any_of(rows: np.ndarray, rng: np.random.Generator) -> int:
+    return int(rows[int(rng.random() * len(rows))])
+
+
+@dataclass(frozen=True)
+class _Builtin:
+    settings: SelectionSettings
+
+    def finished(self, scores: Scores) -> bool:
+        usual = 5 if scores.real_time else 3 * len(scores.mean)
+        return scores.slots >= (self.settings.slots_per_round or usual)
+
+
+class Once(_Builtin):
+    """Evaluate each genome once: ordinary NEAT or rtNEAT."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        return int((scores.evaluations + scores.pending).argmin())
+
+    def finished(self, scores: Scores) -> bool:
+        if scores.real_time:
+            return len(scores.untried) == 0
+        return bool(scores.evaluations.all())
+
+
+class EpsilonGreedy(_Builtin):
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        if rng.random() < self.settings.epsilon or not scores.evaluations.any():
+            return int(rng.integers(len(scores.mean)))
+        return scores.best
+
+
+class EpsilonGreedyImproved(_Builtin):
+    """Algorithm 2: explore only the untried, and exploit only a champion that is good."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        best, untried = scores.best, scores.untried
+        if len(untried) == 0:
+            return best
+        good = scores.mean[best] > self.settings.good_fitness
+        return best if good and rng.random() >= self.settings.epsilon else _any_of(untried, rng)
+
+    def finished(self, scores: Scores) -> bool:
+        best = scores.best
+        settled = scores.evaluations[best] >= self.settings.champion_evaluations
+        return bool(
+            scores.evaluations.all()
+            and (settled or scores.mean[best] <= self.settings.good_fitness)
+        )
+
+
+class _EachOnceFirst(_Builtin):
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        untried = scores.untried
+        if len(untried):
+            return _any_of(untried, rng)
+        return (
+            self.choose(scores, rng) if scores.evaluations.any() else int(scores.pending.argmin())
+        )
+
+    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
+        return scores.best
+
+
+class Softmax(_EachOnceFirst):
+    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
+        bounds = np.exp((scores.mean - scores.mean.max()) / self.settings.temperature).cumsum()
+        return int(bounds.searchsorted(rng.random() * bounds[-1], side="right"))
+
+
+class Interval(_EachOnceFirst):
+    """Algorithm 3: the highest upper bound of a confidence interval."""
+
+    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
+        z = NormalDist().inv_cdf((1 + self.settings.confidence) / 2)
+        error = scores.deviation / np.sqrt(np.maximum(scores.evaluations, 1))
+        return int((scores.mean + z * error).argmax())
+
+
+STRATEGIES: dict[str, type[Once | EpsilonGreedy | EpsilonGreedyImproved | Softmax | Interval]] = {
+    "epsilon-greedy": EpsilonGreedy,
+    "epsilon-greedy-improved": EpsilonGreedyImproved,
+    "softmax": Softmax,
+    "interval": Interval,
+    "once": Once,
+}

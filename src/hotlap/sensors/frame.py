@@ -1,0 +1,84 @@
+"""The frame of sensor values that a driver reads, and the lap timing in it."""
+
+from typing import Annotated
+
+import numpy as np
+
+from hotlap.compiled.kernel import inline
+from hotlap.compiled.records import Array, Float32, Float64, Int32, Record
+from hotlap.sensors.beams import MAX_BEAMS, Fan, cast_beams
+from hotlap.sensors.course import course_length_m
+from hotlap.sensors.state import NOT_FINITE, CarStates
+
+
+class Frame(Record):
+    """One car's senses: SCR's, with its signs, in SI units."""
+
+    beams_m: Annotated[Array, (np.float32, (MAX_BEAMS,))]
+    spin_rad_s: Annotated[Array, (np.float32, (4,))]
+    angle_rad: Float32  # Positive when the nose points right of the track's direction.
+    track_position: Float32  # +1 at the left edge, -1 at the right.
+    speed_x_m_s: Float32
+    speed_y_m_s: Float32
+    speed_z_m_s: Float32
+    height_m: Float32
+    revs_rad_s: Float32
+    fuel_l: Float32
+    damage: Float32
+    station_m: Float32
+    gear: Int32
+    laps: Int32
+    time_s: Float64
+    lap_start_s: Float64
+    last_lap_s: Float64
+    distance_m: Float64
+    # Distance is kept as crossings of the line plus a station; a running sum would drift.
+    crossings: Int32
+    start_station_m: Float32
+
+
+def start_frames(frames: Array, stations_m: Array, length_m: float) -> None:
+    """Start the clocks. A negative station is behind the line, so lap 1 includes the run up."""
+    frames[:] = 0
+    frames["crossings"] = np.floor(stations_m / length_m)
+    frames["station_m"] = np.mod(stations_m, length_m)
+    frames["start_station_m"] = stations_m
+
+
+@inline
+def _time_laps(frame: Frame, station_m: float, time_s: float, length_m: float) -> None:
+    moved_m = station_m - frame.station_m
+    if moved_m > length_m / 2:
+        frame.crossings -= 1
+    elif moved_m < -length_m / 2:
+        frame.crossings += 1
+        if frame.crossings > frame.laps:
+            past_line = station_m / max(moved_m + length_m, 1e-6)
+            crossed_s = time_s - (time_s - frame.time_s) * past_line
+            frame.laps += 1
+            frame.last_lap_s = crossed_s - frame.lap_start_s
+            frame.lap_start_s = crossed_s
+    frame.station_m = station_m
+    frame.time_s = time_s
+    frame.distance_m = frame.crossings * float(length_m) + station_m - frame.start_station_m
+
+
+@inline
+def sense(block: CarStates, lane: int, pieces: Array, fan: Fan, frame: Frame) -> None:
+    """Bring one car's frame up to date. Sensing the same moment twice changes nothing."""
+    if block.retired[lane] == NOT_FINITE:
+        return
+    cast_beams(block, lane, pieces, fan, frame.beams_m)
+    _time_laps(frame, block.station_m[lane], block.time_ms[lane] * 0.001, course_length_m(pieces))
+    frame.angle_rad = block.angle_rad[lane]
+    frame.track_position = block.offset_m[lane] / block.half_width_m[lane]
+    frame.speed_x_m_s = block.speed_x_m_s[lane]
+    frame.speed_y_m_s = block.speed_y_m_s[lane]
+    frame.speed_z_m_s = block.speed_z_m_s[lane]
+    frame.height_m = block.height_m[lane]
+    frame.revs_rad_s = block.revs_rad_s[lane]
+    frame.fuel_l = block.fuel_l[lane]
+    frame.damage = block.damage[lane]
+    frame.gear = int(block.gear[lane])
+    for wheel in range(4):
+        frame.spin_rad_s[wheel] = block.spin_rad_s[wheel, lane]

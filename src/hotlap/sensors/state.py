@@ -1,0 +1,41 @@
+"""What an engine reports of a block of cars, and where on the track that puts them."""
+
+from typing import Annotated
+
+import numpy as np
+
+from hotlap.compiled.records import Array, PerCar, PerWheel, Record
+from hotlap.compiled.vectors import LANES
+
+# Values of `retired`.
+RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE = range(4)
+RETIREMENTS = {OUT_OF_FUEL: "out of fuel", WRECKED: "wrecked", NOT_FINITE: "simulation diverged"}
+
+
+class CarStates(Record):
+    x_m: PerCar
+    y_m: PerCar
+    yaw_rad: PerCar
+    speed_x_m_s: PerCar  # Forwards.
+    speed_y_m_s: PerCar  # To the left.
+    speed_z_m_s: PerCar  # Upwards.
+    height_m: PerCar  # Of the centre of gravity above the ground.
+    revs_rad_s: PerCar
+    spin_rad_s: PerWheel
+    gear: PerCar
+    fuel_l: PerCar
+    damage: PerCar
+    retired: PerCar
+    time_ms: Annotated[Array, (np.int64, (LANES,))]
+
+    # The rest follows from the pose, by `position.locate`.
+    piece: PerCar
+    station_m: PerCar  # Along the centre line, from the start line.
+    offset_m: PerCar  # To the left of the centre line.
+    half_width_m: PerCar
+    curvature_per_m: PerCar
+    angle_rad: PerCar  # The track's heading minus the yaw.
+    angle_cos: PerCar
+    angle_sin: PerCar
+    yaw_cos: PerCar
+    yaw_sin: PerCar

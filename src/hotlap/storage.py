@@ -1,0 +1,107 @@
+"""Reading and writing the files that users keep: bounded, validated, versioned and atomic."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from hotlap.errors import InputError
+
+StrPath = str | os.PathLike[str]
+MB = 1_000_000
+
+
+class Model(BaseModel):
+    """Frozen, typed data that refuses unknown names and non-finite numbers."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "") -> ModelT:
+    """Build `model` from a user's values, or name the first bad one in an `InputError`."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = ".".join(str(part) for part in first["loc"])
+        reason = first["msg"].removeprefix("Value error, ")
+        if first["type"] == "extra_forbidden":
+            reason = "there is no such setting"
+        elif isinstance(first["input"], str | int | float):
+            reason += f", not {first['input']!r:.60}"
+        raise InputError(": ".join(str(part) for part in (source, name, reason) if part)) from None
+
+
+def read_text(path: Path, limit_bytes: int) -> str:
+    """A regular file's text. Stray bytes, common in TORCS's own files, are kept as escapes."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
+        if path.stat().st_size > limit_bytes:
+            raise InputError(f"{path}: larger than the limit of {limit_bytes / MB:g} MB")
+        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if "\0" in text:
+        raise InputError(f"{path}: not UTF-8 text; if it is UTF-16, save it again as UTF-8")
+    return text
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft path that becomes `path` on success, so that a kill leaves no half file."""
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class Document(Model):
+    """A JSON file with a `format` number."""
+
+    NOUN: ClassVar[str]
+    NEWEST_FORMAT: ClassVar[int] = 1
+    LIMIT_BYTES: ClassVar[int] = 8 * MB
+    INDENT: ClassVar[int | None] = 1
+
+    format: int
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stamp(cls, values: Any) -> Any:
+        return {"format": cls.NEWEST_FORMAT, **values} if isinstance(values, dict) else values
+
+    def save(self, path: StrPath) -> None:
+        """Write the file atomically."""
+        with replacing(Path(path)) as draft:
+            draft.write_text(self.model_dump_json(indent=self.INDENT) + "\n", encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Read the file, or raise `InputError` with the reason."""
+        text = read_text(Path(path), cls.LIMIT_BYTES)
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}: not valid JSON, or cut short: {error}") from None
+        number = values.get("format") if isinstance(values, dict) else None
+        if not isinstance(number, int) or number < 1:
+            raise InputError(f"{path}: not a Hotlap {cls.NOUN}: it has no format number")
+        if number > cls.NEWEST_FORMAT:
+            raise InputError(
+                f"{path}: this {cls.NOUN} has format {number} and this Hotlap reads up to format "
+                f"{cls.NEWEST_FORMAT}; upgrade Hotlap"
+            )
+        return validated(cls, values, f"{path}: not a valid {cls.NOUN}")

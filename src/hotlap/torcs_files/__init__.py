@@ -1,0 +1,1 @@
+"""Where TORCS is installed, and the XML parameter format that its tracks and cars share."""

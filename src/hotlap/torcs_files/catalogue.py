@@ -1,0 +1,27 @@
+"""From the name or path that a user gives to a track's or car's file."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from hotlap.errors import InputError, did_you_mean
+from hotlap.storage import StrPath
+from hotlap.torcs_files.install import INSTALL_HINT
+
+
+def builtin_files(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.xml"))}
+
+
+def find_file(reference: StrPath, known: Mapping[str, Path], noun: str, *, has_torcs: bool) -> Path:
+    """A known name, a file, or a folder that holds a file of its own name."""
+    text = os.fspath(reference)
+    if isinstance(reference, str) and text.strip().lower() in known:
+        return known[text.strip().lower()]
+    path = Path(text).expanduser()
+    if text and os.path.isdir(path):  # noqa: PTH112 - this form accepts over-long names
+        return path / f"{path.resolve().name}.xml"
+    if text and (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
+        return path
+    hint = "" if has_torcs else f"; for TORCS's {noun}s, {INSTALL_HINT}"
+    raise InputError(f"unknown {noun} {text!r:.80}{did_you_mean(text, known)}{hint}")

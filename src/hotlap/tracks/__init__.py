@@ -1,0 +1,1 @@
+"""One `Track`, its geometry, its readers and the built-in circuits."""

@@ -1,0 +1,28 @@
+"""Tracks by name or path."""
+
+from pathlib import Path
+
+from hotlap.storage import StrPath
+from hotlap.torcs_files.catalogue import builtin_files, find_file
+from hotlap.torcs_files.install import find_torcs
+from hotlap.tracks.torcs_xml import read_track
+from hotlap.tracks.track import Track
+
+DEFAULT_TRACK = "hotlap-fast"
+BUILTIN_TRACKS = builtin_files(Path(__file__).parent / "builtin")
+
+
+def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
+    """The names that `load_track` knows, and their files: the built-in ones, then TORCS's."""
+    torcs = find_torcs(torcs_dir)
+    return BUILTIN_TRACKS | (torcs.track_files() if torcs else {})
+
+
+def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> Track:
+    """A built-in track, one of the installed TORCS's, or the one in a file or folder."""
+    if isinstance(track, Track):
+        return track
+    torcs, known = find_torcs(torcs_dir), list_tracks(torcs_dir=torcs_dir)
+    path = find_file(track, known, "track", has_torcs=torcs is not None)
+    reference = path.stem if path in known.values() else str(path.absolute())
+    return read_track(path, reference, torcs.data if torcs else None)

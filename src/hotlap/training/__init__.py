@@ -1,0 +1,1 @@
+"""The methods that evolve a driver, and the run folder that they keep."""

@@ -1,0 +1,132 @@
+"""Online evolution: one car that never stops, driven by one network after another."""
+
+from typing import Any, NamedTuple
+
+from hotlap.cars.car import Car
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.stints import Stint, run_stints
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.errors import InputError
+from hotlap.online.learner import Learner, LearnerState, learner_state, wiring_of
+from hotlap.storage import Model
+from hotlap.tracks.track import Track
+from hotlap.training.fitness import Fitness
+from hotlap.training.settings import EvolveSettings
+
+# A car that gains less than this in five minutes is lifted back onto the road.
+_STUCK_M, _STUCK_S = 30.0, 300.0
+_RESCUES_PER_LAP = 20
+
+
+class Lap(NamedTuple):
+    """A row of a run's CSV. The learner's figures are those at the end of the lap's last slot."""
+
+    lap: int
+    lap_time_s: float
+    simulated_s: float
+    generation: int
+    evaluations: int
+    species: int
+    best_fitness: float
+
+
+class Counters(Model):
+    model_config = Model.model_config | {"frozen": False}
+
+    laps: int = 0
+    lap_ended_s: float = 0.0
+    last_lap_s: float | None = None
+    best_lap_s: float | None = None
+    simulated_s: float = 0.0
+    rescues: int = 0
+    rescues_this_lap: int = 0
+    stuck_m: float = 0.0
+    stuck_s: float = 0.0
+
+
+class OnlineState(Model):
+    counters: Counters
+    crew: dict[str, dict[str, Any]]
+    learner: LearnerState
+
+
+class OnlineRun:
+    """The car burns no fuel and takes no harm: it has thousands of laps to do."""
+
+    def __init__(
+        self,
+        settings: EvolveSettings,
+        track: Track,
+        car: Car,
+        driver: Driver,
+        learner: Learner,
+        fitness: Fitness,
+    ) -> None:
+        self.settings, self.learner, self._fitness = settings, learner, fitness
+        self._crew = Crew(
+            Simulator(track, [car], wear=False), [driver], handover_ticks=settings.handover
+        )
+        self.counters = Counters()
+
+    @property
+    def finished(self) -> bool:
+        return self.counters.laps >= self.settings.laps
+
+    def run_slot(self) -> list[Lap]:
+        """Give the car to one network and score it. Returns the laps that ended meanwhile."""
+        ticket = self.learner.ask()
+        self._crew.set_network(0, wiring_of(ticket))
+        (stint,) = run_stints(self._crew, self.settings.slot, laps=self.settings.laps)
+        self.learner.tell(ticket, self._fitness(stint))
+        self.counters.simulated_s += stint.time_s
+        laps = [self._count_lap(time_s) for time_s in stint.lap_times_s]
+        self._keep_moving(stint)
+        return laps
+
+    def _count_lap(self, time_s: float) -> Lap:
+        counters, learner = self.counters, self.learner
+        counters.laps += 1
+        counters.lap_ended_s += time_s
+        counters.last_lap_s = time_s
+        counters.best_lap_s = min(counters.best_lap_s or time_s, time_s)
+        counters.rescues_this_lap = 0
+        return Lap(
+            counters.laps,
+            round(time_s, 3),
+            round(counters.lap_ended_s, 3),
+            learner.generation,
+            learner.evaluations,
+            learner.species,
+            round(learner.champion_score, 3),
+        )
+
+    def _keep_moving(self, stint: Stint) -> None:
+        counters = self.counters
+        counters.stuck_m += stint.distance_m
+        counters.stuck_s += stint.time_s
+        if counters.stuck_m > _STUCK_M and not stint.retired:
+            counters.stuck_m = counters.stuck_s = 0.0
+        elif counters.stuck_s > _STUCK_S or stint.retired:
+            counters.stuck_m = counters.stuck_s = 0.0
+            counters.rescues += 1
+            counters.rescues_this_lap += 1
+            station_m = self._crew.put_back_on_road()[0]
+            if counters.rescues_this_lap > _RESCUES_PER_LAP:
+                raise InputError(
+                    f"this car cannot get round this track: it is stuck {station_m:.0f} m from the line"
+                )
+
+    def state(self) -> OnlineState:
+        crew, learner = self._crew.state(0), learner_state(self.learner)
+        return OnlineState.model_construct(
+            counters=self.counters.model_copy(), crew=crew, learner=learner
+        )
+
+    def restore(self, state: OnlineState) -> None:
+        """Take up the car's state; the learner's comes with the learner."""
+        self.counters = state.counters.model_copy()
+        try:
+            self._crew.restore(0, state.crew)
+        except (KeyError, ValueError, TypeError, OverflowError) as error:
+            raise InputError(f"the checkpoint's car is damaged: {error}") from None
