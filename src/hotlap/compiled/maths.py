@@ -15,6 +15,13 @@ def clamp(x: Vector, low: Operand, high: Operand) -> Vector:
 
 
 @inline
+def reciprocals(a: Vector, b: Vector) -> tuple[Vector, Vector]:
+    """1 / a and 1 / b for the price of one division."""
+    both = 1.0 / (a * b)
+    return b * both, a * both
+
+
+@inline
 def wrap_angle(angle_rad: Vector) -> Vector:
     """The same direction within -pi..pi."""
     return angle_rad - TURN_RAD * floor(angle_rad * (1 / TURN_RAD) + 0.5)
@@ -67,12 +74,12 @@ def atan2(y: Vector, x: Vector) -> Vector:
 
 
 @inline
-def decay(x: Vector) -> Vector:
-    """exp(-x) for x >= 0, within 2e-6: the series of exp(x / 8), inverted and squared thrice."""
+def growth(x: Vector) -> Vector:
+    """exp(x) for x >= 0, as the series of exp(x / 8) squared thrice. Its inverse is within 2e-6."""
     eighth = minimum(x, 80.0) * 0.125
     square = eighth * eighth
     high = (1 / 24 + eighth * (1 / 120)) * square + (0.5 + eighth * (1 / 6))
-    result = 1.0 / (high * square + (1.0 + eighth))
+    result = high * square + (1.0 + eighth)
     result *= result
     result *= result
     return result * result

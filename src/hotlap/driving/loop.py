@@ -40,10 +40,13 @@ class Reading(Record):
 def _observe(block: ControlledCars, lane: int, pieces: Array, seat: Seat) -> None:
     """Sense, note a finished lap, and end the stint if it is over."""
     frame, tally = seat.frame, seat.tally
-    laps = frame.laps
+    laps, time_s, distance_m, damage = frame.laps, frame.time_s, frame.distance_m, frame.damage
     sense(block, lane, pieces, seat.fan, frame)
+    tally.time_s += frame.time_s - time_s
+    tally.distance_m += frame.distance_m - distance_m
+    tally.damage += frame.damage - damage
     if frame.laps > laps and tally.laps_noted < LAPS_PER_CALL:
-        tally.lap_times_s[tally.laps_noted] = frame.last_lap_s
+        seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
         tally.laps_noted += 1
     at_limit = tally.ticks >= tally.tick_limit or frame.laps >= tally.lap_limit
     tally.retired = int(block.retired[lane])
@@ -79,6 +82,8 @@ def drive_blocks(
     for index in range(len(blocks)):
         block, first = blocks[index], index * LANES
         lanes = min(len(seats) - first, LANES)
+        for lane in range(lanes):
+            seats[first + lane].tally.laps_noted = 0
         # The last round only senses, so that frames show where the cars have got to.
         for tick in range(ticks + 1):
             driving = False

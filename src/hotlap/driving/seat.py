@@ -24,13 +24,15 @@ class Tally(Record):
 
     tick_limit: Int64
     lap_limit: Int64
-    ticks: Int64
-    ticks_off_track: Int64
-    ticks_recovering: Int64
     done: Flag
     retired: Int32
-    laps_noted: Int32  # Since Python last took the lap times.
-    lap_times_s: Annotated[Array, (np.float64, (LAPS_PER_CALL,))]
+    laps_noted: Int32  # In the last call of the loop.
+    ticks: Int64
+    time_s: Float64
+    distance_m: Float64
+    ticks_off_track: Int64
+    ticks_recovering: Int64
+    damage: Float64
 
 
 class Handover(Record):
@@ -54,6 +56,7 @@ class Seat(Record):
     handover: Handover
     sample: SampleState
     tally: Tally
+    lap_times_s: Annotated[Array, (np.float64, (LAPS_PER_CALL,))]
 
 
 @inline

@@ -1,15 +1,18 @@
 """Running stints: every car of a crew drives until its limit of ticks or laps."""
 
 import os
+from collections import namedtuple
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Event
+from typing import Any
 
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import LANES
 from hotlap.driving.crew import Crew
 from hotlap.driving.loop import Cockpits, Reading, drive_blocks
+from hotlap.driving.seat import Tally
 from hotlap.engines.sim.block import TICK_MS
 from hotlap.sensors.state import RETIREMENTS
 from hotlap.tracks.track import Track
@@ -18,6 +21,10 @@ from hotlap.tracks.track import Track
 _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LAP_LIMIT = 2**31
+_NEVER = Event()
+# Plain tuples are read many times faster than NumPy's records, which shows in a run of short slots.
+_Tally: Any = namedtuple("_Tally", Tally.dtype.names)  # type: ignore[misc, no-redef, arg-type]
+_NOTHING_COUNTED = (0,) * (len(_Tally._fields) - 2)
 _NO_READINGS = Reading.zeros(0)
 
 
@@ -57,57 +64,58 @@ def run_stints(
     A car that ends early rolls on unseen with the rest of its block, so place it before reuse.
     `on_readings` gets the first car's telemetry, a chunk at a time.
     """
-    seats = crew.seats
-    seats["tally"] = 0
-    seats["tally"]["tick_limit"], seats["tally"]["lap_limit"] = ticks, laps or _NO_LAP_LIMIT
-    firsts = range(0, len(crew.engine.blocks), _BLOCKS_PER_CALL)
+    crew.seats["tally"] = (ticks, laps or _NO_LAP_LIMIT, *_NOTHING_COUNTED)
+    blocks = crew.engine.blocks
+    if len(blocks) <= _BLOCKS_PER_CALL:
+        return _run_group(crew, blocks, crew.cockpits, _NEVER, on_readings)
     stop = Event()
 
     def run(first: int) -> list[Stint]:
-        return _run_group(crew, first, stop, on_readings if first == 0 else None)
+        cars = slice(first * LANES, (first + _BLOCKS_PER_CALL) * LANES)
+        cockpits = Cockpits(*(rows[cars] for rows in crew.cockpits))
+        group = blocks[first : first + _BLOCKS_PER_CALL]
+        return _run_group(crew, group, cockpits, stop, None if first else on_readings)
 
-    if len(firsts) == 1:
-        return run(0)
     with ThreadPoolExecutor(workers or available_cores()) as pool:
         try:
-            return [stint for group in pool.map(run, firsts) for stint in group]
+            groups = pool.map(run, range(0, len(blocks), _BLOCKS_PER_CALL))
+            return [stint for group in groups for stint in group]
         finally:
             stop.set()
 
 
 def _run_group(
-    crew: Crew, first: int, stop: Event, on_readings: Callable[[Array], None] | None
+    crew: Crew,
+    blocks: Array,
+    cockpits: Cockpits,
+    stop: Event,
+    on_readings: Callable[[Array], None] | None,
 ) -> list[Stint]:
-    blocks = crew.engine.blocks[first : first + _BLOCKS_PER_CALL]
-    cars = slice(first * LANES, (first + _BLOCKS_PER_CALL) * LANES)
-    cockpits = Cockpits(*(rows[cars] for rows in crew.cockpits))
-    frames, tallies = cockpits.seats["frame"], cockpits.seats["tally"]
+    seats = cockpits.seats
     readings = Reading.zeros(_TICKS_PER_CALL) if on_readings else _NO_READINGS
-    before = [frames[name].tolist() for name in ("time_s", "distance_m", "damage")]
-    lap_times_s: list[list[float]] = [[] for _ in tallies]
-
-    while not (tallies["done"].all() or stop.is_set()):
-        ticks_before = tallies["ticks"][0]
+    lap_times_s: list[list[float]] = [[] for _ in range(len(seats))]
+    read_ticks = 0
+    while True:
         drive_blocks(blocks, crew.engine.terrain, cockpits, _TICKS_PER_CALL, readings)
-        for car, noted in enumerate(tallies["laps_noted"].tolist()):
-            if noted:
-                lap_times_s[car] += tallies["lap_times_s"][car, :noted].tolist()
-        tallies["laps_noted"] = 0
+        tallies = [_Tally(*tally) for tally in seats["tally"].tolist()]
+        for car, tally in enumerate(tallies):
+            if tally.laps_noted:
+                lap_times_s[car] += seats["lap_times_s"][car, : tally.laps_noted].tolist()
         if on_readings:
-            on_readings(readings[: tallies["ticks"][0] - ticks_before])
+            on_readings(readings[: tallies[0].ticks - read_ticks])
+            read_ticks = tallies[0].ticks
+        if all(tally.done for tally in tallies) or stop.is_set():
+            return [_stint(*pair) for pair in zip(tallies, lap_times_s, strict=True)]
 
-    return [
-        Stint(
-            ticks=int(tally["ticks"]),
-            time_s=float(frame["time_s"]) - time_s,
-            distance_m=float(frame["distance_m"]) - distance_m,
-            ticks_off_track=int(tally["ticks_off_track"]),
-            ticks_recovering=int(tally["ticks_recovering"]),
-            damage=float(frame["damage"]) - damage,
-            lap_times_s=tuple(times_s),
-            retired=RETIREMENTS.get(int(tally["retired"])),
-        )
-        for frame, tally, times_s, time_s, distance_m, damage in zip(
-            frames, tallies, lap_times_s, *before, strict=True
-        )
-    ]
+
+def _stint(tally: Any, lap_times_s: list[float]) -> Stint:
+    return Stint(
+        tally.ticks,
+        round(tally.time_s, 6),
+        tally.distance_m,
+        tally.ticks_off_track,
+        tally.ticks_recovering,
+        tally.damage,
+        tuple(lap_times_s),
+        RETIREMENTS.get(tally.retired),
+    )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.kernel import inline, kernel
-from hotlap.compiled.maths import decay
+from hotlap.compiled.maths import growth
 from hotlap.compiled.memory import load, store
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import LANES, Vector, splat, where
@@ -23,8 +23,8 @@ def padded(neurons: int) -> int:
 
 @inline
 def _sigmoid(x: Vector) -> Vector:
-    small = decay(STEEPNESS * abs(x))
-    return where(x < 0.0, small, 1.0) / (1.0 + small)
+    large = growth(STEEPNESS * abs(x))
+    return where(x < 0.0, 1.0, large) / (1.0 + large)
 
 
 @inline

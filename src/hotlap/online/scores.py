@@ -25,7 +25,7 @@ class Scores:
     @property
     def untried(self) -> Array:
         """The genomes that have not been handed out yet."""
-        return np.flatnonzero(self.evaluations + self.pending == 0)
+        return ((self.evaluations | self.pending) == 0).nonzero()[0]
 
     @property
     def deviation(self) -> Array:

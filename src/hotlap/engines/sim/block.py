@@ -12,6 +12,7 @@ from hotlap.engines.controls import ControlledCars
 TICK_MS = 20
 SUBSTEPS = 2
 TYRE_TERMS = 8
+KNOTS = MAX_TORQUE_POINTS + 2  # The curve goes on level at both ends.
 GEAR_SLOTS = MAX_GEARS + 2  # Reverse and neutral come first.
 
 
@@ -65,8 +66,8 @@ class Spec(Record):
     axle_brake_lock_per_nm: PerWheel
     gear_inertias_kg_m2: Annotated[Array, (np.float32, (GEAR_SLOTS, 4, LANES))]
     gear_ratios: Annotated[Array, (np.float32, (GEAR_SLOTS, LANES))]
-    knot_revs_rad_s: Annotated[Array, (np.float32, (MAX_TORQUE_POINTS + 1, LANES))]
-    knot_bends_nm_s: Annotated[Array, (np.float32, (MAX_TORQUE_POINTS + 1, LANES))]
+    knot_revs_rad_s: Annotated[Array, (np.float32, (KNOTS, LANES))]
+    knot_torques_nm: Annotated[Array, (np.float32, (KNOTS, LANES))]
 
     four_wheel_drive: PerCar
     centre_min_bias: PerCar
@@ -77,8 +78,6 @@ class Spec(Record):
     centre_brake_lock_per_nm: PerCar
     top_gear: PerCar
     shift_time_s: PerCar
-    knots: PerCar
-    base_torque_nm: PerCar
     idle_rad_s: PerCar
     limiter_rad_s: PerCar
     max_rad_s: PerCar
@@ -93,7 +92,9 @@ class Spec(Record):
     per_yaw_inertia: PerCar
     centre_height_m: PerCar
     wheelbase_m: PerCar
-    track_width_m: PerCar
+    per_wheelbase: PerCar
+    per_track_width: PerCar
+    ackermann: PerCar  # Track width over wheelbase.
     steer_lock_rad: PerCar
     steer_speed_rad_s: PerCar
 
@@ -118,6 +119,11 @@ class Block(ControlledCars):
     steer_rad: PerCar
     shift_left_s: PerCar
     ratio: PerCar  # Of the present gear, final drive included.
+    # The straight part of the torque curve that the revs are on, kept until they leave it.
+    torque_from_rad_s: PerCar
+    torque_to_rad_s: PerCar
+    torque_from_nm: PerCar
+    torque_slope_nm_s: PerCar
     tick_ms: PerCar
     wear: PerCar  # 1 if fuel burns and damage slows and retires the car, else 0.
     inertia_kg_m2: PerWheel  # In the present gear.
@@ -126,9 +132,15 @@ class Block(ControlledCars):
     ground_m: PerWheel
     ground_rate_m_s: PerWheel
     ripple_m_s: PerWheel
+    barrier_m: PerWheel
+    # A row of the terrain's strips, kept until a wheel leaves it.
+    strip: PerWheel
     friction: PerWheel
     rolling_resistance: PerWheel
-    barrier_m: PerWheel
+    ripple_m: PerWheel
+    ripple_rad_m: PerWheel
+    follows_banking: PerWheel
+    kerb_slope: PerWheel
     barrier_bounce: PerWheel
     barrier_damage: PerWheel
 

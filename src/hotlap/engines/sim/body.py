@@ -18,8 +18,8 @@ def _downhill_m_s2(car: Block) -> tuple[Vector, Vector]:
     nose_down_m = (rear_right - front_right) + (rear_left - front_left)
     left_down_m = (front_right - front_left) + (rear_right - rear_left)
     return (
-        nose_down_m * (0.5 * GRAVITY_M_S2 / car.spec.wheelbase_m),
-        left_down_m * (0.5 * GRAVITY_M_S2 / car.spec.track_width_m),
+        nose_down_m * (0.5 * GRAVITY_M_S2 * car.spec.per_wheelbase),
+        left_down_m * (0.5 * GRAVITY_M_S2 * car.spec.per_track_width),
     )
 
 

@@ -1,10 +1,10 @@
 """Engine, clutch, gearbox, differentials and brakes: everything that turns the wheels."""
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import clamp, decay
+from hotlap.compiled.maths import clamp, growth
 from hotlap.compiled.memory import row
 from hotlap.compiled.vectors import Mask, Vector, any_lane, floor, maximum, minimum, where
-from hotlap.engines.sim.block import GEAR_SLOTS, Block, Spec
+from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, Block, Spec
 from hotlap.engines.sim.tyres import Contact
 from hotlap.engines.sim.wheels import other_axle, other_side, total
 
@@ -40,13 +40,27 @@ def work_gearbox(car: Block) -> Vector:
 
 
 @inline
+def _find_torque_line(car: Block) -> None:
+    revs_rad_s, torques_nm = car.spec.knot_revs_rad_s, car.spec.knot_torques_nm
+    for knot in range(KNOTS - 1):
+        low_rad_s, high_rad_s = row(revs_rad_s, knot), row(revs_rad_s, knot + 1)
+        reached = car.revs_rad_s >= low_rad_s
+        if not any_lane(reached):
+            break
+        rise_nm = row(torques_nm, knot + 1) - row(torques_nm, knot)
+        car.torque_from_rad_s = where(reached, low_rad_s, car.torque_from_rad_s)
+        car.torque_to_rad_s = where(reached, high_rad_s, car.torque_to_rad_s)
+        car.torque_from_nm = where(reached, row(torques_nm, knot), car.torque_from_nm)
+        slope_nm_s = rise_nm / (high_rad_s - low_rad_s)
+        car.torque_slope_nm_s = where(reached, slope_nm_s, car.torque_slope_nm_s)
+
+
+@inline
 def _engine_torque_nm(car: Block, throttle: Vector) -> Vector:
     spec = car.spec
-    full_nm, knot = spec.base_torque_nm, 0
-    while any_lane(spec.knots > knot):
-        past_rad_s = maximum(car.revs_rad_s - row(spec.knot_revs_rad_s, knot), 0.0)
-        full_nm += row(spec.knot_bends_nm_s, knot) * past_rad_s
-        knot += 1
+    if any_lane((car.revs_rad_s < car.torque_from_rad_s) | (car.revs_rad_s >= car.torque_to_rad_s)):
+        _find_torque_line(car)
+    full_nm = car.torque_from_nm + car.torque_slope_nm_s * (car.revs_rad_s - car.torque_from_rad_s)
     drag = spec.engine_braking_s * (car.revs_rad_s - spec.idle_rad_s)
     return full_nm * (throttle - drag * (1.0 - throttle))
 
@@ -113,7 +127,7 @@ def _share_between_axles(car: Block, torque_nm: Vector, spin: Vector, response: 
     spec = car.spec
     side = 2.0 * spec.is_front - 1.0
     rear_lead_rad_s = maximum(-0.5 * total(side * car.spin_rad_s), 0.0)
-    grabbing = 1.0 - decay(spec.centre_viscosity_s * rear_lead_rad_s)
+    grabbing = 1.0 - 1.0 / growth(spec.centre_viscosity_s * rear_lead_rad_s)
     front_bias = spec.centre_min_bias + spec.centre_bias_range * grabbing
     change = response * spec.drive_share * torque_nm * side * (2.0 * front_bias - 1.0)
     spin += change

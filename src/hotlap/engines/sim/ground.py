@@ -24,20 +24,28 @@ def to_track(car: Block, forward_m: Vector, left_m: Vector) -> tuple[Vector, Vec
 
 
 @inline
-def _ripple_m(
-    car: Block, strip: Strip, along_m: Vector, across_m: Vector, tick_s: Vector
-) -> Vector:
+def _ripple_m(car: Block, along_m: Vector, across_m: Vector, tick_s: Vector) -> Vector:
     """The height of the ripples that a tick can follow. Shorter ones only shake the dampers.
 
     Sampled once a tick, short ripples would turn into long bumps that are not there.
     """
-    amplitude_m = strip.ripple_m * sin(strip.ripple_rad_m * across_m)
-    rate_rad_s = strip.ripple_rad_m * abs(car.speed_x_m_s)
+    amplitude_m = car.ripple_m * sin(car.ripple_rad_m * across_m)
+    rate_rad_s = car.ripple_rad_m * abs(car.speed_x_m_s)
     blurred = clamp(
         (rate_rad_s * tick_s - _FOLLOWED_RAD) / (_BLURRED_RAD - _FOLLOWED_RAD), 0.0, 1.0
     )
     car.ripple_m_s = abs(amplitude_m) * rate_rad_s * blurred * _RMS_OF_SINE
-    return amplitude_m * sin(strip.ripple_rad_m * along_m) * (1.0 - blurred)
+    return amplitude_m * sin(car.ripple_rad_m * along_m) * (1.0 - blurred)
+
+
+@inline
+def _enter_strips(car: Block, terrain: Terrain, index: Vector) -> None:
+    strip = Strip(*gather(terrain.strips, index))
+    car.strip = index
+    car.friction, car.rolling_resistance = strip.friction, strip.rolling_resistance
+    car.ripple_m, car.ripple_rad_m = strip.ripple_m, strip.ripple_rad_m
+    car.follows_banking, car.kerb_slope = strip.follows_banking, strip.kerb_slope
+    car.barrier_bounce, car.barrier_damage = strip.barrier_bounce, strip.barrier_damage
 
 
 @inline
@@ -55,18 +63,16 @@ def look_up_ground(car: Block, terrain: Terrain, ahead_s: Vector) -> Vector:
     cell = Cell(*gather(terrain.cells, number + number + where(offset_m > 0.0, 1.0, 0.0)))
     beyond_m = abs(offset_m) - car.half_width_m
     zone = where(beyond_m > cell.border_m, 2.0, where(beyond_m > 0.0, 1.0, 0.0))
-    strip = Strip(*gather(terrain.strips, cell.strip + zone))
+    if any_lane(cell.strip + zone != car.strip):
+        _enter_strips(car, terrain, cell.strip + zone)
 
     part = position - number
-    banked_m = car.half_width_m + beyond_m * strip.follows_banking
+    banked_m = car.half_width_m + beyond_m * car.follows_banking
     height_m = cell.height_m + cell.rise_m * part + (cell.bank + cell.bank_change * part) * banked_m
-    height_m += strip.kerb_slope * beyond_m
-    if any_lane(strip.ripple_m != 0.0):
+    height_m += car.kerb_slope * beyond_m
+    car.ripple_m_s = car.ripple_m
+    if any_lane(car.ripple_m != 0.0):
         across_m = offset_m + car.half_width_m
-        height_m += _ripple_m(car, strip, station_m - cell.ripple_origin_m, across_m, ahead_s)
-    else:
-        car.ripple_m_s = strip.ripple_m
-    car.friction, car.rolling_resistance = strip.friction, strip.rolling_resistance
+        height_m += _ripple_m(car, station_m - cell.ripple_origin_m, across_m, ahead_s)
     car.barrier_m = car.half_width_m + cell.barrier_m
-    car.barrier_bounce, car.barrier_damage = strip.barrier_bounce, strip.barrier_damage
     return height_m

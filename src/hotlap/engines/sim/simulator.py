@@ -70,6 +70,7 @@ class Simulator:
         self["fuel_l"] = [car.fuel_l for car in self.cars]
         self["revs_rad_s"] = [car.engine.idle_rad_s for car in self.cars]
         self["tick_ms"], self["wear"], self["brake"] = TICK_MS, self._wear, 1.0
+        self["strip"] = -1
         set_down(self.blocks, self.terrain)
 
     def step(self) -> None:

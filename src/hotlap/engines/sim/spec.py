@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from hotlap.cars.car import MAX_TORQUE_POINTS, Axle, Car, Differential, Gear, Wheel
+from hotlap.cars.car import Axle, Car, Differential, Gear, Wheel
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.aero import WING_LIFT_PER_DRAG
-from hotlap.engines.sim.block import GEAR_SLOTS, SUBSTEPS, TICK_MS
+from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, SUBSTEPS, TICK_MS
 from hotlap.engines.sim.tyres import fit_tyre_curve
 
 Values = dict[str, Any]
@@ -40,6 +40,7 @@ def _per_axle(car: Car, value: Callable[[Axle], float]) -> Array:
 
 def _geometry(car: Car) -> Values:
     wheel_y_m = _per_wheel(car, lambda wheel: wheel.y_m)
+    wheelbase_m, track_width_m = car.front.x_m - car.rear.x_m, wheel_y_m @ [-1, 1, -1, 1] / 2
     return {
         "wheel_x_m": _per_axle(car, lambda axle: axle.x_m) - car.centre_x_m,
         "wheel_y_m": wheel_y_m - car.centre_y_m,
@@ -51,8 +52,10 @@ def _geometry(car: Car) -> Values:
         "radius_m": _per_wheel(car, lambda wheel: wheel.tyre.radius_m),
         "roll_centre_m": _per_axle(car, lambda axle: axle.roll_centre_m),
         "centre_height_m": car.centre_height_m,
-        "wheelbase_m": car.front.x_m - car.rear.x_m,
-        "track_width_m": wheel_y_m @ [-1, 1, -1, 1] / 2,
+        "wheelbase_m": wheelbase_m,
+        "per_wheelbase": 1 / wheelbase_m,
+        "per_track_width": 1 / track_width_m,
+        "ackermann": track_width_m / wheelbase_m,
         "steer_lock_rad": car.steer_lock_rad,
         "steer_speed_rad_s": car.steer_speed_rad_s,
     }
@@ -109,14 +112,10 @@ def _tyres(car: Car) -> Values:
 def _engine(car: Car) -> Values:
     engine = car.engine
     revs, torques = np.transpose(engine.torque_curve)
-    # The curve as a sum of hinges: at each point its slope changes by that point's bend.
-    bends = np.diff(np.diff(torques) / np.diff(revs), prepend=0.0, append=0.0)
-    spare = (0, MAX_TORQUE_POINTS + 1 - len(revs))
+    spare = 1, KNOTS - 1 - len(revs)
     return {
-        "knots": len(revs),
-        "knot_revs_rad_s": np.pad(revs, spare),
-        "knot_bends_nm_s": np.pad(bends, spare),
-        "base_torque_nm": torques[0],
+        "knot_revs_rad_s": np.pad(revs, spare, constant_values=(min(revs[0], 0) - 1, 1e13)),
+        "knot_torques_nm": np.pad(torques, spare, mode="edge"),
         "idle_rad_s": engine.idle_rad_s,
         "limiter_rad_s": min(engine.limiter_rad_s, engine.max_rad_s),
         "max_rad_s": engine.max_rad_s,

@@ -100,9 +100,11 @@ def set_down(blocks: Array, terrain: Terrain) -> None:
         engage_gear(car, car.gear == car.gear, car.gear)
         car.ground_m = look_up_ground(car, terrain, splat(0.0))
         front_right, front_left, rear_right, rear_left = quarters(car.ground_m + spec.ride_height_m)
-        car.pitch_rad = (rear_right + rear_left - front_right - front_left) * 0.5 / spec.wheelbase_m
+        car.pitch_rad = (
+            (rear_right + rear_left - front_right - front_left) * 0.5 * spec.per_wheelbase
+        )
         car.roll_rad = (
-            (front_left + rear_left - front_right - rear_right) * 0.5 / spec.track_width_m
+            (front_left + rear_left - front_right - rear_right) * 0.5 * spec.per_track_width
         )
         car.z_m += 0.25 * total(spec.ride_height_m - ride_heights_m(car))
         _tidy(car)

@@ -13,7 +13,7 @@ import numpy as np
 
 from hotlap.cars.car import Tyre
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import decay, small_cos, small_sin
+from hotlap.compiled.maths import growth, reciprocals, small_cos, small_sin
 from hotlap.compiled.memory import row
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import Vector, maximum, minimum, sqrt
@@ -57,8 +57,7 @@ class Contact(NamedTuple):
 
 
 @inline
-def _force_per_slip(spec: Spec, slip: Vector) -> Vector:
-    w = 1.0 / (1.0 + spec.tyre_slip_scale * slip)
+def _force_per_slip(spec: Spec, w: Vector) -> Vector:
     u, terms = w - 0.5, spec.tyre_terms
     square = u * u
     # In pairs, which halves the chain of dependent instructions.
@@ -69,15 +68,15 @@ def _force_per_slip(spec: Spec, slip: Vector) -> Vector:
 
 @inline
 def peak_force_n(spec: Spec, load_n: Vector) -> Vector:
-    fading = decay(spec.friction_fade_per_n * load_n)
-    return load_n * (spec.heavy_friction + spec.light_friction_gain * fading)
+    extra = spec.light_friction_gain / growth(spec.friction_fade_per_n * load_n)
+    return load_n * (spec.heavy_friction + extra)
 
 
 @inline
 def _wheel_angles_rad(spec: Spec, steer_rad: Vector) -> Vector:
     """Ackermann steering: the outer front wheel turns less than the inner one."""
     outer_rad = maximum(steer_rad * spec.outer_when, 0.0)
-    easing = 1.0 + outer_rad * (spec.track_width_m / spec.wheelbase_m)
+    easing = 1.0 + outer_rad * spec.ackermann
     return spec.toe_rad + spec.is_front * steer_rad / easing
 
 
@@ -89,14 +88,16 @@ def touch_ground(car: Block, steer_rad: Vector, peak_n: Vector, step_s: Vector) 
     forward_m_s = car.speed_x_m_s - car.yaw_rate_rad_s * spec.wheel_y_m
     left_m_s = car.speed_y_m_s + car.yaw_rate_rad_s * spec.wheel_x_m
     along_m_s, across_m_s = forward_m_s * cos + left_m_s * sin, left_m_s * cos - forward_m_s * sin
-    per_along = 1.0 / maximum(abs(along_m_s), _CREEP_M_S)
-    per_speed = 1.0 / maximum(sqrt(forward_m_s * forward_m_s + left_m_s * left_m_s), _CREEP_M_S)
+    rolling_m_s = maximum(abs(along_m_s), _CREEP_M_S)
+    speed_m_s = maximum(sqrt(forward_m_s * forward_m_s + left_m_s * left_m_s), _CREEP_M_S)
+    per_along, per_speed = reciprocals(rolling_m_s, speed_m_s)
     spin_slip = (along_m_s - car.spin_rad_s * spec.radius_m) * per_along
     side_slip = across_m_s * per_speed
     slip = sqrt(spin_slip * spin_slip + side_slip * side_slip)
     capped = minimum(slip, MAX_SLIP)
     limit_n = peak_n * (1.0 + SKID_GAIN * capped)
-    rate_n = limit_n * _force_per_slip(spec, capped) * (MAX_SLIP / maximum(slip, MAX_SLIP))
+    w, per_slip = reciprocals(1.0 + spec.tyre_slip_scale * capped, maximum(slip, MAX_SLIP))
+    rate_n = limit_n * (MAX_SLIP * per_slip) * _force_per_slip(spec, w)
     # Near a standstill the true rate would reverse the body's motion within one substep.
     stable_n_s_m = spec.tyre_mass_kg * (1.0 / step_s)
     along_n_s_m = minimum(rate_n * per_along, stable_n_s_m)
