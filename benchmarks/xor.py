@@ -71,6 +71,6 @@ if __name__ == "__main__":
     for shape in ((2, 1), (8, 2)):
         ours_s, theirs_s = hotlap_breeding_s(*shape), neat_python_breeding_s(*shape)
         print(
-            f"A generation of 100 with {shape[0]} inputs and {shape[1]} outputs: {ours_s * 1000:.2f} ms, "
+            f"100 children of {shape[0]} inputs and {shape[1]} outputs: {ours_s * 1000:.2f} ms, "
             f"{ours_s / theirs_s:.3f} of neat-python's {theirs_s * 1000:.1f} ms"
         )

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hotlap.errors import InputError
 
@@ -72,16 +72,10 @@ class Document(Model):
     """A JSON file with a `format` number."""
 
     NOUN: ClassVar[str]
-    NEWEST_FORMAT: ClassVar[int] = 1
     LIMIT_BYTES: ClassVar[int] = 8 * MB
     INDENT: ClassVar[int | None] = 1
 
-    format: int
-
-    @model_validator(mode="before")
-    @classmethod
-    def _stamp(cls, values: Any) -> Any:
-        return {"format": cls.NEWEST_FORMAT, **values} if isinstance(values, dict) else values
+    format: int = 1  # The default is the newest format that can be read.
 
     def save(self, path: StrPath) -> None:
         """Write the file atomically."""
@@ -99,9 +93,10 @@ class Document(Model):
         number = values.get("format") if isinstance(values, dict) else None
         if not isinstance(number, int) or number < 1:
             raise InputError(f"{path}: not a Hotlap {cls.NOUN}: it has no format number")
-        if number > cls.NEWEST_FORMAT:
+        newest = cls.model_fields["format"].default
+        if number > newest:
             raise InputError(
                 f"{path}: this {cls.NOUN} has format {number} and this Hotlap reads up to format "
-                f"{cls.NEWEST_FORMAT}; upgrade Hotlap"
+                f"{newest}; upgrade Hotlap"
             )
         return validated(cls, values, f"{path}: not a valid {cls.NOUN}")

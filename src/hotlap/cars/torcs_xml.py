@@ -1,4 +1,4 @@
-"""Reads a car from TORCS's parameters. What a file leaves out takes the value that TORCS gives it."""
+"""Reads a car from TORCS's parameters. What a file leaves out takes TORCS's default."""
 
 from typing import Any
 

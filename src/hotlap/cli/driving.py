@@ -1,6 +1,6 @@
 """`hotlap drive` and `hotlap driver`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -33,15 +33,16 @@ def drive(
     as_json: options.Json = False,
 ) -> None:
     """Time a driver from a standing start."""
-    arguments = dict(locals()) | {"engine": engine or "sim"}
+    arguments: dict[str, Any] = dict(locals()) | {"engine": engine or "sim"}
     del arguments["as_json"]
     with compile_notice():
         result = hotlap.drive(**arguments)
+    outcome = "Completed" if result.completed else f"Not completed ({result.stopped})"
     lines = [
         f"{result.track} in {result.car}, engine {result.engine}",
         *(f"Lap {number}: {time_s:.2f} s" for number, time_s in enumerate(result.lap_times_s, 1)),
-        f"{'Completed' if result.completed else f'Not completed ({result.stopped})'}: "
-        f"{result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, damage {result.damage:.0f}",
+        f"{outcome}: {result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, "
+        f"damage {result.damage:.0f}",
     ]
     report(result, lines, as_json=as_json)
 

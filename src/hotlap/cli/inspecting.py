@@ -58,7 +58,7 @@ def bench(
     lines = [
         f"Simulated seconds per CPU-second on {result.track}, in {result.car}:",
         *aligned(rows),
-        f"On {result.cores} cores the batch runs {result.cores_speedup:.2f} times as fast as on one.",
+        f"On {result.cores} cores the batch is {result.cores_speedup:.2f} times as fast as on 1.",
     ]
     report(result, lines, as_json=as_json)
 

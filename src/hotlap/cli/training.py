@@ -46,8 +46,8 @@ def evolve(
         str | None,
         Option(
             metavar="NAME",
-            help="Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, once, "
-            "or your own module:object. Default: softmax.",
+            help="Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, "
+            "once, or your own module:object. Default: epsilon-greedy-improved.",
         ),
     ] = None,
     fitness: Annotated[

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numba
 import platformdirs
 from numba.core import event
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -27,7 +28,7 @@ def cache_folder() -> Path:
     Numba checks only a kernel's own file, and would run stale code after an edit to a function or
     constant that the kernel takes from another. So the folder is named after every compiled module.
     """
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
         source = path.read_bytes()
         if path.parent.name == "compiled" or b"hotlap.compiled" in source:
@@ -36,14 +37,35 @@ def cache_folder() -> Path:
     return Path(root) / digest.hexdigest()[:16]
 
 
+@functools.cache
+def cache_is_writable() -> bool:
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(cache_folder(), os.W_OK)
+
+
+class CacheLocator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """Numba's own locators add the install's path, so each new environment would compile anew."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_folder())
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "CacheLocator":
+        return cls(function, file)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    # Numba reads the folder when it decorates; other users of Numba keep their own.
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    # Numba reads this setting when it decorates; other users of Numba keep their own.
+    theirs = numba.config.CACHE_LOCATOR_CLASSES
+    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.CacheLocator"
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        return numba.njit(cache=cache_is_writable(), nogil=True, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = theirs
+        numba.config.CACHE_LOCATOR_CLASSES = theirs
 
 
 def inline(function: Function) -> Function:

@@ -7,12 +7,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
-from numba.extending import models, register_model
+from numba.extending import intrinsic, models, register_model
 
 from hotlap.compiled.vectors import INT32, LANES, VectorType, concatenate, shuffle
 
-intrinsic: Any = numba_intrinsic
 TABLE_COLUMNS = 8
 
 
@@ -36,7 +34,7 @@ def load(_: Any, array: Any, start: Any) -> Any:
     """`array[start : start + LANES]` as a vector."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, LANES), align=4)
+        return builder.load(_address(context, builder, array, values[0], values[1], LANES), align=4)
 
     return (VectorType(LANES)(array, types.intp), emit) if _holds_floats(array) else None
 

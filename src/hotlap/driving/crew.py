@@ -75,7 +75,7 @@ class Crew:
         seats["neurons"][index] = wiring.neurons
 
     def state(self, index: int) -> dict[str, dict[str, Any]]:
-        """All that one car and its seat carry from one network's stint to the next, as JSON values."""
+        """What a car and its seat carry from one network's stint to the next, as JSON values."""
         seat = self.seats[index]
         return {"car": self.engine.state(index)} | {
             part: to_plain(seat[part]) for part in _CHANGING_PARTS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from hotlap.cars.car import Setup
 from hotlap.driving.gearbox import Gearbox
@@ -38,7 +38,7 @@ class Driver(Document):
 
     kind: Literal["neural"] = "neural"
     origin: Origin | None = None
-    setup: Setup = {}  # For the car of its origin.
+    setup: Setup = Field(default_factory=dict)  # For the car of its origin.
     senses: Senses
     gearbox: Gearbox
     recovery: RecoverySettings = RecoverySettings()

@@ -77,7 +77,7 @@ def _note(block: ControlledCars, seat: Seat, reading: Reading) -> None:
 def drive_blocks(
     blocks: Array, terrain: Terrain, cockpits: Cockpits, ticks: int, readings: Array
 ) -> None:
-    """Drive each block for up to `ticks`, with readings of the first car if there is room for them."""
+    """Drive each block for up to `ticks`, and fill any `readings` from the first car."""
     seats, weights, values = cockpits
     for index in range(len(blocks)):
         block, first = blocks[index], index * LANES

@@ -1,7 +1,6 @@
 """Running stints: every car of a crew drives until its limit of ticks or laps."""
 
 import os
-from collections import namedtuple
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,9 +21,8 @@ _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LAP_LIMIT = 2**31
 _NEVER = Event()
-# Plain tuples are read many times faster than NumPy's records, which shows in a run of short slots.
-_Tally: Any = namedtuple("_Tally", Tally.dtype.names)  # type: ignore[misc, no-redef, arg-type]
-_NOTHING_COUNTED = (0,) * (len(_Tally._fields) - 2)
+_TALLY_FIELDS = Tally.dtype.names or ()
+_NOTHING_COUNTED = (0,) * (len(_TALLY_FIELDS) - 2)
 _NO_READINGS = Reading.zeros(0)
 
 
@@ -97,25 +95,26 @@ def _run_group(
     read_ticks = 0
     while True:
         drive_blocks(blocks, crew.engine.terrain, cockpits, _TICKS_PER_CALL, readings)
-        tallies = [_Tally(*tally) for tally in seats["tally"].tolist()]
+        # Plain values are read many times faster than NumPy's records, which shows in short slots.
+        tallies = [dict(zip(_TALLY_FIELDS, row, strict=True)) for row in seats["tally"].tolist()]
         for car, tally in enumerate(tallies):
-            if tally.laps_noted:
-                lap_times_s[car] += seats["lap_times_s"][car, : tally.laps_noted].tolist()
+            if tally["laps_noted"]:
+                lap_times_s[car] += seats["lap_times_s"][car][: tally["laps_noted"]].tolist()
         if on_readings:
-            on_readings(readings[: tallies[0].ticks - read_ticks])
-            read_ticks = tallies[0].ticks
-        if all(tally.done for tally in tallies) or stop.is_set():
+            on_readings(readings[: tallies[0]["ticks"] - read_ticks])
+            read_ticks = tallies[0]["ticks"]
+        if all(tally["done"] for tally in tallies) or stop.is_set():
             return [_stint(*pair) for pair in zip(tallies, lap_times_s, strict=True)]
 
 
-def _stint(tally: Any, lap_times_s: list[float]) -> Stint:
+def _stint(tally: dict[str, Any], lap_times_s: list[float]) -> Stint:
     return Stint(
-        tally.ticks,
-        round(tally.time_s, 6),
-        tally.distance_m,
-        tally.ticks_off_track,
-        tally.ticks_recovering,
-        tally.damage,
+        tally["ticks"],
+        round(tally["time_s"], 6),
+        tally["distance_m"],
+        tally["ticks_off_track"],
+        tally["ticks_recovering"],
+        tally["damage"],
         tuple(lap_times_s),
-        RETIREMENTS.get(tally.retired),
+        RETIREMENTS.get(tally["retired"]),
     )

@@ -38,7 +38,8 @@ def choose_venue(
         )
         car = TORCS_CAR if from_torcs else BUILTIN_CAR
     chosen = load_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
-    if isinstance(driver, Driver) and origin and driver.setup and setup is None:
-        if chosen.reference == origin.car and not chosen.setup:
-            chosen = load_car(chosen, setup=driver.setup, fuel=fuel, torcs_dir=torcs_dir)
+    own_car = origin is not None and chosen.reference == origin.car and not chosen.setup
+    if own_car and setup is None and isinstance(driver, Driver) and driver.setup:
+        fuel = car.fuel_l if fuel is None and isinstance(car, Car) else fuel
+        chosen = load_car(chosen, setup=driver.setup, fuel=fuel, torcs_dir=torcs_dir)
     return track, chosen

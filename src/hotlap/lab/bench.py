@@ -78,7 +78,7 @@ def bench(
     torcs_dir: StrPath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> BenchResult:
-    """Time TORCS, one online run and a batch, one after another. TORCS races its own tracks only."""
+    """Time TORCS, one online run and a batch, in turn. TORCS races its own tracks only."""
     say = progress or (lambda _: None)
     torcs = find_torcs(torcs_dir)
     torcs_tracks = torcs.track_files() if torcs else {}

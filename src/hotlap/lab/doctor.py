@@ -1,13 +1,12 @@
 """What is installed, what is missing, and the command that mends it."""
 
-import os
 import platform
 from dataclasses import dataclass
 from importlib.metadata import version
 
 from llvmlite import binding
 
-from hotlap.compiled.kernel import cache_folder
+from hotlap.compiled.kernel import cache_folder, cache_is_writable
 from hotlap.driving.stints import available_cores
 from hotlap.errors import InputError
 from hotlap.storage import StrPath
@@ -35,8 +34,7 @@ def _processor() -> Check:
 
 def _cache() -> Check:
     folder = cache_folder()
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+    if not cache_is_writable():
         return Check(
             "compile cache",
             False,
@@ -44,9 +42,7 @@ def _cache() -> Check:
             "set HOTLAP_CACHE_DIR to a folder of yours",
         )
     state = (
-        "warm"
-        if any(folder.glob("*/*drive_blocks*.nbc"))
-        else "empty, so the first run will compile"
+        "warm" if any(folder.glob("*drive_blocks*.nbc")) else "empty, so the first run will compile"
     )
     return Check("compile cache", True, f"{folder}, {state}")
 

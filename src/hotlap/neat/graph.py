@@ -43,7 +43,7 @@ def has_link(genes: Array, source: int, target: int) -> bool:
 
 @inline
 def closes_loop(genes: Array, source: int, target: int, nodes: Array) -> bool:
-    """Whether forward links lead from `target` back to `source`. Disabled ones count: they may return."""
+    """Whether forward links, disabled ones too, lead from `target` back to `source`."""
     nodes[0] = target
     done, count = 0, 1
     while done < count:

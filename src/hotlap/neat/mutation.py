@@ -33,7 +33,7 @@ def mutate_weights(genes: Array, size: int, breeder: Breeder) -> None:
 def _insert(
     genes: Array, size: int, link: tuple[int, int, int], weight: float, recurrent: bool
 ) -> None:
-    """Put a link (innovation, source, target) in its place; a reused number may not be the highest."""
+    """Insert (innovation, source, target) in order: a reused number may not be the highest."""
     index = size
     while index > 0 and genes[index - 1].innovation > link[0]:
         genes[index] = genes[index - 1]

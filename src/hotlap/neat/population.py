@@ -118,7 +118,7 @@ class Population(ABC):
         return to_genome(self.genes(row), self.inputs, self.outputs)
 
     def _assign_species(self, rows: Array, founders: Array) -> Array:
-        """Each row's species among those of `founders`, one for each present species, or new ones."""
+        """Each row's species: a present one, each of which has an entry in `founders`, or a new."""
         room = np.concatenate([founders, np.zeros(len(rows), np.intp)])
         species = np.zeros(len(rows), np.intp)
         count = speciate(self.pool, rows, room, len(founders), species)
@@ -167,7 +167,7 @@ class Population(ABC):
             genomes=[self.genome(row) for row in range(self.size)],
             serials=self.serials.tolist(),
             species_of=self.species_of.tolist(),
-            species=self.species.tolist(),
+            species=[tuple(row) for row in self.species.tolist()],  # type: ignore[misc]
             births=self.births,
             record=self.record,
             stagnant_generations=self.stagnant_generations,

@@ -226,7 +226,7 @@ class Learner:
 
     @classmethod
     def load(cls, path: StrPath, *, strategy: Strategy | None = None) -> "Learner":
-        """Carry on exactly where `save` was called. Pass a strategy object again, if one was used."""
+        """Carry on exactly where `save` was called. Pass any strategy object again."""
         return restored_learner(LearnerState.load(path), strategy)
 
 
@@ -235,7 +235,6 @@ def learner_state(learner: Learner) -> LearnerState:
     means = np.where(scores.evaluations > 0, scores.mean, 0.0)
     leader, leader_score = learner._leader or (None, None)
     return LearnerState.model_construct(
-        format=LearnerState.NEWEST_FORMAT,
         settings=learner._settings,
         population=learner._population.state(),
         scores=list(
@@ -250,7 +249,8 @@ def learner_state(learner: Learner) -> LearnerState:
 
 
 def restored_learner(state: LearnerState, strategy: Strategy | None) -> Learner:
-    learner = Learner(**dict(state.settings) | {"strategy": strategy or state.settings.strategy})
+    options: dict[str, Any] = dict(state.settings)
+    learner = Learner(**options if strategy is None else options | {"strategy": strategy})
     learner._population.restore(state.population)
     scores = learner._scores
     means, scores.evaluations[:], scores.squares[:] = zip(*state.scores, strict=True)

@@ -122,8 +122,8 @@ class _Reader:
     def declare(self, name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
         if value is not None and ("&" in value or len(value) > MAX_ENTITY_CHARACTERS):
             raise InputError(
-                f"{self.place}: the entity {name!r:.40} could expand without bound; an inline entity "
-                f"may hold {MAX_ENTITY_CHARACTERS} characters and no other entity"
+                f"{self.place}: the entity {name!r:.40} could expand without bound; an inline "
+                f"entity may hold {MAX_ENTITY_CHARACTERS} characters and no other entity"
             )
 
     def include(self, context: str, _base: object, target: str | None, _public: object) -> int:
@@ -150,8 +150,8 @@ class _Reader:
                 return real
         if not shared:
             raise InputError(
-                f"{self.place}: the entity {str(target)!r:.100} is not a file in this file's folder "
-                "or in TORCS's data folder"
+                f"{self.place}: the entity {str(target)!r:.100} is not a file in this file's "
+                "folder or in TORCS's data folder"
             )
         self.root.missing_files.append(target.name)
         return None

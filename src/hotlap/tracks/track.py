@@ -85,12 +85,12 @@ def along_arc(
 ) -> Pose:
     """The pose `along_m` down an arc or straight, then `left_m` to its left."""
     turn_rad = np.multiply(curvature_per_m, along_m)
-    chord_m = np.sinc(turn_rad / math.tau) * along_m
+    chord_m = np.multiply(np.sinc(turn_rad / math.tau), along_m)
     heading_rad = start.heading_rad + turn_rad
     chord_rad = start.heading_rad + turn_rad / 2
     return Pose(
-        start.x_m + chord_m * np.cos(chord_rad) - np.sin(heading_rad) * left_m,
-        start.y_m + chord_m * np.sin(chord_rad) + np.cos(heading_rad) * left_m,
+        start.x_m + chord_m * np.cos(chord_rad) - np.multiply(np.sin(heading_rad), left_m),
+        start.y_m + chord_m * np.sin(chord_rad) + np.multiply(np.cos(heading_rad), left_m),
         heading_rad,
     )
 

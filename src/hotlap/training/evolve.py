@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.cars.car import Car
+from hotlap.cars.catalogue import load_car
 from hotlap.driving.driver import Driver, load_driver
 from hotlap.driving.gearbox import plan_gearbox
 from hotlap.driving.senses import PAPER_SENSES
@@ -41,7 +42,7 @@ def evolve(
     """
     started_cpu_s = time.process_time()
     if isinstance(car, Car):
-        settings = {"setup": car.setup or None, "fuel": car.fuel_l} | settings
+        settings = _car_settings(car, settings.get("torcs_dir")) | settings
     named = {
         "track": track.reference if isinstance(track, Track) else track,
         "car": car.reference if isinstance(car, Car) else car,
@@ -93,6 +94,13 @@ def resume(
         return Job(plan, track, car, strategy, fitness, checkpoint).finish(
             run, started_cpu_s, progress
         )
+
+
+def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {"setup": car.setup or None, "fuel": car.fuel_l}
+    if load_car(car.reference, **settings, torcs_dir=torcs_dir) != car:
+        raise InputError("car: a run stores its car by name, so change it only through `setup`")
+    return settings
 
 
 def _plan(

@@ -151,7 +151,9 @@ class Job:
         networks = [learner.champion, *learner.genomes[: MAX_CANDIDATES - 2]]
         networks += [template.network] if settings.from_driver else []
         candidates = [template.model_copy(update={"network": network}) for network in networks]
-        best, lap_time_s = pick_champion(candidates, self.track, self.car)
+        best, lap_time_s = pick_champion(
+            candidates, self.track, self.car, self.run.fitness, settings.slot
+        )
         described = settings.model_dump(include=set(Origin.model_fields))
         origin = Origin(hotlap=version("hotlap"), lap_time_s=lap_time_s, **described)
         return best.model_copy(update={"origin": origin}), lap_time_s

@@ -1,5 +1,6 @@
 """Online evolution: one car that never stops, driven by one network after another."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from hotlap.cars.car import Car
@@ -31,9 +32,8 @@ class Lap(NamedTuple):
     best_fitness: float
 
 
-class Counters(Model):
-    model_config = Model.model_config | {"frozen": False}
-
+@dataclass
+class Counters:
     laps: int = 0
     lap_ended_s: float = 0.0
     last_lap_s: float | None = None
@@ -63,7 +63,7 @@ class OnlineRun:
         learner: Learner,
         fitness: Fitness,
     ) -> None:
-        self.settings, self.learner, self._fitness = settings, learner, fitness
+        self.settings, self.learner, self.fitness = settings, learner, fitness
         self._crew = Crew(
             Simulator(track, [car], wear=False), [driver], handover_ticks=settings.handover
         )
@@ -78,7 +78,7 @@ class OnlineRun:
         ticket = self.learner.ask()
         self._crew.set_network(0, wiring_of(ticket))
         (stint,) = run_stints(self._crew, self.settings.slot, laps=self.settings.laps)
-        self.learner.tell(ticket, self._fitness(stint))
+        self.learner.tell(ticket, self.fitness(stint))
         self.counters.simulated_s += stint.time_s
         laps = [self._count_lap(time_s) for time_s in stint.lap_times_s]
         self._keep_moving(stint)
@@ -114,18 +114,16 @@ class OnlineRun:
             station_m = self._crew.put_back_on_road()[0]
             if counters.rescues_this_lap > _RESCUES_PER_LAP:
                 raise InputError(
-                    f"this car cannot get round this track: it is stuck {station_m:.0f} m from the line"
+                    f"this car cannot get round this track: it is stuck at {station_m:.0f} m"
                 )
 
     def state(self) -> OnlineState:
         crew, learner = self._crew.state(0), learner_state(self.learner)
-        return OnlineState.model_construct(
-            counters=self.counters.model_copy(), crew=crew, learner=learner
-        )
+        return OnlineState.model_construct(counters=self.counters, crew=crew, learner=learner)
 
     def restore(self, state: OnlineState) -> None:
         """Take up the car's state; the learner's comes with the learner."""
-        self.counters = state.counters.model_copy()
+        self.counters = state.counters
         try:
             self._crew.restore(0, state.crew)
         except (KeyError, ValueError, TypeError, OverflowError) as error:

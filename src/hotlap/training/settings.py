@@ -40,7 +40,7 @@ class EvolveSettings(Model):
     torcs_dir: str | None = None
     method: Literal["online"] = "online"
     algorithm: Algorithm = "neat"
-    strategy: str = "softmax"
+    strategy: str = "epsilon-greedy-improved"
     fitness: str = "paper"
     laps: Laps = 2000
     slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
@@ -48,7 +48,7 @@ class EvolveSettings(Model):
     population: PopulationSize = 100
     from_driver: str | None = None
     seed: Seed | None = None
-    neat: NeatSettings = NeatSettings(**PAPER_NEAT)  # type: ignore[arg-type]
+    neat: NeatSettings = NeatSettings(**PAPER_NEAT)
     selection: SelectionSettings = SelectionSettings()
 
     @field_validator("neat", mode="before")

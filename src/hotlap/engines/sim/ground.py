@@ -8,7 +8,7 @@ from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.terrain import CELL_M, Cell, Strip, Terrain
 from hotlap.sensors.course import course_length_m
 
-# Ripples are followed one by one up to the first phase step per tick, and not at all from the second.
+# Ripples are followed in full up to the first phase step per tick, and not at all from the second.
 _FOLLOWED_RAD, _BLURRED_RAD = 1.3, 2.3
 _RMS_OF_SINE = 0.5**0.5
 

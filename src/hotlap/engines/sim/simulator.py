@@ -65,7 +65,11 @@ class Simulator:
                 self.blocks[field] = 0
         station_m = np.mod(station_m, self.track.length_m)
         pose = self.track.pose_at(station_m, offset_m)
-        self["x_m"], self["y_m"], self["yaw_rad"] = pose.x_m, pose.y_m, pose.heading_rad - angle_rad
+        self["x_m"], self["y_m"], self["yaw_rad"] = (
+            pose.x_m,
+            pose.y_m,
+            np.subtract(pose.heading_rad, angle_rad),
+        )
         self["piece"] = piece_index(self.terrain.pieces, station_m)
         self["fuel_l"] = [car.fuel_l for car in self.cars]
         self["revs_rad_s"] = [car.engine.idle_rad_s for car in self.cars]

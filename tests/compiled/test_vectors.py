@@ -1,0 +1,95 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+
+import hotlap
+from hotlap.compiled import maths
+from hotlap.compiled.kernel import kernel
+from hotlap.compiled.memory import gather, load, store
+from hotlap.compiled.records import PerCar, PerWheel, Record, from_plain, to_plain
+from hotlap.compiled.vectors import LANES
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.engines.sim.step import step_blocks
+
+
+@kernel
+def _apply_maths(x, y, results):
+    for start in range(0, len(x), LANES):
+        a, b = load(x, start), load(y, start)
+        store(results[0], start, maths.sin(a))
+        store(results[1], start, maths.cos(a))
+        store(results[2], start, maths.atan2(b, a))
+        store(results[3], start, 1.0 / maths.growth(abs(a)))
+
+
+def test_vector_maths_agrees_with_numpy():
+    x, y = np.random.default_rng(0).uniform(-12, 12, (2, 4000)).astype(np.float32)
+    x[:4], y[:4] = [0, 0, -1, 1], [1, -1, 0, 0]
+    results = np.zeros((4, len(x)), np.float32)
+    _apply_maths(x, y, results)
+    expected = [np.sin(x), np.cos(x), np.arctan2(y, x), np.exp(-abs(x))]
+    np.testing.assert_allclose(results, expected, atol=4e-6)
+
+
+@kernel
+def _gather_rows(table, index, columns):
+    found = gather(table, load(index, 0))
+    for column in range(8):
+        store(columns[column], 0, found[column])
+
+
+def test_gather_transposes_rows_and_clamps_wild_indices():
+    table = np.arange(80, dtype=np.float32).reshape(10, 8)
+    index = np.array([3, 0, 9, 2.7, -5, 1e20, np.nan, np.inf], np.float32)
+    columns = np.zeros((8, LANES), np.float32)
+    _gather_rows(table, index, columns)
+    assert np.array_equal(columns.T, table[[3, 0, 9, 2, 0, 9, 0, 9]])
+
+
+def test_a_lane_of_a_record_survives_plain_values():
+    class Example(Record):
+        speed: PerCar
+        spin: PerWheel
+
+    source, target = Example.zeros(2)
+    source["speed"], source["spin"] = np.arange(8) / 3, np.arange(32).reshape(4, 8) / 7
+    from_plain(target, to_plain(source, 5), 2)
+    assert target["speed"][2] == source["speed"][5]
+    assert np.array_equal(target["spin"][:, 2], source["spin"][:, 5])
+
+
+def test_the_physics_is_compiled_to_vector_instructions():
+    sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")])
+    fresh = numba.njit(error_model="numpy", _nrt=False)(step_blocks.py_func)
+    fresh(sim.blocks, sim.terrain)
+    code = fresh.inspect_llvm(fresh.signatures[0])
+    vector = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* <\d+ x float>", code))
+    scalar = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* (?:float|double)", code))
+    assert vector > 500
+    assert scalar < vector / 50
+
+
+def _cache_folder(package_root, cache):
+    code = "from hotlap.compiled.kernel import cache_folder; print(cache_folder())"
+    env = os.environ | {"PYTHONPATH": str(package_root), "HOTLAP_CACHE_DIR": str(cache)}
+    return subprocess.check_output([sys.executable, "-c", code], env=env, text=True)
+
+
+@pytest.mark.parametrize(
+    "edited", ["engines/sim/block.py", "compiled/maths.py", "sensors/beams.py"]
+)
+def test_the_cache_follows_the_sources_and_not_their_place(tmp_path, edited):
+    package = Path(hotlap.__file__).parent
+    shutil.copytree(package, tmp_path / "hotlap", ignore=shutil.ignore_patterns("__pycache__"))
+    before = _cache_folder(package.parent, tmp_path)
+    assert _cache_folder(tmp_path, tmp_path) == before
+    with (tmp_path / "hotlap" / edited).open("a") as file:
+        file.write("# edited\n")
+    assert _cache_folder(tmp_path, tmp_path) != before

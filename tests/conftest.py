@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from places import SHARED
+
+import hotlap
+from hotlap.torcs_files.install import VARIABLE, find_torcs
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI may not skip: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def torcs():
+    installation = find_torcs()
+    if installation is None:
+        pytest.skip("TORCS is not installed")
+    return installation
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("../shared/data, with other people's files and TORCS's traces, is absent")
+    return SHARED
+
+
+@pytest.fixture
+def no_torcs(monkeypatch):
+    monkeypatch.setenv(VARIABLE, "none")
+
+
+@pytest.fixture(scope="session")
+def oval_run(tmp_path_factory):
+    return hotlap.evolve("hotlap-oval", laps=150, seed=1, out=tmp_path_factory.mktemp("oval"))
+
+
+@pytest.fixture(scope="session")
+def champion(oval_run):
+    return hotlap.load_driver(oval_run.champion)

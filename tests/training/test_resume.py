@@ -1,0 +1,132 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from xml_files import oval, write
+
+from hotlap import InputError, evolve, paper_fitness, resume
+from hotlap.training import job
+from hotlap.training.folder import RunFolder
+
+
+def kept(folder):
+    return [(folder / name).read_bytes() for name in ("champion.json", "laps.csv")]
+
+
+def start_and_stop(arguments, folder, how):
+    """Run the command until it has saved a new checkpoint, then signal it."""
+    checkpoint = folder / "checkpoint.json"
+    before = checkpoint.exists() and checkpoint.read_bytes()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "hotlap", *arguments], stderr=subprocess.PIPE, text=True
+    )
+    while process.poll() is None and (checkpoint.exists() and checkpoint.read_bytes()) == before:
+        time.sleep(0.01)
+    time.sleep(0.15)
+    process.send_signal(how)
+    return process.communicate()[1], process.returncode
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
+def test_a_run_killed_then_interrupted_ends_as_one_left_alone(tmp_path, algorithm):
+    evolve(algorithm=algorithm, seed=7, handover=20, out=tmp_path / "alone")
+    folder = tmp_path / "stopped"
+    arguments = [
+        "evolve",
+        "--algorithm",
+        algorithm,
+        "--seed",
+        "7",
+        "--handover",
+        "20",
+        "--out",
+        str(folder),
+    ]
+    assert start_and_stop(arguments, folder, signal.SIGKILL)[1] == -signal.SIGKILL
+    # As if the kill had come between the rows and their checkpoint.
+    with (folder / "laps.csv").open("a") as file:
+        file.write("9999,50.0,1,1,1,1,1\n10000,5")
+    message, status = start_and_stop(["resume", str(folder)], folder, signal.SIGINT)
+    assert (status, "hotlap resume" in message, "Traceback" in message) == (1, True, False)
+    assert not (folder / "champion.json").exists()
+    resume(folder)
+    assert kept(folder) == kept(tmp_path / "alone")
+
+
+class CrashError(Exception):
+    pass
+
+
+def crashing_after(slots):
+    countdown = iter(range(slots, -1, -1))
+
+    def fitness(stint):
+        if not next(countdown):
+            raise CrashError
+        return paper_fitness(stint)
+
+    return fitness
+
+
+@pytest.mark.parametrize("slots", [0, 1, 17, 60])
+def test_resuming_is_exact_from_any_slot(tmp_path, monkeypatch, slots):
+    monkeypatch.setattr(job, "CHECKPOINT_S", 0)
+    monkeypatch.setattr(job, "_CHECKPOINT_SHARE", 1e9)
+    options = {"track": "hotlap-hills", "laps": 12, "population": 6, "seed": 2}
+    evolve(fitness=paper_fitness, out=tmp_path / "alone", **options)
+    with pytest.raises(CrashError):
+        evolve(fitness=crashing_after(slots), out=tmp_path / "stopped", **options)
+    with pytest.raises(InputError, match="pass it again as fitness="):
+        resume(tmp_path / "stopped")
+    resume(tmp_path / "stopped", fitness=paper_fitness)
+    assert kept(tmp_path / "stopped") == kept(tmp_path / "alone")
+
+
+@pytest.fixture
+def finished(tmp_path):
+    return evolve(
+        write(tmp_path / "t.xml", oval()),
+        car="hotlap-gt",
+        laps=3,
+        population=4,
+        out=tmp_path / "run",
+    )
+
+
+def test_resuming_a_finished_run_changes_nothing(finished):
+    before = kept(finished.folder)
+    assert resume(finished.folder).lap_time_s == finished.lap_time_s
+    assert kept(finished.folder) == before
+
+
+def test_a_folder_that_holds_a_run_or_is_in_use_is_left_alone(finished):
+    before = kept(finished.folder)
+    with pytest.raises(InputError, match="already holds"):
+        evolve(out=finished.folder)
+    with RunFolder(finished.folder).held(), pytest.raises(InputError, match="in use"):
+        resume(finished.folder)
+    assert kept(finished.folder) == before
+
+
+def newer(path):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda run: newer(run / "checkpoint.json"), "upgrade"),
+        (lambda run: newer(run / "settings.json"), "upgrade"),
+        (lambda run: (run / "checkpoint.json").write_text('{"format": 1, "csv'), "cut short"),
+        (lambda run: (run / "laps.csv").write_text(""), "rows are missing"),
+        (lambda run: (run / "settings.json").unlink(), "holds no run"),
+        (lambda run: write(run / "../t.xml", oval(straight=300)), "track has changed"),
+    ],
+)
+def test_a_damaged_run_is_refused_by_cause(finished, damage, cause):
+    damage(finished.folder)
+    with pytest.raises(InputError, match=cause):
+        resume(finished.folder)
