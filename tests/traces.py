@@ -94,7 +94,8 @@ class Trace:
 @kernel
 def _cast_all(blocks, pieces, fans, beams_m):
     for car in range(len(beams_m)):
-        cast_beams(blocks[car // 8], car % 8, pieces, fans[0], beams_m[car])
+        lanes = len(blocks[0].gear)
+        cast_beams(blocks[car // lanes], car % lanes, pieces, fans[0], beams_m[car])
 
 
 def beams_of(sim, angles_deg, range_m):

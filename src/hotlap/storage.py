@@ -50,6 +50,8 @@ def read_text(path: Path, limit_bytes: int) -> str:
         text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
     if "\0" in text:
         raise InputError(f"{path}: not UTF-8 text; if it is UTF-16, save it again as UTF-8")
     return text
@@ -91,8 +93,10 @@ class Document(Model):
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}: not valid JSON, or cut short: {error}") from None
         number = values.get("format") if isinstance(values, dict) else None
-        if not isinstance(number, int) or number < 1:
-            raise InputError(f"{path}: not a Hotlap {cls.NOUN}: it has no format number")
+        if not isinstance(number, int | float) or not number >= 1:
+            raise InputError(
+                f"{path}: not a Hotlap {cls.NOUN}: its `format` is missing or no number"
+            )
         newest = cls.model_fields["format"].default
         if number > newest:
             raise InputError(

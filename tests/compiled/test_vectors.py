@@ -14,14 +14,14 @@ from hotlap.compiled import maths
 from hotlap.compiled.kernel import kernel
 from hotlap.compiled.memory import gather, load, store
 from hotlap.compiled.records import PerCar, PerWheel, Record, from_plain, to_plain
-from hotlap.compiled.vectors import LANES
+from hotlap.compiled.vectors import WIDTH
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step_blocks
 
 
 @kernel
 def _apply_maths(x, y, results):
-    for start in range(0, len(x), LANES):
+    for start in range(0, len(x), WIDTH):
         a, b = load(x, start), load(y, start)
         store(results[0], start, maths.sin(a))
         store(results[1], start, maths.cos(a))
@@ -48,7 +48,7 @@ def _gather_rows(table, index, columns):
 def test_gather_transposes_rows_and_clamps_wild_indices():
     table = np.arange(80, dtype=np.float32).reshape(10, 8)
     index = np.array([3, 0, 9, 2.7, -5, 1e20, np.nan, np.inf], np.float32)
-    columns = np.zeros((8, LANES), np.float32)
+    columns = np.zeros((8, WIDTH), np.float32)
     _gather_rows(table, index, columns)
     assert np.array_equal(columns.T, table[[3, 0, 9, 2, 0, 9, 0, 9]])
 
@@ -58,7 +58,7 @@ def test_a_lane_of_a_record_survives_plain_values():
         speed: PerCar
         spin: PerWheel
 
-    source, target = Example.zeros(2)
+    source, target = Example.zeros(2, lanes=8)
     source["speed"], source["spin"] = np.arange(8) / 3, np.arange(32).reshape(4, 8) / 7
     from_plain(target, to_plain(source, 5), 2)
     assert target["speed"][2] == source["speed"][5]
@@ -66,7 +66,7 @@ def test_a_lane_of_a_record_survives_plain_values():
 
 
 def test_the_physics_is_compiled_to_vector_instructions():
-    sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")])
+    sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")] * 9)
     fresh = numba.njit(error_model="numpy", _nrt=False)(step_blocks.py_func)
     fresh(sim.blocks, sim.terrain)
     code = fresh.inspect_llvm(fresh.signatures[0])

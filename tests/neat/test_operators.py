@@ -29,7 +29,7 @@ def breeders(start=START, **settings):
 
 
 def mutated(genome, shared_breeders):
-    genes = np.zeros(100, Gene.dtype)
+    genes = np.zeros(100, Gene.dtype())
     genes[: len(genome.links)] = to_genes(genome)
     size = _mutate(genes, len(genome.links), shared_breeders)
     return to_genome(genes[:size], genome.inputs, genome.outputs)
@@ -87,7 +87,7 @@ OTHER = to_genes(
 
 
 def children(count, **settings):
-    crossing, young = breeders(**settings), np.zeros((count, 3), Gene.dtype)
+    crossing, young = breeders(**settings), np.zeros((count, 3), Gene.dtype())
     for child in young:
         _cross(FITTER, OTHER, child, crossing)
     return young
@@ -95,7 +95,7 @@ def children(count, **settings):
 
 def test_distance_counts_disjoint_excess_and_mean_weight_gap():
     weighing = breeders(disjoint_coefficient=1, excess_coefficient=10, weight_coefficient=100)
-    assert _cross(FITTER, OTHER, np.zeros(3, Gene.dtype), weighing) == 2 + 10 * 2 + 100 * 3
+    assert _cross(FITTER, OTHER, np.zeros(3, Gene.dtype()), weighing) == 2 + 10 * 2 + 100 * 3
 
 
 def test_multipoint_picks_matching_genes_and_keeps_the_fitter_parents_others():

@@ -87,7 +87,7 @@ LAUGHS = "".join(f'<!ENTITY e{k + 1} "{f"&e{k};" * 9}">' for k in range(9))
         (params({}, extra="<a/>" * 200_001), "elements"),
         (params({}) + " " * 8_000_000, "limit of 8 MB"),
         (params({"A": {"b": 1}})[:-25], "cut short"),
-        ("", "cut short"),
+        ("", "empty"),
         ("<html/>", "not a TORCS file"),
         (params({}, extra='<attnum name="x"/>'), "has no val"),
     ],

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from hotlap.compiled.vectors import INT32, LANES, VectorType, concatenate, shuffle
+from hotlap.compiled.vectors import INT32, WIDTH, VectorType, concatenate, shuffle
 
 TABLE_COLUMNS = 8
 
@@ -31,12 +31,12 @@ def _holds_floats(kind: Any) -> bool:
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """`array[start : start + LANES]` as a vector."""
+    """`array[start : start + WIDTH]` as a vector."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], LANES), align=4)
+        return builder.load(_address(context, builder, array, values[0], values[1], WIDTH), align=4)
 
-    return (VectorType(LANES)(array, types.intp), emit) if _holds_floats(array) else None
+    return (VectorType(WIDTH)(array, types.intp), emit) if _holds_floats(array) else None
 
 
 @intrinsic
@@ -73,13 +73,13 @@ class _VectorRecord(types.Record):  # type: ignore[misc]
 register_model(_VectorRecord)(models.RecordModel)
 
 
-def _with_vector_fields(record: Any) -> Any:
+def _with_vector_fields(record: Any, lanes: int) -> Any:
     fields = []
     for name, field in record.fields.items():
         kind = field.type
         if isinstance(kind, types.Record):
-            kind = _with_vector_fields(kind)
-        elif _holds_floats(kind) and kind.shape in ((LANES,), (4, LANES)):
+            kind = _with_vector_fields(kind, lanes)
+        elif _holds_floats(kind) and kind.shape in ((lanes,), (4, lanes)):
             kind = VectorType(math.prod(kind.shape))
         fields.append((name, {"type": kind, "offset": field.offset}))
     return _VectorRecord(fields, record.size, aligned=False)
@@ -88,9 +88,8 @@ def _with_vector_fields(record: Any) -> Any:
 @intrinsic
 def as_vectors(_: Any, record: Any) -> Any:
     """The same record, with its per-car and per-wheel fields read and written as vectors."""
-    return _with_vector_fields(record)(record), lambda context, builder, signature, values: values[
-        0
-    ]
+    lanes = next(iter(record.fields.values())).type.shape[-1]
+    return _with_vector_fields(record, lanes)(record), lambda _, __, ___, values: values[0]
 
 
 def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
@@ -107,6 +106,14 @@ def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
             mixed[index + distance] = shuffle(builder, *pair, high)
         rows = mixed
     return rows
+
+
+def _columns(builder: Any, rows: list[Any]) -> list[Any]:
+    if len(rows) % 8:
+        squares = [[shuffle(builder, row, row, [k]) for k in range(8)] for row in rows]
+    else:
+        squares = [_transpose(builder, rows[k : k + 8]) for k in range(0, len(rows), 8)]
+    return [concatenate(builder, parts) for parts in zip(*squares, strict=True)]
 
 
 @intrinsic
@@ -131,8 +138,6 @@ def gather(_: Any, table: Any, index: Any) -> Any:
             start = builder.mul(number, count.type(TABLE_COLUMNS))
             address = _address(context, builder, table, values[0], start, TABLE_COLUMNS)
             rows.append(builder.load(address, align=4))
-        squares = [_transpose(builder, rows[k : k + 8]) for k in range(0, index.width, 8)]
-        columns = [concatenate(builder, parts) for parts in zip(*squares, strict=True)]
-        return context.make_tuple(builder, result, columns)
+        return context.make_tuple(builder, result, _columns(builder, rows))
 
     return (result(table, index), emit) if _holds_floats(table) else None

@@ -3,15 +3,19 @@
 Compiled code reads `record.field`; Python reads `array["field"]`.
 """
 
+import functools
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, TypeAlias, get_origin, get_type_hints
+from typing import Annotated, Any, TypeAlias, get_origin, get_type_hints
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hotlap.compiled.vectors import LANES, Vector
+from hotlap.compiled.vectors import Vector
 
 Array: TypeAlias = NDArray[Any]
+
+# In a shape, this stands for the number of cars in a block, which `Record.zeros` is told.
+LANES = -1
 
 Float32 = Annotated[float, np.float32]
 Float64 = Annotated[float, np.float64]
@@ -28,23 +32,24 @@ _CACHE_LINE_BYTES = 64
 class Record:
     """Subclass this and annotate the fields. It is never instantiated; see `zeros`."""
 
-    dtype: ClassVar[np.dtype[Any]]
-
-    def __init_subclass__(cls) -> None:
-        fields = [
-            (name, hint.__metadata__[0] if get_origin(hint) is Annotated else hint.dtype)
-            for name, hint in get_type_hints(cls, include_extras=True).items()
-            if name != "dtype"
-        ]
-        cls.dtype = np.dtype(fields, align=True)
+    @classmethod
+    @functools.cache
+    def dtype(cls, lanes: int = 1) -> np.dtype[Any]:
+        fields = []
+        for name, hint in get_type_hints(cls, include_extras=True).items():
+            kind = hint.__metadata__[0] if get_origin(hint) is Annotated else hint.dtype(lanes)
+            if isinstance(kind, tuple):
+                kind = kind[0], tuple(lanes if size == LANES else size for size in kind[1])
+            fields.append((name, kind))
+        return np.dtype(fields, align=True)
 
     @classmethod
-    def zeros(cls, count: int) -> Array:
+    def zeros(cls, count: int, lanes: int = 1) -> Array:
         """An array of zeroed records that starts on a cache line, where vectors load fastest."""
-        size = count * cls.dtype.itemsize
+        size = count * cls.dtype(lanes).itemsize
         memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
         start = -memory.ctypes.data % _CACHE_LINE_BYTES
-        return memory[start : start + size].view(cls.dtype)
+        return memory[start : start + size].view(cls.dtype(lanes))
 
 
 def to_plain(record: Any, lane: int | None = None) -> dict[str, Any]:

@@ -21,8 +21,8 @@ Vector: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[Any]
 Operand: TypeAlias = Vector | float
 
-# Cars in a block. Wider blocks gain little in a batch and slow down a run with one car.
-LANES = 8
+# The width of vectors that are loaded from plain arrays.
+WIDTH = 8
 INT32 = ir.IntType(32)
 
 
@@ -90,11 +90,6 @@ def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, mask: bool
         lower_builtin(function, *[types.Number] * first_vector, VectorType, *rest)(lower)
 
 
-def _arithmetic(instruction: str) -> Callable[..., Any]:
-    # Fused multiply-adds are safe: every lane of every block runs the same instructions.
-    return lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"])
-
-
 def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
 
@@ -146,8 +141,8 @@ def any_lane(mask: Mask) -> bool:
 
 
 def splat(number: float) -> Vector:
-    """One number in each of `LANES` lanes."""
-    return np.full(LANES, number, np.float32)
+    """One number in each of `WIDTH` lanes."""
+    return np.full(WIDTH, number, np.float32)
 
 
 def quarters(x: Vector) -> tuple[Vector, Vector, Vector, Vector]:
@@ -159,11 +154,13 @@ def join(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     return np.stack([a, b, c, d])
 
 
+# Multiplies and adds are not fused: LLVM would fuse different ones at each width, and a car must
+# get the same result alone as in a batch.
 for _name, _emit, _is_mask in [
-    ("add", _arithmetic("fadd"), False),
-    ("sub", _arithmetic("fsub"), False),
-    ("mul", _arithmetic("fmul"), False),
-    ("truediv", _arithmetic("fdiv"), False),
+    ("add", ir.IRBuilder.fadd, False),
+    ("sub", ir.IRBuilder.fsub, False),
+    ("mul", ir.IRBuilder.fmul, False),
+    ("truediv", ir.IRBuilder.fdiv, False),
     ("and", ir.IRBuilder.and_, True),
     ("or", ir.IRBuilder.or_, True),
 ]:
@@ -191,7 +188,7 @@ _lanewise(maximum, 2, _pick(">"))
 _lanewise(where, 3, ir.IRBuilder.select)
 
 type_callable(any_lane)(lambda _: lambda mask: types.boolean)
-type_callable(splat)(lambda _: lambda number: VectorType(LANES))
+type_callable(splat)(lambda _: lambda number: VectorType(WIDTH))
 type_callable(quarters)(lambda _: lambda x: types.UniTuple(VectorType(x.width // 4), 4))
 type_callable(join)(lambda _: lambda a, b, c, d: VectorType(4 * a.width))
 

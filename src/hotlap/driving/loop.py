@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Flag, Float32, Record
-from hotlap.compiled.vectors import LANES
 from hotlap.driving.command import Command
 from hotlap.driving.seat import LAPS_PER_CALL, Seat, decide
 from hotlap.engines.controls import ControlledCars
@@ -80,8 +79,8 @@ def drive_blocks(
     """Drive each block for up to `ticks`, and fill any `readings` from the first car."""
     seats, weights, values = cockpits
     for index in range(len(blocks)):
-        block, first = blocks[index], index * LANES
-        lanes = min(len(seats) - first, LANES)
+        block, first = blocks[index], index * len(blocks[index].gear)
+        lanes = min(len(seats) - first, len(block.gear))
         for lane in range(lanes):
             seats[first + lane].tally.laps_noted = 0
         # The last round only senses, so that frames show where the cars have got to.

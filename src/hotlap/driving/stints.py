@@ -8,7 +8,6 @@ from threading import Event
 from typing import Any
 
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import LANES
 from hotlap.driving.crew import Crew
 from hotlap.driving.loop import Cockpits, Reading, drive_blocks
 from hotlap.driving.seat import Tally
@@ -21,7 +20,7 @@ _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LAP_LIMIT = 2**31
 _NEVER = Event()
-_TALLY_FIELDS = Tally.dtype.names or ()
+_TALLY_FIELDS = Tally.dtype().names or ()
 _NOTHING_COUNTED = (0,) * (len(_TALLY_FIELDS) - 2)
 _NO_READINGS = Reading.zeros(0)
 
@@ -69,7 +68,7 @@ def run_stints(
     stop = Event()
 
     def run(first: int) -> list[Stint]:
-        cars = slice(first * LANES, (first + _BLOCKS_PER_CALL) * LANES)
+        cars = slice(first * crew.engine.lanes, (first + _BLOCKS_PER_CALL) * crew.engine.lanes)
         cockpits = Cockpits(*(rows[cars] for rows in crew.cockpits))
         group = blocks[first : first + _BLOCKS_PER_CALL]
         return _run_group(crew, group, cockpits, stop, None if first else on_readings)

@@ -24,7 +24,7 @@ from hotlap.training.folder import Checkpoint, RunFolder
 
 TORCS_TRACK = "g-track-1"
 TORCS_LAPS = 40
-_ONLINE_LAPS = 1000
+_ONLINE_LAPS = 2000
 _BATCH_CARS, _BATCH_TICKS = 1024, 5000
 
 

@@ -59,7 +59,7 @@ class Genome(Model):
 
 
 def to_genes(genome: Genome) -> Array:
-    return np.array([tuple(link) for link in genome.links], Gene.dtype)
+    return np.array([tuple(link) for link in genome.links], Gene.dtype())
 
 
 def to_genome(genes: Array, inputs: int, outputs: int) -> Genome:

@@ -9,7 +9,7 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.maths import growth
 from hotlap.compiled.memory import load, store
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import LANES, Vector, splat, where
+from hotlap.compiled.vectors import WIDTH, Vector, splat, where
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome, to_genes, to_genome
 from hotlap.neat.graph import include, position
@@ -18,7 +18,7 @@ STEEPNESS = 4.924273
 
 
 def padded(neurons: int) -> int:
-    return -(-neurons // LANES) * LANES
+    return -(-neurons // WIDTH) * WIDTH
 
 
 @inline
@@ -28,20 +28,28 @@ def _sigmoid(x: Vector) -> Vector:
 
 
 @inline
+def _fire(weights: Array, start: int, values: Array, sources: int) -> Vector:
+    total = splat(0.0)
+    for source in range(sources):
+        total += load(weights, start + source * WIDTH) * values[source]
+    return _sigmoid(total)
+
+
+@inline
 def activate(weights: Array, values: Array, sensors: int, neurons: int) -> None:
     """One synchronous step: every neuron sums the old values, and then all take their new ones.
 
     `values` holds the sensors, the neurons (outputs first) and as much room again. `weights` holds,
-    for each group of `LANES` neurons, one vector per source.
+    for each group of `WIDTH` neurons, one vector per source.
     """
     sources = sensors + neurons
-    spare = sources + LANES
-    for first in range(0, neurons, LANES):
-        total = splat(0.0)
-        for source in range(sources):
-            total += load(weights, first * sources + source * LANES) * values[source]
-        store(values, spare + first, _sigmoid(total))
-    for first in range(0, neurons, LANES):
+    if neurons <= WIDTH:
+        store(values, sensors, _fire(weights, 0, values, sources))
+        return
+    spare = sources + WIDTH
+    for first in range(0, neurons, WIDTH):
+        store(values, spare + first, _fire(weights, first * sources, values, sources))
+    for first in range(0, neurons, WIDTH):
         store(values, sensors + first, load(values, spare + first))
 
 
@@ -87,8 +95,8 @@ def _fill_weights(genes: Array, sensors: int, neurons: Array, weights: Array) ->
         )
         if gene.enabled and target >= 0 and (gene.source < sensors or neuron >= 0):
             source = gene.source if gene.source < sensors else sensors + neuron
-            lane = target % LANES
-            weights[(target - lane) * (sensors + count) + source * LANES + lane] += gene.weight
+            lane = target % WIDTH
+            weights[(target - lane) * (sensors + count) + source * WIDTH + lane] += gene.weight
 
 
 @kernel
@@ -120,7 +128,7 @@ class Wiring(NamedTuple):
 
     @property
     def value_count(self) -> int:
-        return self.inputs + 1 + self.neurons + LANES + padded(self.neurons)
+        return self.inputs + 1 + self.neurons + WIDTH + padded(self.neurons)
 
 
 def wire(genes: Array, inputs: int, outputs: int) -> Wiring:

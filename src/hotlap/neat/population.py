@@ -73,12 +73,12 @@ class Population(ABC):
         self.species_of = np.zeros(size, np.intp)
         self.species = np.zeros(0, _SPECIES)
 
-        genes = np.zeros((2 * size, settings.max_links), Gene.dtype)
+        genes = np.zeros((2 * size, settings.max_links), Gene.dtype())
         genes[:size, : len(start.links)] = to_genes(start)
         self.pool = Pool(genes, np.full(2 * size, len(start.links)), Breeder.zeros(1))
         self.breeder = breeder = self.pool.breeders[0]
         for name, value in settings:
-            if name in (Breeder.dtype.names or ()):
+            if name in (Breeder.dtype().names or ()):
                 breeder[name] = value
         breeder["sensors"], breeder["outputs"] = start.inputs + 1, start.outputs
         breeder["split_weight_share"] = self.SPLIT_WEIGHT_SHARE

@@ -4,7 +4,7 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import atan2, clamp, cos, sin
 from hotlap.compiled.memory import gather
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, any_lane, maximum, splat, sqrt, where
+from hotlap.compiled.vectors import Vector, any_lane, maximum, sqrt, where
 from hotlap.sensors.course import Piece, course_length_m
 from hotlap.sensors.state import CarStates
 
@@ -41,7 +41,7 @@ def locate(car: CarStates, pieces: Array) -> None:
     """
     car.yaw_cos, car.yaw_sin = cos(car.yaw_rad), sin(car.yaw_rad)
     count = len(pieces)
-    walked = splat(0.0)
+    walked = 0.0 * car.piece
     for _ in range(_MAX_WALK):
         piece = Piece(*gather(pieces, car.piece))
         along_m = _project(car, piece)

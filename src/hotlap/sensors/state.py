@@ -4,8 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from hotlap.compiled.records import Array, PerCar, PerWheel, Record
-from hotlap.compiled.vectors import LANES
+from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 
 # Values of `retired`.
 RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE = range(4)

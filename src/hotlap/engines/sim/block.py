@@ -5,8 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from hotlap.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
-from hotlap.compiled.records import Array, PerCar, PerWheel, Record
-from hotlap.compiled.vectors import LANES
+from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 from hotlap.engines.controls import ControlledCars
 
 TICK_MS = 20

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
-from hotlap.compiled.vectors import LANES
 from hotlap.engines.sim.block import TICK_MS, Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import set_down, step_blocks
 from hotlap.engines.sim.terrain import build_terrain
 from hotlap.sensors.course import piece_index
 from hotlap.tracks.track import Track
+
+BATCH_LANES = 8
 
 
 class Simulator:
@@ -28,11 +29,13 @@ class Simulator:
     def __init__(self, track: Track, cars: Sequence[Car], *, wear: bool = True) -> None:
         self.track, self.count = track, len(cars)
         self.terrain = build_terrain(track)
-        self.blocks = Block.zeros(-(-self.count // LANES))
+        # A car alone goes faster in narrow vectors, across its wheels only. The results are equal.
+        self.lanes = 1 if self.count == 1 else BATCH_LANES
+        self.blocks = Block.zeros(-(-self.count // self.lanes), self.lanes)
         self.cars, self._wear = cars, wear
         padded = self._padded([id(car) for car in cars])
         for car in {id(car): car for car in cars}.values():
-            block, lane = np.divmod(np.flatnonzero(padded == id(car)), LANES)
+            block, lane = np.divmod(np.flatnonzero(padded == id(car)), self.lanes)
             for name, value in spec_values(car).items():
                 self.blocks["spec"][name][block, ..., lane] = value
         self.place(*track.grid_slot())
@@ -42,7 +45,7 @@ class Simulator:
         values = np.asarray(values)
         if values.ndim == 0:
             values = values[None]
-        return values[np.minimum(np.arange(len(self.blocks) * LANES), len(values) - 1)]
+        return values[np.minimum(np.arange(len(self.blocks) * self.lanes), len(values) - 1)]
 
     def __getitem__(self, field: str) -> Array:
         """A copy of one field of `Block`, with a row per car."""
@@ -52,7 +55,7 @@ class Simulator:
     def __setitem__(self, field: str, values: ArrayLike) -> None:
         """Set one field of `Block` from one number, or from a row per car."""
         lanes = self._padded(values)
-        lanes = np.moveaxis(lanes.reshape(-1, LANES, *lanes.shape[1:]), 1, -1)
+        lanes = np.moveaxis(lanes.reshape(-1, self.lanes, *lanes.shape[1:]), 1, -1)
         target = self.blocks[field]
         target[...] = lanes if lanes.ndim == target.ndim else lanes[:, None]
 
@@ -60,7 +63,7 @@ class Simulator:
         self, station_m: ArrayLike, offset_m: ArrayLike = 0.0, angle_rad: ArrayLike = 0.0
     ) -> None:
         """Stand all cars at rest, as new. `angle_rad` turns the nose right of the track."""
-        for field in Block.dtype.names or ():
+        for field in Block.dtype().names or ():
             if field != "spec":
                 self.blocks[field] = 0
         station_m = np.mod(station_m, self.track.length_m)
@@ -83,7 +86,7 @@ class Simulator:
 
     def state(self, car: int) -> dict[str, Any]:
         """All that changes about one car, as JSON values."""
-        return to_plain(self.blocks[car // LANES], car % LANES)
+        return to_plain(self.blocks[car // self.lanes], car % self.lanes)
 
     def restore(self, car: int, state: Mapping[str, Any]) -> None:
-        from_plain(self.blocks[car // LANES], state, car % LANES)
+        from_plain(self.blocks[car // self.lanes], state, car % self.lanes)

@@ -4,7 +4,7 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import LANES, Vector, any_lane, quarters, splat, where
+from hotlap.compiled.vectors import Vector, any_lane, quarters, where
 from hotlap.engines.sim.aero import MAX_DAMAGE
 from hotlap.engines.sim.barriers import hit_barriers
 from hotlap.engines.sim.block import SUBSTEPS, Block
@@ -80,7 +80,7 @@ def step(block: Block, terrain: Terrain) -> None:
     locate(car, terrain.pieces)
     hit_barriers(car)
     _retire(car)
-    for lane in range(LANES):
+    for lane in range(len(block.time_ms)):
         block.time_ms[lane] += int(block.tick_ms[lane])
 
 
@@ -98,7 +98,7 @@ def set_down(blocks: Array, terrain: Terrain) -> None:
         spec = car.spec
         locate(car, terrain.pieces)
         engage_gear(car, car.gear == car.gear, car.gear)
-        car.ground_m = look_up_ground(car, terrain, splat(0.0))
+        car.ground_m = look_up_ground(car, terrain, 0.0 * car.tick_ms)
         front_right, front_left, rear_right, rear_left = quarters(car.ground_m + spec.ride_height_m)
         car.pitch_rad = (
             (rear_right + rear_left - front_right - front_left) * 0.5 * spec.per_wheelbase
