@@ -1,0 +1,40 @@
+import re
+
+import pytest
+from places import ROOT
+
+import hotlap
+from hotlap.training.settings import EvolveSettings
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(language):
+    pattern = re.compile(f"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
+    return [pytest.param(code, id=page.name) for page in PAGES for code in pattern.findall(page.read_text())]
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_python_examples_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(code, names)
+    assert len(names) > 1
+
+
+@pytest.mark.parametrize("text", examples("toml"))
+def test_settings_examples_run(text, tmp_path):
+    (tmp_path / "c.toml").write_text(text)
+    assert hotlap.evolve(config=tmp_path / "c.toml", out=tmp_path / "run").champion.exists()
+
+
+def test_every_setting_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+    for model in (EvolveSettings, hotlap.NeatSettings, hotlap.SelectionSettings):
+        assert [name for name in model.model_fields if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
