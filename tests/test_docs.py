@@ -11,7 +11,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def examples(language):
     pattern = re.compile(f"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    return [pytest.param(code, id=page.name) for page in PAGES for code in pattern.findall(page.read_text())]
+    return [
+        pytest.param(code, id=page.name)
+        for page in PAGES
+        for code in pattern.findall(page.read_text())
+    ]
 
 
 @pytest.mark.parametrize("code", examples("python"))

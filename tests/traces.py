@@ -9,7 +9,7 @@ from hotlap.cars.catalogue import load_car
 from hotlap.compiled.kernel import kernel
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import set_down
-from hotlap.sensors.beams import MAX_BEAMS, Fan, aim, cast_beams
+from hotlap.sensors.beams import Fans, aim, cast_beams
 from hotlap.tracks.catalogue import load_track
 
 SINGLE_CAR = ["a-speedway", "g-track-1", "ruudskogen", "wheel-1"]
@@ -92,17 +92,18 @@ class Trace:
 
 
 @kernel
-def _cast_all(blocks, pieces, fans, beams_m):
-    for car in range(len(beams_m)):
-        lanes = len(blocks[0].gear)
-        cast_beams(blocks[car // lanes], car % lanes, pieces, fans[0], beams_m[car])
+def _cast_all(blocks, fans, pieces):
+    for index in range(len(blocks)):
+        cast_beams(blocks[index], fans[index], pieces)
 
 
 def beams_of(sim, angles_deg, range_m):
-    fans, beams_m = Fan.zeros(1), np.zeros((sim.count, MAX_BEAMS), np.float32)
-    aim(fans[0], angles_deg, range_m)
-    _cast_all(sim.blocks, sim.terrain.pieces, fans, beams_m)
-    return beams_m[:, : len(angles_deg)]
+    fans = Fans.zeros(len(sim.blocks), sim.lanes)
+    for lane in range(sim.lanes):
+        aim(fans[0], lane, angles_deg, range_m)
+    fans[1:] = fans[0]
+    _cast_all(sim.blocks, fans, sim.terrain.pieces)
+    return np.concatenate(fans["reach_m"].swapaxes(1, 2))[: sim.count, : len(angles_deg)]
 
 
 load_trace = functools.cache(Trace)

@@ -66,6 +66,25 @@ def _width(kinds: Sequence[Any]) -> int:
     return max((kind.width for kind in kinds if isinstance(kind, VectorType)), default=0)
 
 
+def _is_product(value: Any) -> bool:
+    return getattr(value, "opname", None) == "fmul" and isinstance(value.type, ir.VectorType)
+
+
+def _fuse(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]], *, subtract: bool) -> Any:
+    """Emit a sum or difference that has a product in it as one multiply-add.
+
+    Left to itself, LLVM fuses different products at each width, and a car must get the same result
+    alone as in a batch. Here the source alone decides.
+    """
+    width, at = _width([kind for _, kind in pairs]), int(_is_product(pairs[1][0]))
+    product, kind = pairs[at]
+    a, b = (_widen(context, builder, factor, kind, width) for factor in product.operands)
+    term = _widen(context, builder, *pairs[1 - at], width)
+    if subtract:
+        a, term = (builder.fneg(a), term) if at else (a, builder.fneg(term))
+    return _llvm("fmuladd")(builder, a, b, term)
+
+
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, mask: bool = False) -> None:
     """Teach Numba that `function` of vectors and numbers is `emit(builder, *vectors)`."""
 
@@ -75,7 +94,9 @@ def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, mask: bool
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         width = _width(signature.args)
-        pairs = zip(values, signature.args, strict=True)
+        pairs = list(zip(values, signature.args, strict=True))
+        if emit in (ir.IRBuilder.fadd, ir.IRBuilder.fsub) and any(map(_is_product, values)):
+            return _fuse(context, builder, pairs, subtract=emit is ir.IRBuilder.fsub)
         return emit(builder, *(_widen(context, builder, *pair, width) for pair in pairs))
 
     # Numba binds arguments to the typer's parameters, so it cannot take *args.
@@ -154,8 +175,6 @@ def join(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     return np.stack([a, b, c, d])
 
 
-# Multiplies and adds are not fused: LLVM would fuse different ones at each width, and a car must
-# get the same result alone as in a batch.
 for _name, _emit, _is_mask in [
     ("add", ir.IRBuilder.fadd, False),
     ("sub", ir.IRBuilder.fsub, False),

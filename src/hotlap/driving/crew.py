@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
-from hotlap.driving import sample
-from hotlap.driving.driver import AnyDriver, Driver
+from hotlap.driving.driver import AnyDriver, Driver, beams_of
 from hotlap.driving.gearbox import plan_gearbox, shift_points
 from hotlap.driving.loop import Cockpits
 from hotlap.driving.seat import NEURAL, SAMPLE, Seat
 from hotlap.driving.senses import plan_inputs
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring, wire_genome
-from hotlap.sensors.beams import aim
+from hotlap.sensors.beams import Fans, aim
 from hotlap.sensors.frame import start_frames
 
 _CHANGING_PARTS = ("frame", "recovery", "handover", "sample")
@@ -32,6 +31,7 @@ class Crew:
         empty = np.zeros((len(drivers), 0), np.float32)
         self.cockpits = Cockpits(Seat.zeros(len(drivers)), empty, empty)
         self.seats = self.cockpits.seats
+        self.fans = Fans.zeros(len(engine.blocks), engine.lanes)
         self.seats["handover"]["ticks"] = handover_ticks
         for index, (driver, car) in enumerate(zip(drivers, engine.cars, strict=True)):
             if isinstance(driver, Driver):
@@ -39,7 +39,8 @@ class Crew:
                 self.set_network(index, wire_genome(driver.network))
             else:
                 self.seats[index]["kind"] = SAMPLE
-                aim(self.seats[index]["fan"], sample.BEAM_ANGLES_DEG, sample.BEAM_RANGE_M)
+            block, lane = divmod(index, engine.lanes)
+            aim(self.fans[block], lane, *beams_of(driver))
         self.place(*engine.track.grid_slot())
 
     def place(
@@ -89,7 +90,6 @@ class Crew:
 
 def _fit_seat(seat: Any, driver: Driver, car: Car) -> None:
     seat["kind"] = NEURAL
-    aim(seat["fan"], driver.senses.beam_angles_deg, driver.senses.beam_range_m)
     plan_inputs(seat["inputs"], driver.senses)
     seat["shifts"] = shift_points(plan_gearbox(car, driver.gearbox))
     from_plain(seat["recovery"], dict(driver.recovery))

@@ -8,9 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.cars.car import Car
-from hotlap.driving import sample
 from hotlap.driving.crew import Crew
-from hotlap.driving.driver import AnyDriver, Driver, load_driver
+from hotlap.driving.driver import AnyDriver, beams_of, load_driver
 from hotlap.driving.stints import lap_limit_ticks, run_stints
 from hotlap.driving.telemetry import telemetry_file
 from hotlap.driving.venue import SetupSource, check_engine, choose_venue
@@ -68,9 +67,7 @@ def drive(
     track, car = choose_venue(driver, track, car, setup, fuel, torcs_dir)
     ticks = limits.ticks or (laps or 1) * lap_limit_ticks(track)
 
-    angles_deg = (
-        driver.senses.beam_angles_deg if isinstance(driver, Driver) else sample.BEAM_ANGLES_DEG
-    )
+    angles_deg, _ = beams_of(driver)
     with (
         nullcontext() if telemetry is None else telemetry_file(Path(telemetry), angles_deg) as write
     ):

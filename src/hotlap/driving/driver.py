@@ -1,6 +1,7 @@
 """A driver file: all that a network needs to drive anywhere."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -8,6 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from hotlap.cars.car import Setup
+from hotlap.driving import sample
 from hotlap.driving.gearbox import Gearbox
 from hotlap.driving.recovery import RecoverySettings
 from hotlap.driving.senses import Senses
@@ -65,6 +67,13 @@ SCRIPTED = {
     ),
 }
 AnyDriver = Driver | ScriptedDriver
+
+
+def beams_of(driver: AnyDriver) -> tuple[Sequence[float], float]:
+    """The angles of a driver's beams in degrees, and their range in metres."""
+    if isinstance(driver, Driver):
+        return driver.senses.beam_angles_deg, driver.senses.beam_range_m
+    return sample.BEAM_ANGLES_DEG, sample.BEAM_RANGE_M
 
 
 def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:

@@ -9,6 +9,7 @@ from hotlap.driving.seat import LAPS_PER_CALL, Seat, decide
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.step import step
 from hotlap.engines.sim.terrain import Terrain
+from hotlap.sensors.beams import Fans, cast_beams
 from hotlap.sensors.frame import Frame, sense
 
 
@@ -36,11 +37,11 @@ class Reading(Record):
 
 
 @inline
-def _observe(block: ControlledCars, lane: int, pieces: Array, seat: Seat) -> None:
+def _observe(block: ControlledCars, lane: int, pieces: Array, fans: Fans, seat: Seat) -> None:
     """Sense, note a finished lap, and end the stint if it is over."""
     frame, tally = seat.frame, seat.tally
     laps, time_s, distance_m, damage = frame.laps, frame.time_s, frame.distance_m, frame.damage
-    sense(block, lane, pieces, seat.fan, frame)
+    sense(block, lane, pieces, fans, frame)
     tally.time_s += frame.time_s - time_s
     tally.distance_m += frame.distance_m - distance_m
     tally.damage += frame.damage - damage
@@ -74,7 +75,7 @@ def _note(block: ControlledCars, seat: Seat, reading: Reading) -> None:
 
 @kernel
 def drive_blocks(
-    blocks: Array, terrain: Terrain, cockpits: Cockpits, ticks: int, readings: Array
+    blocks: Array, fans: Array, terrain: Terrain, cockpits: Cockpits, ticks: int, readings: Array
 ) -> None:
     """Drive each block for up to `ticks`, and fill any `readings` from the first car."""
     seats, weights, values = cockpits
@@ -86,10 +87,11 @@ def drive_blocks(
         # The last round only senses, so that frames show where the cars have got to.
         for tick in range(ticks + 1):
             driving = False
+            cast_beams(block, fans[index], terrain.pieces)
             for lane in range(lanes):
                 seat = seats[first + lane]
                 if not seat.tally.done:
-                    _observe(block, lane, terrain.pieces, seat)
+                    _observe(block, lane, terrain.pieces, fans[index], seat)
             for lane in range(lanes if tick < ticks else 0):
                 car = first + lane
                 seat = seats[car]

@@ -12,7 +12,6 @@ from hotlap.driving.recovery import Recovery, is_recovering, recover
 from hotlap.driving.sample import SampleState, drive_sample
 from hotlap.driving.senses import InputPlan, read_inputs
 from hotlap.neat.network import activate
-from hotlap.sensors.beams import Fan
 from hotlap.sensors.frame import Frame
 
 NEURAL, SAMPLE = range(2)
@@ -46,7 +45,6 @@ class Handover(Record):
 
 
 class Seat(Record):
-    fan: Fan
     frame: Frame
     kind: Int32
     neurons: Int32

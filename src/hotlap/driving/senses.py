@@ -74,7 +74,7 @@ class InputPlan(Record):
     clear_road_input: Int32
     clear_road_m: Float32
     # Input n takes the beams from bound n up to bound n + 1; with none, it takes the speed.
-    bounds: Annotated[Array, (np.int32, (MAX_INPUTS + 1,))]
+    bounds: Annotated[Array, (np.uint8, (MAX_INPUTS + 1,))]
     scales: Annotated[Array, (np.float32, (MAX_INPUTS,))]
 
 

@@ -64,13 +64,13 @@ def run_stints(
     crew.seats["tally"] = (ticks, laps or _NO_LAP_LIMIT, *_NOTHING_COUNTED)
     blocks = crew.engine.blocks
     if len(blocks) <= _BLOCKS_PER_CALL:
-        return _run_group(crew, blocks, crew.cockpits, _NEVER, on_readings)
+        return _run_group(crew, slice(None), crew.cockpits, _NEVER, on_readings)
     stop = Event()
 
     def run(first: int) -> list[Stint]:
         cars = slice(first * crew.engine.lanes, (first + _BLOCKS_PER_CALL) * crew.engine.lanes)
         cockpits = Cockpits(*(rows[cars] for rows in crew.cockpits))
-        group = blocks[first : first + _BLOCKS_PER_CALL]
+        group = slice(first, first + _BLOCKS_PER_CALL)
         return _run_group(crew, group, cockpits, stop, None if first else on_readings)
 
     with ThreadPoolExecutor(workers or available_cores()) as pool:
@@ -83,17 +83,17 @@ def run_stints(
 
 def _run_group(
     crew: Crew,
-    blocks: Array,
+    group: slice,
     cockpits: Cockpits,
     stop: Event,
     on_readings: Callable[[Array], None] | None,
 ) -> list[Stint]:
-    seats = cockpits.seats
+    seats, blocks, fans = cockpits.seats, crew.engine.blocks[group], crew.fans[group]
     readings = Reading.zeros(_TICKS_PER_CALL) if on_readings else _NO_READINGS
     lap_times_s: list[list[float]] = [[] for _ in range(len(seats))]
     read_ticks = 0
     while True:
-        drive_blocks(blocks, crew.engine.terrain, cockpits, _TICKS_PER_CALL, readings)
+        drive_blocks(blocks, fans, crew.engine.terrain, cockpits, _TICKS_PER_CALL, readings)
         # Plain values are read many times faster than NumPy's records, which shows in short slots.
         tallies = [dict(zip(_TALLY_FIELDS, row, strict=True)) for row in seats["tally"].tolist()]
         for car, tally in enumerate(tallies):

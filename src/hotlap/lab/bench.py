@@ -1,5 +1,6 @@
 """The simulator's speed as a ratio to real TORCS's, measured in the same run."""
 
+import math
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from hotlap.training.folder import Checkpoint, RunFolder
 
 TORCS_TRACK = "g-track-1"
 TORCS_LAPS = 40
+_ROUNDS = 3
 _ONLINE_LAPS = 2000
 _BATCH_CARS, _BATCH_TICKS = 1024, 5000
 
@@ -85,23 +87,25 @@ def bench(
     usual = TORCS_TRACK if TORCS_TRACK in torcs_tracks else DEFAULT_TRACK
     track, car = choose_venue(None, usual if track is None else track, None, None, None, torcs_dir)
 
-    torcs_rate = None
-    if torcs and torcs.program and track.reference.lower() in torcs_tracks:
-        say(f"Racing TORCS's robot bt for {TORCS_LAPS} laps")
-        torcs_rate = time_robot(
-            torcs.program, torcs, torcs_tracks[track.reference.lower()], TORCS_LAPS
-        ).rate
-    say(f"Evolving online for {_ONLINE_LAPS} laps")
-    single, drivers = _time_online_run(track, car, torcs_dir)
-    say(f"Driving a batch of {_BATCH_CARS} cars")
-    batch, one_core_s = _time_batch(track, car, drivers, workers=1)
-    _, all_cores_s = _time_batch(track, car, drivers, workers=available_cores())
+    torcs_rate = single_rate = batch_rate = 0.0
+    one_core_s = all_cores_s = math.inf
+    # Other work on a machine only ever slows a round, so each side is given its best one.
+    for number in range(1, _ROUNDS + 1):
+        say(f"Round {number} of {_ROUNDS}")
+        if torcs and torcs.program and track.reference.lower() in torcs_tracks:
+            file = torcs_tracks[track.reference.lower()]
+            torcs_rate = max(torcs_rate, time_robot(torcs.program, torcs, file, TORCS_LAPS).rate)
+        single, drivers = _time_online_run(track, car, torcs_dir)
+        batch, clock_s = _time_batch(track, car, drivers, workers=1)
+        single_rate, batch_rate = max(single_rate, single.rate), max(batch_rate, batch.rate)
+        one_core_s = min(one_core_s, clock_s)
+        all_cores_s = min(all_cores_s, _time_batch(track, car, drivers, available_cores())[1])
     return BenchResult(
-        batch_vs_torcs=round(batch.rate / torcs_rate, 1) if torcs_rate else None,
-        single_vs_torcs=round(single.rate / torcs_rate, 1) if torcs_rate else None,
+        batch_vs_torcs=round(batch_rate / torcs_rate, 1) if torcs_rate else None,
+        single_vs_torcs=round(single_rate / torcs_rate, 1) if torcs_rate else None,
         torcs_rate=round(torcs_rate) if torcs_rate else None,
-        batch_rate=round(batch.rate),
-        single_rate=round(single.rate),
+        batch_rate=round(batch_rate),
+        single_rate=round(single_rate),
         cores=available_cores(),
         cores_speedup=round(one_core_s / all_cores_s, 2),
         track=track.name,

@@ -1,128 +1,176 @@
-"""Range finders: exact distances to the road's edge, for all of one car's beams at once."""
+"""Range finders: exact distances to the road's edge, for all the beams of a block of cars.
+
+A vector holds eight rays: one beam of eight cars, or eight beams of a car that is alone. Rays first
+walk from piece to piece by a cheap test, and then meet the edge of the piece that they end in.
+"""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.memory import row, store
-from hotlap.compiled.records import Array, Float32, Int32, Record
-from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, minimum, sqrt, where
-from hotlap.sensors.course import Piece, piece_at
+from hotlap.compiled.memory import as_vectors, gather, load, store
+from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
+from hotlap.compiled.vectors import WIDTH, Mask, Vector, any_lane, maximum, minimum, sqrt, where
+from hotlap.sensors.course import Piece
 from hotlap.sensors.state import CarStates
 
 MAX_BEAMS = 32
 OFF_TRACK = -1.0
-_GROUP = 16  # Beams in one vector.
-_MAX_WALK = 1000
+_MAX_WALK = 2000
+
+PerBeam = Annotated[Array, (np.float32, (MAX_BEAMS, LANES))]
 
 
-class Fan(Record):
-    """The directions of a car's beams."""
+class Fans(Record):
+    """The beams of a block of cars."""
 
-    cos: Annotated[Array, (np.float32, (MAX_BEAMS // _GROUP, _GROUP))]
-    sin: Annotated[Array, (np.float32, (MAX_BEAMS // _GROUP, _GROUP))]
-    groups: Int32
-    range_m: Float32
+    range_m: PerCar
+    cos: PerBeam
+    sin: PerBeam
+    reach_m: PerBeam
+    # During a cast: each ray's direction, its piece, and how it leant to the left on entering that.
+    east: PerBeam
+    north: PerBeam
+    piece: PerBeam
+    lean: PerBeam
+    count: Int64  # The most beams that any of the cars has.
 
 
-def aim(fan: Any, angles_deg: Sequence[float], range_m: float) -> None:
-    """Set a `Fan`. As in SCR, angles grow clockwise from the nose, so negative is left."""
-    # Spare lanes repeat a beam, so that they never lengthen the walk.
+def aim(fans: Any, lane: int, angles_deg: Sequence[float], range_m: float) -> None:
+    """Set one car's beams. As in SCR, angles grow clockwise from the nose, so negative is left."""
+    # Spare rays repeat a beam, so that they never lengthen the walk.
     angles_rad = -np.radians(np.pad(angles_deg, (0, MAX_BEAMS - len(angles_deg)), mode="edge"))
-    fan["cos"] = np.cos(angles_rad).reshape(-1, _GROUP)
-    fan["sin"] = np.sin(angles_rad).reshape(-1, _GROUP)
-    fan["groups"] = -(-len(angles_deg) // _GROUP)
-    fan["range_m"] = range_m
+    fans["cos"][:, lane], fans["sin"][:, lane] = np.cos(angles_rad), np.sin(angles_rad)
+    fans["range_m"][lane] = range_m
+    fans["count"] = max(fans["count"], len(angles_deg))
 
 
-# Beams share an origin (x, y) and have directions (dx, dy), all in world axes.
-Rays = tuple[float, float, Vector, Vector]
+class Sight(NamedTuple):
+    """A piece's start, from a car."""
 
-
-@inline
-def _leftwardness(piece: Piece, rays: Rays) -> Vector:
-    """Positive for beams that, at their origin, close on the piece's left edge."""
-    x_m, y_m, dx, dy = rays
-    bend = piece.curvature_per_m
-    return dx * (bend * (piece.x_m - x_m) - piece.sin) + dy * (bend * (piece.y_m - y_m) + piece.cos)
+    east_m: Vector
+    north_m: Vector
+    # The way to the centre of the piece's arc, times its curvature: a normal, on a straight.
+    inward_x: Vector
+    inward_y: Vector
 
 
 @inline
-def _reach_m(piece: Piece, rays: Rays, leftwards: Mask, range_m: float) -> Vector:
-    """Where beams leave the road, if this piece went on for ever.
+def _sight(car: CarStates, piece: Piece) -> Sight:
+    east_m, north_m, bend = piece.x_m - car.x_m, piece.y_m - car.y_m, piece.curvature_per_m
+    return Sight(east_m, north_m, bend * east_m - piece.sin, bend * north_m + piece.cos)
+
+
+@inline
+def _point_rays(car: CarStates, fans: Fans, home: Piece, rays: int) -> int:
+    """Start every ray in its car's piece. Returns a bit for each vector that points backwards."""
+    sight, backwards = _sight(car, home), 0
+    for start in range(0, rays, WIDTH):
+        cos, sin = load(fans.cos, start), load(fans.sin, start)
+        east, north = cos * car.yaw_cos - sin * car.yaw_sin, sin * car.yaw_cos + cos * car.yaw_sin
+        store(fans.east, start, east)
+        store(fans.north, start, north)
+        store(fans.piece, start, where(east == east, car.piece, car.piece))
+        store(fans.lean, start, east * sight.inward_x + north * sight.inward_y)
+        backwards |= any_lane(east * home.cos + north * home.sin < 0.0) << (start // WIDTH)
+    return backwards
+
+
+@inline
+def _pass_gate(
+    car: CarStates, fans: Fans, active: int, pieces: tuple[Piece, Piece], move: Any
+) -> int:
+    """Move on the rays that leave a piece through the gate, the line across its end or start.
+
+    A ray that is between the gate's posts has not met the outside of a turn. It has met the inside
+    only if it came parallel to the track on the way, too near the centre of the arc.
+    """
+    piece, gate = pieces
+    index, onward_index, step = move
+    sight, post = _sight(car, piece), _sight(car, gate)
+    half_m = step * minimum(piece.half_width_m, gate.half_width_m)
+    inside = 1.0 - abs(piece.curvature_per_m) * piece.half_width_m
+    passed = 0
+    while active:
+        group = trailing_zeros(active)
+        active &= active - 1
+        start = group * WIDTH
+        east, north = load(fans.east, start), load(fans.north, start)
+        ray_index, lean = load(fans.piece, start), load(fans.lean, start)
+        new_lean = north * gate.cos - east * gate.sin
+        beside_m = east * post.north_m - north * post.east_m
+        between = abs(beside_m) < half_m * (east * gate.cos + north * gate.sin)
+        nearness = step * (east * sight.inward_y - north * sight.inward_x)
+        clear = (lean * new_lean >= 0.0) | (nearness >= inside)
+        passes = (ray_index == index) & between & clear
+        # As sums, because LLVM would turn plain choices into masked stores, which AMD's chips
+        # take a dozen cycles over.
+        store(fans.piece, start, ray_index + where(passes, onward_index - index, 0.0))
+        store(fans.lean, start, lean + where(passes, new_lean - lean, 0.0))
+        passed |= any_lane(passes) << group
+    return passed
+
+
+@inline
+def _walk(car: CarStates, fans: Fans, pieces: Array, home: Piece, active: int, step: float) -> None:
+    """Follow rays forwards (step 1) or backwards (-1) to the piece where they end."""
+    index, piece, count = car.piece, home, len(pieces)
+    for _ in range(_MAX_WALK):
+        if not active:
+            break
+        onward_index = index + step
+        onward_index = where(
+            onward_index < 0.0, count - 1, where(onward_index >= count, 0.0, onward_index)
+        )
+        onward = Piece(*gather(pieces, onward_index))
+        gate = onward if step > 0.0 else piece
+        post, limit_m = _sight(car, gate), fans.range_m + gate.half_width_m
+        in_range = post.east_m * post.east_m + post.north_m * post.north_m < limit_m * limit_m
+        move = where(in_range, index, -1.0), onward_index, step
+        active = _pass_gate(car, fans, active, (piece, gate), move)
+        index, piece = onward_index, onward
+
+
+@inline
+def _reach_m(car: CarStates, piece: Piece, east: Vector, north: Vector, leftwards: Mask) -> Vector:
+    """Where rays leave the road, if their piece went on for ever.
 
     In a piece's frame, k (x^2 + y^2) - 2 y is constant along each edge, for any curvature k. That
-    is a quadratic in the distance t along a beam: k t^2 - 2 b t + c = 0.
+    is a quadratic in the distance t along a ray: k t^2 - 2 b t + c = 0.
     """
-    bend, half_m = piece.curvature_per_m, piece.half_width_m
-    east_m, north_m = rays[0] - piece.x_m, rays[1] - piece.y_m
-    left_m = north_m * piece.cos - east_m * piece.sin
-    level = bend * (east_m * east_m + north_m * north_m - half_m * half_m) - left_m - left_m
-    c_left, c_right = level + half_m + half_m, level - half_m - half_m
-    b = _leftwardness(piece, rays)
+    bend, half_m, sight = piece.curvature_per_m, piece.half_width_m, _sight(car, piece)
+    right_m = sight.north_m * piece.cos - sight.east_m * piece.sin
+    squared = sight.east_m * sight.east_m + sight.north_m * sight.north_m - half_m * half_m
+    level, width_m = bend * squared + (right_m + right_m), half_m + half_m
+    c_left, c_right = level + width_m, level - width_m
+    b = east * sight.inward_x + north * sight.inward_y
     room_left, room_right = b * b - bend * c_left, b * b - bend * c_right
-    # A beam that heads for the inside of a turn and misses it ends on the outside.
+    # A ray that heads for the inside of a turn and misses it ends on the outside.
     hits_left = (leftwards & (room_left >= 0.0)) | (~leftwards & (room_right < 0.0))
     root = sqrt(maximum(where(hits_left, room_left, room_right), 0.0))
     root = where(hits_left, root, -root)
     # Of the two ways to write the solution, take the one that subtracts no near-equal numbers.
     alike = b * root > 0.0
     c = where(hits_left, c_left, c_right)
-    reach_m = where(alike, c, b - root) / where(alike, b + root, bend)
-    return where(reach_m > -1.0, minimum(maximum(reach_m, 0.0), range_m), range_m)
+    return where(alike, c, b - root) / where(alike, b + root, bend)
 
 
 @inline
-def _past_start_m(piece: Piece, rays: Rays, reach_m: Vector) -> Vector:
-    """How far beyond the line across the piece's start the beams end."""
-    x_m, y_m, dx, dy = rays
-    origin_m = (x_m - piece.x_m) * piece.cos + (y_m - piece.y_m) * piece.sin
-    return reach_m * (dx * piece.cos + dy * piece.sin) + origin_m
-
-
-@inline
-def _neighbour(pieces: Array, index: int, step: int) -> int:
-    index += step
-    return 0 if index >= len(pieces) else len(pieces) - 1 if index < 0 else index
-
-
-@inline
-def _follow(
-    pieces: Array, index: int, step: int, rays: Rays, reach_m: Vector, range_m: float
-) -> Vector:
-    """Follow the beams that leave a piece forwards (step 1) or backwards (-1) until they end."""
-    dx, dy = rays[2], rays[3]
-    ahead = 1 if step > 0 else 0
-    travelling = reach_m >= 0.0
-    for _ in range(_MAX_WALK):
-        gate = piece_at(pieces, _neighbour(pieces, index, ahead))
-        travelling &= _past_start_m(gate, rays, reach_m) * step > 0.0
-        if not any_lane(travelling):
-            break
-        index = _neighbour(pieces, index, step)
-        leftwards = dy * gate.cos > dx * gate.sin
-        further_m = _reach_m(piece_at(pieces, index), rays, leftwards, range_m)
-        reach_m = where(travelling, further_m, reach_m)
-    return reach_m
-
-
-@inline
-def cast_beams(block: CarStates, lane: int, pieces: Array, fan: Fan, beams_m: Array) -> None:
-    """Fill `beams_m` for one car. Off the road every beam reads -1, as in SCR."""
-    on_road = abs(block.offset_m[lane]) <= block.half_width_m[lane]
-    yaw_cos, yaw_sin = block.yaw_cos[lane], block.yaw_sin[lane]
-    for group in range(fan.groups):
-        cos, sin = row(fan.cos, group), row(fan.sin, group)
-        if not on_road:
-            store(beams_m, group * _GROUP, cos * 0.0 + OFF_TRACK)
-            continue
-        index = min(max(int(block.piece[lane]), 0), len(pieces) - 1)
-        piece = piece_at(pieces, index)
-        dx, dy = cos * yaw_cos - sin * yaw_sin, sin * yaw_cos + cos * yaw_sin
-        rays = block.x_m[lane], block.y_m[lane], dx, dy
-        here_m = _reach_m(piece, rays, _leftwardness(piece, rays) > 0.0, fan.range_m)
-        ahead_m = _follow(pieces, index, 1, rays, here_m, fan.range_m)
-        behind_m = _follow(pieces, index, -1, rays, here_m, fan.range_m)
-        store(beams_m, group * _GROUP, where(ahead_m == here_m, behind_m, ahead_m))
+def cast_beams(block: CarStates, block_fans: Fans, pieces: Array) -> None:
+    """Fill `reach_m` for a block of cars. Off the road every beam reads -1, as in SCR."""
+    car, fans = as_vectors(block), as_vectors(block_fans)
+    rays = fans.count * len(block.piece)
+    home = Piece(*gather(pieces, car.piece))
+    backwards = _point_rays(car, fans, home, rays)
+    _walk(car, fans, pieces, home, (1 << -(-rays // WIDTH)) - 1, 1.0)
+    _walk(car, fans, pieces, home, backwards, -1.0)
+    on_road = abs(car.offset_m) <= car.half_width_m
+    for start in range(0, rays, WIDTH):
+        piece = Piece(*gather(pieces, load(fans.piece, start)))
+        east, north = load(fans.east, start), load(fans.north, start)
+        reach_m = _reach_m(car, piece, east, north, load(fans.lean, start) > 0.0)
+        reach_m = minimum(maximum(where(reach_m > -1.0, reach_m, fans.range_m), 0.0), fans.range_m)
+        store(fans.reach_m, start, where(on_road, reach_m, OFF_TRACK))

@@ -6,7 +6,7 @@ import numpy as np
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Float32, Float64, Int32, Record
-from hotlap.sensors.beams import MAX_BEAMS, Fan, cast_beams
+from hotlap.sensors.beams import MAX_BEAMS, Fans
 from hotlap.sensors.course import course_length_m
 from hotlap.sensors.state import NOT_FINITE, CarStates
 
@@ -64,11 +64,12 @@ def _time_laps(frame: Frame, station_m: float, time_s: float, length_m: float) -
 
 
 @inline
-def sense(block: CarStates, lane: int, pieces: Array, fan: Fan, frame: Frame) -> None:
-    """Bring one car's frame up to date. Sensing the same moment twice changes nothing."""
+def sense(block: CarStates, lane: int, pieces: Array, fans: Fans, frame: Frame) -> None:
+    """Bring one car's frame up to date, after a cast. Doing so twice changes nothing."""
     if block.retired[lane] == NOT_FINITE:
         return
-    cast_beams(block, lane, pieces, fan, frame.beams_m)
+    for beam in range(fans.count):
+        frame.beams_m[beam] = fans.reach_m[beam, lane]
     _time_laps(frame, block.station_m[lane], block.time_ms[lane] * 0.001, course_length_m(pieces))
     frame.angle_rad = block.angle_rad[lane]
     frame.track_position = block.offset_m[lane] / block.half_width_m[lane]
