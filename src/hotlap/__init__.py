@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from hotlap.driving.driver import Driver, load_driver
     from hotlap.driving.info import driver_info
     from hotlap.driving.stints import Stint
-    from hotlap.errors import InputError, InputWarning
+    from hotlap.errors import EngineError, InputError, InputWarning
     from hotlap.lab.bench import bench
     from hotlap.lab.doctor import doctor
     from hotlap.neat.genome import Genome
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from hotlap.online.learner import Learner, Ticket
     from hotlap.online.scores import Scores
     from hotlap.online.strategies import SelectionSettings, Strategy
+    from hotlap.serving.server import ServeResult, serve_scr
     from hotlap.tracks.catalogue import list_tracks, load_track
     from hotlap.tracks.info import track_info
     from hotlap.tracks.track import Track
@@ -37,7 +38,7 @@ _MODULES = {
     "driving.driver": ["Driver", "load_driver"],
     "driving.info": ["driver_info"],
     "driving.stints": ["Stint"],
-    "errors": ["InputError", "InputWarning"],
+    "errors": ["EngineError", "InputError", "InputWarning"],
     "lab.bench": ["bench"],
     "lab.doctor": ["doctor"],
     "neat.genome": ["Genome"],
@@ -46,6 +47,7 @@ _MODULES = {
     "online.learner": ["Learner", "Ticket"],
     "online.scores": ["Scores"],
     "online.strategies": ["SelectionSettings", "Strategy"],
+    "serving.server": ["ServeResult", "serve_scr"],
     "tracks.catalogue": ["list_tracks", "load_track"],
     "tracks.info": ["track_info"],
     "tracks.track": ["Track"],
@@ -58,6 +60,7 @@ __all__ = [
     "Car",
     "DriveResult",
     "Driver",
+    "EngineError",
     "EvolveResult",
     "Genome",
     "InputError",
@@ -68,6 +71,7 @@ __all__ = [
     "Progress",
     "Scores",
     "SelectionSettings",
+    "ServeResult",
     "Stint",
     "Strategy",
     "Ticket",
@@ -84,6 +88,7 @@ __all__ = [
     "load_track",
     "paper_fitness",
     "resume",
+    "serve_scr",
     "track_info",
 ]
 

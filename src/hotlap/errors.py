@@ -1,4 +1,4 @@
-"""The one error that means "the input is at fault", and the warning for input that was mended."""
+"""The errors that say "the input is at fault" and "the engine failed", and a warning."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """A file, name or setting that Hotlap cannot use. The message is one line for the user."""
+
+
+class EngineError(OSError):
+    """TORCS or an SCR server ended, or fell silent. The message is one line for the user."""
 
 
 class InputWarning(UserWarning):
@@ -16,3 +20,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A clause that offers the known names nearest to `name`, or nothing."""
     near = difflib.get_close_matches(name.lower()[:100], list(known), n=3, cutoff=0.6)
     return f" (did you mean {', '.join(near)}?)" if near else ""
+
+
+def extra_hint(extra: str) -> str:
+    return f'run `pip install ".[{extra}]"` in Hotlap\'s folder'

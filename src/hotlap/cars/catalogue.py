@@ -90,6 +90,18 @@ def load_car(
     return _fuelled(car_from_params(params, path.stem, reference, changes), fuel)
 
 
+def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:
+    """The parameters that make this car, and whether they are just those of its own files."""
+    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
+    path = find_file(car.reference, known, "car", has_torcs=torcs is not None)
+    params = _with_category(path, torcs.data if torcs else None)
+    is_stock = car_from_params(params, car.name, car.reference, {}) == car
+    params.update(car.setup | {"Car/initial fuel": car.fuel_l})
+    if car_from_params(params, car.name, car.reference, car.setup) != car:
+        raise InputError("car: it is kept as its name and setup, so change it only through `setup`")
+    return params, is_stock
+
+
 def _fuelled(car: Car, fuel: float | None) -> Car:
     if fuel is None:
         return car

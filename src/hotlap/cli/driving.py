@@ -6,12 +6,12 @@ from typer import Argument, Option, Typer
 
 import hotlap
 from hotlap.cli import options
-from hotlap.cli.output import aligned, compile_notice, report
+from hotlap.cli.output import aligned, compile_notice, note_missed_ticks, report
 
 driver_app = Typer(help="Look at drivers.")
 
 DriverArgument = Annotated[
-    str, Argument(metavar="DRIVER", help="A driver file, a run's folder, or sample.")
+    str, Argument(metavar="DRIVER", help="A driver file, a run's folder, sample or brisk.")
 ]
 
 
@@ -29,11 +29,14 @@ def drive(
     telemetry: Annotated[
         str | None, Option(metavar="FILE", help="Write every tick to a CSV file.")
     ] = None,
+    window: Annotated[bool, Option("--window", help="Watch it in the 3D game.")] = False,
     torcs_dir: options.TorcsDir = None,
+    host: options.Host = None,
+    port: options.Port = None,
     as_json: options.Json = False,
 ) -> None:
     """Time a driver from a standing start."""
-    arguments: dict[str, Any] = dict(locals()) | {"engine": engine or "sim"}
+    arguments: dict[str, Any] = dict(locals())
     del arguments["as_json"]
     with compile_notice():
         result = hotlap.drive(**arguments)
@@ -44,6 +47,7 @@ def drive(
         f"{outcome}: {result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, "
         f"damage {result.damage:.0f}",
     ]
+    note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
 
 

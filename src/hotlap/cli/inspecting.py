@@ -49,7 +49,7 @@ def bench(
     def rate(per_cpu_s: float, ratio: float | None) -> str:
         return f"{per_cpu_s:9,.0f}" + (f"  {ratio:.1f} times TORCS" if ratio else "")
 
-    no_torcs = "not measured: it needs TORCS, and one of its tracks"
+    no_torcs = "not measured: it needs TORCS"
     rows = {
         "TORCS with its robot bt": rate(result.torcs_rate, None) if result.torcs_rate else no_torcs,
         "One online run": rate(result.single_rate, result.single_vs_torcs),

@@ -21,7 +21,17 @@ Setup = Annotated[str | None, Option(metavar="FILE", help="A TORCS setup file fo
 Fuel = Annotated[
     float | None, Option(metavar="LITRES", help="Fuel at the start. Default: the car's own.")
 ]
-Engine = Annotated[str | None, Option(metavar="sim", help="The physics. Default: sim.")]
+Engine = Annotated[
+    str | None,
+    Option(
+        metavar="sim|torcs|scr",
+        help="Hotlap's simulator, real TORCS, or an SCR server. Default: sim.",
+    ),
+]
+Host = Annotated[
+    str | None, Option(metavar="ADDRESS", help="The SCR server's. Default: 127.0.0.1.")
+]
+Port = Annotated[int | None, Option(metavar="N", help="The SCR server's. Default: 3001.")]
 TorcsDir = Annotated[
     str | None,
     Option(metavar="DIR", help="Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places."),

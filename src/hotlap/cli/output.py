@@ -26,6 +26,13 @@ def report(result: Any, lines: list[str], *, as_json: bool) -> None:
     print(json.dumps(result, default=_plain) if as_json else "\n".join(map(printable, lines)))
 
 
+def note_missed_ticks(count: int) -> None:
+    if count:
+        say(
+            f"warning: the server went on without our answer in {count} ticks; lengthen its timeout"
+        )
+
+
 def aligned(rows: Mapping[str, Any]) -> list[str]:
     width = max(map(len, rows))
     return [f"{name:<{width}}  {value}" for name, value in rows.items()]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import hotlap
 from hotlap.cli import options
-from hotlap.cli.output import compile_notice, report
+from hotlap.cli.output import compile_notice, note_missed_ticks, report
 
 
 def _train(
@@ -29,6 +29,7 @@ def _train(
         f"Driver:  {result.champion}",
         f"Picture: {result.picture}",
     ]
+    note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
 
 
@@ -63,6 +64,13 @@ def evolve(
         int | None,
         Option(metavar="TICKS", help="Blend the controls at each change of network. Default: 0."),
     ] = None,
+    vary_grip: Annotated[
+        float | None, Option(metavar="SHARE", help="On sim, vary grip by this much. Default: 0.03.")
+    ] = None,
+    vary_delay: Annotated[
+        float | None,
+        Option(metavar="TICKS", help="On sim, delay controls by up to this. Default: 0.3."),
+    ] = None,
     population: Annotated[int | None, Option(metavar="N", help="Default: 100.")] = None,
     from_driver: Annotated[
         str | None, Option("--from", metavar="DRIVER", help="Seed the population.")
@@ -75,6 +83,8 @@ def evolve(
         str | None, Option(metavar="DIR", help="The run's folder. Default: runs/TRACK-N.")
     ] = None,
     torcs_dir: options.TorcsDir = None,
+    host: options.Host = None,
+    port: options.Port = None,
     as_json: options.Json = False,
 ) -> None:
     """Evolve a driver, and leave it in a run folder."""

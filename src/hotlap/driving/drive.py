@@ -1,6 +1,6 @@
 """One driver, alone on a track, from a standing start."""
 
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +10,11 @@ from pydantic import Field
 from hotlap.cars.car import Car
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import AnyDriver, beams_of, load_driver
-from hotlap.driving.stints import lap_limit_ticks, run_stints
+from hotlap.driving.stints import run_stints
 from hotlap.driving.telemetry import telemetry_file
-from hotlap.driving.venue import SetupSource, check_engine, choose_venue
-from hotlap.engines.sim.simulator import Simulator
+from hotlap.driving.venue import SetupSource, choose_venue
+from hotlap.engines.torcs.window import require_display
+from hotlap.errors import InputError
 from hotlap.storage import Model, StrPath, validated
 from hotlap.tracks.track import Track
 
@@ -36,6 +37,7 @@ class DriveResult:
     ticks_off_track: int
     damage: float
     ticks: int
+    missed_ticks: int  # Those for which an SCR server did not wait.
     simulated_s: float
     stopped: str | None  # Why it was not completed.
     engine: str
@@ -50,29 +52,46 @@ def drive(
     car: StrPath | Car | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
-    engine: str = "sim",
+    engine: str | None = None,
     laps: int | None = None,
     ticks: int | None = None,
     telemetry: StrPath | None = None,
+    window: bool = False,
     torcs_dir: StrPath | None = None,
+    host: str | None = None,
+    port: int | None = None,
 ) -> DriveResult:
     """Drive `laps` (two, unless `ticks` is given), with fuel burning and damage counting.
 
     With no `ticks`, the time allowed is TORCS's limit for each lap. `telemetry` is a CSV file.
+    The engine is `sim`, unless `window` asks for the 3D game.
     """
-    check_engine(engine)
     limits = validated(_Limits, {"laps": laps, "ticks": ticks})
     laps = limits.laps or (None if limits.ticks else DEFAULT_LAPS)
     driver = load_driver(driver)
-    track, car = choose_venue(driver, track, car, setup, fuel, torcs_dir)
-    ticks = limits.ticks or (laps or 1) * lap_limit_ticks(track)
+    venue = choose_venue(
+        driver,
+        engine=("torcs" if window else "sim") if engine is None else engine,
+        track=track,
+        car=car,
+        setup=setup,
+        fuel=fuel,
+        torcs_dir=torcs_dir,
+        host=host,
+        port=port,
+    )
+    if window and venue.engine != "torcs":
+        raise InputError(f"window: it shows engine torcs, not {venue.engine}")
+    if window:
+        require_display()
 
-    angles_deg, _ = beams_of(driver)
-    with (
-        nullcontext() if telemetry is None else telemetry_file(Path(telemetry), angles_deg) as write
-    ):
-        crew = Crew(Simulator(track, [car]), [driver])
-        (stint,) = run_stints(crew, ticks, laps=laps, on_readings=write)
+    with ExitStack() as stack:
+        write = None
+        if telemetry is not None:
+            write = stack.enter_context(telemetry_file(Path(telemetry), beams_of(driver)[0]))
+        running = stack.enter_context(venue.open(window=window, laps=laps))
+        crew = Crew(running, [driver], [venue.car])
+        (stint,) = run_stints(crew, limits.ticks, laps=laps, on_readings=write)
     completed = len(stint.lap_times_s) >= laps if laps else stint.retired is None
     return DriveResult(
         completed=completed,
@@ -81,9 +100,10 @@ def drive(
         ticks_off_track=stint.ticks_off_track,
         damage=stint.damage,
         ticks=stint.ticks,
+        missed_ticks=running.missed_ticks,
         simulated_s=round(stint.time_s, 3),
         stopped=None if completed else stint.retired or "out of time",
-        engine=crew.engine.name,
-        track=track.name,
-        car=car.name,
+        engine=venue.engine,
+        track=venue.track_name,
+        car=venue.car.name,
     )

@@ -9,9 +9,10 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from hotlap.cars.car import Setup
-from hotlap.driving import sample
+from hotlap.driving import brisk, sample
 from hotlap.driving.gearbox import Gearbox
 from hotlap.driving.recovery import RecoverySettings
+from hotlap.driving.seat import BRISK, SAMPLE
 from hotlap.driving.senses import Senses
 from hotlap.errors import InputError, did_you_mean
 from hotlap.neat.genome import Genome
@@ -23,7 +24,7 @@ class Origin(Model):
 
     hotlap: str
     engine: str
-    track: str
+    track: str | None  # An SCR server does not name its track.
     car: str
     method: str
     algorithm: str
@@ -59,11 +60,22 @@ class Driver(Document):
 class ScriptedDriver:
     name: str
     description: str
+    kind: int
+    beams: tuple[Sequence[float], float]
 
 
 SCRIPTED = {
     "sample": ScriptedDriver(
-        "sample", "the SCR competition's example: the middle of the road, at up to 150 km/h"
+        "sample",
+        "the SCR competition's example: the middle of the road, at up to 150 km/h",
+        SAMPLE,
+        (sample.BEAM_ANGLES_DEG, sample.BEAM_RANGE_M),
+    ),
+    "brisk": ScriptedDriver(
+        "brisk",
+        "brakes and corners near the limit, with ABS and traction control",
+        BRISK,
+        (brisk.BEAM_ANGLES_DEG, brisk.BEAM_RANGE_M),
     ),
 }
 AnyDriver = Driver | ScriptedDriver
@@ -73,7 +85,7 @@ def beams_of(driver: AnyDriver) -> tuple[Sequence[float], float]:
     """The angles of a driver's beams in degrees, and their range in metres."""
     if isinstance(driver, Driver):
         return driver.senses.beam_angles_deg, driver.senses.beam_range_m
-    return sample.BEAM_ANGLES_DEG, sample.BEAM_RANGE_M
+    return driver.beams
 
 
 def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:

@@ -1,4 +1,4 @@
-"""The compiled loop over sensing, deciding and the simulator's step."""
+"""The compiled loop over sensing, deciding and the simulator's step; one tick of it for others."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,14 @@ from hotlap.driving.seat import LAPS_PER_CALL, Seat, decide
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.step import step
 from hotlap.engines.sim.terrain import Terrain
-from hotlap.sensors.beams import Fans, cast_beams
+from hotlap.sensors.beams import cast_beams
 from hotlap.sensors.frame import Frame, sense
 
 
 class Cockpits(NamedTuple):
     """A row per car."""
 
+    frames: Array
     seats: Array
     weights: Array
     values: Array
@@ -37,20 +38,21 @@ class Reading(Record):
 
 
 @inline
-def _observe(block: ControlledCars, lane: int, pieces: Array, fans: Fans, seat: Seat) -> None:
-    """Sense, note a finished lap, and end the stint if it is over."""
-    frame, tally = seat.frame, seat.tally
-    laps, time_s, distance_m, damage = frame.laps, frame.time_s, frame.distance_m, frame.damage
-    sense(block, lane, pieces, fans, frame)
-    tally.time_s += frame.time_s - time_s
-    tally.distance_m += frame.distance_m - distance_m
-    tally.damage += frame.damage - damage
-    if frame.laps > laps and tally.laps_noted < LAPS_PER_CALL:
+def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
+    """Note a finished lap, and end the stint if it is over."""
+    tally = seat.tally
+    if tally.ticks == 0:
+        tally.start_s, tally.start_m = frame.time_s, frame.distance_m
+        tally.start_damage, tally.start_laps = frame.damage, frame.laps
+    if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
         seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
         tally.laps_noted += 1
-    at_limit = tally.ticks >= tally.tick_limit or frame.laps >= tally.lap_limit
-    tally.retired = int(block.retired[lane])
-    tally.done = at_limit or tally.retired > 0
+        tally.laps += 1
+    if tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit or retired:
+        tally.done, tally.retired = True, retired
+        tally.time_s = frame.time_s - tally.start_s
+        tally.distance_m = frame.distance_m - tally.start_m
+        tally.damage = frame.damage - tally.start_damage
 
 
 @inline
@@ -61,48 +63,72 @@ def _apply(block: ControlledCars, lane: int, command: Command) -> None:
 
 
 @inline
-def _note(block: ControlledCars, seat: Seat, reading: Reading) -> None:
-    reading.frame = seat.frame
+def _note(block: ControlledCars, frame: Frame, seat: Seat, reading: Reading) -> None:
+    reading.frame = frame
     reading.x_m, reading.y_m, reading.yaw_rad = block.x_m[0], block.y_m[0], block.yaw_rad[0]
-    reading.throttle, reading.brake, reading.steer = (
-        block.throttle[0],
-        block.brake[0],
-        block.steer[0],
-    )
-    reading.clutch, reading.wanted_gear = block.clutch[0], block.wanted_gear[0]
-    reading.recovering = seat.recovery.mode != 0
+    reading.throttle, reading.brake = block.throttle[0], block.brake[0]
+    reading.steer, reading.clutch = block.steer[0], block.clutch[0]
+    reading.wanted_gear, reading.recovering = block.wanted_gear[0], seat.recovery.mode != 0
+
+
+@inline
+def _drive_cars(
+    block: ControlledCars, cars: range, cockpits: Cockpits, tick: int, readings: Array
+) -> bool:
+    """Set a block's controls from fresh frames. Returns whether any stint goes on."""
+    frames, seats, weights, values = cockpits
+    driving = False
+    for lane, car in enumerate(cars):
+        frame, seat = frames[car], seats[car]
+        if not seat.tally.done:
+            _keep_tally(seat, frame, int(block.retired[lane]))
+        if seat.tally.done:
+            continue
+        driving = True
+        _apply(block, lane, decide(seat, frame, weights[car], values[car]))
+        seat.tally.ticks += 1
+        seat.tally.ticks_off_track += abs(frame.track_position) > 1.0
+        if car == 0 and tick < len(readings):
+            _note(block, frame, seat, readings[tick])
+    return driving
+
+
+@inline
+def _cars_of(blocks: Array, index: int, count: int) -> range:
+    lanes = len(blocks[index].gear)
+    return range(index * lanes, min((index + 1) * lanes, count))
 
 
 @kernel
 def drive_blocks(
     blocks: Array, fans: Array, terrain: Terrain, cockpits: Cockpits, ticks: int, readings: Array
 ) -> None:
-    """Drive each block for up to `ticks`, and fill any `readings` from the first car."""
-    seats, weights, values = cockpits
+    """Drive each of the simulator's blocks for up to `ticks`; the first car fills `readings`."""
     for index in range(len(blocks)):
-        block, first = blocks[index], index * len(blocks[index].gear)
-        lanes = min(len(seats) - first, len(block.gear))
-        for lane in range(lanes):
-            seats[first + lane].tally.laps_noted = 0
-        # The last round only senses, so that frames show where the cars have got to.
-        for tick in range(ticks + 1):
-            driving = False
+        block, cars = blocks[index], _cars_of(blocks, index, len(cockpits.seats))
+        for tick in range(ticks):
             cast_beams(block, fans[index], terrain.pieces)
-            for lane in range(lanes):
-                seat = seats[first + lane]
-                if not seat.tally.done:
-                    _observe(block, lane, terrain.pieces, fans[index], seat)
-            for lane in range(lanes if tick < ticks else 0):
-                car = first + lane
-                seat = seats[car]
-                if seat.tally.done:
-                    continue
-                driving = True
-                _apply(block, lane, decide(seat, weights[car], values[car]))
-                seat.tally.ticks += 1
-                seat.tally.ticks_off_track += abs(seat.frame.track_position) > 1.0
-                if car == 0 and tick < len(readings):
-                    _note(block, seat, readings[tick])
-            if not driving:
+            for lane, car in enumerate(cars):
+                if not cockpits.seats[car].tally.done:
+                    sense(block, lane, terrain.pieces, fans[index], cockpits.frames[car])
+            if not _drive_cars(block, cars, cockpits, tick, readings):
                 break
             step(block, terrain)
+
+
+@kernel
+def set_controls(
+    blocks: Array,
+    frames: Array,
+    seats: Array,
+    weights: Array,
+    values: Array,
+    tick: int,
+    readings: Array,
+) -> bool:
+    """One tick's decisions on any engine. Numba takes in plain arrays far faster than a tuple."""
+    cockpits, driving = Cockpits(frames, seats, weights, values), False
+    for index in range(len(blocks)):
+        cars = _cars_of(blocks, index, len(seats))
+        driving |= _drive_cars(blocks[index], cars, cockpits, tick, readings)
+    return driving

@@ -3,11 +3,11 @@
 import math
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Array, Float32, Float64, Int32, Record
+from hotlap.compiled.records import Float32, Float64, Int32, Record
+from hotlap.driving.chassis import Chassis, worst_slips_m_s
 from hotlap.driving.command import Command, within
 from hotlap.sensors.frame import Frame
 from hotlap.storage import Model
@@ -35,9 +35,6 @@ class Recovery(Record):
     speed_m_s: Float32
     wrong_way_rad: Float32
     stalled_s: Float32
-
-    steer_lock_rad: Float32
-    radii_m: Annotated[Array, (np.float32, (4,))]
 
     mode: Int32
     mode_since_s: Float64
@@ -100,13 +97,10 @@ def _choose_direction(recovery: Recovery, frame: Frame, error_rad: float) -> Non
 
 
 @inline
-def _pedal(recovery: Recovery, frame: Frame, direction: float, target_m_s: float) -> float:
+def _pedal(chassis: Chassis, frame: Frame, direction: float, target_m_s: float) -> float:
     """Reach a speed in the chosen direction without spinning or locking the wheels."""
     speed_m_s = direction * frame.speed_x_m_s
-    spinning_m_s = locking_m_s = 0.0
-    for wheel in range(4):
-        slip_m_s = direction * frame.spin_rad_s[wheel] * recovery.radii_m[wheel] - speed_m_s
-        spinning_m_s, locking_m_s = max(spinning_m_s, slip_m_s), max(locking_m_s, -slip_m_s)
+    spinning_m_s, locking_m_s = worst_slips_m_s(chassis, frame, direction)
     if speed_m_s < -_STALLED_M_S:
         return -0.5
     if speed_m_s > target_m_s:
@@ -118,13 +112,13 @@ def _pedal(recovery: Recovery, frame: Frame, direction: float, target_m_s: float
 
 
 @inline
-def recover(recovery: Recovery, frame: Frame, gear: int) -> Command:
+def recover(recovery: Recovery, chassis: Chassis, frame: Frame, gear: int) -> Command:
     error_rad = _heading_error_rad(frame)
     _choose_direction(recovery, frame, abs(error_rad))
-    steer = within(error_rad / recovery.steer_lock_rad, -1.0, 1.0)
+    steer = within(error_rad / chassis.steer_lock_rad, -1.0, 1.0)
     if recovery.mode == BACKWARDS:
-        return Command(_pedal(recovery, frame, -1.0, _MANOEUVRE_M_S), -steer, 0.0, -1)
+        return Command(_pedal(chassis, frame, -1.0, _MANOEUVRE_M_S), -steer, 0.0, -1)
     target_m_s = max(recovery.speed_m_s * (1.0 - abs(error_rad)), _MANOEUVRE_M_S)
     # At speed, full lock would spin the car.
     steer /= max(frame.speed_x_m_s / recovery.speed_m_s, 1.0) ** 2
-    return Command(_pedal(recovery, frame, 1.0, target_m_s), steer, 0.0, gear)
+    return Command(_pedal(chassis, frame, 1.0, target_m_s), steer, 0.0, gear)

@@ -6,6 +6,8 @@ import numpy as np
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Flag, Float64, Int32, Int64, Record
+from hotlap.driving.brisk import Pace, drive_brisk
+from hotlap.driving.chassis import Chassis
 from hotlap.driving.command import Command
 from hotlap.driving.gearbox import ShiftPoints, choose_gear
 from hotlap.driving.recovery import Recovery, is_recovering, recover
@@ -14,7 +16,7 @@ from hotlap.driving.senses import InputPlan, read_inputs
 from hotlap.neat.network import activate
 from hotlap.sensors.frame import Frame
 
-NEURAL, SAMPLE = range(2)
+NEURAL, SAMPLE, BRISK = range(3)
 LAPS_PER_CALL = 64
 
 
@@ -25,12 +27,18 @@ class Tally(Record):
     lap_limit: Int64
     done: Flag
     retired: Int32
-    laps_noted: Int32  # In the last call of the loop.
+    laps: Int32
+    laps_noted: Int32  # In `Seat.lap_times_s`, since Python last emptied it.
     ticks: Int64
-    time_s: Float64
-    distance_m: Float64
     ticks_off_track: Int64
     ticks_recovering: Int64
+    start_s: Float64
+    start_m: Float64
+    start_damage: Float64
+    start_laps: Int32
+    # These are known once it is done.
+    time_s: Float64
+    distance_m: Float64
     damage: Float64
 
 
@@ -45,16 +53,28 @@ class Handover(Record):
 
 
 class Seat(Record):
-    frame: Frame
     kind: Int32
     neurons: Int32
+    delay: Float64  # The share of a tick for which the last controls still act.
     inputs: InputPlan
+    chassis: Chassis
     shifts: ShiftPoints
+    pace: Pace
     recovery: Recovery
     handover: Handover
     sample: SampleState
     tally: Tally
     lap_times_s: Annotated[Array, (np.float64, (LAPS_PER_CALL,))]
+
+
+@inline
+def _mixed(command: Command, pedal: float, steer: float, share: float) -> Command:
+    return Command(
+        command.pedal + share * (pedal - command.pedal),
+        command.steer + share * (steer - command.steer),
+        command.clutch,
+        command.gear,
+    )
 
 
 @inline
@@ -64,14 +84,12 @@ def _blend(handover: Handover, tick: int, command: Command) -> Command:
     if tick >= handover.ticks:
         return command
     old = 1.0 - (tick + 1) / (handover.ticks + 1)
-    pedal = command.pedal + old * (handover.held_pedal - command.pedal)
-    steer = command.steer + old * (handover.held_steer - command.steer)
-    return Command(pedal, steer, command.clutch, command.gear)
+    return _mixed(command, handover.held_pedal, handover.held_steer, old)
 
 
 @inline
-def _ask_network(seat: Seat, weights: Array, values: Array, gear: int) -> Command:
-    clear = read_inputs(seat.inputs, seat.frame, values)
+def _ask_network(seat: Seat, frame: Frame, weights: Array, values: Array, gear: int) -> Command:
+    clear = read_inputs(seat.inputs, frame, values)
     sensors = seat.inputs.count + 1
     activate(weights, values, sensors, seat.neurons)
     pedal = 1.0 if clear else 2.0 * values[sensors + 1] - 1.0
@@ -79,17 +97,21 @@ def _ask_network(seat: Seat, weights: Array, values: Array, gear: int) -> Comman
 
 
 @inline
-def decide(seat: Seat, weights: Array, values: Array) -> Command:
+def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
     """What this driver does, from its frame alone."""
-    frame, handover = seat.frame, seat.handover
+    handover = seat.handover
     if seat.kind == SAMPLE:
         return drive_sample(seat.sample, frame)
     gear = choose_gear(seat.shifts, frame.gear, frame.speed_x_m_s)
     if is_recovering(seat.recovery, frame):
         seat.tally.ticks_recovering += 1
-        command = recover(seat.recovery, frame, gear)
+        command = recover(seat.recovery, seat.chassis, frame, gear)
         handover.held_pedal, handover.held_steer = command.pedal, command.steer
+    elif seat.kind == BRISK:
+        command = drive_brisk(seat.pace, seat.chassis, frame, gear)
     else:
-        command = _blend(handover, seat.tally.ticks, _ask_network(seat, weights, values, gear))
+        wanted = _ask_network(seat, frame, weights, values, gear)
+        command = _blend(handover, seat.tally.ticks, wanted)
+    late = _mixed(command, handover.pedal, handover.steer, seat.delay)
     handover.pedal, handover.steer = command.pedal, command.steer
-    return command
+    return late

@@ -1,25 +1,102 @@
-"""Which car goes on which track, when a user names only some of them."""
+"""Where a drive happens: which engine, track and car, when a user names only some of them."""
 
+import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
 
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, list_cars, load_car
+from hotlap.cars.scr_car import scr_car
 from hotlap.driving.driver import AnyDriver, Driver
-from hotlap.errors import InputError
-from hotlap.storage import StrPath
+from hotlap.engines.engine import FULL_WEAR, Engine, Wear
+from hotlap.engines.scr.messages import FIRST_PORT
+from hotlap.engines.scr.remote import Remote
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.engines.torcs.game import Torcs
+from hotlap.engines.torcs.program import require_program
+from hotlap.errors import InputError, InputWarning
+from hotlap.storage import Model, StrPath, validated
 from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, load_track
 from hotlap.tracks.track import Track
 
-ENGINES = ("sim",)
 SetupSource = StrPath | Mapping[str, float | str]
+LOOPBACK = "127.0.0.1"
 
 
-def check_engine(engine: str) -> None:
-    if engine.lower() not in ENGINES:
-        raise InputError(f"unknown engine {engine!r:.40}; use {', '.join(ENGINES)}")
+def any_case(given: Any) -> Any:
+    return given.strip().lower() if isinstance(given, str) and ":" not in given else given
+
+
+EngineName = Annotated[Literal["sim", "torcs", "scr"], BeforeValidator(any_case)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class _EngineChoice(Model):
+    engine: EngineName
+    host: str | None
+    port: Port | None
+
+
+@dataclass(frozen=True)
+class Venue:
+    engine: str
+    track: Track | None  # An SCR server does not say which track it has.
+    car: Car
+    torcs_dir: StrPath | None = None
+    host: str = LOOPBACK
+    port: int = FIRST_PORT
+
+    @property
+    def track_name(self) -> str:
+        return self.track.name if self.track else "unknown"
+
+    def open(
+        self, *, wear: Wear = FULL_WEAR, window: bool = False, laps: int | None = None
+    ) -> Engine:
+        """Start the engine, with the car on pole position."""
+        if self.engine == "scr" or self.track is None:
+            return Remote(self.host, self.port)
+        if self.engine == "torcs":
+            program = require_program(self.torcs_dir)
+            return Torcs(program, self.track, [self.car], laps=laps, wear=wear, window=window)
+        return Simulator(self.track, [self.car], wear=wear)
 
 
 def choose_venue(
+    driver: AnyDriver | None = None,
+    *,
+    engine: str = "sim",
+    track: StrPath | Track | None = None,
+    car: StrPath | Car | None = None,
+    setup: SetupSource | None = None,
+    fuel: float | None = None,
+    torcs_dir: StrPath | None = None,
+    host: str | None = None,
+    port: int | None = None,
+) -> Venue:
+    """Load the track and car, and refuse an engine that cannot run."""
+    chosen = validated(_EngineChoice, {"engine": engine, "host": host, "port": port})
+    if chosen.engine == "scr":
+        if fuel is not None:
+            warnings.warn(
+                "fuel: with engine scr, the server decides it", InputWarning, stacklevel=1
+            )
+        known = None if track is None else load_track(track, torcs_dir=torcs_dir)
+        served = scr_car(car, setup, torcs_dir)
+        return Venue("scr", known, served, torcs_dir, host or LOOPBACK, chosen.port or FIRST_PORT)
+    if host is not None or port is not None:
+        raise InputError(f"host and port are for engine scr, not {chosen.engine}")
+    if chosen.engine == "torcs":
+        require_program(torcs_dir)
+    return Venue(
+        chosen.engine, *track_and_car(driver, track, car, setup, fuel, torcs_dir), torcs_dir
+    )
+
+
+def track_and_car(
     driver: AnyDriver | None,
     track: StrPath | Track | None,
     car: StrPath | Car | None,
@@ -29,14 +106,12 @@ def choose_venue(
 ) -> tuple[Track, Car]:
     """With no track named, an evolved driver goes back to its own track and car."""
     origin = driver.origin if isinstance(driver, Driver) else None
-    if track is None and origin is not None:
+    if track is None and origin is not None and origin.track is not None:
         track, car = origin.track, origin.car if car is None else car
     track = load_track(DEFAULT_TRACK if track is None else track, torcs_dir=torcs_dir)
     if car is None:
-        from_torcs = track.reference not in BUILTIN_TRACKS and TORCS_CAR in list_cars(
-            torcs_dir=torcs_dir
-        )
-        car = TORCS_CAR if from_torcs else BUILTIN_CAR
+        has_torcs_car = TORCS_CAR in list_cars(torcs_dir=torcs_dir)
+        car = TORCS_CAR if has_torcs_car and track.reference not in BUILTIN_TRACKS else BUILTIN_CAR
     chosen = load_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
     own_car = origin is not None and chosen.reference == origin.car and not chosen.setup
     if own_car and setup is None and isinstance(driver, Driver) and driver.setup:

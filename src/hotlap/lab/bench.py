@@ -13,12 +13,13 @@ from hotlap.cars.car import Car
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
 from hotlap.driving.stints import available_cores, run_stints
-from hotlap.driving.venue import choose_venue
+from hotlap.driving.venue import track_and_car
+from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.baseline import Speed, time_robot
+from hotlap.engines.torcs.program import find_program
 from hotlap.storage import StrPath
-from hotlap.torcs_files.install import find_torcs
-from hotlap.tracks.catalogue import DEFAULT_TRACK
+from hotlap.tracks.catalogue import DEFAULT_TRACK, list_tracks
 from hotlap.tracks.track import Track
 from hotlap.training.evolve import evolve
 from hotlap.training.folder import Checkpoint, RunFolder
@@ -65,8 +66,10 @@ def _time_online_run(
 
 def _time_batch(track: Track, car: Car, drivers: list[Driver], workers: int) -> tuple[Speed, float]:
     """Evolved networks, spread round the track. Returns their speed and the time by the clock."""
-    engine = Simulator(track, [car] * _BATCH_CARS, wear=False)
-    crew = Crew(engine, [drivers[index % len(drivers)] for index in range(_BATCH_CARS)])
+    engine = Simulator(track, [car] * _BATCH_CARS, wear=NO_WEAR)
+    crew = Crew(
+        engine, [drivers[index % len(drivers)] for index in range(_BATCH_CARS)], engine.cars
+    )
     crew.place(np.random.default_rng(0).uniform(0, track.length_m, _BATCH_CARS))
     clock_s, cpu_s = time.perf_counter(), time.process_time()
     stints = run_stints(crew, _BATCH_TICKS, workers=workers)
@@ -80,21 +83,19 @@ def bench(
     torcs_dir: StrPath | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> BenchResult:
-    """Time TORCS, one online run and a batch, in turn. TORCS races its own tracks only."""
+    """Time TORCS, one online run and a batch, in turn."""
     say = progress or (lambda _: None)
-    torcs = find_torcs(torcs_dir)
-    torcs_tracks = torcs.track_files() if torcs else {}
-    usual = TORCS_TRACK if TORCS_TRACK in torcs_tracks else DEFAULT_TRACK
-    track, car = choose_venue(None, usual if track is None else track, None, None, None, torcs_dir)
+    program = find_program(torcs_dir)
+    usual = TORCS_TRACK if TORCS_TRACK in list_tracks(torcs_dir=torcs_dir) else DEFAULT_TRACK
+    track, car = track_and_car(None, usual if track is None else track, None, None, None, torcs_dir)
 
     torcs_rate = single_rate = batch_rate = 0.0
     one_core_s = all_cores_s = math.inf
     # Other work on a machine only ever slows a round, so each side is given its best one.
     for number in range(1, _ROUNDS + 1):
         say(f"Round {number} of {_ROUNDS}")
-        if torcs and torcs.program and track.reference.lower() in torcs_tracks:
-            file = torcs_tracks[track.reference.lower()]
-            torcs_rate = max(torcs_rate, time_robot(torcs.program, torcs, file, TORCS_LAPS).rate)
+        if program:
+            torcs_rate = max(torcs_rate, time_robot(program, track, TORCS_LAPS).rate)
         single, drivers = _time_online_run(track, car, torcs_dir)
         batch, clock_s = _time_batch(track, car, drivers, workers=1)
         single_rate, batch_rate = max(single_rate, single.rate), max(batch_rate, batch.rate)

@@ -3,12 +3,14 @@
 import platform
 from dataclasses import dataclass
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from llvmlite import binding
 
 from hotlap.compiled.kernel import cache_folder, cache_is_writable
 from hotlap.driving.stints import available_cores
-from hotlap.errors import InputError
+from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Program, find_program
+from hotlap.errors import InputError, extra_hint
 from hotlap.storage import StrPath
 from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
 
@@ -62,14 +64,36 @@ def _torcs(torcs_dir: StrPath | None) -> list[Check]:
             )
         ]
     counts = f"{len(torcs.track_files())} tracks and {len(torcs.car_files())} cars in {torcs.data}"
-    missing = Check("TORCS program", False, "not found; only `hotlap bench` needs it", INSTALL_HINT)
-    return [
-        Check("TORCS data", True, counts),
-        Check("TORCS program", True, str(torcs.program)) if torcs.program else missing,
-    ]
+    return [Check("TORCS data", True, counts), _program(find_program(torcs_dir))]
+
+
+def _program(program: Program | None) -> Check:
+    if program is None:
+        return Check("TORCS program", False, "not found; --engine torcs needs it", INSTALL_HINT)
+    ok, found = program.version == VERSION, f"{program.file}, version {program.version}"
+    return Check("TORCS program", ok, found, None if ok else f"install TORCS {VERSION}")
+
+
+def _robot() -> Check:
+    if ROBOT.is_file():
+        return Check("TORCS robot", True, "compiled")
+    return Check("TORCS robot", False, "not compiled; --engine torcs needs it", ROBOT_HINT)
+
+
+def _extra(name: str, module: str) -> Check:
+    if find_spec(module):
+        return Check(f"extra {name}", True, f"{module} {version(module)}")
+    return Check(f"extra {name}", False, f"{module} is not installed", extra_hint(name))
 
 
 def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
     versions = ", ".join(f"{name} {version(name)}" for name in ("hotlap", "numba", "numpy"))
     software = Check("software", True, f"Python {platform.python_version()}, {versions}")
-    return [software, _processor(), _cache(), *_torcs(torcs_dir)]
+    return [
+        software,
+        _processor(),
+        _cache(),
+        *_torcs(torcs_dir),
+        _robot(),
+        _extra("gym", "gymnasium"),
+    ]

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import numpy as np
 
-from hotlap.compiled.kernel import inline
+from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Float32, Float64, Int32, Record
-from hotlap.sensors.beams import MAX_BEAMS, Fans
+from hotlap.sensors.beams import MAX_BEAMS, Fans, cast_beams
 from hotlap.sensors.course import course_length_m
+from hotlap.sensors.opponents import OPPONENT_RANGE_M, SECTORS, sense_opponents
 from hotlap.sensors.state import NOT_FINITE, CarStates
 
 
@@ -35,6 +36,8 @@ class Frame(Record):
     # Distance is kept as crossings of the line plus a station; a running sum would drift.
     crossings: Int32
     start_station_m: Float32
+    position: Int32  # In the race, from 1.
+    opponents_m: Annotated[Array, (np.float32, (SECTORS,))]
 
 
 def start_frames(frames: Array, stations_m: Array, length_m: float) -> None:
@@ -43,6 +46,7 @@ def start_frames(frames: Array, stations_m: Array, length_m: float) -> None:
     frames["crossings"] = np.floor(stations_m / length_m)
     frames["station_m"] = np.mod(stations_m, length_m)
     frames["start_station_m"] = stations_m
+    frames["position"], frames["opponents_m"] = 1, OPPONENT_RANGE_M
 
 
 @inline
@@ -83,3 +87,31 @@ def sense(block: CarStates, lane: int, pieces: Array, fans: Fans, frame: Frame) 
     frame.gear = int(block.gear[lane])
     for wheel in range(4):
         frame.spin_rad_s[wheel] = block.spin_rad_s[wheel, lane]
+
+
+@inline
+def _sense_race(race: Array, lane: int, frames: Array) -> None:
+    """What the cars in one lane of these blocks sense of each other."""
+    lanes = len(race[0].gear)
+    for own in range(len(race)):
+        frame = frames[own * lanes + lane]
+        sense_opponents(race, own, lane, frame.opponents_m)
+        frame.position = 1
+        for other in range(len(race)):
+            rival = frames[other * lanes + lane]
+            frame.position += (rival.crossings, rival.station_m) > (
+                frame.crossings,
+                frame.station_m,
+            )
+
+
+@kernel
+def sense_blocks(blocks: Array, fans: Array, pieces: Array, frames: Array, race_size: int) -> None:
+    lanes = len(blocks[0].gear)
+    for index in range(len(blocks)):
+        cast_beams(blocks[index], fans[index], pieces)
+        for lane in range(min(lanes, len(frames) - index * lanes)):
+            sense(blocks[index], lane, pieces, fans[index], frames[index * lanes + lane])
+    for first in range(0, len(blocks) if race_size > 1 else 0, race_size):
+        for lane in range(lanes):
+            _sense_race(blocks[first : first + race_size], lane, frames[first * lanes :])

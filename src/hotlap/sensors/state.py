@@ -7,14 +7,22 @@ import numpy as np
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 
 # Values of `retired`.
-RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE = range(4)
-RETIREMENTS = {OUT_OF_FUEL: "out of fuel", WRECKED: "wrecked", NOT_FINITE: "simulation diverged"}
+RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE, ELIMINATED, RACE_OVER = range(6)
+RETIREMENTS = {
+    OUT_OF_FUEL: "out of fuel",
+    WRECKED: "wrecked",
+    NOT_FINITE: "simulation diverged",
+    ELIMINATED: "too slow",
+    RACE_OVER: "the race was ended",
+}
 
 
 class CarStates(Record):
     x_m: PerCar
     y_m: PerCar
     yaw_rad: PerCar
+    roll_rad: PerCar  # Positive lifts the left side.
+    pitch_rad: PerCar  # Positive lowers the nose.
     speed_x_m_s: PerCar  # Forwards.
     speed_y_m_s: PerCar  # To the left.
     speed_z_m_s: PerCar  # Upwards.

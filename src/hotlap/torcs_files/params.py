@@ -74,15 +74,20 @@ class Section:
         for child in self.children:
             yield from child.flattened(f"{prefix}{child.name.lower()}/")
 
+    def update(self, values: Mapping[str, float | str]) -> None:
+        """Set values by path, whatever the bounds."""
+        for path, value in values.items():
+            *names, key = path.split("/", maxsplit=8)
+            section = self
+            for name in names:
+                section = section[name] if name in section else section.add(Section(name))
+            found = Text(value) if isinstance(value, str) else Number(*[value] * 3)
+            section.values[key.lower()] = found
+
     @classmethod
     def from_flat(cls, values: Mapping[str, float | str]) -> "Section":
         root = cls("")
-        for path, value in values.items():
-            *names, key = path.lower().split("/", maxsplit=8)
-            section = root
-            for name in names:
-                section = section[name] if name in section else section.add(cls(name))
-            section.values[key] = Text(value) if isinstance(value, str) else Number(*[value] * 3)
+        root.update(values)
         return root
 
 

@@ -2,19 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hotlap.cars.car import Car
+from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
-from hotlap.driving.stints import Stint, lap_limit_ticks, run_stints
+from hotlap.driving.loop import Reading
+from hotlap.driving.stints import Stint, run_stints
+from hotlap.driving.venue import Venue
+from hotlap.engines.engine import FULL_WEAR, NO_WEAR, Wear
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.neat.network import wire_genome
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import Fitness, paper_fitness
+from hotlap.training.variation import Variation
 
 TEST_LAPS = 2
-MAX_CANDIDATES = 256
+MAX_CANDIDATES = {"sim": 256, "torcs": 16, "scr": 3}
+_FINALISTS, _CONDITIONS = 16, 8
+
+
+class Trial(NamedTuple):
+    driver: Driver
+    stint: Stint
+    readings: Array  # Of its last lap.
+
+    @property
+    def lap_time_s(self) -> float | None:
+        return _timed_lap_s(self.stint)
 
 
 def _timed_lap_s(stint: Stint) -> float | None:
@@ -22,30 +40,76 @@ def _timed_lap_s(stint: Stint) -> float | None:
     return round(stint.lap_times_s[-1], 3) if len(stint.lap_times_s) == TEST_LAPS else None
 
 
-def _mean_fitness(crew: Crew, fitness: Fitness, slot_ticks: int, ticks: int) -> list[float]:
-    slots = range(math.ceil(ticks / slot_ticks))
-    scores = [[fitness(stint) for stint in run_stints(crew, slot_ticks)] for _ in slots]
-    return np.mean(scores, axis=0).tolist()
+def _standing(stint: Stint) -> tuple[float, float]:
+    """Lower is better: the fastest finisher, or else the one that got furthest."""
+    return _timed_lap_s(stint) or math.inf, -stint.distance_m
 
 
-def pick_champion(
-    candidates: Sequence[Driver], track: Track, car: Car, fitness: Fitness, slot_ticks: int
-) -> tuple[Driver, float | None]:
-    """The best candidate that finishes two laps, or the one that gets furthest, and its second lap.
+def _try(driver: Driver, crew: Crew) -> Trial:
+    chunks = [Reading.zeros(0)]
+    (stint,) = run_stints(crew, laps=TEST_LAPS, on_readings=lambda rows: chunks.append(rows.copy()))
+    readings = np.concatenate(chunks)
+    laps = readings["frame"]["laps"]
+    return Trial(driver, stint, readings[laps == laps.max(initial=0)])
 
-    Best means fastest, unless the fitness is a user's own, which may ask for something else.
+
+def try_from_grid(driver: Driver, venue: Venue) -> Trial:
+    with venue.open() as engine:
+        return _try(driver, Crew(engine, [driver], [venue.car]))
+
+
+def try_in_flight(driver: Driver, crew: Crew) -> Trial:
+    """In the car that learnt, which first ends the lap that it is on."""
+    crew.set_network(0, wire_genome(driver.network))
+    return _try(driver, crew)
+
+
+def best_trial(trials: Sequence[Trial], fitness: Fitness) -> Trial:
+    finishers = [trial for trial in trials if trial.lap_time_s]
+    if finishers and fitness is not paper_fitness:
+        return max(finishers, key=lambda trial: fitness(trial.stint))
+    return min(trials, key=lambda trial: _standing(trial.stint))
+
+
+def _batch(drivers: Sequence[Driver], track: Track, car: Car, *, wear: Wear = FULL_WEAR) -> Crew:
+    cars = [car] * len(drivers)
+    return Crew(Simulator(track, cars, wear=wear), drivers, cars)
+
+
+def _steadiest(finalists: Sequence[Driver], track: Track, car: Car, variation: Variation) -> Driver:
+    """The one that finishes under the most conditions, and then takes least time over them."""
+    crew = _batch([driver for driver in finalists for _ in range(_CONDITIONS)], track, car)
+    numbers = np.tile(np.arange(_CONDITIONS), len(finalists))
+    crew.engine["grip"], crew.seats["delay"] = variation.conditions(numbers)
+    stints = run_stints(crew, laps=TEST_LAPS)
+    laps_s = np.array([_timed_lap_s(stint) for stint in stints], float).reshape(-1, _CONDITIONS)
+    return finalists[np.lexsort((np.nansum(laps_s, axis=1), np.isnan(laps_s).sum(axis=1)))[0]]
+
+
+def pick_on_simulator(
+    candidates: Sequence[Driver],
+    track: Track,
+    car: Car,
+    fitness: Fitness,
+    slot_ticks: int,
+    variation: Variation,
+    seed: Driver | None,
+) -> Driver:
+    """The best candidate that finishes two laps, or the one that gets furthest.
+
+    Best means fast under varied conditions, and no slower than the run's `seed`. A user's own
+    fitness may ask for something else, so then it decides.
     """
-    cars = [car] * len(candidates)
-    crew = Crew(Simulator(track, cars), candidates)
-    stints = run_stints(crew, TEST_LAPS * lap_limit_ticks(track), laps=TEST_LAPS)
-    laps_s = [_timed_lap_s(stint) for stint in stints]
-    merits = [-(lap_s or 0.0) for lap_s in laps_s]
-    finishers = [index for index, lap_s in enumerate(laps_s) if lap_s is not None]
-    if not finishers:
-        return candidates[int(np.argmax([stint.distance_m for stint in stints]))], None
-    if fitness is not paper_fitness:
-        ticks = max(stints[index].ticks for index in finishers)
-        crew = Crew(Simulator(track, cars, wear=False), candidates)
-        merits = _mean_fitness(crew, fitness, slot_ticks, ticks)
-    best = max(finishers, key=merits.__getitem__)
-    return candidates[best], laps_s[best]
+    stints = run_stints(_batch(candidates, track, car), laps=TEST_LAPS)
+    order = sorted(range(len(stints)), key=lambda index: _standing(stints[index]))
+    finishers = [candidates[index] for index in order if _timed_lap_s(stints[index])]
+    if finishers and fitness is not paper_fitness:
+        ticks = max(stint.ticks for stint in stints if _timed_lap_s(stint))
+        crew, slots = _batch(finishers, track, car, wear=NO_WEAR), range(-(-ticks // slot_ticks))
+        scores = [[fitness(stint) for stint in run_stints(crew, slot_ticks)] for _ in slots]
+        return finishers[int(np.mean(scores, axis=0).argmax())]
+    if seed in finishers:
+        finishers = finishers[: finishers.index(seed) + 1]
+    if finishers and variation:
+        return _steadiest(finishers[:_FINALISTS], track, car, variation)
+    return candidates[order[0]]

@@ -1,16 +1,15 @@
 """Starting a run, and resuming one."""
 
 import secrets
-import time
 from pathlib import Path
 from typing import Any
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import load_car
+from hotlap.cars.catalogue import car_params
 from hotlap.driving.driver import Driver, load_driver
 from hotlap.driving.gearbox import plan_gearbox
 from hotlap.driving.senses import PAPER_SENSES
-from hotlap.driving.venue import choose_venue
+from hotlap.driving.venue import Venue, choose_venue
 from hotlap.errors import InputError
 from hotlap.neat.genome import minimal_genome
 from hotlap.online.plugins import UNNAMED
@@ -19,7 +18,7 @@ from hotlap.storage import StrPath, validated
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFile, RunFolder
-from hotlap.training.job import EvolveResult, Job, OnProgress
+from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s
 from hotlap.training.settings import EvolveSettings, read_config
 
 
@@ -40,7 +39,7 @@ def evolve(
     `settings` are those of `docs/evolving.md`, such as `laps`, `algorithm` and `seed`. Arguments
     override the TOML file `config`, and None means "not given".
     """
-    started_cpu_s = time.process_time()
+    started_cpu_s = cpu_clock_s()
     if isinstance(car, Car):
         settings = _car_settings(car, settings.get("torcs_dir")) | settings
     named = {
@@ -58,12 +57,13 @@ def evolve(
         folder.check_unused()
 
     # Everything that can be refused is refused before the folder is made.
-    job = Job(*_plan(chosen, from_driver), strategy, fitness, None)
-    folder = folder or RunFolder.numbered(job.track.name)
-    with folder.held():
-        folder.check_unused()
-        job.plan.save(folder.settings)
-        return job.finish(folder, started_cpu_s, progress)
+    plan, venue = _plan(chosen, from_driver)
+    with Job(plan, venue, strategy, fitness, None) as job:
+        folder = folder or RunFolder.numbered(venue.track_name)
+        with folder.held():
+            folder.check_unused()
+            plan.save(folder.settings)
+            return job.finish(folder, started_cpu_s, progress)
 
 
 def resume(
@@ -73,47 +73,43 @@ def resume(
     fitness: Fitness | None = None,
     progress: OnProgress | None = None,
 ) -> EvolveResult:
-    """Carry a run on from its checkpoint, to the same end as if it had never stopped.
+    """Carry a run on from its checkpoint, on `sim` to the same end as if it had never stopped.
 
     A run that was given a strategy or fitness as a Python object needs it again.
     """
-    started_cpu_s = time.process_time()
+    started_cpu_s = cpu_clock_s()
     run = RunFolder(Path(folder).expanduser())
     if not run.settings.is_file():
         raise InputError(f"{run.path} holds no run: it has no {run.settings.name}")
     with run.held():
         plan = RunFile.load(run.settings)
         checkpoint = Checkpoint.load(run.checkpoint) if run.checkpoint.exists() else None
-        chosen = plan.settings
-        track, car = choose_venue(
-            None, chosen.track, chosen.car, chosen.setup, chosen.fuel, chosen.torcs_dir
-        )
-        if abs(track.length_m - plan.track_length_m) > 0.01:
-            raise InputError(f"{chosen.track}: the track has changed since this run began")
+        venue = _venue(plan.settings, None)
+        if venue.track and abs(venue.track.length_m - (plan.track_length_m or 0.0)) > 0.01:
+            raise InputError(f"{plan.settings.track}: the track has changed since this run began")
         started_cpu_s -= checkpoint.cpu_s if checkpoint else 0.0
-        return Job(plan, track, car, strategy, fitness, checkpoint).finish(
-            run, started_cpu_s, progress
-        )
+        with Job(plan, venue, strategy, fitness, checkpoint) as job:
+            return job.finish(run, started_cpu_s, progress)
+
+
+def _venue(chosen: EvolveSettings, parent: Driver | None) -> Venue:
+    names = ("engine", "track", "car", "setup", "fuel", "torcs_dir", "host", "port")
+    return choose_venue(parent, **{name: getattr(chosen, name) for name in names})
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:
-    settings: dict[str, Any] = {"setup": car.setup or None, "fuel": car.fuel_l}
-    if load_car(car.reference, **settings, torcs_dir=torcs_dir) != car:
-        raise InputError("car: a run stores its car by name, so change it only through `setup`")
-    return settings
+    car_params(car, torcs_dir)  # This refuses a car that its name and setup would not give again.
+    return {"setup": car.setup or None, "fuel": car.fuel_l}
 
 
-def _plan(
-    chosen: EvolveSettings, from_driver: StrPath | Driver | None
-) -> tuple[RunFile, Track, Car]:
+def _plan(chosen: EvolveSettings, from_driver: StrPath | Driver | None) -> tuple[RunFile, Venue]:
     """Settle every choice, in a form that can be taken up again from any working folder."""
     source = from_driver or chosen.from_driver
     parent = None if source is None else load_driver(source)
     if parent is not None and not isinstance(parent, Driver):
         raise InputError(f"from: {parent.name} is scripted, and has no network to start from")
-    track, car = choose_venue(
-        parent, chosen.track, chosen.car, chosen.setup, chosen.fuel, chosen.torcs_dir
-    )
+    venue = _venue(chosen, parent)
+    track, car = venue.track, venue.car
     if parent is None:
         network = minimal_genome(len(PAPER_SENSES.inputs), 2)
         parent = Driver(senses=PAPER_SENSES, gearbox=plan_gearbox(car), network=network)
@@ -121,16 +117,14 @@ def _plan(
         update={"gearbox": plan_gearbox(car, parent.gearbox), "setup": car.setup, "origin": None}
     )
     settled = {
-        "track": track.reference,
+        "track": track and track.reference,
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
         "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
     }
-    plan = RunFile(
-        settings=chosen.model_copy(update=settled), track_length_m=track.length_m, driver=driver
-    )
-    return plan, track, car
+    settings, length_m = chosen.model_copy(update=settled), track.length_m if track else None
+    return RunFile(settings=settings, track_length_m=length_m, driver=driver), venue
 
 
 def _absolute_unless_none(torcs_dir: str) -> str:

@@ -25,7 +25,7 @@ class RunFile(Document):
     NOUN = "run"
 
     settings: EvolveSettings
-    track_length_m: float
+    track_length_m: float | None
     # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
     driver: Driver
 

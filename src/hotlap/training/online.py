@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from hotlap.cars.car import Car
 from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Driver
 from hotlap.driving.stints import Stint, run_stints
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.errors import InputError
 from hotlap.online.learner import Learner, LearnerState, learner_state, wiring_of
+from hotlap.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.storage import Model
-from hotlap.tracks.track import Track
 from hotlap.training.fitness import Fitness
 from hotlap.training.settings import EvolveSettings
+from hotlap.training.variation import Variation
 
 # A car that gains less than this in five minutes is lifted back onto the road.
 _STUCK_M, _STUCK_S = 30.0, 300.0
@@ -34,6 +33,7 @@ class Lap(NamedTuple):
 
 @dataclass
 class Counters:
+    slots: int = 0
     laps: int = 0
     lap_ended_s: float = 0.0
     last_lap_s: float | None = None
@@ -57,17 +57,16 @@ class OnlineRun:
     def __init__(
         self,
         settings: EvolveSettings,
-        track: Track,
-        car: Car,
-        driver: Driver,
+        crew: Crew,
         learner: Learner,
         fitness: Fitness,
     ) -> None:
         self.settings, self.learner, self.fitness = settings, learner, fitness
-        self._crew = Crew(
-            Simulator(track, [car], wear=False), [driver], handover_ticks=settings.handover
-        )
+        self.crew = crew
+        varied = isinstance(crew.engine, Simulator)
+        self.variation = Variation(settings.vary_grip * varied, settings.vary_delay * varied)
         self.counters = Counters()
+        self.was_ended = False  # By an SCR server, before the last lap.
 
     @property
     def finished(self) -> bool:
@@ -76,12 +75,18 @@ class OnlineRun:
     def run_slot(self) -> list[Lap]:
         """Give the car to one network and score it. Returns the laps that ended meanwhile."""
         ticket = self.learner.ask()
-        self._crew.set_network(0, wiring_of(ticket))
-        (stint,) = run_stints(self._crew, self.settings.slot, laps=self.settings.laps)
+        self.crew.set_network(0, wiring_of(ticket))
+        if self.variation:
+            self.variation.apply(self.crew, self.counters.slots)
+        self.counters.slots += 1
+        laps_left = self.settings.laps - self.counters.laps
+        (stint,) = run_stints(self.crew, self.settings.slot, laps=laps_left)
         self.learner.tell(ticket, self.fitness(stint))
         self.counters.simulated_s += stint.time_s
         laps = [self._count_lap(time_s) for time_s in stint.lap_times_s]
-        self._keep_moving(stint)
+        self.was_ended = stint.retired == RETIREMENTS[RACE_OVER] and not self.finished
+        if not self.was_ended:
+            self._keep_moving(stint)
         return laps
 
     def _count_lap(self, time_s: float) -> Lap:
@@ -111,20 +116,23 @@ class OnlineRun:
             counters.stuck_m = counters.stuck_s = 0.0
             counters.rescues += 1
             counters.rescues_this_lap += 1
-            station_m = self._crew.put_back_on_road()[0]
+            station_m, time_s = self.crew.engine.frames[["station_m", "time_s"]][0].tolist()
+            self.crew.engine.put_back_on_road()
+            if self.crew.engine.frames["time_s"][0] < time_s:
+                self.crew.forget()
             if counters.rescues_this_lap > _RESCUES_PER_LAP:
                 raise InputError(
                     f"this car cannot get round this track: it is stuck at {station_m:.0f} m"
                 )
 
     def state(self) -> OnlineState:
-        crew, learner = self._crew.state(0), learner_state(self.learner)
+        crew, learner = self.crew.state(0), learner_state(self.learner)
         return OnlineState.model_construct(counters=self.counters, crew=crew, learner=learner)
 
     def restore(self, state: OnlineState) -> None:
         """Take up the car's state; the learner's comes with the learner."""
         self.counters = state.counters
         try:
-            self._crew.restore(0, state.crew)
+            self.crew.restore(0, state.crew)
         except (KeyError, ValueError, TypeError, OverflowError) as error:
             raise InputError(f"the checkpoint's car is damaged: {error}") from None

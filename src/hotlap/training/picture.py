@@ -8,36 +8,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Driver
-from hotlap.driving.stints import lap_limit_ticks, run_stints
-from hotlap.engines.sim.simulator import Simulator
+from hotlap.driving.venue import Venue
 from hotlap.storage import replacing
 from hotlap.tracks.track import Track
-from hotlap.training.champion import TEST_LAPS
+from hotlap.training.champion import Trial
 
 _MAX_POINTS = 5000
-
-
-def _last_lap(driver: Driver, track: Track, car: Car) -> Array:
-    """Rows of x, y and km/h for the champion's timed lap, or for as far as it got."""
-    rows: list[Array] = []
-
-    def keep(readings: Array) -> None:
-        frames = readings["frame"]
-        rows.append(
-            np.column_stack(
-                [readings["x_m"], readings["y_m"], 3.6 * frames["speed_x_m_s"], frames["laps"]]
-            )
-        )
-
-    crew = Crew(Simulator(track, [car]), [driver])
-    run_stints(crew, TEST_LAPS * lap_limit_ticks(track), laps=TEST_LAPS, on_readings=keep)
-    table = np.concatenate(rows)
-    lap = table[table[:, 3] == table[-1, 3], :3]
-    return lap[:: len(lap) // _MAX_POINTS + 1]
 
 
 def _draw_curve(axes: Axes, lap_times_s: Array, champion_s: float | None) -> None:
@@ -70,7 +47,7 @@ def _draw_curve(axes: Axes, lap_times_s: Array, champion_s: float | None) -> Non
     axes.legend(frameon=False, loc="upper right")
 
 
-def _draw_line(figure: Figure, axes: Axes, track: Track, lap: Array) -> None:
+def _draw_road(axes: Axes, track: Track) -> None:
     stations_m = np.linspace(0, track.length_m - 0.01, 1500)
     half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
     left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
@@ -83,19 +60,43 @@ def _draw_line(figure: Figure, axes: Axes, track: Track, lap: Array) -> None:
         linewidth=2,
         zorder=3,
     )
-    pairs = list(np.stack([lap[:-1, :2], lap[1:, :2]], axis=1))
-    line = LineCollection(pairs, array=lap[:-1, 2], cmap="plasma", linewidth=2, capstyle="round")
+
+
+def _draw_line(figure: Figure, axes: Axes, readings: Array) -> None:
+    points_m = np.column_stack([readings["x_m"], readings["y_m"]])
+    pairs = list(np.stack([points_m[:-1], points_m[1:]], axis=1))
+    line = LineCollection(
+        pairs,
+        array=3.6 * readings["frame"]["speed_x_m_s"][:-1],
+        cmap="plasma",
+        linewidth=2,
+        capstyle="round",
+    )
     axes.add_collection(line)
+    axes.autoscale_view()
     axes.set(aspect="equal", title="The champion's line")
     axes.set_axis_off()
     figure.colorbar(line, ax=axes, label="speed (km/h)", shrink=0.75)
 
 
-def draw_run(path: Path, lap_times_s: Array, champion: Driver, track: Track, car: Car) -> None:
+def _draw_speeds(axes: Axes, frames: Array) -> None:
+    axes.plot(frames["station_m"], 3.6 * frames["speed_x_m_s"], ".", color="#1f4e79", markersize=2)
+    axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
+
+
+def draw_run(path: Path, lap_times_s: Array, champion: Trial, venue: Venue) -> None:
     figure = Figure(figsize=(12, 4.8), layout="constrained")
     curve, plan = figure.subplots(1, 2)
-    _draw_curve(curve, lap_times_s, champion.origin.lap_time_s if champion.origin else None)
-    _draw_line(figure, plan, track, _last_lap(champion, track, car))
-    figure.suptitle(f"{track.name} in {car.name}, on Hotlap's simulator", parse_math=False)
+    _draw_curve(curve, lap_times_s, champion.lap_time_s)
+    readings = champion.readings[:: len(champion.readings) // _MAX_POINTS + 1]
+    # Not every SCR server says where the car is.
+    if len(readings) > 1 and np.isfinite(readings["x_m"]).all():
+        if venue.track:
+            _draw_road(plan, venue.track)
+        _draw_line(figure, plan, readings)
+    else:
+        _draw_speeds(plan, readings["frame"])
+    title = f"{venue.track_name} in {venue.car.name}, engine {venue.engine}"
+    figure.suptitle(title, parse_math=False)
     with replacing(path) as draft:
         figure.savefig(draft, format="png", dpi=100)

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 
 from hotlap.cars.car import Setup
 from hotlap.driving.drive import Laps
+from hotlap.driving.venue import EngineName, Port, any_case
 from hotlap.errors import InputError
 from hotlap.neat.settings import NeatSettings
 from hotlap.online.learner import Algorithm, PopulationSize, Seed
@@ -30,14 +31,16 @@ _PATHS = ("track", "car", "setup", "from_driver", "torcs_dir")
 
 
 class EvolveSettings(Model):
-    """The defaults are the paper's."""
+    """The defaults are the paper's, but for the variation, which it did not need."""
 
     track: str | None = None
     car: str | None = None
     setup: str | Setup | None = None
     fuel: float | None = None
-    engine: Literal["sim"] = "sim"
+    engine: EngineName = "sim"
     torcs_dir: str | None = None
+    host: str | None = None
+    port: Port | None = None
     method: Literal["online"] = "online"
     algorithm: Algorithm = "neat"
     strategy: str = "epsilon-greedy-improved"
@@ -45,6 +48,8 @@ class EvolveSettings(Model):
     laps: Laps = 2000
     slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
     handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
+    vary_grip: Annotated[float, Field(ge=0, le=0.5)] = 0.03
+    vary_delay: Annotated[float, Field(ge=0, le=1)] = 0.3  # Of a tick.
     population: PopulationSize = 100
     from_driver: str | None = None
     seed: Seed | None = None
@@ -58,10 +63,10 @@ class EvolveSettings(Model):
             given = given.model_dump(exclude_unset=True)
         return {**PAPER_NEAT, **given} if isinstance(given, Mapping) else given
 
-    @field_validator("engine", "method", "algorithm", "strategy", "fitness", mode="before")
+    @field_validator("method", "algorithm", "strategy", "fitness", mode="before")
     @classmethod
     def _any_case(cls, given: Any) -> Any:
-        return given.strip().lower() if isinstance(given, str) and ":" not in given else given
+        return any_case(given)
 
     @field_validator(*_PATHS, mode="before")
     @classmethod

@@ -27,7 +27,7 @@ def air_forces(car: Block, ride_m: Vector) -> tuple[Vector, Vector, Vector]:
     gap = 1.5 * total(ride_m)
     suction = 2.0 * squared * forward_m_s * per_speed / growth(3.0 * (gap * gap) * (gap * gap))
 
-    dented = 1.0 + car.wear * car.damage * (1 / MAX_DAMAGE)
+    dented = 1.0 + car.suffers * car.damage * (1 / MAX_DAMAGE)
     return (
         dented * (spec.drag_kg_m * speed_m_s * abs(speed_m_s) + front_n + rear_n),
         WING_LIFT_PER_DRAG * (front_n + rear_n) + spec.ground_effect_kg_m * suction,

@@ -110,8 +110,6 @@ class Spec(Record):
 
 class Block(ControlledCars):
     z_m: PerCar
-    roll_rad: PerCar  # Positive lifts the left side.
-    pitch_rad: PerCar  # Positive lowers the nose.
     roll_rate_rad_s: PerCar
     pitch_rate_rad_s: PerCar
     yaw_rate_rad_s: PerCar
@@ -124,7 +122,9 @@ class Block(ControlledCars):
     torque_from_nm: PerCar
     torque_slope_nm_s: PerCar
     tick_ms: PerCar
-    wear: PerCar  # 1 if fuel burns and damage slows and retires the car, else 0.
+    grip: PerCar  # Scales every surface's friction.
+    burns: PerCar  # 1 if fuel burns, else 0.
+    suffers: PerCar  # 1 if damage slows and retires the car, else 0.
     inertia_kg_m2: PerWheel  # In the present gear.
 
     # The ground under each wheel during this tick.

@@ -98,7 +98,7 @@ def _run_engine(
     per_gain = 1.0 / gain
     to_limiter_nm = maximum((spec.limiter_rad_s - coasting_rad_s) * per_gain, 0.0)
     torque_nm = minimum(_engine_torque_nm(car, throttle), to_limiter_nm)
-    burnt_l = abs(torque_nm) * car.revs_rad_s * (spec.fuel_l_per_j * step_s * car.wear)
+    burnt_l = abs(torque_nm) * car.revs_rad_s * (spec.fuel_l_per_j * step_s * car.burns)
     car.fuel_l = maximum(car.fuel_l - burnt_l, 0.0)
     # Too low a gear drags the wheels down to the engine's highest revs.
     torque_nm = minimum(torque_nm, (spec.max_rad_s - coasting_rad_s) * per_gain)

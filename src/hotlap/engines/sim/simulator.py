@@ -1,13 +1,14 @@
 """The simulator as an engine: cars on a track, which can be placed, stepped and saved."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
+from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.sim.block import TICK_MS, Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import set_down, step_blocks
@@ -18,20 +19,26 @@ from hotlap.tracks.track import Track
 BATCH_LANES = 8
 
 
-class Simulator:
-    """Cars that share a track and do not meet. They start on pole position.
+@functools.cache
+def _float_rows(lanes: int) -> Array:
+    """Where the changing floats are, when a block is seen as rows of one float per car."""
+    marked = Block.zeros(1, lanes)
+    for field in set(marked.dtype.names or ()) - {"spec", "time_ms"}:
+        marked[field] = 1
+    return np.flatnonzero(marked.view(np.float32)[::lanes])
 
-    Without `wear`, fuel does not burn and damage is counted but does no harm.
-    """
+
+class Simulator(TrackEngine):
+    """Cars that share a track and do not meet. They start on pole position."""
 
     name = "sim"
 
-    def __init__(self, track: Track, cars: Sequence[Car], *, wear: bool = True) -> None:
-        self.track, self.count = track, len(cars)
+    def __init__(self, track: Track, cars: Sequence[Car], *, wear: Wear = FULL_WEAR) -> None:
         self.terrain = build_terrain(track)
         # A car alone goes faster in narrow vectors, across its wheels only. The results are equal.
-        self.lanes = 1 if self.count == 1 else BATCH_LANES
-        self.blocks = Block.zeros(-(-self.count // self.lanes), self.lanes)
+        lanes = 1 if len(cars) == 1 else BATCH_LANES
+        blocks = Block.zeros(-(-len(cars) // lanes), lanes)
+        super().__init__(blocks, len(cars), track, self.terrain.pieces)
         self.cars, self._wear = cars, wear
         padded = self._padded([id(car) for car in cars])
         for car in {id(car): car for car in cars}.values():
@@ -40,49 +47,36 @@ class Simulator:
                 self.blocks["spec"][name][block, ..., lane] = value
         self.place(*track.grid_slot())
 
-    def _padded(self, values: ArrayLike) -> Array:
-        """One value per lane. Spare lanes in the last block repeat the last car's."""
-        values = np.asarray(values)
-        if values.ndim == 0:
-            values = values[None]
-        return values[np.minimum(np.arange(len(self.blocks) * self.lanes), len(values) - 1)]
-
-    def __getitem__(self, field: str) -> Array:
-        """A copy of one field of `Block`, with a row per car."""
-        values = np.moveaxis(self.blocks[field], -1, 1)
-        return values.reshape(-1, *values.shape[2:])[: self.count]
-
-    def __setitem__(self, field: str, values: ArrayLike) -> None:
-        """Set one field of `Block` from one number, or from a row per car."""
-        lanes = self._padded(values)
-        lanes = np.moveaxis(lanes.reshape(-1, self.lanes, *lanes.shape[1:]), 1, -1)
-        target = self.blocks[field]
-        target[...] = lanes if lanes.ndim == target.ndim else lanes[:, None]
-
-    def place(
-        self, station_m: ArrayLike, offset_m: ArrayLike = 0.0, angle_rad: ArrayLike = 0.0
-    ) -> None:
-        """Stand all cars at rest, as new. `angle_rad` turns the nose right of the track."""
+    def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
         for field in Block.dtype().names or ():
             if field != "spec":
                 self.blocks[field] = 0
-        station_m = np.mod(station_m, self.track.length_m)
         pose = self.track.pose_at(station_m, offset_m)
-        self["x_m"], self["y_m"], self["yaw_rad"] = (
-            pose.x_m,
-            pose.y_m,
-            np.subtract(pose.heading_rad, angle_rad),
-        )
-        self["piece"] = piece_index(self.terrain.pieces, station_m)
+        self["x_m"], self["y_m"], self["yaw_rad"] = pose.x_m, pose.y_m, pose.heading_rad - angle_rad
+        self["piece"] = piece_index(self.pieces, station_m)
         self["fuel_l"] = [car.fuel_l for car in self.cars]
         self["revs_rad_s"] = [car.engine.idle_rad_s for car in self.cars]
-        self["tick_ms"], self["wear"], self["brake"] = TICK_MS, self._wear, 1.0
-        self["strip"] = -1
+        self["tick_ms"], self["brake"] = TICK_MS, 1.0
+        self["burns"], self["suffers"] = self._wear
+        self["strip"], self["grip"] = -1, 1.0
         set_down(self.blocks, self.terrain)
 
     def step(self) -> None:
-        """Advance every car by one tick under its present controls."""
         step_blocks(self.blocks, self.terrain)
+
+    def copy_cars(self, targets: Array, source: "Simulator", originals: Array) -> None:
+        """Give some cars the state and frames of equal cars in another simulator of this size."""
+        (block, lane), (from_block, from_lane) = (
+            divmod(k, self.lanes) for k in (targets, originals)
+        )
+        rows = _float_rows(self.lanes)
+        copied = source._floats()[from_block[:, None], rows, from_lane[:, None]]
+        self._floats()[block[:, None], rows, lane[:, None]] = copied
+        self.blocks["time_ms"][block, lane] = source.blocks["time_ms"][from_block, from_lane]
+        self.frames[targets] = source.frames[originals]
+
+    def _floats(self) -> Array:
+        return self.blocks.view(np.float32).reshape(len(self.blocks), -1, self.lanes)
 
     def state(self, car: int) -> dict[str, Any]:
         """All that changes about one car, as JSON values."""

@@ -39,7 +39,7 @@ def _substep(car: Block, throttle: Vector, step_s: Vector) -> None:
     peak_n = peak_force_n(car.spec, high_n)
     if any_lane(high_n != low_n):
         peak_n = 0.5 * (peak_n + peak_force_n(car.spec, low_n))
-    contact = touch_ground(car, _steer(car, step_s), peak_n * car.friction, step_s)
+    contact = touch_ground(car, _steer(car, step_s), peak_n * car.friction * car.grip, step_s)
     turn_wheels(car, contact, throttle, step_s)
     forward_n, left_n = tyre_forces_n(car, contact, step_s)
     move_body(car, (forward_n, left_n, 0.5 * (high_n + low_n)), ride_m, step_s)
@@ -62,9 +62,11 @@ def _tidy(car: Block) -> None:
 
 @inline
 def _retire(car: Block) -> None:
-    worn = where(car.damage > MAX_DAMAGE, WRECKED, where(car.fuel_l <= 0.0, OUT_OF_FUEL, 0.0))
+    worn = where(
+        car.damage * car.suffers > MAX_DAMAGE, WRECKED, where(car.fuel_l <= 0.0, OUT_OF_FUEL, 0.0)
+    )
     finite = abs(car.x_m) + abs(car.y_m) + abs(car.z_m) < 1e9
-    car.retired = where(car.retired > 0.0, car.retired, where(finite, worn * car.wear, NOT_FINITE))
+    car.retired = where(car.retired > 0.0, car.retired, where(finite, worn, NOT_FINITE))
 
 
 @inline

@@ -1,17 +1,19 @@
-"""How fast real TORCS is on this machine, with one of its own robots."""
+"""How fast real TORCS is on this machine, with its own robots."""
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
 
-from hotlap.torcs_files.install import Installation
+from hotlap.engines.torcs.program import Program
+from hotlap.engines.torcs.stage import Stage
+from hotlap.engines.torcs.stock import StockRobot
+from hotlap.errors import EngineError
+from hotlap.tracks.track import Track
 
-ROBOT, ROBOT_INDEX = "bt", 2  # It drives car1-trb1.
+BT = StockRobot("bt", 2)  # It drives car1-trb1.
 _TIMEOUT_S = 600
 
 
@@ -24,53 +26,28 @@ class Speed(NamedTuple):
         return self.simulated_s / self.cpu_s
 
 
-def _element(tag: str, name: str, values: dict[str, object]) -> ElementTree.Element:
-    element = ElementTree.Element(tag, name=name)
-    for key, value in values.items():
-        if isinstance(value, dict):
-            element.append(_element("section", key, value))
-        else:
-            ElementTree.SubElement(
-                element, "attstr" if isinstance(value, str) else "attnum", name=key, val=str(value)
-            )
-    return element
+def children_cpu_s() -> float:
+    """CPU time of the child processes that have ended."""
+    return os.times().children_user + os.times().children_system
 
 
-def _race(track_file: Path, laps: int) -> ElementTree.ElementTree:
-    race = {"laps": laps, "type": "race", "starting order": "drivers list"}
-    grid = {"rows": 2, "distance to start": 25, "initial height": 0.2}
-    sections: dict[str, object] = {
-        "Header": {"name": "Quick Race"},
-        "Tracks": {"1": {"name": track_file.stem, "category": track_file.parents[1].name}},
-        "Races": {"1": {"name": "Quick Race"}},
-        "Quick Race": race | {"Starting Grid": grid},
-        "Drivers": {"maximum number": 1, "1": {"module": ROBOT, "idx": ROBOT_INDEX}},
-    }
-    return ElementTree.ElementTree(_element("params", "Quick Race", sections))
-
-
-def time_robot(program: Path, torcs: Installation, track_file: Path, laps: int) -> Speed:
-    """Race the robot alone, with settings in a private folder so that the user's stay untouched."""
+def time_robot(program: Program, track: Track, laps: int) -> Speed:
+    """Race the robot alone, with no code of Hotlap's in the process."""
     with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
-        local, libraries = Path(scratch), program.parent
-        shutil.copytree(torcs.data / "config", local / "config")
-        _race(track_file, laps).write(local / "race.xml", encoding="UTF-8", xml_declaration=True)
-        before = os.times()
+        stage = Stage(Path(scratch), program)
+        stage.prepare(track, [BT], laps, burn=True)
+        before_s = children_cpu_s()
         done = subprocess.run(
-            [program, "-l", local, "-L", libraries, "-D", torcs.data, "-r", local / "race.xml"],
-            cwd=torcs.data,
-            env=os.environ | {"LD_LIBRARY_PATH": str(libraries / "lib")},
+            [*stage.command, "-r", stage.race_file],
+            cwd=stage.data,
+            env=program.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             errors="replace",
             timeout=_TIMEOUT_S,
         )
-        after = os.times()
     times_s = re.findall(r"Sim Time:\s*([\d.]+)", done.stdout)
     if done.returncode or not times_s:
-        raise OSError(f"TORCS's robot finished no lap (exit status {done.returncode})")
-    cpu_s = (
-        after.children_user + after.children_system - before.children_user - before.children_system
-    )
-    return Speed(float(times_s[-1]), cpu_s)
+        raise EngineError(f"TORCS's robot finished no lap (exit status {done.returncode})")
+    return Speed(float(times_s[-1]), children_cpu_s() - before_s)

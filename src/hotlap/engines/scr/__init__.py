@@ -1,0 +1,1 @@
+"""The Simulated Car Racing protocol, and a patched TORCS as an engine."""

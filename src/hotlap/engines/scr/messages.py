@@ -1,0 +1,30 @@
+"""SCR's datagrams: ASCII groups such as `(steer -.5)`."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+FIRST_PORT = 3001
+MAX_BYTES = 1000
+BEAMS = 19
+USUAL_BEAMS_DEG = tuple(float(angle) for angle in range(-90, 91, 10))
+CLIENT_ID = b"SCR"
+IDENTIFIED, RESTART, SHUTDOWN = b"***identified***", b"***restart***", b"***shutdown***"
+KMH_PER_M_S = 3.6
+RPM_PER_RAD_S = 10.0  # SCR's own factor, 4.7% above the true one.
+
+_GROUP = re.compile(rb"\(\s*(\w+)([^()]*)\)")
+
+
+def read_groups(datagram: bytes) -> dict[str, list[bytes]]:
+    """Each group's words by its name. What lies between groups is ignored."""
+    return {name.decode(): words.split() for name, words in _GROUP.findall(datagram)}
+
+
+def write_groups(groups: Mapping[str, Iterable[float]]) -> bytes:
+    """Numbers get six significant digits, as from the patched TORCS."""
+    return "".join(
+        [
+            f"({name} {' '.join([f'{value:g}' for value in values])})"
+            for name, values in groups.items()
+        ]
+    ).encode()

@@ -1,0 +1,65 @@
+"""Whether this machine can run TORCS with Hotlap's robot, and how to start it."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotlap.errors import InputError
+from hotlap.storage import StrPath
+from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
+
+VERSION = "1.3.7"
+ROBOT = Path(__file__).with_name("robot") / "hotlap.so"
+ROBOT_HINT = (
+    "install a C compiler (`apt-get install gcc`), then run Hotlap's `pip install` again "
+    "with --force-reinstall --no-cache-dir"
+    if sys.platform == "linux"
+    else "it runs on Linux only; use --engine scr with a TORCS that has the SCR patch"
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    """An installed TORCS that can race."""
+
+    data: Path
+    file: Path
+
+    @property
+    def libraries(self) -> Path:
+        return self.file.parent
+
+    @property
+    def version(self) -> str:
+        """The program does not say it, but the library that draws its splash screen holds it."""
+        library = self.libraries / "lib/libclient.so"
+        code = library.read_bytes() if library.is_file() else b""
+        found = re.search(rb"\0(\d\.\d+\.\d+[-\w.]{0,20})\0", code)
+        return found[1].decode() if found else "of an unknown version"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        search = [str(self.libraries / "lib"), os.environ.get("LD_LIBRARY_PATH", "")]
+        return os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, search))}
+
+
+def find_program(torcs_dir: StrPath | None) -> Program | None:
+    torcs = find_torcs(torcs_dir)
+    return Program(torcs.data, torcs.program) if torcs and torcs.program else None
+
+
+def require_program(torcs_dir: StrPath | None) -> Program:
+    """The TORCS that the engine will run, or an `InputError` that says what is missing."""
+    if not ROBOT.is_file():
+        raise InputError(f"engine torcs: Hotlap was installed without its robot; {ROBOT_HINT}")
+    program = find_program(torcs_dir)
+    if program is None:
+        raise InputError(f"engine torcs: TORCS's program was not found; {INSTALL_HINT}")
+    if program.version != VERSION:
+        raise InputError(
+            f"engine torcs: {program.file} is TORCS {program.version}; Hotlap's robot knows "
+            f"{VERSION} only"
+        )
+    return program

@@ -1,0 +1,121 @@
+"""The private folders of one race: links to the installed TORCS, and the files that differ."""
+
+import shutil
+from collections.abc import Container, Sequence
+from pathlib import Path
+
+from hotlap.cars.car import Car
+from hotlap.cars.catalogue import TORCS_CAR, car_params, list_cars
+from hotlap.engines.torcs.program import ROBOT, Program
+from hotlap.engines.torcs.stock import StockRobot
+from hotlap.torcs_files.params import Section
+from hotlap.torcs_files.reader import read_params
+from hotlap.torcs_files.writer import write_params
+from hotlap.tracks.catalogue import list_tracks
+from hotlap.tracks.track import Grid, Track
+
+MODULE = "hotlap"
+OWN_CATEGORY, OWN_TRACK = "hotlap", "circuit"
+
+Entrant = Car | StockRobot
+
+
+def _link_contents(source: Path, target: Path, skip: Container[str] = ()) -> None:
+    target.mkdir(parents=True, exist_ok=True)
+    for path in source.iterdir():
+        if path.name not in skip and not (target / path.name).exists():
+            (target / path.name).symlink_to(path)
+
+
+class Stage:
+    """TORCS writes only to `local`, which holds no links."""
+
+    def __init__(self, root: Path, program: Program) -> None:
+        self.program = program
+        self.local, self.libraries, self.data = root / "local", root / "lib", root / "data"
+        self.race_file = self.local / "race.xml"
+        self.lacks_model = False
+        shutil.copytree(
+            program.data / "config", self.local / "config", copy_function=shutil.copyfile
+        )
+        for folder in ("tracks", "cars"):
+            _link_contents(program.data / folder, self.data / folder, [OWN_CATEGORY])
+        _link_contents(program.data, self.data)
+        _link_contents(program.libraries / "drivers", self.libraries / "drivers", [MODULE])
+        _link_contents(program.libraries, self.libraries)
+        (self.libraries / "drivers" / MODULE).mkdir()
+        (self.libraries / "drivers" / MODULE / f"{MODULE}.so").symlink_to(ROBOT)
+
+    @property
+    def command(self) -> list[str | Path]:
+        return [self.program.file, "-l", self.local, "-L", self.libraries, "-D", self.data]
+
+    def prepare(self, track: Track, entrants: Sequence[Entrant], laps: int, *, burn: bool) -> None:
+        """Write the race, with the entrants in the grid's order."""
+        category, name = self._stage_track(track)
+        usual = Grid()
+        race: dict[str, float | str] = {
+            "Header/name": "Hotlap",
+            "Tracks/1/name": name,
+            "Tracks/1/category": category,
+            "Races/1/name": "Race",
+            "Race/laps": laps,
+            "Race/fuel consumption factor": int(burn),
+            "Race/Starting Grid/rows": usual.rows,
+            "Race/Starting Grid/distance to start": usual.to_line_m,
+            "Race/Starting Grid/distance between columns": usual.column_gap_m,
+            "Race/Starting Grid/offset within a column": usual.stagger_m,
+            "Race/Starting Grid/initial height": 0.2,
+        }
+        robots: dict[str, float | str] = {}
+        count = 0
+        for position, entrant in enumerate(entrants, 1):
+            if isinstance(entrant, Car):
+                robots[f"Robots/index/{count}/name"] = f"Hotlap {count + 1}"
+                robots[f"Robots/index/{count}/team"] = f"Hotlap {count + 1}"
+                robots[f"Robots/index/{count}/car name"] = self._stage_car(entrant, count)
+                entrant, count = StockRobot(MODULE, count), count + 1
+            race[f"Drivers/{position}/module"] = entrant.module
+            race[f"Drivers/{position}/idx"] = entrant.index
+        write_params(Section.from_flat(race), self.race_file)
+        write_params(Section.from_flat(robots), self.local / "drivers" / MODULE / f"{MODULE}.xml")
+
+    def _stage_track(self, track: Track) -> tuple[str, str]:
+        """TORCS reads its own tracks itself. Others are written afresh, since it is stricter about
+        letter case and entities' paths than Hotlap, and crashes on what it cannot read."""
+        data = self.program.data
+        file = list_tracks(torcs_dir=data).get(track.reference.lower(), Path(track.reference))
+        if file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name:
+            return file.parents[1].name, file.stem
+        folder = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK
+        params = read_params(file, data)
+        model = params["Graphic"].text("3d description", f"{file.stem}.ac")
+        self.lacks_model = not (file.parent / model).is_file()
+        model = f"{OWN_TRACK}.ac" if self.lacks_model else model
+        params.update({"Header/category": OWN_CATEGORY, "Graphic/3d description": model})
+        write_params(params, folder / f"{OWN_TRACK}.xml")
+        if file.stem == file.parent.name:
+            # A model built here must not be written through a link to the user's own files.
+            built = [path.name for path in file.parent.glob(f"{OWN_TRACK}*.ac") if self.lacks_model]
+            _link_contents(file.parent, folder, built)
+        return OWN_CATEGORY, OWN_TRACK
+
+    def _stage_car(self, car: Car, index: int) -> str:
+        data = self.program.data
+        files = list_cars(torcs_dir=data)
+        file = files.get(car.reference.lower(), Path(car.reference))
+        params, is_stock = car_params(car, data)
+        if is_stock and file.parent.parent == data / "cars":
+            return file.stem
+        name = f"{MODULE}-{index}"
+        # TORCS insists on a category, and takes one that has no file as setting no limits.
+        params.update({"Car/category": OWN_CATEGORY})
+        if "Graphic Objects" not in params and TORCS_CAR in files:
+            file = files[TORCS_CAR]
+            looks = read_params(file, data)
+            for part in ("Graphic Objects", "Driver", "Bonnet", "Sound"):
+                params.add(looks[part])
+        write_params(params, self.data / "cars" / name / f"{name}.xml")
+        if file.stem == file.parent.name:
+            _link_contents(file.parent, self.data / "cars" / name)
+        return name

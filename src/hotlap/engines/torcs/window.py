@@ -1,0 +1,49 @@
+"""What the 3D game needs beyond a headless race."""
+
+import os
+import subprocess
+from xml.etree import ElementTree
+
+from hotlap.engines.torcs.stage import MODULE, OWN_CATEGORY, OWN_TRACK, Stage
+from hotlap.errors import EngineError, InputError
+
+_SIZE = {"x": "1024", "y": "640"}
+_TRACKGEN_TIMEOUT_S = 300
+
+
+def require_display() -> None:
+    if not os.environ.get("DISPLAY"):
+        raise InputError("window: there is no display; set DISPLAY, or use `xvfb-run`")
+
+
+def _build_model(stage: Stage) -> None:
+    trackgen = stage.program.libraries / "trackgen-bin"
+    command = [trackgen, "-L", stage.libraries, "-c", OWN_CATEGORY, "-n", OWN_TRACK, "-a"]
+    try:
+        subprocess.run(
+            list(map(str, command)),
+            cwd=stage.data,
+            env=stage.program.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_TRACKGEN_TIMEOUT_S,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        raise EngineError(
+            "the track has no 3D model, and TORCS's trackgen failed to build one; is DISPLAY right?"
+        ) from None
+
+
+def prepare_window(stage: Stage) -> dict[str, str]:
+    """Size the window and build a missing 3D model. Returns the variables that start the race."""
+    file = stage.local / "config/screen.xml"
+    screen = ElementTree.parse(file)
+    for setting in screen.iterfind("section[@name='Screen Properties']/attnum"):
+        setting.set("val", _SIZE.get(setting.attrib["name"], setting.attrib["val"]))
+    screen.write(file, encoding="UTF-8", xml_declaration=True)
+    if stage.lacks_model:
+        _build_model(stage)
+    # From TORCS's working folder, because LD_PRELOAD cannot hold a path with a space in it.
+    robot = f"../{stage.libraries.name}/drivers/{MODULE}/{MODULE}.so"
+    return {"LD_PRELOAD": robot, "HOTLAP_RACE": str(stage.race_file)}

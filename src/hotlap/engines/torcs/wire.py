@@ -1,0 +1,91 @@
+"""The messages that pass between Hotlap and its robot. `robot/robot.c` has the same records."""
+
+from typing import Annotated
+
+import numpy as np
+
+from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.memory import as_vectors
+from hotlap.compiled.records import Array, Float32, Int32, Record
+from hotlap.engines.controls import ControlledCars
+from hotlap.sensors.position import locate
+from hotlap.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED
+
+# Flags in TORCS's state of a car.
+_BROKEN, _DRY, _EXCLUDED = 0x200, 0x400, 0x800
+
+
+class Greeting(Record):
+    layout_holds: Int32
+    car_count: Int32
+    length_m: Float32
+
+
+class Report(Record):
+    x_m: Float32
+    y_m: Float32
+    z_m: Float32
+    roll_rad: Float32
+    pitch_rad: Float32
+    yaw_rad: Float32
+    speed_m_s: Annotated[Array, (np.float32, (3,))]
+    world_speed_m_s: Annotated[Array, (np.float32, (2,))]
+    height_m: Float32
+    revs_rad_s: Float32
+    spin_rad_s: Annotated[Array, (np.float32, (4,))]
+    fuel_l: Float32
+    gear: Int32
+    state: Int32
+    new_damage: Int32
+    elapsed_ms: Int32
+
+
+class Order(Record):
+    steer: Float32
+    throttle: Float32
+    brake: Float32
+    clutch: Float32
+    gear: Int32
+    place: Int32  # If any order has this, those cars are placed and no time passes.
+    station_m: Float32
+    x_m: Float32
+    y_m: Float32
+    yaw_rad: Float32
+
+
+@inline
+def _retirement(state: int) -> int:
+    if state & _EXCLUDED:
+        return ELIMINATED
+    return WRECKED if state & _BROKEN else OUT_OF_FUEL if state & _DRY else RUNNING
+
+
+@inline
+def _read_report(report: Report, car: ControlledCars) -> None:
+    car.x_m[0], car.y_m[0], car.yaw_rad[0] = report.x_m, report.y_m, report.yaw_rad
+    car.roll_rad[0], car.pitch_rad[0] = report.roll_rad, report.pitch_rad
+    car.speed_x_m_s[0], car.speed_y_m_s[0] = report.speed_m_s[0], report.speed_m_s[1]
+    car.speed_z_m_s[0], car.height_m[0] = report.speed_m_s[2], report.height_m
+    car.revs_rad_s[0], car.gear[0], car.fuel_l[0] = report.revs_rad_s, report.gear, report.fuel_l
+    for wheel in range(4):
+        car.spin_rad_s[wheel, 0] = report.spin_rad_s[wheel]
+    car.damage[0] += report.new_damage
+    car.time_ms[0] += report.elapsed_ms
+    car.retired[0] = _retirement(report.state)
+
+
+@kernel
+def read_reports(reports: Array, blocks: Array, pieces: Array) -> None:
+    for index in range(len(blocks)):
+        _read_report(reports[index], blocks[index])
+        locate(as_vectors(blocks[index]), pieces)
+
+
+@kernel
+def write_orders(blocks: Array, orders: Array) -> None:
+    for index in range(len(blocks)):
+        car, order = blocks[index], orders[index]
+        order.steer, order.clutch = car.steer[0], car.clutch[0]
+        order.throttle, order.brake = car.throttle[0], car.brake[0]
+        order.gear = int(car.wanted_gear[0]) if abs(car.wanted_gear[0]) < 100 else int(car.gear[0])
+        order.place = 0

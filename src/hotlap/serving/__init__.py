@@ -1,0 +1,1 @@
+"""An SCR server on Hotlap's engines, for clients that were written for the patched TORCS."""

@@ -1,0 +1,27 @@
+"""Small changes of grip and delay, so that evolution cannot lean on the simulator's errors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hotlap.driving.crew import Crew
+
+# Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
+_STRIDES = 0.7548776662466927, 0.5698402909980532
+
+
+@dataclass(frozen=True)
+class Variation:
+    grip: float  # Grip is scaled by 1 - grip to 1 + grip.
+    delay: float  # Controls come late by 0 to this share of a tick.
+
+    def __bool__(self) -> bool:
+        return bool(self.grip or self.delay)
+
+    def conditions(self, number: Any) -> tuple[Any, Any]:
+        """The grip and delay of a numbered trial, or of an array of them."""
+        first, second = ((0.5 + number * stride) % 1.0 for stride in _STRIDES)
+        return 1.0 + self.grip * (2 * first - 1), self.delay * second
+
+    def apply(self, crew: Crew, number: int) -> None:
+        """Put the whole of a crew on the simulator under one trial's conditions."""
+        crew.engine.blocks["grip"], crew.seats["delay"] = self.conditions(number)
