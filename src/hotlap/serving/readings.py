@@ -13,7 +13,7 @@ from hotlap.sensors.beams import OFF_TRACK
 
 _FOCUS_FAN_DEG = (-2, -1, 0, 1, 2)
 _NO_FOCUS = [OFF_TRACK] * len(_FOCUS_FAN_DEG)
-_FOCUS_LIMIT_DEG, _FOCUS_REST_S = 90, 1.0
+_FOCUS_LIMIT_DEG, _FOCUS_REST_MS = 90, 1000
 _NOISE = {"track": 0.1, "opponents": 0.02, "focus": 0.01}
 _TORCS_STEP_S = 0.002
 
@@ -25,21 +25,23 @@ class Instruments:
         self, engine: TrackEngine, car: int, range_m: float, noise: np.random.Generator | None
     ) -> None:
         self._engine, self._car, self._range_m, self._noise = engine, car, range_m, noise
-        self._aimed: tuple[Sequence[float], float] | None = None
-        self._focused, self._focus_ready_s = False, 0.0
+        self._aimed_deg: Sequence[float] = ()
+        self._focused, self._focus_ready_ms = False, 0
         self._lap_start_s = 0.0
         self.lap_times_s: list[float] = []
 
     def aim(self, angles_deg: Sequence[float], focus_deg: float) -> None:
         """Call this before the engine senses."""
-        time_s = self._engine.blocks["time_ms"].flat[self._car] / 1000
-        self._focused = abs(focus_deg) <= _FOCUS_LIMIT_DEG and time_s >= self._focus_ready_s
-        if self._focused:
-            self._focus_ready_s = time_s + _FOCUS_REST_S
-        if self._aimed is None or self._aimed[0] != angles_deg or self._focused:
+        rested = self._time_ms >= self._focus_ready_ms
+        self._focused = rested and abs(focus_deg) <= _FOCUS_LIMIT_DEG
+        if self._focused or self._aimed_deg != angles_deg:
             fan_deg = [focus_deg + offset for offset in _FOCUS_FAN_DEG]
             self._engine.aim(self._car, [*angles_deg, *fan_deg], self._range_m)
-            self._aimed = angles_deg, focus_deg
+            self._aimed_deg = angles_deg
+
+    @property
+    def _time_ms(self) -> int:
+        return int(self._engine.blocks["time_ms"].flat[self._car])
 
     @property
     def lap_clock_s(self) -> float:
@@ -63,6 +65,8 @@ class Instruments:
         frame = self._engine.frames[self._car]
         self._time_laps(frame)
         focus_m = frame["beams_m"][BEAMS : BEAMS + len(_FOCUS_FAN_DEG)]
+        if self._focused and focus_m[0] != OFF_TRACK:
+            self._focus_ready_ms = self._time_ms + _FOCUS_REST_MS
         state = write_groups(
             {
                 "angle": [frame["angle_rad"]],
@@ -78,9 +82,9 @@ class Instruments:
                 ),
                 "racePos": [frame["position"]],
                 "rpm": [frame["revs_rad_s"] * RPM_PER_RAD_S],
-                "speedX": [frame["speed_x_m_s"] * KMH_PER_M_S],
-                "speedY": [frame["speed_y_m_s"] * KMH_PER_M_S],
-                "speedZ": [frame["speed_z_m_s"] * KMH_PER_M_S],
+                "speedX": [float(frame["speed_x_m_s"]) * KMH_PER_M_S],
+                "speedY": [float(frame["speed_y_m_s"]) * KMH_PER_M_S],
+                "speedZ": [float(frame["speed_z_m_s"]) * KMH_PER_M_S],
                 "track": self._ranges("track", frame["beams_m"][:BEAMS]),
                 "trackPos": [frame["track_position"]],
                 "wheelSpinVel": frame["spin_rad_s"].tolist(),
