@@ -9,6 +9,7 @@ from hotlap import InputError, drive, load_car, load_track
 from hotlap.driving.crew import Crew
 from hotlap.driving.gearbox import plan_gearbox
 from hotlap.driving.stints import run_stints
+from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.genome import minimal_genome
 from hotlap.neat.network import wire_genome
@@ -103,7 +104,8 @@ def test_recovery_brings_a_car_back_from_any_pose(request, champion, track, car)
     if car != "hotlap-gt":
         request.getfixturevalue("torcs")
     track, count, rng = load_track(track), 128, np.random.default_rng(0)
-    crew = Crew(Simulator(track, [load_car(car)] * count, wear=False), [champion] * count)
+    cars = [load_car(car)] * count
+    crew = Crew(Simulator(track, cars, wear=NO_WEAR), [champion] * count, cars)
     # The barriers push back those that start beyond them, so that many start against one.
     crew.place(
         rng.uniform(0, track.length_m, count),
@@ -123,9 +125,8 @@ def test_even_a_hopeless_network_gets_round(champion, steer, pedal):
 
 
 def test_a_handover_blends_from_the_last_controls(champion):
-    crew = Crew(
-        Simulator(load_track("hotlap-oval"), [CAR]), [with_bias(champion, 8, 0)], handover_ticks=3
-    )
+    sim = Simulator(load_track("hotlap-oval"), [CAR])
+    crew = Crew(sim, [with_bias(champion, 8, 0)], [CAR], handover_ticks=3)
     run_stints(crew, 10)
     crew.set_network(0, wire_genome(with_bias(champion, -8, 0).network))
     steering = []
@@ -147,9 +148,8 @@ def test_a_cars_result_depends_on_neither_its_batch_nor_the_workers(champion):
     cars = [(CAR, all_wheels, load_car(CAR, fuel=0.3))[index % 3] for index in range(70)]
 
     def stints(part, workers=1):
-        return run_stints(
-            Crew(Simulator(track, cars[part]), drivers[part]), 5000, laps=1, workers=workers
-        )
+        crew = Crew(Simulator(track, cars[part]), drivers[part], cars[part])
+        return run_stints(crew, 5000, laps=1, workers=workers)
 
     together = stints(slice(None))
     assert stints(slice(None), workers=3) == together

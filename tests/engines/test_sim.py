@@ -6,6 +6,7 @@ from traces import SINGLE_CAR, load_trace
 from xml_files import oval, write
 
 from hotlap import load_car, load_track
+from hotlap.engines.engine import FULL_WEAR, NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.tyres import MAX_SLIP, fit_tyre_curve, magic_formula
 from hotlap.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
@@ -36,7 +37,7 @@ def test_the_tyre_fit_follows_the_magic_formula(stiffness, sliding_grip, elastic
 def runway(tmp_path):
     """Makes cars at the start of a long straight, with 10 m of sand before the left barrier."""
 
-    def make(cars=(CAR,), first=None, wear=True, offset_m=0.0, angle_rad=0.0):
+    def make(cars=(CAR,), first=None, wear=FULL_WEAR, offset_m=0.0, angle_rad=0.0):
         main = {"width": 20, "Left Side": {"width": 10, "surface": "sand"}}
         surfaces = {
             "asphalt": {"friction": 1.2},
@@ -130,7 +131,7 @@ def test_sand_slows_a_coasting_car(runway):
     assert road_m_s - sand_m_s == pytest.approx(0.1 * 9.81 * 3, rel=0.15)
 
 
-@pytest.mark.parametrize(("wear", "retired"), [(True, WRECKED), (False, 0)])
+@pytest.mark.parametrize(("wear", "retired"), [(FULL_WEAR, WRECKED), (NO_WEAR, 0)])
 def test_a_barrier_holds_and_wrecks(runway, wear, retired):
     sim = run(rolling(runway(wear=wear, angle_rad=1.5), 70), 2)
     assert sim["offset_m"] > -10
@@ -141,7 +142,7 @@ def test_a_barrier_holds_and_wrecks(runway, wear, retired):
 def test_fuel_burns_only_with_wear_and_running_dry_retires(runway):
     dry = [load_car(CAR, fuel=0.01)]
     assert run(runway(dry), 5, throttle=1, wanted_gear=1)["retired"] == OUT_OF_FUEL
-    assert run(runway(dry, wear=False), 5, throttle=1, wanted_gear=1)["fuel_l"] == pytest.approx(
+    assert run(runway(dry, wear=NO_WEAR), 5, throttle=1, wanted_gear=1)["fuel_l"] == pytest.approx(
         0.01
     )
 
@@ -160,7 +161,7 @@ def test_any_controls_leave_any_setup_finite_and_inside_the_barriers(seed, stiff
         for side in ("left", "right")
     }
     car = CAR.model_copy(update={"front": CAR.front.model_copy(update=wheels)})
-    sim = Simulator(load_track("hotlap-hills"), [car] * 8, wear=False)
+    sim = Simulator(load_track("hotlap-hills"), [car] * 8, wear=NO_WEAR)
     sim.place(rng.uniform(0, 1600, 8))
     rolling(sim, 60)
     for _ in range(20):

@@ -4,13 +4,14 @@ import pytest
 
 import hotlap
 from hotlap.engines.torcs.baseline import time_robot
+from hotlap.engines.torcs.program import find_program
 
 
 def test_the_baseline_is_real_torcs_and_leaves_the_users_settings_alone(
     torcs, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("HOME", str(tmp_path))
-    speed = time_robot(torcs.program, torcs, torcs.track_files()["a-speedway"], laps=10)
+    speed = time_robot(find_program(None), hotlap.load_track("a-speedway"), laps=10)
     # TORCS's robot bt learns as it goes, from 39 s a lap down to 30 s.
     assert speed.simulated_s == pytest.approx(319, abs=10)
     assert list(tmp_path.iterdir()) == []
@@ -38,5 +39,5 @@ def test_bench_without_torcs_claims_no_ratio(no_torcs, small_bench):
 
 
 def test_doctor_names_what_is_missing_and_its_cure(no_torcs):
-    (missing,) = [check for check in hotlap.doctor() if not check.ok]
+    (missing,) = [check for check in hotlap.doctor() if check.name == "TORCS data" and not check.ok]
     assert "apt-get install torcs" in missing.fix

@@ -3,24 +3,14 @@
 from hotlap.cars.car import GRAVITY_M_S2
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, small_cos, small_sin
-from hotlap.compiled.vectors import Vector, maximum, minimum, quarters, sqrt
+from hotlap.compiled.vectors import Vector, maximum, minimum, sqrt
 from hotlap.engines.sim.aero import air_forces
 from hotlap.engines.sim.block import Block
+from hotlap.engines.sim.ground import downhill
 from hotlap.engines.sim.wheels import total
 
 _MAX_TILT_RAD = 1.04
 _MAX_YAW_RATE_RAD_S = 9.0
-
-
-@inline
-def _downhill_m_s2(car: Block) -> tuple[Vector, Vector]:
-    front_right, front_left, rear_right, rear_left = quarters(car.ground_m)
-    nose_down_m = (rear_right - front_right) + (rear_left - front_left)
-    left_down_m = (front_right - front_left) + (rear_right - rear_left)
-    return (
-        nose_down_m * (0.5 * GRAVITY_M_S2 * car.spec.per_wheelbase),
-        left_down_m * (0.5 * GRAVITY_M_S2 * car.spec.per_track_width),
-    )
 
 
 @inline
@@ -77,7 +67,7 @@ def move_body(
     rolling_n = total(load_n * car.rolling_resistance)
     speed_m_s = sqrt(car.speed_x_m_s * car.speed_x_m_s + car.speed_y_m_s * car.speed_y_m_s)
     slowing = minimum(rolling_n * step_per_kg / maximum(speed_m_s, 1e-3), 0.5)
-    downhill_x, downhill_y = _downhill_m_s2(car)
+    downhill_x, downhill_y = downhill(car, GRAVITY_M_S2)
     gain_x = (
         (total(forward_n) - drag_n) * step_per_kg + downhill_x * step_s - slowing * car.speed_x_m_s
     )

@@ -3,7 +3,7 @@
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, sin
 from hotlap.compiled.memory import gather
-from hotlap.compiled.vectors import Vector, any_lane, floor, maximum, where
+from hotlap.compiled.vectors import Vector, any_lane, floor, maximum, quarters, where
 from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.terrain import CELL_M, Cell, Strip, Terrain
 from hotlap.sensors.course import course_length_m
@@ -21,6 +21,18 @@ def to_track(car: Block, forward_m: Vector, left_m: Vector) -> tuple[Vector, Vec
     stretch = 1.0 / maximum(1.0 - car.curvature_per_m * offset_m, 0.25)
     along_m = ahead_m * stretch
     return car.station_m + along_m, offset_m - 0.5 * car.curvature_per_m * ahead_m * along_m
+
+
+@inline
+def downhill(car: Block, scale: float) -> tuple[Vector, Vector]:
+    """How the ground under a car falls away forwards and to the left, times `scale`."""
+    front_right, front_left, rear_right, rear_left = quarters(car.ground_m)
+    nose_down_m = (rear_right - front_right) + (rear_left - front_left)
+    left_down_m = (front_right - front_left) + (rear_right - rear_left)
+    return (
+        nose_down_m * (0.5 * scale * car.spec.per_wheelbase),
+        left_down_m * (0.5 * scale * car.spec.per_track_width),
+    )
 
 
 @inline

@@ -4,6 +4,7 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import small_sin
 from hotlap.compiled.vectors import Vector, any_lane, copysign, floor, maximum, minimum, where
 from hotlap.engines.sim.block import Block, Spec
+from hotlap.engines.sim.ground import downhill
 from hotlap.engines.sim.wheels import largest, other_side
 
 _MAX_DAMPER_M_S = 10.0
@@ -73,5 +74,10 @@ def bottom_out(car: Block, ride_m: Vector) -> None:
         closing_m_s = maximum(-largest(-car.ground_rate_m_s) - car.speed_z_m_s, 0.0)
         closing_m_s = where(lift_m > 0.0, closing_m_s, 0.0)
         car.z_m += lift_m
-        car.speed_z_m_s += closing_m_s
+        # The blow is square to the ground, so a ramp takes speed from the car.
+        fall_x, fall_y = downhill(car, 1.0)
+        blow_m_s = closing_m_s / (1.0 + fall_x * fall_x + fall_y * fall_y)
+        car.speed_x_m_s += blow_m_s * fall_x
+        car.speed_y_m_s += blow_m_s * fall_y
+        car.speed_z_m_s += blow_m_s
         car.damage += floor(closing_m_s * _BOTTOMING_DAMAGE_S_M)

@@ -85,7 +85,7 @@ class Torcs(TrackEngine):
         greetings = Greeting.zeros(1)
         if not self.process.receive(greetings):
             raise self.process.failure("while it loaded the track and cars")
-        layout_holds, car_count, length_m = greetings[0].tolist()
+        layout_holds, car_count, length_m, start_right_m = greetings[0].tolist()
         if not layout_holds:
             raise InputError(
                 f"engine torcs: {program.file} does not lay out its records as unpatched TORCS "
@@ -98,11 +98,14 @@ class Torcs(TrackEngine):
                 f"{self.track.name}: TORCS reads it as {length_m:.1f} m long and Hotlap as "
                 f"{self.length_m:.1f} m; has its file changed since it was loaded?"
             )
+        # Where our origin is in TORCS's world. On dirt-4, for one, the game puts it 705 m away.
+        corner = self.track.pose_at(0.0, -self.track.segments[0].width_m / 2)
+        self._origin_m = np.round(start_right_m - corner[:2], 2).astype(np.float32)
 
     def _line_up(self, countdown: bool) -> None:
         slots_m = np.array([self.track.grid_slot(position)[0] for position in range(self.count)])
         self["piece"], self["brake"] = piece_index(self.pieces, slots_m % self.length_m), 1.0
-        read_reports(self._reports, self.blocks, self.pieces)
+        read_reports(self._reports, self.blocks, self.pieces, self._origin_m)
         # Cars creep a little as they settle, and distance counts from where they came to rest.
         crept_m = (self["station_m"] - slots_m + self.length_m / 2) % self.length_m
         start_frames(self.frames, slots_m + crept_m - self.length_m / 2, self.length_m)
@@ -112,7 +115,7 @@ class Torcs(TrackEngine):
     def _exchange(self) -> None:
         self.process.send(self._orders)
         if self.process.receive(self._reports):
-            read_reports(self._reports, self.blocks, self.pieces)
+            read_reports(self._reports, self.blocks, self.pieces, self._origin_m)
         elif self._window and self.process.status == 0:
             self["retired"] = RACE_OVER
         else:
@@ -126,7 +129,7 @@ class Torcs(TrackEngine):
         """Only our cars move, so give the robots' present stations."""
         orders, pose = self._orders, self.track.pose_at(station_m, offset_m)
         orders["place"], orders["station_m"] = self._ours, station_m
-        orders["x_m"], orders["y_m"] = pose.x_m, pose.y_m
+        orders["x_m"], orders["y_m"] = pose.x_m + self._origin_m[0], pose.y_m + self._origin_m[1]
         orders["yaw_rad"] = (pose.heading_rad - angle_rad) % (2 * np.pi)
         self.blocks[self._ours] = 0
         self["piece"], self["time_ms"], self["brake"] = piece_index(self.pieces, station_m), 0, 1.0

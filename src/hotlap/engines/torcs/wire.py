@@ -19,6 +19,7 @@ class Greeting(Record):
     layout_holds: Int32
     car_count: Int32
     length_m: Float32
+    start_right_m: Annotated[Array, (np.float32, (2,))]  # The right end of the start line.
 
 
 class Report(Record):
@@ -75,8 +76,10 @@ def _read_report(report: Report, car: ControlledCars) -> None:
 
 
 @kernel
-def read_reports(reports: Array, blocks: Array, pieces: Array) -> None:
+def read_reports(reports: Array, blocks: Array, pieces: Array, origin_m: Array) -> None:
     for index in range(len(blocks)):
+        reports[index].x_m -= origin_m[0]
+        reports[index].y_m -= origin_m[1]
         _read_report(reports[index], blocks[index])
         locate(as_vectors(blocks[index]), pieces)
 

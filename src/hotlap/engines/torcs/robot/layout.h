@@ -20,7 +20,7 @@ enum { SITUATION_CAR_COUNT = 0, SITUATION_STATE = 8, SITUATION_CLOCK_S = 40 };
 enum { RACE_RUNNING = 1, RACE_FINISHING = 2, STAGE_OPEN_EVENT = 1 };
 
 enum { TRACK_LENGTH_M = 56, TRACK_LAST_SEGMENT = 144 };
-enum { SEGMENT_STATION_M = 40, SEGMENT_PREVIOUS = 240 };
+enum { SEGMENT_STATION_M = 40, SEGMENT_START_RIGHT = 84, SEGMENT_NEXT = 232, SEGMENT_PREVIOUS = 240 };
 
 enum { /* A car as robots see it. */
     CAR_BYTES = 2672,
@@ -51,6 +51,10 @@ enum { MODULE_ROBOTS = 10, MODULE_ENTRY_BYTES = 40 };
 enum { MODULE_NAME = 0, MODULE_DESCRIPTION = 8, MODULE_START = 16, MODULE_INDEX = 28 };
 
 enum { ROBOT_NEW_TRACK = 0, ROBOT_NEW_RACE = 8, ROBOT_DRIVE = 24, ROBOT_LEAVE = 40, ROBOT_INDEX = 48 };
+
+typedef struct {
+    float x, y;
+} Point;
 
 typedef struct {
     float x, y, z, roll, pitch, yaw;

@@ -18,6 +18,7 @@ static const float DROP_HEIGHT_M = 0.2f;
 typedef struct {
     int layout_holds, car_count;
     float length_m;
+    Point start_right_m;
 } Greeting;
 
 typedef struct {
@@ -206,6 +207,10 @@ static void new_race(int robot, void *car, void *new_situation) {
         situation = new_situation;
         car_count = AT(int, situation, SITUATION_CAR_COUNT);
         Greeting greeting = {layout_holds(robot, car), car_count, AT(float, track, TRACK_LENGTH_M)};
+        if (greeting.layout_holds) {
+            void *first = AT(void *, AT(void *, track, TRACK_LAST_SEGMENT), SEGMENT_NEXT);
+            greeting.start_right_m = AT(Point, first, SEGMENT_START_RIGHT);
+        }
         say(&greeting, sizeof greeting);
         if (!greeting.layout_holds) _exit(1);
         AT(Advance *, ReInfo, RACE_ADVANCE_PHYSICS) = advance;
