@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 from places import SHARED
 
 import hotlap
+from hotlap.engines.torcs.program import require_program
 from hotlap.torcs_files.install import VARIABLE, find_torcs
 
 settings.register_profile(
@@ -32,6 +33,21 @@ def torcs():
     if installation is None:
         pytest.skip("TORCS is not installed")
     return installation
+
+
+@pytest.fixture(scope="session")
+def game():
+    try:
+        return require_program(None)
+    except hotlap.InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["sim", "torcs"])
+def engine(request):
+    if request.param == "torcs":
+        request.getfixturevalue("game")
+    return request.param
 
 
 @pytest.fixture(scope="session")

@@ -73,9 +73,9 @@ class Client:
         return state
 
 
-def replay_trace(name):
+def replay_trace(name, ticks=None):
     """Each sensor's values as served on engine torcs and as recorded, under recorded controls."""
-    rows = np.genfromtxt(SHARED / f"data/traces/{name}.csv.gz", delimiter=",", names=True)
+    rows = np.genfromtxt(SHARED / f"data/traces/{name}.csv.gz", delimiter=",", names=True)[:ticks]
     options = ["--engine", "torcs", "--track", name.removesuffix("-opponents")]
     if name.endswith("-opponents"):
         options += ["--opponent", "torcs:bt/2", "--opponent", "torcs:berniw/3", "--grid", 2]

@@ -64,7 +64,11 @@ class Episodes:
         return places.T
 
     def move(self, actions: ArrayLike) -> None:
-        engine, given = self.engine, np.ascontiguousarray(actions, np.float32)
+        engine = self.engine
+        try:
+            given = np.ascontiguousarray(actions, np.float32)
+        except (TypeError, ValueError):
+            given = np.empty(0, np.float32)
         if given.shape != (engine.count, 3) or not np.isfinite(given).all():
             raise InputError("action: expected three finite numbers for each car")
         act(given, engine.frames, self._shifts, engine.blocks)

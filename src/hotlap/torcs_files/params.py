@@ -74,15 +74,19 @@ class Section:
         for child in self.children:
             yield from child.flattened(f"{prefix}{child.name.lower()}/")
 
+    def ensure(self, path: str) -> "Section":
+        """The section at a path, made if it is missing."""
+        section = self
+        for name in filter(None, path.split("/", maxsplit=8)):
+            section = section[name] if name in section else section.add(Section(name))
+        return section
+
     def update(self, values: Mapping[str, float | str]) -> None:
         """Set values by path, whatever the bounds."""
         for path, value in values.items():
-            *names, key = path.split("/", maxsplit=8)
-            section = self
-            for name in names:
-                section = section[name] if name in section else section.add(Section(name))
+            names, _, key = path.rpartition("/")
             found = Text(value) if isinstance(value, str) else Number(*[value] * 3)
-            section.values[key.lower()] = found
+            self.ensure(names).values[key.lower()] = found
 
     @classmethod
     def from_flat(cls, values: Mapping[str, float | str]) -> "Section":

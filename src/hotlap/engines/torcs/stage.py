@@ -12,6 +12,7 @@ from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.torcs_files.writer import write_params
 from hotlap.tracks.catalogue import list_tracks
+from hotlap.tracks.torcs_looks import dress
 from hotlap.tracks.track import Grid, Track
 
 MODULE = "hotlap"
@@ -91,7 +92,9 @@ class Stage:
         params = read_params(file, data)
         model = params["Graphic"].text("3d description", f"{file.stem}.ac")
         self.lacks_model = not (file.parent / model).is_file()
-        model = f"{OWN_TRACK}.ac" if self.lacks_model else model
+        if self.lacks_model:
+            model = f"{OWN_TRACK}.ac"
+            dress(params, track, file.parent if file.stem == file.parent.name else folder)
         params.update({"Header/category": OWN_CATEGORY, "Graphic/3d description": model})
         write_params(params, folder / f"{OWN_TRACK}.xml")
         if file.stem == file.parent.name:

@@ -13,6 +13,7 @@ void open_race_engine(void) __asm__("_Z6ReInitv");
 void open_results(void) __asm__("_Z13ReInitResultsv");
 void enter_stage(long stage) __asm__("_Z12ReStateApplyPv");
 void *read_settings(const char *file, int mode) __asm__("_Z14GfParmReadFilePKci");
+int build_menus(void) __asm__("_Z17TorcsMainMenuInitv");
 int show_splash_screen(void) __asm__("_Z12SplashScreenv");
 void glutDisplayFunc(void (*draw)(void));
 void glutTimerFunc(unsigned delay_ms, void (*call)(int), int argument);
@@ -27,6 +28,9 @@ static void start_race(int unused) {
     open_results();
     enter_stage(STAGE_OPEN_EVENT);
 }
+
+/* No menu is shown, and the players' menu crashes on a car whose category has no file. */
+int build_menus(void) { return 0; }
 
 int show_splash_screen(void) {
     glutDisplayFunc(draw_nothing);

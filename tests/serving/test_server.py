@@ -1,0 +1,143 @@
+import socket
+import time
+
+import numpy as np
+import pytest
+from scr_clients import Client, parse, serving
+
+import hotlap
+from hotlap import InputError
+
+COUNTDOWN_TICKS = 49
+
+
+def started(server, **options):
+    client = Client(server.ports[0], **options)
+    client.first = client.receive()
+    client.tick(COUNTDOWN_TICKS, focus=360)
+    return client
+
+
+def test_a_state_is_as_the_patched_game_writes_it(engine, shared):
+    lines = (shared / "reference/scr-wire-sample.txt").read_text().splitlines()
+    sample = parse(next(line for line in lines if "(angle" in line)[3:-2].encode())
+    with serving("--engine", engine, "--track", "g-track-1") as server:
+        datagram = Client(server.ports[0]).receive()
+    assert datagram.endswith(b")\0")
+    state = parse(datagram)
+    assert [(key, len(state[key])) for key in state] == [(key, len(sample[key])) for key in sample]
+    for key in ("curLapTime", "distFromStart", "trackPos", "fuel", "rpm", "z"):
+        assert state[key] == pytest.approx(sample[key], abs=0.03), key
+
+
+def test_a_restart_gives_the_same_race_again(engine):
+    with serving("--engine", engine) as server:
+        client = started(server)
+        before = client.tick(100, accel=1)
+        client.act(meta=1)
+        assert client.receive() == b"***restart***\0"
+        again = started(server)
+        assert again.first == client.first
+        assert again.tick(100, accel=1)["distRaced"] == before["distRaced"] > 3
+        assert server.result(interrupt=True)["restarts"] == 1
+        assert again.receive() == b"***shutdown***\0"
+
+
+def test_spare_inits_and_malformed_packets_delay_nothing():
+    with serving() as server:
+        client, stranger = started(server), Client(server.ports[0], init=None)
+        for datagram in (b"SCR(init)", b"SCR(init)", b"(accel", b"\xff" * 3000):
+            client.send(datagram)
+        stranger.act(gear=-1)
+        assert client.tick(gear=2)["gear"] == 2
+        assert server.result(interrupt=True)["clients"][0]["malformed_packets"] == 2
+
+
+def test_beams_focus_and_range_follow_the_client():
+    with serving("--range", 100, "--track", "hotlap-oval") as server:
+        client = started(server, init=b"SCR(init -90 90 0" + b" 30" * 16 + b")")
+        state = client.tick(focus=30, brake=1)
+        assert state["track"][:2].sum() == pytest.approx(22, abs=0.1)
+        assert state["track"][2] == state["opponents"].max() == 100
+        assert state["focus"][2] == pytest.approx(state["track"][3])
+        looks = [client.tick(focus=30, brake=1)["focus"][0] > 0 for _ in range(50)]
+        assert looks == [False] * 49 + [True]
+
+
+def test_noise_is_a_tenth_of_each_beam():
+    with serving("--noisy", "--seed", 1) as server:
+        client = started(server)
+        beams_m = np.array([client.tick(brake=1)["track"] for _ in range(300)])
+    assert np.mean(beams_m.std(axis=0) / beams_m.mean(axis=0)) == pytest.approx(0.1, abs=0.01)
+
+
+def test_the_clutch_holds_back_the_engine(engine):
+    with serving("--engine", engine) as server:
+        state = started(server).tick(50, accel=1, clutch=1)
+    assert state["rpm"] > 5000
+    assert abs(state["speedX"]) < 2
+
+
+def test_no_fuel_and_no_damage_still_count_damage(engine):
+    with serving("--engine", engine, "--no-fuel", "--no-damage") as server:
+        client = started(server)
+        state = client.tick(600, accel=1, steer=0.03)
+    assert state["fuel"] == parse(client.first)["fuel"]
+    assert state["damage"] > 0
+
+
+def test_a_timeout_goes_on_without_a_late_client():
+    with serving("--timeout", 0.01) as server:
+        client = Client(server.ports[0])
+        times_s = [client.state()["curLapTime"] for _ in range(5)]
+        assert times_s[4] - times_s[0] == pytest.approx(0.08)
+        assert server.result(interrupt=True)["clients"][0]["missed_ticks"] >= 4
+
+
+def test_a_parked_car_is_retired_at_the_lap_limit():
+    with serving("--track", "hotlap-oval") as server:
+        client = Client(server.ports[0])
+        while client.receive() != b"***shutdown***\0":
+            client.act(brake=1)
+        assert server.result()["clients"][0]["outcome"] == "too slow"
+
+
+def test_a_client_that_comes_after_a_crashed_one_gets_a_new_race():
+    with serving() as server:
+        gone = started(server)
+        time.sleep(1)
+        assert Client(server.ports[0]).receive() == gone.first
+
+
+def test_ten_clients_share_a_race(game):
+    with serving("--engine", "torcs", "--clients", 10) as server:
+        clients = [Client(port) for port in server.ports]
+        for _ in range(150):
+            states = [client.state() for client in clients]
+            for client in clients:
+                client.act(accel=0.5)
+    assert [state["racePos"] for state in states] == list(range(1, 11))
+    assert all(state["distRaced"] > 1 and state["opponents"].min() < 30 for state in states)
+
+
+def test_the_race_ends_after_its_laps():
+    with serving("--laps", 1, "--car", "hotlap-gt") as server:
+        driven = hotlap.drive("brisk", engine="scr", port=server.ports[0], car="hotlap-gt")
+        (client,) = server.result()["clients"]
+    assert client["outcome"] == "finished"
+    assert tuple(client["lap_times_s"]) == driven.lap_times_s
+
+
+@pytest.mark.parametrize(
+    "settings", [{"clients": 11}, {"range": 150}, {"timeout": -1}, {"grid": 2}, {"engine": "scr"}]
+)
+def test_impossible_settings_are_refused(settings):
+    with pytest.raises(InputError, match=next(iter(settings))):
+        hotlap.serve_scr(port=0, **settings)
+
+
+def test_a_port_in_use_is_named():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+        other.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match=r"cannot listen on 127\.0\.0\.1:\d+"):
+            hotlap.serve_scr(port=other.getsockname()[1])
