@@ -83,7 +83,9 @@ def replay_trace(name, ticks=None):
         client, states = Client(server.ports[0]), []
         for row in rows:
             states.append(client.state())
-            client.act(**{key: row[f"cmd_{key}"] for key in CONTROLS if f"cmd_{key}" in row.dtype.names})
+            client.act(
+                **{key: row[f"cmd_{key}"] for key in CONTROLS if f"cmd_{key}" in row.dtype.names}
+            )
     served = {key: np.array([state[key] for state in states]) for key in states[0]}
     columns = {
         key: [f"{key}{k}" for k in range(values.shape[1])] if values.shape[1] > 1 else [key]

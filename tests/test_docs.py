@@ -4,6 +4,7 @@ import pytest
 from places import ROOT
 
 import hotlap
+from hotlap.serving.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,7 +35,7 @@ def test_settings_examples_run(text, tmp_path):
 
 def test_every_setting_is_documented():
     text = "".join(page.read_text() for page in PAGES)
-    for model in (EvolveSettings, hotlap.NeatSettings, hotlap.SelectionSettings):
+    for model in (EvolveSettings, hotlap.NeatSettings, hotlap.SelectionSettings, ServeSettings):
         assert [name for name in model.model_fields if f"`{name}`" not in text] == []
 
 

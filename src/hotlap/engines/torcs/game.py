@@ -63,6 +63,8 @@ class Torcs(TrackEngine):
         super().__init__(ControlledCars.zeros(count), count, track, piece_table(track), count)
         self._ours = np.array([isinstance(entrant, Car) for entrant in entrants])
         self._reports, self._orders, self._window = Report.zeros(count), Order.zeros(count), window
+        # NumPy takes microseconds to make such a view, too long for every tick.
+        self._incoming, self._outgoing = self._reports.data, self._orders.data
         with ExitStack() as on_failure:
             root = Path(tempfile.mkdtemp(prefix="hotlap-"))
             on_failure.callback(shutil.rmtree, root, ignore_errors=True)
@@ -73,7 +75,7 @@ class Torcs(TrackEngine):
             self.process = Process(stage, variables, window=window)
             on_failure.callback(self.close)
             self._greet(program)
-            if not self.process.receive(self._reports):
+            if not self.process.receive(self._incoming):
                 raise self.process.failure("before the race began")
             if not window:
                 # TORCS has read all that it needs, and now not even a kill leaves files behind.
@@ -83,7 +85,7 @@ class Torcs(TrackEngine):
 
     def _greet(self, program: Program) -> None:
         greetings = Greeting.zeros(1)
-        if not self.process.receive(greetings):
+        if not self.process.receive(greetings.data):
             raise self.process.failure("while it loaded the track and cars")
         layout_holds, car_count, length_m, start_right_m = greetings[0].tolist()
         if not layout_holds:
@@ -113,8 +115,8 @@ class Torcs(TrackEngine):
             self.step()
 
     def _exchange(self) -> None:
-        self.process.send(self._orders)
-        if self.process.receive(self._reports):
+        self.process.send(self._outgoing)
+        if self.process.receive(self._incoming):
             read_reports(self._reports, self.blocks, self.pieces, self._origin_m)
         elif self._window and self.process.status == 0:
             self["retired"] = RACE_OVER

@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from hotlap.compiled.records import Array
 from hotlap.engines.torcs.stage import Stage
 from hotlap.errors import EngineError
 
@@ -57,17 +56,17 @@ class Process:
             self, _end, self._child, self._channel, self._log, stage.local.parent
         )
 
-    def send(self, records: Array) -> None:
+    def send(self, message: memoryview) -> None:
         # If TORCS has gone, the next `receive` finds out why.
         try:  # noqa: SIM105 - `suppress` is slow for every tick
-            self._channel.send(records.data, socket.MSG_NOSIGNAL)
+            self._channel.send(message, socket.MSG_NOSIGNAL)
         except ConnectionError:
             pass
 
-    def receive(self, records: Array) -> bool:
-        """Fill the records, or return False if TORCS has ended."""
+    def receive(self, message: memoryview) -> bool:
+        """Fill the message, or return False if TORCS has ended."""
         try:
-            return self._channel.recv_into(records.data, 0, socket.MSG_TRUNC) == records.nbytes
+            return self._channel.recv_into(message, 0, socket.MSG_TRUNC) == message.nbytes
         except BlockingIOError:
             raise EngineError(f"TORCS has been silent for {_SILENCE_S} s") from None
         except ConnectionError:
