@@ -33,7 +33,6 @@ class Lap(NamedTuple):
 
 @dataclass
 class Counters:
-    slots: int = 0
     laps: int = 0
     lap_ended_s: float = 0.0
     last_lap_s: float | None = None
@@ -77,8 +76,8 @@ class OnlineRun:
         ticket = self.learner.ask()
         self.crew.set_network(0, wiring_of(ticket))
         if self.variation:
-            self.variation.apply(self.crew, self.counters.slots)
-        self.counters.slots += 1
+            # By generation, so that rivals meet the same conditions.
+            self.variation.apply(self.crew, self.learner.generation)
         laps_left = self.settings.laps - self.counters.laps
         (stint,) = run_stints(self.crew, self.settings.slot, laps=laps_left)
         self.learner.tell(ticket, self.fitness(stint))
