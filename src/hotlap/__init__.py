@@ -10,50 +10,66 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hotlap.cars.car import Car
     from hotlap.cars.catalogue import list_cars, load_car
+    from hotlap.driving.catalogue import list_drivers, load_driver, mix_drivers
     from hotlap.driving.drive import DriveResult, drive
-    from hotlap.driving.driver import Driver, load_driver
+    from hotlap.driving.driver import Driver, MixedDriver
     from hotlap.driving.info import driver_info
-    from hotlap.driving.stints import Stint
+    from hotlap.driving.tally import Stint
     from hotlap.errors import EngineError, InputError, InputWarning
+    from hotlap.exports.export import export_driver
+    from hotlap.exports.importing import import_driver
     from hotlap.lab.bench import bench
     from hotlap.lab.doctor import doctor
     from hotlap.neat.genome import Genome
     from hotlap.neat.network import Network
     from hotlap.neat.settings import NeatSettings
+    from hotlap.neat.text_format import read_genomes
     from hotlap.online.learner import Learner, Ticket
     from hotlap.online.scores import Scores
     from hotlap.online.strategies import SelectionSettings, Strategy
+    from hotlap.racing.overtaking import Overtake, OvertakeResult, overtake
+    from hotlap.racing.race import RaceResult, race
+    from hotlap.racing.replay import Replay
     from hotlap.serving.server import ServeResult, serve_scr
     from hotlap.tracks.catalogue import list_tracks, load_track
     from hotlap.tracks.info import track_info
     from hotlap.tracks.track import Track
     from hotlap.training.evolve import evolve, resume
-    from hotlap.training.fitness import paper_fitness
-    from hotlap.training.job import EvolveResult, Progress
+    from hotlap.training.fitness import overtaking_fitness, paper_fitness
+    from hotlap.training.job import EvolveResult
+    from hotlap.training.run import Progress
 
 _MODULES = {
     "cars.car": ["Car"],
     "cars.catalogue": ["list_cars", "load_car"],
+    "driving.catalogue": ["list_drivers", "load_driver", "mix_drivers"],
     "driving.drive": ["DriveResult", "drive"],
-    "driving.driver": ["Driver", "load_driver"],
+    "driving.driver": ["Driver", "MixedDriver"],
     "driving.info": ["driver_info"],
-    "driving.stints": ["Stint"],
+    "driving.tally": ["Stint"],
     "errors": ["EngineError", "InputError", "InputWarning"],
+    "exports.export": ["export_driver"],
+    "exports.importing": ["import_driver"],
     "lab.bench": ["bench"],
     "lab.doctor": ["doctor"],
     "neat.genome": ["Genome"],
     "neat.network": ["Network"],
     "neat.settings": ["NeatSettings"],
+    "neat.text_format": ["read_genomes"],
     "online.learner": ["Learner", "Ticket"],
     "online.scores": ["Scores"],
     "online.strategies": ["SelectionSettings", "Strategy"],
+    "racing.overtaking": ["Overtake", "OvertakeResult", "overtake"],
+    "racing.race": ["RaceResult", "race"],
+    "racing.replay": ["Replay"],
     "serving.server": ["ServeResult", "serve_scr"],
     "tracks.catalogue": ["list_tracks", "load_track"],
     "tracks.info": ["track_info"],
     "tracks.track": ["Track"],
     "training.evolve": ["evolve", "resume"],
-    "training.fitness": ["paper_fitness"],
-    "training.job": ["EvolveResult", "Progress"],
+    "training.fitness": ["overtaking_fitness", "paper_fitness"],
+    "training.job": ["EvolveResult"],
+    "training.run": ["Progress"],
 }
 
 __all__ = [
@@ -66,9 +82,14 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Learner",
+    "MixedDriver",
     "NeatSettings",
     "Network",
+    "Overtake",
+    "OvertakeResult",
     "Progress",
+    "RaceResult",
+    "Replay",
     "Scores",
     "SelectionSettings",
     "ServeResult",
@@ -81,12 +102,20 @@ __all__ = [
     "drive",
     "driver_info",
     "evolve",
+    "export_driver",
+    "import_driver",
     "list_cars",
+    "list_drivers",
     "list_tracks",
     "load_car",
     "load_driver",
     "load_track",
+    "mix_drivers",
+    "overtake",
+    "overtaking_fitness",
     "paper_fitness",
+    "race",
+    "read_genomes",
     "resume",
     "serve_scr",
     "track_info",

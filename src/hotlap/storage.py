@@ -70,6 +70,19 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def check_output(path: Path, setting: str, mark: bytes | None = None) -> None:
+    """Refuse a path in no folder, or a file that is not empty and does not start with `mark`."""
+    if path.is_dir() or not path.absolute().parent.is_dir():
+        raise InputError(f"{setting}: {path} is a folder, or is in one that does not exist")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(mark or b"?")) in (b"", mark):
+                return
+    if os.path.lexists(path):
+        other = f" and is no {setting} file" if mark else ""
+        raise InputError(f"{setting}: {path} exists{other}; choose another name")
+
+
 class Document(Model):
     """A JSON file with a `format` number."""
 
@@ -87,6 +100,11 @@ class Document(Model):
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Read the file, or raise `InputError` with the reason."""
+        return validated(cls, cls.read_values(path), f"{path}: not a valid {cls.NOUN}")
+
+    @classmethod
+    def read_values(cls, path: StrPath) -> dict[str, Any]:
+        """The file's JSON object, with only its format checked."""
         text = read_text(Path(path), cls.LIMIT_BYTES)
         try:
             values = json.loads(text)
@@ -103,4 +121,4 @@ class Document(Model):
                 f"{path}: this {cls.NOUN} has format {number} and this Hotlap reads up to format "
                 f"{newest}; upgrade Hotlap"
             )
-        return validated(cls, values, f"{path}: not a valid {cls.NOUN}")
+        return values

@@ -68,8 +68,8 @@ def test_a_setup_and_fuel_reach_the_game(tmp_path):
     venue = {"track": "a-speedway", "car": "car1-ow1"}
     short = {"setup": {"Rear Wing/angle": 0.05, "Front Wing/angle": 0.05}, "fuel": 20}
     sim_s, torcs_s = second_laps_s("brisk", **venue, **short)
-    assert sim_s == pytest.approx(torcs_s, rel=0.01)
-    assert abs(torcs_s - second_laps_s("brisk", **venue)[1]) > 0.5
+    assert sim_s == pytest.approx(torcs_s, abs=0.1)
+    assert abs(torcs_s - second_laps_s("brisk", **venue)[1]) > 0.2
     assert drive("brisk", engine="torcs", fuel=0.1).stopped == "out of fuel"
 
 

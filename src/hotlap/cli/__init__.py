@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hotlap.cli import driving, inspecting, serving, training
+from hotlap.cli import drivers, driving, inspecting, racing, serving, training
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -20,9 +20,11 @@ app = typer.Typer(
 app.command()(training.evolve)
 app.command()(training.resume)
 app.command()(driving.drive)
+app.command()(racing.race)
+app.command()(racing.overtake)
 app.command()(inspecting.bench)
 app.command()(inspecting.doctor)
-app.add_typer(driving.driver_app, name="driver")
+app.add_typer(drivers.driver_app, name="driver")
 app.add_typer(serving.scr_app, name="scr")
 app.add_typer(inspecting.track_app, name="track")
 

@@ -1,22 +1,16 @@
-"""`hotlap drive` and `hotlap driver`."""
+"""`hotlap drive`."""
 
 from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option
 
 import hotlap
 from hotlap.cli import options
-from hotlap.cli.output import aligned, compile_notice, note_missed_ticks, report
-
-driver_app = Typer(help="Look at drivers.")
-
-DriverArgument = Annotated[
-    str, Argument(metavar="DRIVER", help="A driver file, a run's folder, sample or brisk.")
-]
+from hotlap.cli.output import compile_notice, note_missed_ticks, report
 
 
 def drive(
-    driver: DriverArgument,
+    driver: options.Driver,
     track: options.Track = None,
     car: options.Car = None,
     setup: options.Setup = None,
@@ -49,11 +43,3 @@ def drive(
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
-
-
-@driver_app.command("info")
-def driver_info(driver: DriverArgument, as_json: options.Json = False) -> None:
-    """Describe a driver, and where it came from."""
-    info = hotlap.driver_info(driver)
-    own = {name: value for name, value in info.items() if name != "origin" and value != {}}
-    report(info, aligned(own | (info.get("origin") or {})), as_json=as_json)

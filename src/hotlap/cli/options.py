@@ -2,13 +2,25 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Track = Annotated[
     str | None,
     Option("--track", metavar="TRACK", help="A name from `hotlap track list`, or a path."),
 ]
+Tracks = Annotated[
+    list[str] | None,
+    Option("--track", metavar="TRACK", help="A name or a path. May be given several times."),
+]
+Driver = Annotated[
+    str,
+    Argument(metavar="DRIVER", help="A file, a run's folder, or a name from `hotlap driver list`."),
+]
+Pace = Annotated[
+    float | None, Option(metavar="KMH", help="The overtaken car's top speed. Default: 120.")
+]
+OwnEngine = Annotated[str, Option(metavar="sim|torcs", help="The simulator, or real TORCS.")]
 Car = Annotated[
     str | None,
     Option(

@@ -8,14 +8,17 @@ import rich.progress
 from rich.console import Console
 
 from hotlap.cli.output import say
-from hotlap.training.job import Progress
+from hotlap.training.run import Progress
 
 
 def _figures(now: Progress) -> str:
     times = (
         f"last {now.last_lap_s:6.2f} s  best {now.best_lap_s:6.2f} s  " if now.last_lap_s else ""
     )
-    return f"lap {now.lap:{len(str(now.laps))}}/{now.laps}  {times}generation {now.generation}"
+    more = f"generation {now.generation}"
+    if now.best_fitness is not None:
+        more = f"fitness {now.best_fitness:.0f}"
+    return f"{now.unit} {now.done:{len(str(now.total))}}/{now.total}  {times}{more}"
 
 
 @contextmanager
@@ -33,9 +36,9 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
     def show(now: Progress) -> None:
         nonlocal last
         if console.is_interactive:
-            bar.update(task, description=_figures(now), completed=now.lap, total=now.laps)
+            bar.update(task, description=_figures(now), completed=now.done, total=now.total)
             bar.start()
-        elif last is None or 10 * now.lap // now.laps > 10 * last.lap // last.laps:
+        elif last is None or 10 * now.done // now.total > 10 * last.done // last.total:
             say(_figures(now))
         last = now
 

@@ -22,9 +22,10 @@ def _train(
         if result.lap_time_s is None
         else f"laps in {result.lap_time_s:.2f} s on"
     )
+    length = f"{result.laps} laps" if result.laps else f"{result.generations} generations"
     lines = [
         f"The champion {lap} {result.track} ({result.car}, engine {result.engine}).",
-        f"It took {result.laps} laps, {result.simulated_s / 3600:.1f} simulated hours and "
+        f"It took {length}, {result.simulated_s / 3600:.1f} simulated hours and "
         f"{result.cpu_s:.1f} s of CPU, with seed {result.seed}.",
         f"Driver:  {result.champion}",
         f"Picture: {result.picture}",
@@ -34,13 +35,13 @@ def _train(
 
 
 def evolve(
-    track: options.Track = None,
+    track: options.Tracks = None,
     car: options.Car = None,
     setup: options.Setup = None,
     fuel: options.Fuel = None,
     engine: options.Engine = None,
     method: Annotated[
-        str | None, Option(metavar="online", help="How to evolve. Default: online.")
+        str | None, Option(metavar="online|offline|overtaking", help="Default: online.")
     ] = None,
     algorithm: Annotated[str | None, Option(metavar="neat|rtneat", help="Default: neat.")] = None,
     strategy: Annotated[
@@ -55,8 +56,12 @@ def evolve(
         str | None, Option(metavar="NAME", help="paper, or your own module:object. Default: paper.")
     ] = None,
     laps: Annotated[
-        int | None, Option(metavar="N", help="Laps to learn for. Default: 2000.")
+        int | None, Option(metavar="N", help="Of an online run. Default: 2000.")
     ] = None,
+    generations: Annotated[
+        int | None, Option(metavar="N", help="Of the other methods. Default: 150.")
+    ] = None,
+    pace: options.Pace = None,
     slot: Annotated[
         int | None, Option(metavar="TICKS", help="Each network's turn. Default: 1000.")
     ] = None,

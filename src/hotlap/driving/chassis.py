@@ -5,12 +5,13 @@ from typing import Annotated
 import numpy as np
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Array, Float32, Record
+from hotlap.compiled.records import Array, Float32, Int32, Record
 from hotlap.sensors.frame import Frame
 
 
 class Chassis(Record):
     steer_lock_rad: Float32
+    top_gear: Int32
     radii_m: Annotated[Array, (np.float32, (4,))]
 
 

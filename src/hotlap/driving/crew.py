@@ -1,20 +1,21 @@
 """The drivers of an engine's cars."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.cars.car import Car
-from hotlap.compiled.records import from_plain, to_plain
-from hotlap.driving.brisk import BRISK_PACE
-from hotlap.driving.driver import AnyDriver, Driver, beams_of
+from hotlap.compiled.records import Array, from_plain, to_plain
+from hotlap.driving.brain import plan_brain
+from hotlap.driving.catalogue import AnyDriver, main_driver
+from hotlap.driving.driver import Driver, MixedDriver
+from hotlap.driving.field import ScriptedDriver
 from hotlap.driving.gearbox import plan_gearbox, shift_points
 from hotlap.driving.loop import Cockpits
 from hotlap.driving.recovery import RecoverySettings
-from hotlap.driving.seat import NEURAL, Seat
-from hotlap.driving.senses import plan_inputs
+from hotlap.driving.seat import EMPTY, MIX, NEURAL, Seat
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring, wire_genome
@@ -22,13 +23,47 @@ from hotlap.neat.network import Wiring, wire_genome
 _CHANGING_PARTS = ("recovery", "handover", "sample")
 
 
+class Fitting(NamedTuple):
+    """A driver made ready for one car."""
+
+    seat: Any
+    weights: Array
+    value_count: int
+
+
+def fit_driver(driver: AnyDriver, car: Car) -> Fitting:
+    seat, evolved = Seat.zeros(1)[0], main_driver(driver)
+    seat["shifts"] = shift_points(plan_gearbox(car, evolved.gearbox if evolved else None))
+    from_plain(seat["recovery"], dict(evolved.recovery if evolved else RecoverySettings()))
+    seat["chassis"] = car.steer_lock_rad, len(car.gears), [w.tyre.radius_m for w in car.wheels]
+    networks: dict[str, Driver] = {}
+    if isinstance(driver, ScriptedDriver):
+        seat["kind"] = driver.kind
+        for part, values in driver.parts.items():
+            from_plain(seat[part], values)
+    elif isinstance(driver, MixedDriver):
+        seat["kind"], seat["switch_m"] = MIX, driver.within_m
+        networks = {"brain": driver.driver, "overtaker": driver.overtaker}
+    else:
+        seat["kind"], networks = NEURAL, {"brain": driver}
+
+    weights, value_count = np.zeros(0, np.float32), 0
+    for part, own in networks.items():
+        brain, wiring = seat[part], wire_genome(own.network)
+        plan_brain(brain, own.senses, wiring.outputs, driver.sight.beam_angles_deg)
+        brain["neurons"] = wiring.neurons
+        brain["first_weight"], brain["first_value"] = len(weights), value_count
+        weights, value_count = np.append(weights, wiring.weights), value_count + wiring.value_count
+    return Fitting(seat, weights, value_count)
+
+
 class Crew:
-    """One driver in each of an engine's cars."""
+    """One driver in each of an engine's cars. None leaves a car to be driven from elsewhere."""
 
     def __init__(
         self,
         engine: Engine,
-        drivers: Sequence[AnyDriver],
+        drivers: Sequence[AnyDriver | None],
         cars: Sequence[Car],
         *,
         handover_ticks: int = 0,
@@ -37,12 +72,17 @@ class Crew:
         self.seats = Seat.zeros(len(drivers))
         empty = np.zeros((len(drivers), 0), np.float32)
         self.cockpits = Cockpits(engine.frames, self.seats, empty, empty)
-        self.seats["handover"]["ticks"] = handover_ticks
+        self.seats["kind"] = EMPTY
+        alike: dict[tuple[int, int], list[int]] = {}
         for index, (driver, car) in enumerate(zip(drivers, cars, strict=True)):
-            _fit_seat(self.seats[index], driver, car)
-            engine.aim(index, *beams_of(driver))
-            if isinstance(driver, Driver):
-                self.set_network(index, wire_genome(driver.network))
+            alike.setdefault((id(driver), id(car)), []).append(index)
+        for indices in alike.values():
+            if driver := drivers[indices[0]]:
+                self.set_driver(indices, fit_driver(driver, cars[indices[0]]))
+                sight = driver.sight
+                for index in indices:
+                    engine.aim(index, *sight)
+        self.seats["handover"]["ticks"] = handover_ticks
 
     def place(
         self, station_m: ArrayLike, offset_m: ArrayLike = 0.0, angle_rad: ArrayLike = 0.0
@@ -52,23 +92,36 @@ class Crew:
         self.engine.place(station_m, offset_m, angle_rad)
         self.forget()
 
+    def line_up(self) -> None:
+        self.engine.line_up()
+        self.forget()
+
     def forget(self) -> None:
         """Clear what the drivers remember, for a race whose clock starts again."""
         self.seats["sample"] = 0
         self.cockpits.values[:] = 0
+        self.seats["handover"]["pedal"] = self.seats["handover"]["steer"] = 0
         for field in ("mode", "mode_since_s", "progress_s"):
             self.seats["recovery"][field] = 0
 
-    def set_network(self, index: int, wiring: Wiring) -> None:
-        """Hand one car to another network, which starts at rest."""
+    def set_driver(self, cars: Any, fitting: Fitting) -> None:
+        """Hand some cars to another driver. Their beams stay as they are."""
+        self.seats[cars] = fitting.seat
+        self._load(cars, fitting.weights, fitting.value_count)
+
+    def set_network(self, cars: Any, wiring: Wiring) -> None:
+        """Hand one car, or some, to another network on the same senses. It starts at rest."""
+        self._load(cars, wiring.weights, wiring.value_count)
+        self.seats["brain"]["neurons"][cars] = wiring.neurons
+
+    def _load(self, cars: Any, own_weights: Array, value_count: int) -> None:
         frames, seats, weights, values = self.cockpits
-        if len(wiring.weights) > weights.shape[1] or wiring.value_count > values.shape[1]:
-            weights = np.pad(weights, ((0, 0), (0, max(len(wiring.weights) - weights.shape[1], 0))))
-            values = np.pad(values, ((0, 0), (0, max(wiring.value_count - values.shape[1], 0))))
+        if len(own_weights) > weights.shape[1] or value_count > values.shape[1]:
+            weights = np.pad(weights, ((0, 0), (0, max(len(own_weights) - weights.shape[1], 0))))
+            values = np.pad(values, ((0, 0), (0, max(value_count - values.shape[1], 0))))
             self.cockpits = Cockpits(frames, seats, weights, values)
-        weights[index, : len(wiring.weights)] = wiring.weights
-        values[index] = 0
-        seats["neurons"][index] = wiring.neurons
+        weights[cars, : len(own_weights)] = own_weights
+        values[cars] = 0
 
     def state(self, index: int) -> dict[str, dict[str, Any]]:
         """What a car and its seat carry from one network's stint to the next, as JSON values.
@@ -86,15 +139,3 @@ class Crew:
             from_plain(self.engine.frames[index], state["frame"])
             for part in _CHANGING_PARTS:
                 from_plain(self.seats[index][part], state[part])
-
-
-def _fit_seat(seat: Any, driver: AnyDriver, car: Car) -> None:
-    evolved = driver if isinstance(driver, Driver) else None
-    seat["kind"] = NEURAL if isinstance(driver, Driver) else driver.kind
-    if evolved:
-        plan_inputs(seat["inputs"], evolved.senses)
-    seat["shifts"] = shift_points(plan_gearbox(car, evolved.gearbox if evolved else None))
-    from_plain(seat["recovery"], dict(evolved.recovery if evolved else RecoverySettings()))
-    seat["pace"] = BRISK_PACE
-    seat["chassis"]["steer_lock_rad"] = car.steer_lock_rad
-    seat["chassis"]["radii_m"] = [wheel.tyre.radius_m for wheel in car.wheels]

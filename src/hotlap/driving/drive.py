@@ -8,8 +8,8 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.cars.car import Car
+from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.crew import Crew
-from hotlap.driving.driver import AnyDriver, beams_of, load_driver
 from hotlap.driving.stints import run_stints
 from hotlap.driving.telemetry import telemetry_file
 from hotlap.driving.venue import SetupSource, choose_venue
@@ -88,7 +88,8 @@ def drive(
     with ExitStack() as stack:
         write = None
         if telemetry is not None:
-            write = stack.enter_context(telemetry_file(Path(telemetry), beams_of(driver)[0]))
+            angles_deg = driver.sight.beam_angles_deg
+            write = stack.enter_context(telemetry_file(Path(telemetry), angles_deg))
         running = stack.enter_context(venue.open(window=window, laps=laps))
         crew = Crew(running, [driver], [venue.car])
         (stint,) = run_stints(crew, limits.ticks, laps=laps, on_readings=write)

@@ -1,22 +1,26 @@
-"""A driver file: all that a network needs to drive anywhere."""
+"""Driver files: all that a network, or a pair of them, needs to drive anywhere."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from hotlap.cars.car import Setup
-from hotlap.driving import brisk, sample
 from hotlap.driving.gearbox import Gearbox
 from hotlap.driving.recovery import RecoverySettings
-from hotlap.driving.seat import BRISK, SAMPLE
 from hotlap.driving.senses import Senses
-from hotlap.errors import InputError, did_you_mean
 from hotlap.neat.genome import Genome
-from hotlap.storage import Document, Model, StrPath
+from hotlap.sensors.beams import MAX_BEAMS
+from hotlap.sensors.opponents import OPPONENT_RANGE_M
+from hotlap.storage import Document, Model
+
+
+class Sight(NamedTuple):
+    """What a driver asks an engine to sense."""
+
+    beam_angles_deg: Sequence[float]
+    beam_range_m: float
+    sees_cars: bool = False
 
 
 class Origin(Model):
@@ -25,17 +29,19 @@ class Origin(Model):
     hotlap: str
     engine: str
     track: str | None  # An SCR server does not name its track.
+    other_tracks: tuple[str, ...] = ()
     car: str
     method: str
     algorithm: str
     strategy: str
     seed: int
-    laps: int
+    laps: int | None = None
+    generations: int | None = None
     lap_time_s: float | None
 
 
 class Driver(Document):
-    """An evolved driver. Its network's outputs are the steering and the pedals."""
+    """An evolved driver. Its network's outputs are steering, pedals and perhaps the gear."""
 
     NOUN = "driver"
 
@@ -49,53 +55,35 @@ class Driver(Document):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        if (self.network.inputs, self.network.outputs) != (len(self.senses.inputs), 2):
+        if self.network.inputs != len(self.senses.inputs) or self.network.outputs not in (2, 3):
             raise ValueError(
-                f"its network must have {len(self.senses.inputs)} inputs and 2 outputs"
+                f"its network must have {len(self.senses.inputs)} inputs and 2 or 3 outputs"
             )
         return self
 
-
-@dataclass(frozen=True)
-class ScriptedDriver:
-    name: str
-    description: str
-    kind: int
-    beams: tuple[Sequence[float], float]
+    @property
+    def sight(self) -> Sight:
+        return Sight(self.senses.beam_angles_deg, self.senses.beam_range_m, self.senses.sees_cars)
 
 
-SCRIPTED = {
-    "sample": ScriptedDriver(
-        "sample",
-        "the SCR competition's example: the middle of the road, at up to 150 km/h",
-        SAMPLE,
-        (sample.BEAM_ANGLES_DEG, sample.BEAM_RANGE_M),
-    ),
-    "brisk": ScriptedDriver(
-        "brisk",
-        "brakes and corners near the limit, with ABS and traction control",
-        BRISK,
-        (brisk.BEAM_ANGLES_DEG, brisk.BEAM_RANGE_M),
-    ),
-}
-AnyDriver = Driver | ScriptedDriver
+class MixedDriver(Document):
+    """The overtaker steers while an opponent is near. The rest is the driver's."""
 
+    NOUN = "driver"
 
-def beams_of(driver: AnyDriver) -> tuple[Sequence[float], float]:
-    """The angles of a driver's beams in degrees, and their range in metres."""
-    if isinstance(driver, Driver):
-        return driver.senses.beam_angles_deg, driver.senses.beam_range_m
-    return driver.beams
+    kind: Literal["mix"] = "mix"
+    within_m: Annotated[float, Field(gt=0, lt=OPPONENT_RANGE_M)] = 40.0
+    driver: Driver
+    overtaker: Driver
 
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if len(self.sight.beam_angles_deg) > MAX_BEAMS:
+            raise ValueError(f"together they have over {MAX_BEAMS} beams")
+        return self
 
-def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
-    """A scripted driver by name, or the driver in a file or in a run's folder."""
-    if isinstance(driver, AnyDriver):
-        return driver
-    text = os.fspath(driver)
-    if isinstance(driver, str) and text.lower() in SCRIPTED:
-        return SCRIPTED[text.lower()]
-    path = Path(text).expanduser()
-    if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
-        raise InputError(f"unknown driver {text!r:.80}{did_you_mean(text, SCRIPTED)}")
-    return Driver.load(path / "champion.json" if os.path.isdir(path) else path)  # noqa: PTH112
+    @property
+    def sight(self) -> Sight:
+        first, second = self.driver.sight, self.overtaker.sight
+        angles_deg = list(dict.fromkeys([*first.beam_angles_deg, *second.beam_angles_deg]))
+        return Sight(angles_deg, max(first.beam_range_m, second.beam_range_m), sees_cars=True)

@@ -2,14 +2,19 @@
 
 from typing import Any
 
-from hotlap.driving.driver import AnyDriver, Driver, load_driver
+from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.driving.driver import MixedDriver
+from hotlap.driving.field import ScriptedDriver
 from hotlap.storage import StrPath
 
 
 def driver_info(driver: StrPath | AnyDriver) -> dict[str, Any]:
     driver = load_driver(driver)
-    if not isinstance(driver, Driver):
+    if isinstance(driver, ScriptedDriver):
         return {"kind": "scripted", "name": driver.name, "description": driver.description}
+    if isinstance(driver, MixedDriver):
+        parts = {"driver": driver_info(driver.driver), "overtaker": driver_info(driver.overtaker)}
+        return {"kind": driver.kind, "format": driver.format, "within_m": driver.within_m} | parts
     enabled = [link for link in driver.network.links if link.enabled]
     return {
         "kind": driver.kind,
@@ -21,5 +26,5 @@ def driver_info(driver: StrPath | AnyDriver) -> dict[str, Any]:
         "recurrent_links": sum(link.recurrent for link in enabled),
         "beam_angles_deg": driver.senses.beam_angles_deg,
         "setup": driver.setup,
-        "origin": driver.origin.model_dump() if driver.origin else None,
+        "origin": driver.origin.model_dump(exclude_defaults=True) if driver.origin else None,
     }

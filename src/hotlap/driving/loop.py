@@ -5,12 +5,13 @@ from typing import NamedTuple
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Flag, Float32, Record
 from hotlap.driving.command import Command
-from hotlap.driving.seat import LAPS_PER_CALL, Seat, decide
+from hotlap.driving.seat import EMPTY, Seat, decide
+from hotlap.driving.tally import LAPS_PER_CALL, Tally
 from hotlap.engines.controls import ControlledCars
-from hotlap.engines.sim.step import step
+from hotlap.engines.sim.step import step_races
 from hotlap.engines.sim.terrain import Terrain
 from hotlap.sensors.beams import cast_beams
-from hotlap.sensors.frame import Frame, sense
+from hotlap.sensors.frame import Frame, sense, sense_races
 
 
 class Cockpits(NamedTuple):
@@ -38,6 +39,24 @@ class Reading(Record):
 
 
 @inline
+def _total_up(tally: Tally, frame: Frame) -> None:
+    tally.time_s = frame.time_s - tally.start_s
+    tally.distance_m = frame.distance_m - tally.start_m
+    tally.damage = frame.damage - tally.start_damage
+
+
+@inline
+def _note_lap(seat: Seat, frame: Frame) -> None:
+    tally = seat.tally
+    seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
+    tally.laps_noted += 1
+    tally.laps += 1
+    if tally.laps == 1:
+        _total_up(tally, frame)
+        seat.first_lap = tally
+
+
+@inline
 def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
     """Note a finished lap, and end the stint if it is over."""
     tally = seat.tally
@@ -45,14 +64,21 @@ def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
         tally.start_s, tally.start_m = frame.time_s, frame.distance_m
         tally.start_damage, tally.start_laps = frame.damage, frame.laps
     if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
-        seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
-        tally.laps_noted += 1
-        tally.laps += 1
-    if tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit or retired:
+        _note_lap(seat, frame)
+    over = tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit
+    if over or retired or tally.ticks_recovering >= tally.recovery_limit:
         tally.done, tally.retired = True, retired
-        tally.time_s = frame.time_s - tally.start_s
-        tally.distance_m = frame.distance_m - tally.start_m
-        tally.damage = frame.damage - tally.start_damage
+        _total_up(tally, frame)
+
+
+@inline
+def _count_tick(seat: Seat, frame: Frame, touched: float) -> None:
+    tally = seat.tally
+    tally.ticks += 1
+    tally.ticks_off_track += abs(frame.track_position) > 1.0
+    tally.ticks_recovering += seat.recovery.mode != 0
+    tally.ticks_in_contact += touched > 0.0
+    tally.ticks_behind += frame.position > 1
 
 
 @inline
@@ -63,33 +89,38 @@ def _apply(block: ControlledCars, lane: int, command: Command) -> None:
 
 
 @inline
-def _note(block: ControlledCars, frame: Frame, seat: Seat, reading: Reading) -> None:
+def _note(block: ControlledCars, lane: int, frame: Frame, seat: Seat, reading: Reading) -> None:
     reading.frame = frame
-    reading.x_m, reading.y_m, reading.yaw_rad = block.x_m[0], block.y_m[0], block.yaw_rad[0]
-    reading.throttle, reading.brake = block.throttle[0], block.brake[0]
-    reading.steer, reading.clutch = block.steer[0], block.clutch[0]
-    reading.wanted_gear, reading.recovering = block.wanted_gear[0], seat.recovery.mode != 0
+    reading.x_m, reading.y_m = block.x_m[lane], block.y_m[lane]
+    reading.yaw_rad, reading.recovering = block.yaw_rad[lane], seat.recovery.mode != 0
+    reading.throttle, reading.brake = block.throttle[lane], block.brake[lane]
+    reading.steer, reading.clutch = block.steer[lane], block.clutch[lane]
+    reading.wanted_gear = block.wanted_gear[lane]
 
 
 @inline
 def _drive_cars(
-    block: ControlledCars, cars: range, cockpits: Cockpits, tick: int, readings: Array
+    block: ControlledCars, cars: range, cockpits: Cockpits, racing: bool, tick: int, readings: Array
 ) -> bool:
-    """Set a block's controls from fresh frames. Returns whether any stint goes on."""
+    """Set a block's controls from fresh frames. Returns whether any stint goes on.
+
+    When `racing`, a car whose stint is over drives on, so as not to stand in the others' way.
+    """
     frames, seats, weights, values = cockpits
     driving = False
     for lane, car in enumerate(cars):
         frame, seat = frames[car], seats[car]
         if not seat.tally.done:
             _keep_tally(seat, frame, int(block.retired[lane]))
-        if seat.tally.done:
+        if seat.tally.done and not racing:
             continue
-        driving = True
-        _apply(block, lane, decide(seat, frame, weights[car], values[car]))
-        seat.tally.ticks += 1
-        seat.tally.ticks_off_track += abs(frame.track_position) > 1.0
-        if car == 0 and tick < len(readings):
-            _note(block, frame, seat, readings[tick])
+        if seat.kind != EMPTY:
+            _apply(block, lane, decide(seat, frame, weights[car], values[car]))
+        if not seat.tally.done:
+            driving = True
+            _count_tick(seat, frame, block.touched[lane])
+        if car < readings.shape[1]:
+            _note(block, lane, frame, seat, readings[tick, car])
     return driving
 
 
@@ -99,21 +130,41 @@ def _cars_of(blocks: Array, index: int, count: int) -> range:
     return range(index * lanes, min((index + 1) * lanes, count))
 
 
+@inline
+def _sense_race(
+    blocks: Array, fans: Array, pieces: Array, cockpits: Cockpits, first: int, size: int
+) -> None:
+    for index in range(first, first + size):
+        cast_beams(blocks[index], fans[index], pieces)
+        for lane, car in enumerate(_cars_of(blocks, index, len(cockpits.seats))):
+            if size > 1 or not cockpits.seats[car].tally.done:
+                sense(blocks[index], lane, pieces, fans[index], cockpits.frames[car])
+    if size > 1:
+        frames = cockpits.frames[first * len(blocks[first].gear) :]
+        sense_races(blocks[first : first + size], fans[first:], frames)
+
+
 @kernel
 def drive_blocks(
-    blocks: Array, fans: Array, terrain: Terrain, cockpits: Cockpits, ticks: int, readings: Array
+    blocks: Array,
+    fans: Array,
+    terrain: Terrain,
+    cockpits: Cockpits,
+    race_size: int,
+    ticks: int,
+    readings: Array,
 ) -> None:
-    """Drive each of the simulator's blocks for up to `ticks`; the first car fills `readings`."""
-    for index in range(len(blocks)):
-        block, cars = blocks[index], _cars_of(blocks, index, len(cockpits.seats))
+    """Drive the simulator's races for up to `ticks`. The first cars fill a column of `readings`."""
+    for first in range(0, len(blocks), race_size):
         for tick in range(ticks):
-            cast_beams(block, fans[index], terrain.pieces)
-            for lane, car in enumerate(cars):
-                if not cockpits.seats[car].tally.done:
-                    sense(block, lane, terrain.pieces, fans[index], cockpits.frames[car])
-            if not _drive_cars(block, cars, cockpits, tick, readings):
+            _sense_race(blocks, fans, terrain.pieces, cockpits, first, race_size)
+            driving = False
+            for index in range(first, first + race_size):
+                cars = _cars_of(blocks, index, len(cockpits.seats))
+                driving |= _drive_cars(blocks[index], cars, cockpits, race_size > 1, tick, readings)
+            if not driving:
                 break
-            step(block, terrain)
+            step_races(blocks[first : first + race_size], terrain)
 
 
 @kernel
@@ -126,9 +177,9 @@ def set_controls(
     tick: int,
     readings: Array,
 ) -> bool:
-    """One tick's decisions on any engine. Numba takes in plain arrays far faster than a tuple."""
+    """One tick's decisions in one race. Numba takes in plain arrays far faster than a tuple."""
     cockpits, driving = Cockpits(frames, seats, weights, values), False
     for index in range(len(blocks)):
         cars = _cars_of(blocks, index, len(seats))
-        driving |= _drive_cars(blocks[index], cars, cockpits, tick, readings)
+        driving |= _drive_cars(blocks[index], cars, cockpits, len(seats) > 1, tick, readings)
     return driving

@@ -5,41 +5,27 @@ from typing import Annotated
 import numpy as np
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Array, Flag, Float64, Int32, Int64, Record
-from hotlap.driving.brisk import Pace, drive_brisk
+from hotlap.compiled.records import Array, Float32, Float64, Int32, Int64, Record
+from hotlap.driving.brain import Brain, think
 from hotlap.driving.chassis import Chassis
 from hotlap.driving.command import Command
 from hotlap.driving.gearbox import ShiftPoints, choose_gear
+from hotlap.driving.programs.brisk import Pace, drive_brisk
+from hotlap.driving.programs.longest_beam import (
+    FreeDistance,
+    drive_free_distance,
+    drive_longest_beam,
+)
+from hotlap.driving.programs.rules import Rules, drive_rules
+from hotlap.driving.programs.sample import SamplePace, SampleState, drive_sample
+from hotlap.driving.programs.turn_speeds import TurnSpeeds, drive_turn_speeds
 from hotlap.driving.recovery import Recovery, is_recovering, recover
-from hotlap.driving.sample import SampleState, drive_sample
-from hotlap.driving.senses import InputPlan, read_inputs
-from hotlap.neat.network import activate
+from hotlap.driving.tally import LAPS_PER_CALL, Tally
 from hotlap.sensors.frame import Frame
+from hotlap.sensors.opponents import SECTORS
 
-NEURAL, SAMPLE, BRISK = range(3)
-LAPS_PER_CALL = 64
-
-
-class Tally(Record):
-    """The limits of a car's present stint, and what it has counted."""
-
-    tick_limit: Int64
-    lap_limit: Int64
-    done: Flag
-    retired: Int32
-    laps: Int32
-    laps_noted: Int32  # In `Seat.lap_times_s`, since Python last emptied it.
-    ticks: Int64
-    ticks_off_track: Int64
-    ticks_recovering: Int64
-    start_s: Float64
-    start_m: Float64
-    start_damage: Float64
-    start_laps: Int32
-    # These are known once it is done.
-    time_s: Float64
-    distance_m: Float64
-    damage: Float64
+# An EMPTY seat's car is driven from elsewhere: by a robot of TORCS's, or an SCR client.
+NEURAL, MIX, SAMPLE, BRISK, LONGEST_BEAM, FREE_DISTANCE, TURN_SPEEDS, RULE_SET, EMPTY = range(9)
 
 
 class Handover(Record):
@@ -54,16 +40,24 @@ class Handover(Record):
 
 class Seat(Record):
     kind: Int32
-    neurons: Int32
     delay: Float64  # The share of a tick for which the last controls still act.
-    inputs: InputPlan
+    tally: Tally
     chassis: Chassis
     shifts: ShiftPoints
-    pace: Pace
     recovery: Recovery
     handover: Handover
+    brain: Brain
+    # Each kind uses its own part of the rest.
+    overtaker: Brain
+    switch_m: Float32
     sample: SampleState
-    tally: Tally
+    sample_pace: SamplePace
+    pace: Pace
+    free_distance: FreeDistance
+    turn_speeds: TurnSpeeds
+    rules: Rules
+
+    first_lap: Tally  # As it stood when the stint's first lap ended.
     lap_times_s: Annotated[Array, (np.float64, (LAPS_PER_CALL,))]
 
 
@@ -88,12 +82,36 @@ def _blend(handover: Handover, tick: int, command: Command) -> Command:
 
 
 @inline
-def _ask_network(seat: Seat, frame: Frame, weights: Array, values: Array, gear: int) -> Command:
-    clear = read_inputs(seat.inputs, frame, values)
-    sensors = seat.inputs.count + 1
-    activate(weights, values, sensors, seat.neurons)
-    pedal = 1.0 if clear else 2.0 * values[sensors + 1] - 1.0
-    return Command(pedal, 2.0 * values[sensors] - 1.0, 0.0, gear)
+def _has_company(frame: Frame, within_m: float) -> bool:
+    """The paper's opponent sensors cover the front half only."""
+    near = False
+    for sector in range(SECTORS // 4, 3 * SECTORS // 4):
+        near |= frame.opponents_m[sector] <= within_m
+    return near
+
+
+@inline
+def _ask_networks(seat: Seat, frame: Frame, weights: Array, values: Array, gear: int) -> Command:
+    command = think(seat.brain, seat.chassis, frame, weights, values, gear)
+    if seat.kind == MIX:
+        # Both always think, so that neither takes over with stale memories.
+        passing = think(seat.overtaker, seat.chassis, frame, weights, values, gear)
+        if _has_company(frame, seat.switch_m):
+            command = passing
+    return _blend(seat.handover, seat.tally.ticks, command)
+
+
+@inline
+def _run_program(seat: Seat, frame: Frame, gear: int) -> Command:
+    if seat.kind == BRISK:
+        return drive_brisk(seat.pace, seat.chassis, frame, gear)
+    if seat.kind == LONGEST_BEAM:
+        return drive_longest_beam(seat.chassis, frame, gear)
+    if seat.kind == FREE_DISTANCE:
+        return drive_free_distance(seat.free_distance, seat.chassis, frame, gear)
+    if seat.kind == TURN_SPEEDS:
+        return drive_turn_speeds(seat.turn_speeds, seat.chassis, frame, gear)
+    return drive_rules(seat.rules, seat.chassis, frame)
 
 
 @inline
@@ -101,17 +119,15 @@ def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
     """What this driver does, from its frame alone."""
     handover = seat.handover
     if seat.kind == SAMPLE:
-        return drive_sample(seat.sample, frame)
+        return drive_sample(seat.sample, seat.sample_pace, frame)
     gear = choose_gear(seat.shifts, frame.gear, frame.speed_x_m_s)
     if is_recovering(seat.recovery, frame):
-        seat.tally.ticks_recovering += 1
         command = recover(seat.recovery, seat.chassis, frame, gear)
         handover.held_pedal, handover.held_steer = command.pedal, command.steer
-    elif seat.kind == BRISK:
-        command = drive_brisk(seat.pace, seat.chassis, frame, gear)
+    elif seat.kind <= MIX:
+        command = _ask_networks(seat, frame, weights, values, gear)
     else:
-        wanted = _ask_network(seat, frame, weights, values, gear)
-        command = _blend(handover, seat.tally.ticks, wanted)
+        command = _run_program(seat, frame, gear)
     late = _mixed(command, handover.pedal, handover.steer, seat.delay)
     handover.pedal, handover.steer = command.pedal, command.steer
     return late

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.errors import InputError
-from hotlap.storage import replacing
+from hotlap.storage import check_output, replacing
 
 _WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
 _SENSED = (
@@ -51,22 +50,14 @@ def telemetry_file(
     path: Path, beam_angles_deg: Sequence[float]
 ) -> Iterator[Callable[[Array], None]]:
     """Yield a function that appends readings. The file appears when the drive has ended."""
-    if path.is_dir() or not path.absolute().parent.is_dir():
-        raise InputError(f"telemetry: {path} is a folder, or is in one that does not exist")
-    if path.exists() and not (path.is_file() and _is_replaceable(path)):
-        raise InputError(f"telemetry: {path} exists and is not telemetry; choose another name")
+    check_output(path, "telemetry", b"time_s,lap,")
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
 
         def append(readings: Array) -> None:
-            columns = _columns(readings, beam_angles_deg)
+            columns = _columns(readings[:, 0], beam_angles_deg)
             header = "" if file.tell() else ",".join(columns)
             formats = ["%.3f" if name in ("time_s", "distance_m") else "%.7g" for name in columns]
             table = np.column_stack(list(columns.values()))
             np.savetxt(file, table, formats, ",", header=header, comments="")
 
         yield append
-
-
-def _is_replaceable(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(11) in (b"", b"time_s,lap,")

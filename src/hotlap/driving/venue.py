@@ -1,8 +1,9 @@
 """Where a drive happens: which engine, track and car, when a user names only some of them."""
 
+import os
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,20 +11,23 @@ from pydantic import BeforeValidator, Field
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, list_cars, load_car
 from hotlap.cars.scr_car import scr_car
-from hotlap.driving.driver import AnyDriver, Driver
+from hotlap.driving.catalogue import AnyDriver, main_driver
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.scr.remote import Remote
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.program import require_program
+from hotlap.engines.torcs.stage import Entrant
 from hotlap.errors import InputError, InputWarning
 from hotlap.storage import Model, StrPath, validated
-from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, load_track
+from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track
 from hotlap.tracks.track import Track
 
 SetupSource = StrPath | Mapping[str, float | str]
 LOOPBACK = "127.0.0.1"
+MAX_TRACKS = 100
+_COUNTDOWN_MS = 980
 
 
 def any_case(given: Any) -> Any:
@@ -54,15 +58,37 @@ class Venue:
         return self.track.name if self.track else "unknown"
 
     def open(
-        self, *, wear: Wear = FULL_WEAR, window: bool = False, laps: int | None = None
+        self,
+        entrants: Sequence[Entrant] = (),
+        race_size: int = 1,
+        *,
+        wear: Wear = FULL_WEAR,
+        window: bool = False,
+        laps: int | None = None,
+        countdown: bool = False,
     ) -> Engine:
-        """Start the engine, with the car on pole position."""
+        """Start the engine, with the entrants, or else the venue's car, on the grid."""
+        entrants = entrants or [self.car]
         if self.engine == "scr" or self.track is None:
             return Remote(self.host, self.port)
         if self.engine == "torcs":
             program = require_program(self.torcs_dir)
-            return Torcs(program, self.track, [self.car], laps=laps, wear=wear, window=window)
-        return Simulator(self.track, [self.car], wear=wear)
+            return Torcs(
+                program,
+                self.track,
+                entrants,
+                laps=laps,
+                wear=wear,
+                window=window,
+                countdown=countdown,
+            )
+        cars = [entrant for entrant in entrants if isinstance(entrant, Car)]
+        sim = Simulator(self.track, cars, wear=wear, race_size=race_size)
+        if countdown:
+            # A step also loads its kernel now, and not while a client waits.
+            sim.step()
+            sim["time_ms"] = -_COUNTDOWN_MS
+        return sim
 
 
 def choose_venue(
@@ -96,6 +122,22 @@ def choose_venue(
     )
 
 
+def choose_venues(
+    driver: AnyDriver | None,
+    tracks: StrPath | Track | Sequence[StrPath | Track] | None,
+    **choices: Any,
+) -> list[Venue]:
+    """A venue for each track. The first decides the car."""
+    listed = [tracks] if isinstance(tracks, str | os.PathLike | Track) else list(tracks or [])
+    if len(listed) > MAX_TRACKS:
+        raise InputError(f"track: at most {MAX_TRACKS} may be given")
+    first = choose_venue(driver, track=listed[0] if listed else None, **choices)
+    if first.engine == "scr" and len(listed) > 1:
+        raise InputError("track: an SCR server has only one")
+    others = (load_track(each, torcs_dir=first.torcs_dir) for each in listed[1:])
+    return [first, *(replace(first, track=each) for each in others)]
+
+
 def track_and_car(
     driver: AnyDriver | None,
     track: StrPath | Track | None,
@@ -105,16 +147,20 @@ def track_and_car(
     torcs_dir: StrPath | None,
 ) -> tuple[Track, Car]:
     """With no track named, an evolved driver goes back to its own track and car."""
-    origin = driver.origin if isinstance(driver, Driver) else None
+    origin = evolved.origin if (evolved := main_driver(driver)) else None
     if track is None and origin is not None and origin.track is not None:
-        track, car = origin.track, origin.car if car is None else car
+        if os.path.isabs(origin.track) or origin.track.lower() in list_tracks(torcs_dir=torcs_dir):  # noqa: PTH117
+            track, car = origin.track, origin.car if car is None else car
+        else:
+            message = f"its own track, {origin.track:.60}, is not installed; using {DEFAULT_TRACK}"
+            warnings.warn(message, InputWarning, stacklevel=1)
     track = load_track(DEFAULT_TRACK if track is None else track, torcs_dir=torcs_dir)
     if car is None:
         has_torcs_car = TORCS_CAR in list_cars(torcs_dir=torcs_dir)
         car = TORCS_CAR if has_torcs_car and track.reference not in BUILTIN_TRACKS else BUILTIN_CAR
     chosen = load_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
     own_car = origin is not None and chosen.reference == origin.car and not chosen.setup
-    if own_car and setup is None and isinstance(driver, Driver) and driver.setup:
+    if own_car and setup is None and evolved and evolved.setup:
         fuel = car.fuel_l if fuel is None and isinstance(car, Car) else fuel
-        chosen = load_car(chosen, setup=driver.setup, fuel=fuel, torcs_dir=torcs_dir)
+        chosen = load_car(chosen, setup=evolved.setup, fuel=fuel, torcs_dir=torcs_dir)
     return track, chosen

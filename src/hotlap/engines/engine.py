@@ -27,6 +27,7 @@ class Engine(ABC):
     """`blocks` holds `ControlledCars`, `lanes` cars to a block, and `frames` a `Frame` per car."""
 
     name: ClassVar[str]
+    race_size = 1
     missed_ticks = 0  # Ticks that went by without our controls.
 
     def __init__(self, blocks: Array, count: int) -> None:
@@ -52,9 +53,17 @@ class Engine(ABC):
     def put_back_on_road(self) -> None:
         """Free cars that are stuck."""
 
-    def aim(self, car: int, angles_deg: Sequence[float], range_m: float) -> None:
-        """Set one car's beams."""
-        aim(self.fans[car // self.lanes], car % self.lanes, angles_deg, range_m)
+    @abstractmethod
+    def line_up(self) -> None:
+        """Start afresh from the grid."""
+
+    def aim(
+        self, car: int, angles_deg: Sequence[float], range_m: float, sees_cars: bool = True
+    ) -> None:
+        """Set one car's beams, and whether it senses other cars, which takes time."""
+        fans, lane = self.fans[car // self.lanes], car % self.lanes
+        aim(fans, lane, angles_deg, range_m)
+        fans["sees_cars"][lane] = sees_cars
 
     def close(self) -> None:  # noqa: B027 - not every engine holds anything
         """End any process or connection."""
@@ -115,6 +124,10 @@ class TrackEngine(Engine):
         )
         self._stand(np.mod(stations_m, self.length_m), offsets_m, angles_rad)
         start_frames(self.frames, stations_m, self.length_m)
+
+    def line_up(self) -> None:
+        slots = np.array([self.track.grid_slot(position) for position in range(self.race_size)])
+        self.place(*slots[np.arange(self.count) // self.lanes % self.race_size].T)
 
     def put_back_on_road(self) -> None:
         """Stand the cars on the centre line where they are, with their clocks running."""

@@ -57,9 +57,9 @@ def _time_online_run(
             track, car=car, torcs_dir=torcs_dir, laps=_ONLINE_LAPS, seed=0, out=Path(scratch, "run")
         )
         champion = Driver.load(result.champion)
-        genomes = Checkpoint.load(
-            RunFolder(result.folder).checkpoint
-        ).online.learner.population.genomes
+        state = Checkpoint.load(RunFolder(result.folder).checkpoint).online
+    assert state
+    genomes = state.learner.population.genomes
     drivers = [champion.model_copy(update={"network": genome}) for genome in genomes]
     return Speed(result.simulated_s, result.cpu_s), drivers
 

@@ -67,6 +67,22 @@ def to_genome(genes: Array, inputs: int, outputs: int) -> Genome:
     return Genome.model_construct(inputs=inputs, outputs=outputs, links=links)
 
 
+def with_more_inputs(genome: Genome, count: int) -> Genome:
+    """The same network, with new last inputs that reach each output at no weight."""
+    old = genome.inputs
+
+    def moved(node: int) -> int:
+        return node + count * (node >= old)
+
+    links = [
+        link._replace(source=moved(link.source), target=moved(link.target)) for link in genome.links
+    ]
+    outputs = range(old + count + 1, old + count + 1 + genome.outputs)
+    for target, source in itertools.product(outputs, range(old, old + count)):
+        links.append(Link(links[-1].innovation + 1, source, target, 0.0))
+    return Genome(inputs=old + count, outputs=genome.outputs, links=tuple(links))
+
+
 def minimal_genome(inputs: int, outputs: int) -> Genome:
     """Every input and the bias linked to every output."""
     pairs = itertools.product(range(inputs + 1, inputs + 1 + outputs), range(inputs + 1))

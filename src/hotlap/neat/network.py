@@ -130,6 +130,12 @@ class Wiring(NamedTuple):
     def value_count(self) -> int:
         return self.inputs + 1 + self.neurons + WIDTH + padded(self.neurons)
 
+    @property
+    def matrix(self) -> Array:
+        """A row per neuron, outputs first, and a column per input, the bias and each neuron."""
+        groups = self.weights.reshape(-1, self.inputs + 1 + self.neurons, WIDTH)
+        return np.concatenate(groups.swapaxes(1, 2))[: self.neurons]
+
 
 def wire(genes: Array, inputs: int, outputs: int) -> Wiring:
     nodes = np.empty((2, len(genes) + outputs), np.int32)

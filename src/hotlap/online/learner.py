@@ -85,6 +85,12 @@ def wiring_of(ticket: Ticket) -> Wiring:
     return ticket._wiring
 
 
+def checked_score(score: float) -> float:
+    if not (hasattr(score, "__float__") and math.fabs(score) <= MAX_SCORE):
+        raise InputError(f"a score must be a finite number, not {score!r:.40}")
+    return float(score)
+
+
 class Learner:
     """Evolves networks from scores: `ask` for a ticket, run its network, `tell` its score.
 
@@ -199,14 +205,13 @@ class Learner:
         """Record a score. One for a genome that has since been replaced is counted and dropped."""
         if ticket._learner is not self:
             raise InputError("this ticket has been told already, or is another learner's")
-        if not (hasattr(score, "__float__") and math.fabs(score) <= MAX_SCORE):
-            raise InputError(f"a score must be a finite number, not {score!r:.40}")
+        score = checked_score(score)
         ticket._learner = None
         self._evaluations += 1
         if self._population.serials[ticket._row] != ticket._serial:
             return
         self._scores.pending[ticket._row] -= 1
-        add_score(self._scores, ticket._row, float(score))
+        add_score(self._scores, ticket._row, score)
         if self._strategy.finished(self._scores):
             self._breed()
 

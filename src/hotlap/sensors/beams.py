@@ -28,6 +28,7 @@ class Fans(Record):
     """The beams of a block of cars."""
 
     range_m: PerCar
+    sees_cars: PerCar  # 1 if its opponent sensors are wanted.
     cos: PerBeam
     sin: PerBeam
     reach_m: PerBeam

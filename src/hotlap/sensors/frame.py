@@ -90,19 +90,24 @@ def sense(block: CarStates, lane: int, pieces: Array, fans: Fans, frame: Frame) 
 
 
 @inline
-def _sense_race(race: Array, lane: int, frames: Array) -> None:
-    """What the cars in one lane of these blocks sense of each other."""
+def _is_ahead(frame: Frame, other: Frame) -> bool:
+    if frame.crossings == other.crossings:
+        return frame.station_m > other.station_m
+    return frame.crossings > other.crossings
+
+
+@inline
+def sense_races(race: Array, fans: Array, frames: Array) -> None:
+    """What the cars in each lane of these blocks sense of each other."""
     lanes = len(race[0].gear)
     for own in range(len(race)):
-        frame = frames[own * lanes + lane]
-        sense_opponents(race, own, lane, frame.opponents_m)
-        frame.position = 1
-        for other in range(len(race)):
-            rival = frames[other * lanes + lane]
-            frame.position += (rival.crossings, rival.station_m) > (
-                frame.crossings,
-                frame.station_m,
-            )
+        for lane in range(lanes):
+            frame = frames[own * lanes + lane]
+            if fans[own].sees_cars[lane]:
+                sense_opponents(race, own, lane, frame.opponents_m)
+            frame.position = 1
+            for other in range(len(race)):
+                frame.position += _is_ahead(frames[other * lanes + lane], frame)
 
 
 @kernel
@@ -113,5 +118,4 @@ def sense_blocks(blocks: Array, fans: Array, pieces: Array, frames: Array, race_
         for lane in range(min(lanes, len(frames) - index * lanes)):
             sense(blocks[index], lane, pieces, fans[index], frames[index * lanes + lane])
     for first in range(0, len(blocks) if race_size > 1 else 0, race_size):
-        for lane in range(lanes):
-            _sense_race(blocks[first : first + race_size], lane, frames[first * lanes :])
+        sense_races(blocks[first : first + race_size], fans[first:], frames[first * lanes :])

@@ -15,6 +15,7 @@ RETIREMENTS = {
     ELIMINATED: "too slow",
     RACE_OVER: "the race was ended",
 }
+TOWED_M_S = 1.0  # A retired car that is slower than this is out of the others' way.
 
 
 class CarStates(Record):
@@ -33,6 +34,7 @@ class CarStates(Record):
     fuel_l: PerCar
     damage: PerCar
     retired: PerCar
+    touched: PerCar  # 1 if it hit another car in the last tick.
     time_ms: Annotated[Array, (np.int64, (LANES,))]
 
     # The rest follows from the pose, by `position.locate`.

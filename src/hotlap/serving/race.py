@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotlap.driving.stints import lap_limit_s
+from hotlap.driving.crew import Crew
+from hotlap.driving.loop import set_controls
+from hotlap.driving.stints import NO_READINGS, lap_limit_s
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import SHUTDOWN
 from hotlap.sensors.state import ELIMINATED, RETIREMENTS
@@ -33,12 +35,18 @@ class Entry:
 class Race:
     def __init__(
         self,
-        engine: TrackEngine,
+        crew: Crew,
         ports: Sequence[ClientPort],
         settings: ServeSettings,
         noise: np.random.Generator | None,
     ) -> None:
-        self.engine, self.settings, self.ticks = engine, settings, 0
+        engine = crew.engine
+        assert isinstance(engine, TrackEngine)
+        self.crew, self.engine, self.settings, self.ticks = crew, engine, settings, 0
+        # These load their kernels before any client waits.
+        engine.sense()
+        if settings.opponents:
+            set_controls(engine.blocks[:0], *crew.cockpits, 0, NO_READINGS)
         self.entries = [
             Entry(port, car, Instruments(engine, car, settings.range, noise))
             for car, port in enumerate(ports, settings.grid - 1)
@@ -56,6 +64,8 @@ class Race:
                     entry.port.send(SHUTDOWN)
                     entry.port.start_over()
                 self._apply(entry.car, _PARKED if entry.outcome else entry.port.action)
+            if self.settings.opponents and self.engine.frames["time_s"][0] >= 0:
+                set_controls(self.engine.blocks, *self.crew.cockpits, 0, NO_READINGS)
             self.engine.step()
             self.ticks += 1
         return False

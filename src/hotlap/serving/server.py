@@ -10,21 +10,16 @@ import numpy as np
 
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import TORCS_CAR, list_cars
-from hotlap.driving.venue import SetupSource, track_and_car
+from hotlap.driving.crew import Crew
+from hotlap.driving.venue import SetupSource, Venue, choose_venue
 from hotlap.engines.engine import TrackEngine, Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
-from hotlap.engines.sim.simulator import Simulator
-from hotlap.engines.torcs.game import Torcs
-from hotlap.engines.torcs.program import require_program
-from hotlap.engines.torcs.stage import Entrant
-from hotlap.engines.torcs.stock import find_robot
+from hotlap.racing.entrants import Racer, crew_of, enter
 from hotlap.serving.ports import ClientPort, wait_until
 from hotlap.serving.race import Entry, Race
 from hotlap.serving.settings import ServeSettings
 from hotlap.storage import StrPath, validated
 from hotlap.tracks.track import Track
-
-_COUNTDOWN_MS = 980
 
 
 @dataclass(frozen=True)
@@ -50,20 +45,11 @@ class ServeResult:
     car: str
 
 
-def _start_engine(
-    settings: ServeSettings, track: Track, car: Car, torcs_dir: StrPath | None
-) -> TrackEngine:
+def _start_race(settings: ServeSettings, venue: Venue, racers: Sequence[Racer]) -> Crew:
     wear = Wear(fuel=not settings.no_fuel, damage=not settings.no_damage)
-    if settings.engine == "sim":
-        sim = Simulator(track, [car], wear=wear)
-        # A step loads its kernel now, and not while a client waits.
-        sim.step()
-        sim["time_ms"] = -_COUNTDOWN_MS
-        return sim
-    program = require_program(torcs_dir)
-    entrants: list[Entrant] = [find_robot(name, program) for name in settings.opponents]
-    entrants[settings.grid - 1 : settings.grid - 1] = [car] * settings.clients
-    return Torcs(program, track, entrants, laps=settings.laps, wear=wear, countdown=True)
+    entrants = [racer.entrant for racer in racers]
+    engine = venue.open(entrants, len(racers), laps=settings.laps, wear=wear, countdown=True)
+    return crew_of(engine, racers, venue.car)
 
 
 def _result(entry: Entry, engine: TrackEngine) -> ClientResult:
@@ -80,7 +66,7 @@ def _result(entry: Entry, engine: TrackEngine) -> ClientResult:
 
 
 def _serve(
-    start: Callable[[], TrackEngine],
+    start: Callable[[], Crew],
     ports: Sequence[ClientPort],
     settings: ServeSettings,
     ready: Callable[[list[int]], None] | None,
@@ -89,9 +75,9 @@ def _serve(
     noise = np.random.default_rng(settings.seed) if settings.noisy else None
     restarts = ticks = 0
     while True:
-        with start() as engine:
-            engine.sense()
-            race, again = Race(engine, ports, settings, noise), False
+        crew = start()
+        with crew.engine:
+            race, again = Race(crew, ports, settings, noise), False
             with suppress(KeyboardInterrupt):
                 if ready and not restarts:
                     ready([port.number for port in ports])
@@ -125,14 +111,18 @@ def serve_scr(
     chosen = validated(ServeSettings, {k: v for k, v in settings.items() if v is not None})
     if car is None and TORCS_CAR in list_cars(torcs_dir=torcs_dir):
         car = TORCS_CAR  # SCR clients are written for it.
-    track, car = track_and_car(None, track, car, setup, fuel, torcs_dir)
+    venue = choose_venue(
+        engine=chosen.engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
+    )
+    racers = enter(chosen.opponents, venue)
+    racers[chosen.grid - 1 : chosen.grid - 1] = [Racer("client", None, venue.car)] * chosen.clients
     with ExitStack() as stack:
         ports = []
         for index in range(chosen.clients):
             port = ClientPort(chosen.host, chosen.port and chosen.port + index)
             ports.append(stack.enter_context(closing(port)))
             stack.callback(port.send, SHUTDOWN)
-        start = partial(_start_engine, chosen, track, car, torcs_dir)
+        start = partial(_start_race, chosen, venue, racers)
         race, restarts, ticks = _serve(start, ports, chosen, ready)
     clients = tuple(_result(entry, race.engine) for entry in race.entries)
-    return ServeResult(clients, restarts, ticks, chosen.engine, track.name, car.name)
+    return ServeResult(clients, restarts, ticks, chosen.engine, venue.track_name, venue.car.name)

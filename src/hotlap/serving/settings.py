@@ -1,5 +1,6 @@
 """The settings of a server. Their names are those of the command line's flags."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -7,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from hotlap.driving.drive import Laps
 from hotlap.driving.venue import LOOPBACK, any_case
 from hotlap.engines.scr.messages import FIRST_PORT
-from hotlap.engines.torcs.game import MAX_OWN_CARS
+from hotlap.engines.torcs.game import MAX_CARS, MAX_OWN_CARS
 from hotlap.online.learner import Seed
 from hotlap.storage import Model
 
@@ -17,7 +18,7 @@ class ServeSettings(Model):
     host: Annotated[str, Field(min_length=1)] = LOOPBACK
     port: Annotated[int, Field(ge=0, le=65536 - MAX_OWN_CARS)] = FIRST_PORT  # 0 takes free ones.
     clients: Annotated[int, Field(ge=1, le=MAX_OWN_CARS)] = 1
-    opponents: tuple[str, ...] = ()
+    opponents: tuple[str | Path, ...] = ()
     grid: Annotated[int, Field(ge=1)] = 1  # The first client's place on it.
     laps: Laps | None = None
     timeout: Annotated[float, Field(ge=0, le=3600)] = 0.0  # Seconds; 0 is lock-step.
@@ -30,8 +31,8 @@ class ServeSettings(Model):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.engine == "sim" and (self.clients > 1 or self.opponents):
-            raise ValueError("several cars need --engine torcs")
+        if self.clients + len(self.opponents) > MAX_CARS:
+            raise ValueError(f"opponents: a race has at most {MAX_CARS} cars")
         if self.grid > len(self.opponents) + 1:
             raise ValueError(f"grid: there are only {len(self.opponents)} opponents to stand ahead")
         return self

@@ -11,7 +11,8 @@ from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
 from hotlap.driving.loop import Reading
-from hotlap.driving.stints import Stint, run_stints
+from hotlap.driving.stints import run_stints
+from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import FULL_WEAR, NO_WEAR, Wear
 from hotlap.engines.sim.simulator import Simulator
@@ -47,7 +48,9 @@ def _standing(stint: Stint) -> tuple[float, float]:
 
 def _try(driver: Driver, crew: Crew) -> Trial:
     chunks = [Reading.zeros(0)]
-    (stint,) = run_stints(crew, laps=TEST_LAPS, on_readings=lambda rows: chunks.append(rows.copy()))
+    (stint,) = run_stints(
+        crew, laps=TEST_LAPS, on_readings=lambda rows: chunks.append(rows[:, 0].copy())
+    )
     readings = np.concatenate(chunks)
     laps = readings["frame"]["laps"]
     return Trial(driver, stint, readings[laps == laps.max(initial=0)])

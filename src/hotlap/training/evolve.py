@@ -1,29 +1,27 @@
 """Starting a run, and resuming one."""
 
-import secrets
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import car_params
-from hotlap.driving.driver import Driver, load_driver
-from hotlap.driving.gearbox import plan_gearbox
-from hotlap.driving.senses import PAPER_SENSES
-from hotlap.driving.venue import Venue, choose_venue
+from hotlap.driving.driver import Driver
 from hotlap.errors import InputError
-from hotlap.neat.genome import minimal_genome
 from hotlap.online.plugins import UNNAMED
 from hotlap.online.strategies import Strategy
 from hotlap.storage import StrPath, validated
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import Fitness
-from hotlap.training.folder import Checkpoint, RunFile, RunFolder
-from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s
-from hotlap.training.settings import EvolveSettings, read_config
+from hotlap.training.folder import Checkpoint, RunFolder
+from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s, start_run
+from hotlap.training.plan import Plan, make_plan, venues_of
+from hotlap.training.settings import EvolveSettings, read_config, refuse_unused
 
 
 def evolve(
-    track: StrPath | Track | None = None,
+    track: StrPath | Track | Sequence[StrPath | Track] | None = None,
     *,
     car: StrPath | Car | None = None,
     from_driver: StrPath | Driver | None = None,
@@ -43,7 +41,7 @@ def evolve(
     if isinstance(car, Car):
         settings = _car_settings(car, settings.get("torcs_dir")) | settings
     named = {
-        "track": track.reference if isinstance(track, Track) else track,
+        "track": _references(track),
         "car": car.reference if isinstance(car, Car) else car,
         "from_driver": UNNAMED if isinstance(from_driver, Driver) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
@@ -52,18 +50,19 @@ def evolve(
     given = {name: value for name, value in (settings | named).items() if value is not None}
     values = (read_config(Path(config)) if config is not None else {}) | given
     chosen = validated(EvolveSettings, values)
+    refuse_unused(chosen, values)
     folder = None if out is None else RunFolder(Path(out).expanduser())
     if folder:
         folder.check_unused()
 
     # Everything that can be refused is refused before the folder is made.
-    plan, venue = _plan(chosen, from_driver)
-    with Job(plan, venue, strategy, fitness, None) as job:
-        folder = folder or RunFolder.numbered(venue.track_name)
+    plan, venues = make_plan(chosen, from_driver)
+    with start_run(plan, venues, strategy, fitness, None) as run:
+        folder = folder or RunFolder.numbered(venues[0].track_name)
         with folder.held():
             folder.check_unused()
             plan.save(folder.settings)
-            return job.finish(folder, started_cpu_s, progress)
+            return Job(plan, venues[0], run, folder, started_cpu_s).finish(0, progress)
 
 
 def resume(
@@ -78,56 +77,29 @@ def resume(
     A run that was given a strategy or fitness as a Python object needs it again.
     """
     started_cpu_s = cpu_clock_s()
-    run = RunFolder(Path(folder).expanduser())
-    if not run.settings.is_file():
-        raise InputError(f"{run.path} holds no run: it has no {run.settings.name}")
-    with run.held():
-        plan = RunFile.load(run.settings)
-        checkpoint = Checkpoint.load(run.checkpoint) if run.checkpoint.exists() else None
-        venue = _venue(plan.settings, None)
-        if venue.track and abs(venue.track.length_m - (plan.track_length_m or 0.0)) > 0.01:
-            raise InputError(f"{plan.settings.track}: the track has changed since this run began")
-        started_cpu_s -= checkpoint.cpu_s if checkpoint else 0.0
-        with Job(plan, venue, strategy, fitness, checkpoint) as job:
-            return job.finish(run, started_cpu_s, progress)
+    kept = RunFolder(Path(folder).expanduser())
+    if not kept.settings.is_file():
+        raise InputError(f"{kept.path} holds no run: it has no {kept.settings.name}")
+    with kept.held():
+        plan = Plan.load(kept.settings)
+        checkpoint = Checkpoint.load(kept.checkpoint) if kept.checkpoint.exists() else None
+        venues = venues_of(plan.settings)
+        for venue, length_m in zip(venues, plan.track_lengths_m, strict=False):
+            if venue.track and abs(venue.track.length_m - length_m) > 0.01:
+                raise InputError(
+                    f"{venue.track.reference}: the track has changed since this run began"
+                )
+        csv_bytes, spent_s = (checkpoint.csv_bytes, checkpoint.cpu_s) if checkpoint else (0, 0.0)
+        with start_run(plan, venues, strategy, fitness, checkpoint) as run:
+            job = Job(plan, venues[0], run, kept, started_cpu_s - spent_s)
+            return job.finish(csv_bytes, progress)
 
 
-def _venue(chosen: EvolveSettings, parent: Driver | None) -> Venue:
-    names = ("engine", "track", "car", "setup", "fuel", "torcs_dir", "host", "port")
-    return choose_venue(parent, **{name: getattr(chosen, name) for name in names})
+def _references(track: StrPath | Track | Sequence[StrPath | Track] | None) -> list[StrPath] | None:
+    listed = [track] if isinstance(track, str | os.PathLike | Track) else track or []
+    return [each.reference if isinstance(each, Track) else each for each in listed] or None
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:
     car_params(car, torcs_dir)  # This refuses a car that its name and setup would not give again.
     return {"setup": car.setup or None, "fuel": car.fuel_l}
-
-
-def _plan(chosen: EvolveSettings, from_driver: StrPath | Driver | None) -> tuple[RunFile, Venue]:
-    """Settle every choice, in a form that can be taken up again from any working folder."""
-    source = from_driver or chosen.from_driver
-    parent = None if source is None else load_driver(source)
-    if parent is not None and not isinstance(parent, Driver):
-        raise InputError(f"from: {parent.name} is scripted, and has no network to start from")
-    venue = _venue(chosen, parent)
-    track, car = venue.track, venue.car
-    if parent is None:
-        network = minimal_genome(len(PAPER_SENSES.inputs), 2)
-        parent = Driver(senses=PAPER_SENSES, gearbox=plan_gearbox(car), network=network)
-    driver = parent.model_copy(
-        update={"gearbox": plan_gearbox(car, parent.gearbox), "setup": car.setup, "origin": None}
-    )
-    settled = {
-        "track": track and track.reference,
-        "car": car.reference,
-        "setup": car.setup or None,
-        "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
-        "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
-    }
-    settings, length_m = chosen.model_copy(update=settled), track.length_m if track else None
-    return RunFile(settings=settings, track_length_m=length_m, driver=driver), venue
-
-
-def _absolute_unless_none(torcs_dir: str) -> str:
-    return (
-        torcs_dir if torcs_dir.lower() == "none" else str(Path(torcs_dir).expanduser().absolute())
-    )

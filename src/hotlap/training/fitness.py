@@ -1,12 +1,14 @@
-"""How good a stint was."""
+"""How good a stint or an overtake was."""
 
 from collections.abc import Callable
+from typing import Any
 
-from hotlap.driving.stints import Stint
+from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
 from hotlap.online.plugins import UNNAMED, import_object
+from hotlap.racing.overtaking import Overtake
 
-Fitness = Callable[[Stint], float]
+Fitness = Callable[[Any], float]  # Of a `Stint`, or for overtaking of an `Overtake`.
 
 _OFFSET = 1000.0
 _SPEED_WEIGHT = 1000.0
@@ -18,9 +20,15 @@ def paper_fitness(stint: Stint) -> float:
     return _OFFSET - stint.ticks_off_track + _SPEED_WEIGHT * metres_per_tick + stint.distance_m
 
 
-def find_fitness(fitness: str | Fitness) -> Fitness:
+def overtaking_fitness(overtake: Overtake) -> float:
+    """8000, minus 5 a tick off the track and 10 a tick in contact, plus 3 a metre of lead."""
+    stint = overtake.stint
+    return 8000.0 - 5 * stint.ticks_off_track - 10 * stint.ticks_in_contact + 3 * overtake.lead_m
+
+
+def find_fitness(fitness: str | Fitness, method: str) -> Fitness:
     if fitness == "paper":
-        return paper_fitness
+        return overtaking_fitness if method == "overtaking" else paper_fitness
     if isinstance(fitness, str) and ":" not in fitness and fitness != UNNAMED:
         raise InputError(f"unknown fitness {fitness!r:.80}; use paper or module:object")
     found = import_object(fitness, "fitness") if isinstance(fitness, str) else fitness

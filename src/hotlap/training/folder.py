@@ -1,33 +1,19 @@
-"""A run's folder: its settings, checkpoint, laps, champion and picture."""
+"""A run's folder: its settings, checkpoint, table, champion and picture."""
 
-import csv
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import Field
 
-from hotlap.compiled.records import Array
-from hotlap.driving.driver import Driver
 from hotlap.errors import InputError
 from hotlap.storage import MB, Document
-from hotlap.training.online import Lap, OnlineState
-from hotlap.training.settings import EvolveSettings
-
-
-class RunFile(Document):
-    """All that is fixed when a run starts."""
-
-    NOUN = "run"
-
-    settings: EvolveSettings
-    track_length_m: float | None
-    # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
-    driver: Driver
+from hotlap.training.generations import GenerationalRun, GenerationsState
+from hotlap.training.online import OnlineRun, OnlineState
+from hotlap.training.table import Table
 
 
 class Checkpoint(Document):
@@ -37,7 +23,8 @@ class Checkpoint(Document):
 
     csv_bytes: Annotated[int, Field(ge=0)]  # What follows was written after this checkpoint.
     cpu_s: float
-    online: OnlineState
+    online: OnlineState | None = None
+    generations: GenerationsState | None = None
 
 
 class RunFolder:
@@ -45,10 +32,10 @@ class RunFolder:
         self.path = path
         self.settings = path / "settings.json"
         self.checkpoint = path / "checkpoint.json"
-        self.laps = path / "laps.csv"
         self.champion = path / "champion.json"
         self.picture = path / "run.png"
-        self._files = self.settings, self.checkpoint, self.laps, self.champion, self.picture
+        tables = (path / kind.TABLE for kind in (OnlineRun, GenerationalRun))
+        self._files = self.settings, self.checkpoint, *tables, self.champion, self.picture
 
     @classmethod
     def numbered(cls, name: str) -> "RunFolder":
@@ -92,25 +79,5 @@ class RunFolder:
         finally:
             lock.release()
 
-    def rewind_laps(self, csv_bytes: int) -> None:
-        """Drop the rows that the checkpoint does not know of; they will be driven again."""
-        if csv_bytes > (self.laps.stat().st_size if self.laps.exists() else 0):
-            raise InputError(f"{self.laps}: rows are missing that the checkpoint counts on")
-        with self.laps.open("ab") as file:
-            file.truncate(csv_bytes)
-
-    def append_laps(self, laps: Sequence[Lap]) -> int:
-        """Put the rows safely on disk, and return the file's size."""
-        with self.laps.open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                laps if file.tell() else [Lap._fields, *laps]
-            )
-            file.flush()
-            os.fsync(file.fileno())
-            return file.tell()
-
-    def lap_times_s(self) -> Array:
-        try:
-            return np.loadtxt(self.laps, delimiter=",", skiprows=1, usecols=1, ndmin=1)
-        except ValueError as error:
-            raise InputError(f"{self.laps}: it has been changed: {error}") from None
+    def table(self, name: str, columns: Sequence[str]) -> Table:
+        return Table(self.path / name, columns)

@@ -13,11 +13,12 @@ from hotlap.driving.venue import Venue
 from hotlap.storage import replacing
 from hotlap.tracks.track import Track
 from hotlap.training.champion import Trial
+from hotlap.training.table import Table
 
 _MAX_POINTS = 5000
 
 
-def _draw_curve(axes: Axes, lap_times_s: Array, champion_s: float | None) -> None:
+def _draw_laps(axes: Axes, lap_times_s: Array, champion_s: float | None) -> None:
     laps = np.arange(1, len(lap_times_s) + 1)
     stride, window = len(laps) // _MAX_POINTS + 1, max(len(laps) // 40, 1)
     axes.plot(
@@ -45,6 +46,15 @@ def _draw_curve(axes: Axes, lap_times_s: Array, champion_s: float | None) -> Non
     axes.yaxis.set_minor_formatter(NullFormatter())
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="upper right")
+
+
+def _draw_generations(axes: Axes, table: Table) -> None:
+    for column, colour in (("best", "#1f4e79"), ("mean", "#9db4cc")):
+        fitness = table.column(f"{column}_fitness")
+        axes.plot(np.arange(len(fitness)) + 1, fitness, ".-", color=colour, ms=3, label=column)
+    axes.set(xlabel="generation", ylabel="fitness", title="Learning, a generation at a time")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False, loc="lower right")
 
 
 def _draw_road(axes: Axes, track: Track) -> None:
@@ -84,10 +94,13 @@ def _draw_speeds(axes: Axes, frames: Array) -> None:
     axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
 
 
-def draw_run(path: Path, lap_times_s: Array, champion: Trial, venue: Venue) -> None:
+def draw_run(path: Path, table: Table, champion: Trial, venue: Venue) -> None:
     figure = Figure(figsize=(12, 4.8), layout="constrained")
     curve, plan = figure.subplots(1, 2)
-    _draw_curve(curve, lap_times_s, champion.lap_time_s)
+    if "lap_time_s" in table.columns:
+        _draw_laps(curve, table.column("lap_time_s"), champion.lap_time_s)
+    else:
+        _draw_generations(curve, table)
     readings = champion.readings[:: len(champion.readings) // _MAX_POINTS + 1]
     # Not every SCR server says where the car is.
     if len(readings) > 1 and np.isfinite(readings["x_m"]).all():

@@ -2,11 +2,11 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from hotlap.cars.car import Setup
 from hotlap.driving.drive import Laps
@@ -15,10 +15,11 @@ from hotlap.errors import InputError
 from hotlap.neat.settings import NeatSettings
 from hotlap.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.online.strategies import SelectionSettings
+from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
 from hotlap.storage import MB, Model, read_text
 
-# The paper's footnote 5, over the original package's defaults.
-PAPER_NEAT = {
+# The online paper's footnote 5, over the original package's defaults.
+ONLINE_NEAT = {
     "weight_power": 0.1,
     "recurrent_chance": 0.05,
     "weight_coefficient": 1.0,
@@ -27,13 +28,19 @@ PAPER_NEAT = {
     "add_link_chance": 0.005,
     "interspecies_chance": 0.01,
 }
+OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
+_ONLY_FOR = {
+    **dict.fromkeys(("laps", "slot", "handover", "selection"), ("online",)),
+    "generations": ("offline", "overtaking"),
+    "pace": ("overtaking",),
+}
 _PATHS = ("track", "car", "setup", "from_driver", "torcs_dir")
 
 
 class EvolveSettings(Model):
     """The defaults are the paper's, but for the variation, which it did not need."""
 
-    track: str | None = None
+    track: tuple[str, ...] = ()
     car: str | None = None
     setup: str | Setup | None = None
     fuel: float | None = None
@@ -41,11 +48,13 @@ class EvolveSettings(Model):
     torcs_dir: str | None = None
     host: str | None = None
     port: Port | None = None
-    method: Literal["online"] = "online"
+    method: Literal["online", "offline", "overtaking"] = "online"
     algorithm: Algorithm = "neat"
     strategy: str = "epsilon-greedy-improved"
     fitness: str = "paper"
     laps: Laps = 2000
+    generations: Annotated[int, Field(ge=1, le=1_000_000)] = 150
+    pace: Pace = USUAL_PACE_KMH
     slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
     handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
     vary_grip: Annotated[float, Field(ge=0, le=0.5)] = 0.03
@@ -53,15 +62,29 @@ class EvolveSettings(Model):
     population: PopulationSize = 100
     from_driver: str | None = None
     seed: Seed | None = None
-    neat: NeatSettings = NeatSettings(**PAPER_NEAT)
+    neat: NeatSettings = NeatSettings()
     selection: SelectionSettings = SelectionSettings()
 
-    @field_validator("neat", mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _over_the_papers(cls, given: Any) -> Any:
-        if isinstance(given, NeatSettings):
-            given = given.model_dump(exclude_unset=True)
-        return {**PAPER_NEAT, **given} if isinstance(given, Mapping) else given
+    def _over_the_methods_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        online = any_case(given.get("method", "online")) == "online"
+        neat = given.get("neat", {})
+        if isinstance(neat, NeatSettings):
+            neat = neat.model_dump(exclude_unset=True)
+        if isinstance(neat, Mapping):
+            neat = {**(ONLINE_NEAT if online else OFFLINE_NEAT), **neat}
+        return {**({} if online else {"strategy": "once"}), **given, "neat": neat}
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.method == "online" and len(self.track) > 1:
+            raise ValueError("track: one car that never stops has one track; use --method offline")
+        if self.method != "online" and self.strategy != "once":
+            raise ValueError(f"strategy: method {self.method} scores each network once")
+        return self
 
     @field_validator("method", "algorithm", "strategy", "fitness", mode="before")
     @classmethod
@@ -70,12 +93,29 @@ class EvolveSettings(Model):
 
     @field_validator(*_PATHS, mode="before")
     @classmethod
-    def _as_text(cls, given: Any) -> Any:
-        return str(Path(given).absolute()) if isinstance(given, os.PathLike) else given
+    def _as_text(cls, given: Any, info: ValidationInfo) -> Any:
+        if info.field_name == "track":
+            return [_text(each) for each in (given if isinstance(given, list | tuple) else [given])]
+        return _text(given)
+
+
+def _text(given: Any) -> Any:
+    return str(Path(given).absolute()) if isinstance(given, os.PathLike) else given
+
+
+def refuse_unused(settings: EvolveSettings, given: Iterable[str]) -> None:
+    for name in given:
+        if settings.method not in (methods := _ONLY_FOR.get(name, [settings.method])):
+            raise InputError(f"{name}: it is for method {' or '.join(methods)}")
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _beside(file: Path, value: Any) -> Any:
+    found = isinstance(value, str) and os.path.exists(file.parent / value)  # noqa: PTH110
+    return str((file.parent / value).absolute()) if found else value
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -90,6 +130,8 @@ def read_config(path: Path) -> dict[str, Any]:
     for name, value in values.items():
         if name in ("neat", "selection") and isinstance(value, dict):
             values[name] = _plain_keys(value)
-        elif name in _PATHS and isinstance(value, str) and os.path.exists(path.parent / value):  # noqa: PTH110
-            values[name] = str((path.parent / value).absolute())
+        elif name in _PATHS and isinstance(value, list):
+            values[name] = [_beside(path, each) for each in value]
+        elif name in _PATHS:
+            values[name] = _beside(path, value)
     return values

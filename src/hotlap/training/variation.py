@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotlap.driving.crew import Crew
+from hotlap.training.settings import EvolveSettings
 
 # Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
 _STRIDES = 0.7548776662466927, 0.5698402909980532
@@ -25,3 +26,8 @@ class Variation:
     def apply(self, crew: Crew, number: int) -> None:
         """Put the whole of a crew on the simulator under one trial's conditions."""
         crew.engine.blocks["grip"], crew.seats["delay"] = self.conditions(number)
+
+
+def variation_of(settings: EvolveSettings) -> Variation:
+    on_simulator = settings.engine == "sim"
+    return Variation(settings.vary_grip * on_simulator, settings.vary_delay * on_simulator)

@@ -23,11 +23,11 @@ from hotlap.sensors.opponents import SECTORS
 from hotlap.sensors.state import RACE_OVER
 
 _MEAN_TICK_S = 0.021
-_NO_FOCUS = 360
+NO_FOCUS = 360
 _MAX_COUNTDOWN_TICKS = _MAX_RESTART_TICKS = 1000
-_IDLE = write_groups({"accel": [0], "brake": [1], "gear": [0], "focus": [_NO_FOCUS]})
+_IDLE = write_groups({"accel": [0], "brake": [1], "gear": [0], "focus": [NO_FOCUS]})
 # Fields of a frame, with SCR's name for each and its scale.
-_SCALARS = {
+SCALARS = {
     "angle_rad": ("angle", 1.0),
     "track_position": ("trackPos", 1.0),
     "speed_x_m_s": ("speedX", KMH_PER_M_S),
@@ -43,10 +43,16 @@ _SCALARS = {
     "speed_z_m_s": ("speedZ", KMH_PER_M_S),
     "height_m": ("z", 1.0),
 }
-_COUNTS = {name: 1 for name, _ in _SCALARS.values()}
+_COUNTS = {name: 1 for name, _ in SCALARS.values()}
 _COUNTS |= {"curLapTime": 1, "track": BEAMS, "wheelSpinVel": 4, "opponents": SECTORS}
 # Not every server sends these.
 _POSE = {"x_m": "x", "y_m": "y", "yaw_rad": "yaw"}
+
+
+def all_beams(angles_deg: Sequence[float]) -> tuple[float, ...]:
+    if len(angles_deg) > BEAMS:
+        raise InputError(f"SCR has {BEAMS} beams; this driver needs {len(angles_deg)}")
+    return (*angles_deg, *[0.0] * (BEAMS - len(angles_deg)))
 
 
 class Remote(Engine):
@@ -67,11 +73,10 @@ class Remote(Engine):
         self.sense()
         return self._furthest_m
 
-    def aim(self, car: int, angles_deg: Sequence[float], range_m: float) -> None:
-        if len(angles_deg) > BEAMS:
-            raise InputError(f"engine scr has {BEAMS} beams; this driver needs {len(angles_deg)}")
-        self._angles_deg = (*angles_deg, *[0.0] * (BEAMS - len(angles_deg)))
-        self._range_m = range_m
+    def aim(
+        self, car: int, angles_deg: Sequence[float], range_m: float, sees_cars: bool = True
+    ) -> None:
+        self._angles_deg, self._range_m = all_beams(angles_deg), range_m
 
     def sense(self) -> None:
         if not self._connected:
@@ -80,7 +85,7 @@ class Remote(Engine):
     def step(self) -> None:
         car = self.blocks[0]
         controls = {"accel": car["throttle"], "brake": car["brake"], "gear": car["wanted_gear"]}
-        controls |= {"steer": car["steer"], "clutch": car["clutch"], "focus": [_NO_FOCUS]}
+        controls |= {"steer": car["steer"], "clutch": car["clutch"], "focus": [NO_FOCUS]}
         self._connection.send(write_groups(controls))
         before_s = float(self.frames["time_s"][0])
         if self._listen(SILENCE_S):
@@ -89,6 +94,10 @@ class Remote(Engine):
 
     def put_back_on_road(self) -> None:
         """All that SCR can do is to restart the race."""
+        self.line_up()
+
+    def line_up(self) -> None:
+        self.sense()
         for _ in range(_MAX_RESTART_TICKS):
             self._connection.send(write_groups({"meta": [1]}))
             if self._connection.newest(SILENCE_S) in (RESTART, SHUTDOWN):
@@ -134,7 +143,7 @@ class Remote(Engine):
 
     def _take(self, state: dict[str, list[float]]) -> None:
         frame, (clock_s,) = self.frames[0], state["curLapTime"]
-        for field, (name, scale) in _SCALARS.items():
+        for field, (name, scale) in SCALARS.items():
             frame[field] = state[name][0] / scale
         frame["beams_m"][:BEAMS] = np.minimum(state["track"], self._range_m)
         frame["spin_rad_s"], frame["opponents_m"] = state["wheelSpinVel"], state["opponents"]

@@ -29,7 +29,7 @@ def air_forces(car: Block, ride_m: Vector) -> tuple[Vector, Vector, Vector]:
 
     dented = 1.0 + car.suffers * car.damage * (1 / MAX_DAMAGE)
     return (
-        dented * (spec.drag_kg_m * speed_m_s * abs(speed_m_s) + front_n + rear_n),
+        dented * (car.drag_share * spec.drag_kg_m * speed_m_s * abs(speed_m_s) + front_n + rear_n),
         WING_LIFT_PER_DRAG * (front_n + rear_n) + spec.ground_effect_kg_m * suction,
         front_n * spec.front_wing_arm_m
         + rear_n * spec.rear_wing_arm_m

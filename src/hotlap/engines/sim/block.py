@@ -97,6 +97,9 @@ class Spec(Record):
     steer_lock_rad: PerCar
     steer_speed_rad_s: PerCar
 
+    half_length_m: PerCar
+    half_body_m: PerCar  # Across.
+    wake_s: PerCar  # Its slipstream fades over the distance that it covers in this time.
     drag_kg_m: PerCar
     ground_effect_kg_m: PerCar
     ground_effect_moment_kg: PerCar
@@ -123,6 +126,7 @@ class Block(ControlledCars):
     torque_slope_nm_s: PerCar
     tick_ms: PerCar
     grip: PerCar  # Scales every surface's friction.
+    drag_share: PerCar  # What slipstream leaves of the body's drag.
     burns: PerCar  # 1 if fuel burns, else 0.
     suffers: PerCar  # 1 if damage slows and retires the car, else 0.
     inertia_kg_m2: PerWheel  # In the present gear.

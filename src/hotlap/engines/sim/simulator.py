@@ -9,14 +9,13 @@ import numpy as np
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
+from hotlap.engines.seating import lanes_for
 from hotlap.engines.sim.block import TICK_MS, Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import set_down, step_blocks
 from hotlap.engines.sim.terrain import build_terrain
 from hotlap.sensors.course import piece_index
 from hotlap.tracks.track import Track
-
-BATCH_LANES = 8
 
 
 @functools.cache
@@ -29,23 +28,25 @@ def _float_rows(lanes: int) -> Array:
 
 
 class Simulator(TrackEngine):
-    """Cars that share a track and do not meet. They start on pole position."""
+    """Races of `race_size` cars on one track, in the order of `seating`. They start on the grid."""
 
     name = "sim"
 
-    def __init__(self, track: Track, cars: Sequence[Car], *, wear: Wear = FULL_WEAR) -> None:
+    def __init__(
+        self, track: Track, cars: Sequence[Car], *, wear: Wear = FULL_WEAR, race_size: int = 1
+    ) -> None:
         self.terrain = build_terrain(track)
-        # A car alone goes faster in narrow vectors, across its wheels only. The results are equal.
-        lanes = 1 if len(cars) == 1 else BATCH_LANES
+        lanes = lanes_for(len(cars) // race_size)
+        assert race_size == 1 or len(cars) % (lanes * race_size) == 0
         blocks = Block.zeros(-(-len(cars) // lanes), lanes)
-        super().__init__(blocks, len(cars), track, self.terrain.pieces)
+        super().__init__(blocks, len(cars), track, self.terrain.pieces, race_size)
         self.cars, self._wear = cars, wear
         padded = self._padded([id(car) for car in cars])
         for car in {id(car): car for car in cars}.values():
             block, lane = np.divmod(np.flatnonzero(padded == id(car)), self.lanes)
             for name, value in spec_values(car).items():
                 self.blocks["spec"][name][block, ..., lane] = value
-        self.place(*track.grid_slot())
+        self.line_up()
 
     def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
         for field in Block.dtype().names or ():
@@ -58,11 +59,11 @@ class Simulator(TrackEngine):
         self["revs_rad_s"] = [car.engine.idle_rad_s for car in self.cars]
         self["tick_ms"], self["brake"] = TICK_MS, 1.0
         self["burns"], self["suffers"] = self._wear
-        self["strip"], self["grip"] = -1, 1.0
+        self["strip"], self["grip"], self["drag_share"] = -1, 1.0, 1.0
         set_down(self.blocks, self.terrain)
 
     def step(self) -> None:
-        step_blocks(self.blocks, self.terrain)
+        step_blocks(self.blocks, self.terrain, self.race_size)
 
     def copy_cars(self, targets: Array, source: "Simulator", originals: Array) -> None:
         """Give some cars the state and frames of equal cars in another simulator of this size."""

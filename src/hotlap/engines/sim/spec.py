@@ -46,6 +46,8 @@ def _geometry(car: Car) -> Values:
         "wheel_y_m": wheel_y_m - car.centre_y_m,
         "corner_x_m": np.array([1, 1, -1, -1]) * car.length_m / 2,
         "corner_y_m": np.array([-1, 1, -1, 1]) * car.overall_width_m / 2,
+        "half_length_m": car.length_m / 2,
+        "half_body_m": car.width_m / 2,
         "is_front": [1, 1, 0, 0],
         "outer_when": [1, -1, 0, 0],
         "toe_rad": _per_wheel(car, lambda wheel: wheel.toe_rad),
@@ -193,7 +195,8 @@ def _aerodynamics(car: Car) -> Values:
         values[f"{end}_wing_kg_m"] = _AIR_KG_M3 * wing.area_m2
         values[f"{end}_wing_rad"] = wing.angle_rad
         values[f"{end}_wing_arm_m"] = WING_LIFT_PER_DRAG * (wing.x_m - car.centre_x_m) + wing.z_m
-    return values
+    rear_wing_kg_m = values["rear_wing_kg_m"] * math.sin(car.rear.wing.angle_rad)
+    return values | {"wake_s": max(values["drag_kg_m"] + rear_wing_kg_m, 1e-6) / 2}
 
 
 def _inertias(car: Car, spec: Values) -> Values:

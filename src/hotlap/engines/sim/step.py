@@ -9,8 +9,10 @@ from hotlap.engines.sim.aero import MAX_DAMAGE
 from hotlap.engines.sim.barriers import hit_barriers
 from hotlap.engines.sim.block import SUBSTEPS, Block
 from hotlap.engines.sim.body import move_body
+from hotlap.engines.sim.contacts import collide
 from hotlap.engines.sim.drivetrain import engage_gear, turn_wheels, work_gearbox
 from hotlap.engines.sim.ground import look_up_ground
+from hotlap.engines.sim.slipstream import share_slipstream
 from hotlap.engines.sim.suspension import bottom_out, ride_heights_m, wheel_loads_n
 from hotlap.engines.sim.terrain import Terrain
 from hotlap.engines.sim.tyres import peak_force_n, touch_ground, tyre_forces_n
@@ -86,10 +88,29 @@ def step(block: Block, terrain: Terrain) -> None:
         block.time_ms[lane] += int(block.tick_ms[lane])
 
 
+@inline
+def _meet(race: Array) -> None:
+    for index in range(len(race)):
+        car = as_vectors(race[index])
+        car.touched, car.drag_share = 0.0 * car.grip, 0.0 * car.grip + 1.0
+        for other in range(index):
+            collide(as_vectors(race[other]), car)
+            share_slipstream(as_vectors(race[other]), car)
+
+
+@inline
+def step_races(race: Array, terrain: Terrain) -> None:
+    """Step blocks whose cars meet those in the same lane of the others."""
+    for index in range(len(race)):
+        step(race[index], terrain)
+    if len(race) > 1:
+        _meet(race)
+
+
 @kernel
-def step_blocks(blocks: Array, terrain: Terrain) -> None:
-    for index in range(len(blocks)):
-        step(blocks[index], terrain)
+def step_blocks(blocks: Array, terrain: Terrain, race_size: int) -> None:
+    for first in range(0, len(blocks), race_size):
+        step_races(blocks[first : first + race_size], terrain)
 
 
 @kernel

@@ -80,7 +80,7 @@ class Torcs(TrackEngine):
             if not window:
                 # TORCS has read all that it needs, and now not even a kill leaves files behind.
                 shutil.rmtree(root)
-            self._line_up(countdown)
+            self._take_grid(countdown)
             on_failure.pop_all()
 
     def _greet(self, program: Program) -> None:
@@ -104,20 +104,23 @@ class Torcs(TrackEngine):
         corner = self.track.pose_at(0.0, -self.track.segments[0].width_m / 2)
         self._origin_m = np.round(start_right_m - corner[:2], 2).astype(np.float32)
 
-    def _line_up(self, countdown: bool) -> None:
+    def _take_grid(self, countdown: bool) -> None:
         slots_m = np.array([self.track.grid_slot(position)[0] for position in range(self.count)])
         self["piece"], self["brake"] = piece_index(self.pieces, slots_m % self.length_m), 1.0
-        read_reports(self._reports, self.blocks, self.pieces, self._origin_m)
+        self._read()
         # Cars creep a little as they settle, and distance counts from where they came to rest.
         crept_m = (self["station_m"] - slots_m + self.length_m / 2) % self.length_m
         start_frames(self.frames, slots_m + crept_m - self.length_m / 2, self.length_m)
         while not countdown and self["time_ms"][0] < 0 and not self["retired"][0]:
             self.step()
 
+    def _read(self) -> None:
+        read_reports(self._reports, self.blocks, self.pieces, self._origin_m, self._ours)
+
     def _exchange(self) -> None:
         self.process.send(self._outgoing)
         if self.process.receive(self._incoming):
-            read_reports(self._reports, self.blocks, self.pieces, self._origin_m)
+            self._read()
         elif self._window and self.process.status == 0:
             self["retired"] = RACE_OVER
         else:

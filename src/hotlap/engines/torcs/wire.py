@@ -22,6 +22,14 @@ class Greeting(Record):
     start_right_m: Annotated[Array, (np.float32, (2,))]  # The right end of the start line.
 
 
+class Controls(Record):
+    steer: Float32
+    throttle: Float32
+    brake: Float32
+    clutch: Float32
+    gear: Int32
+
+
 class Report(Record):
     x_m: Float32
     y_m: Float32
@@ -38,15 +46,12 @@ class Report(Record):
     gear: Int32
     state: Int32
     new_damage: Int32
+    touched: Int32
     elapsed_ms: Int32
+    controls: Controls
 
 
-class Order(Record):
-    steer: Float32
-    throttle: Float32
-    brake: Float32
-    clutch: Float32
-    gear: Int32
+class Order(Controls):
     place: Int32  # If any order has this, those cars are placed and no time passes.
     station_m: Float32
     x_m: Float32
@@ -72,16 +77,22 @@ def _read_report(report: Report, car: ControlledCars) -> None:
         car.spin_rad_s[wheel, 0] = report.spin_rad_s[wheel]
     car.damage[0] += report.new_damage
     car.time_ms[0] += report.elapsed_ms
-    car.retired[0] = _retirement(report.state)
+    car.retired[0], car.touched[0] = _retirement(report.state), report.touched
 
 
 @kernel
-def read_reports(reports: Array, blocks: Array, pieces: Array, origin_m: Array) -> None:
+def read_reports(
+    reports: Array, blocks: Array, pieces: Array, origin_m: Array, ours: Array
+) -> None:
     for index in range(len(blocks)):
         reports[index].x_m -= origin_m[0]
         reports[index].y_m -= origin_m[1]
         _read_report(reports[index], blocks[index])
         locate(as_vectors(blocks[index]), pieces)
+        if not ours[index]:
+            car, controls = blocks[index], reports[index].controls
+            car.steer[0], car.throttle[0] = controls.steer, controls.throttle
+            car.brake[0], car.wanted_gear[0] = controls.brake, controls.gear
 
 
 @kernel

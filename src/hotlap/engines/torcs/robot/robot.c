@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     Axes pose;
     float speed_m_s[3], world_speed_m_s[2], height_m, revs_rad_s, spin_rad_s[4], fuel_l;
-    int gear, state, new_damage, elapsed_ms;
+    int gear, state, new_damage, touched, elapsed_ms;
+    Controls controls;
 } Report;
 
 typedef struct {
@@ -48,7 +49,7 @@ static char **bodies;
 static int channel, car_count, unharmed;
 static void *situation, *track;
 static long reported_ms;
-static char ours[MAX_CARS];
+static char ours[MAX_CARS], touched[MAX_CARS];
 static int reported_damage[MAX_CARS];
 
 static void *car_at(int index) { return AT(char *, ReInfo, RACE_CARS) + index * CAR_BYTES; }
@@ -81,8 +82,11 @@ static Report describe(int index, int elapsed_ms) {
         .gear = AT(int, car, CAR_GEAR),
         .state = AT(int, car, CAR_STATE),
         .new_damage = take_new_damage(index),
+        .touched = touched[index],
         .elapsed_ms = elapsed_ms,
+        .controls = AT(Controls, car, CAR_CONTROLS),
     };
+    touched[index] = 0;
     for (int wheel = 0; wheel < 4; wheel++)
         report.spin_rad_s[wheel] = AT(float, car, CAR_FIRST_SPIN_RAD_S + wheel * CAR_WHEEL_BYTES);
     return report;
@@ -177,6 +181,8 @@ static void advance(void *same_situation, double step_s, int telemetry) {
     keep_racing();
     if (clock_s != 0 && clock_s == AT(double, ReInfo, RACE_LAST_TICK_S)) take_orders();
     advance_physics(same_situation, step_s, telemetry);
+    for (int index = 0; index < car_count; index++)
+        touched[index] |= !!(AT(int, body_at(index), BODY_COLLISIONS) & HIT_A_CAR);
 }
 
 static int find_physics(void) {

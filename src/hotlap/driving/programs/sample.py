@@ -14,11 +14,22 @@ BEAM_RANGE_M = 200.0
 _UP_RPM = (0.0, 5000.0, 6000.0, 6000.0, 6500.0, 7000.0, math.inf)
 _DOWN_RPM = (0.0, -1.0, 2500.0, 3000.0, 3000.0, 3500.0, 3500.0)
 _LOCK_RAD = 0.366519
-_TOP_KMH, _FULL_STEER_KMH = 150.0, 80.0
-_CLEAR_M = 70.0
+_FULL_STEER_KMH = 80.0
 _FRONT_RADIUS_M, _REAR_RADIUS_M = 0.3306, 0.3276
 _STUCK_RAD, _STUCK_TICKS = math.radians(30), 25
-_SIN_5, _COS_5 = math.sin(math.radians(5)), math.cos(math.radians(5))
+_SPACING_RAD = math.radians(5)
+
+
+class SamplePace(Record):
+    top_kmh: Float64
+    clear_m: Float64  # With this much road ahead, it does not slow.
+    lane: Float64  # The track position that it holds.
+    # Above 80 km/h, steering is divided by the base plus this much of the excess.
+    calm_base: Float64
+    calm_per_kmh: Float64
+
+
+USUAL_PACE = {"top_kmh": 150.0, "clear_m": 70.0, "calm_base": 0.0, "calm_per_kmh": 1.0}
 
 
 class SampleState(Record):
@@ -35,19 +46,24 @@ def _gear(frame: Frame) -> int:
 
 
 @inline
-def _target_kmh(beams_m: Array) -> float:
-    ahead_m, beside_m = beams_m[1], max(beams_m[0], beams_m[2])
-    if ahead_m > _CLEAR_M or ahead_m >= beside_m:
-        return _TOP_KMH
-    across_m, along_m = ahead_m * _SIN_5, beside_m - ahead_m * _COS_5
-    return _TOP_KMH * ahead_m / _CLEAR_M * along_m**2 / (across_m**2 + along_m**2)
+def turn_share(ahead_m: float, beside_m: float, between_rad: float) -> float:
+    """Near 1 where two beams meet the road's edge at a glance, and near 0 where head on."""
+    across_m, along_m = ahead_m * math.sin(between_rad), beside_m - ahead_m * math.cos(between_rad)
+    return along_m**2 / (across_m**2 + along_m**2)
 
 
 @inline
-def _pedal(frame: Frame) -> float:
-    if abs(frame.track_position) >= 1.0:
-        return 0.3
-    pedal = math.tanh((_target_kmh(frame.beams_m) - 3.6 * frame.speed_x_m_s) / 2)
+def _target_kmh(pace: SamplePace, beams_m: Array) -> float:
+    ahead_m, beside_m = beams_m[1], max(beams_m[0], beams_m[2])
+    if ahead_m >= pace.clear_m or ahead_m >= beside_m:
+        return pace.top_kmh
+    return pace.top_kmh * ahead_m / pace.clear_m * turn_share(ahead_m, beside_m, _SPACING_RAD)
+
+
+@inline
+def pedal_for(target_kmh: float, frame: Frame) -> float:
+    """With the example's ABS."""
+    pedal = math.tanh((target_kmh - 3.6 * frame.speed_x_m_s) / 2)
     if pedal >= 0.0 or frame.speed_x_m_s < 3.0:
         return pedal
     spin = frame.spin_rad_s
@@ -68,15 +84,17 @@ def _clutch(state: SampleState, frame: Frame) -> float:
 
 
 @inline
-def drive_sample(state: SampleState, frame: Frame) -> Command:
+def drive_sample(state: SampleState, pace: SamplePace, frame: Frame) -> Command:
     clutch = _clutch(state, frame)
     state.askew_ticks = state.askew_ticks + 1 if abs(frame.angle_rad) > _STUCK_RAD else 0
     if state.askew_ticks > _STUCK_TICKS:
         steer = within(frame.angle_rad / _LOCK_RAD, -1.0, 1.0)
         facing_centre = frame.angle_rad * frame.track_position > 0
         return Command(1.0, steer, clutch, 1) if facing_centre else Command(1.0, -steer, clutch, -1)
-    steer = (frame.angle_rad - 0.5 * frame.track_position) / _LOCK_RAD
+    steer = (frame.angle_rad - 0.5 * (frame.track_position - pace.lane)) / _LOCK_RAD
     excess_kmh = 3.6 * frame.speed_x_m_s - _FULL_STEER_KMH
     if excess_kmh > 0.0:
-        steer /= excess_kmh
-    return Command(_pedal(frame), within(steer, -1.0, 1.0), clutch, _gear(frame))
+        steer /= pace.calm_base + pace.calm_per_kmh * excess_kmh
+    on_road = abs(frame.track_position) < 1.0
+    pedal = pedal_for(_target_kmh(pace, frame.beams_m), frame) if on_road else 0.3
+    return Command(pedal, within(steer, -1.0, 1.0), clutch, _gear(frame))

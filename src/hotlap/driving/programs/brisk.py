@@ -27,7 +27,16 @@ class Pace(Record):
 
 
 # Tuned on the simulator over 25 tracks and three cars, then eased a little.
-BRISK_PACE = (4.0, 16.5, 7.0, 2.4, 0.04, 0.2, 33.0, 2.4)
+BRISK_PACE = {
+    "crawl_m_s": 4.0,
+    "slowing_m_s2": 16.5,
+    "margin_m": 7.0,
+    "aim_gain": 2.4,
+    "edge_gain": 0.04,
+    "slide_gain": 0.2,
+    "calm_m_s": 33.0,
+    "spin_m_s": 2.4,
+}
 
 
 @inline

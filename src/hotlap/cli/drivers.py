@@ -1,0 +1,105 @@
+"""`hotlap driver`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import hotlap
+from hotlap.cli import options
+from hotlap.cli.output import aligned, compile_notice, report
+
+if TYPE_CHECKING:
+    from hotlap.storage import Document
+
+driver_app = Typer(help="List, describe, mix, export and import drivers.")
+
+Out = Annotated[str, Option(metavar="FILE", help="The new file.")]
+
+
+def _flattened(info: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    rows: dict[str, Any] = {}
+    for name, value in info.items():
+        if isinstance(value, dict):
+            rows |= _flattened(value, prefix if name == "origin" else f"{prefix}{name}: ")
+        elif value is not None:
+            rows[prefix + name] = value
+    return rows
+
+
+def _save(driver: "Document", out: str, as_json: bool) -> None:
+    from hotlap.storage import check_output
+
+    path = Path(out).expanduser()
+    check_output(path, "out")
+    driver.save(path)
+    report({"path": path}, [f"Driver: {path}"], as_json=as_json)
+
+
+@driver_app.command("list")
+def driver_list(as_json: options.Json = False) -> None:
+    """Name the shipped and scripted drivers."""
+    infos = {name: hotlap.driver_info(name) for name in hotlap.list_drivers()}
+    drivers = [{"name": name, "kind": info["kind"]} for name, info in infos.items()]
+    rows = {name: info.get("description", info["kind"]) for name, info in infos.items()}
+    report({"drivers": drivers}, aligned(rows), as_json=as_json)
+
+
+@driver_app.command("info")
+def driver_info(driver: options.Driver, as_json: options.Json = False) -> None:
+    """Describe a driver, and where it came from."""
+    info = hotlap.driver_info(driver)
+    report(info, aligned(_flattened(info)), as_json=as_json)
+
+
+@driver_app.command("mix")
+def driver_mix(
+    driver: options.Driver,
+    overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
+    out: Out = "mix.json",
+    within: Annotated[float, Option(metavar="METRES", help="When to overtake.")] = 40.0,
+    as_json: options.Json = False,
+) -> None:
+    """Join a driver and an overtaker in one file."""
+    _save(hotlap.mix_drivers(driver, overtaker, within_m=within), out, as_json)
+
+
+@driver_app.command("export")
+def driver_export(
+    driver: options.Driver,
+    out: Out,
+    format: Annotated[
+        str | None, Option(metavar="python|c|neat|picture", help="Default: by the file's suffix.")
+    ] = None,
+    car: Annotated[
+        str | None, Option("--car", metavar="CAR", help="For its gears. Default: the driver's own.")
+    ] = None,
+    setup: options.Setup = None,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a stand-alone SCR client, a C file, NEAT's text or a picture."""
+    with compile_notice():
+        path = hotlap.export_driver(
+            driver, out, format=format, car=car, setup=setup, torcs_dir=torcs_dir
+        )
+    report({"path": path}, [f"Written: {path}"], as_json=as_json)
+
+
+@driver_app.command("import")
+def driver_import(
+    file: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
+    out: Out = "driver.json",
+    genome: Annotated[int | None, Option(metavar="ID", help="Which of a population's.")] = None,
+    like: Annotated[
+        str | None, Option(metavar="DRIVER", help="Take its senses, gears and recovery.")
+    ] = None,
+    car: Annotated[
+        str | None, Option("--car", metavar="CAR", help="For its gears. Default: car1-trb1.")
+    ] = None,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a driver from a genome."""
+    driver = hotlap.import_driver(file, genome=genome, like=like, car=car, torcs_dir=torcs_dir)
+    _save(driver, out, as_json)

@@ -1,0 +1,1 @@
+"""Programmed drivers, as compiled code. `driving/field.py` names them."""

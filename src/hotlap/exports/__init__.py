@@ -1,0 +1,1 @@
+"""Drivers that travel: out to other programs, and in from the original NEAT."""

@@ -1,0 +1,49 @@
+"""A driver from a genome of the original NEAT package."""
+
+from hotlap.cars.car import Car
+from hotlap.cars.scr_car import scr_car
+from hotlap.driving.catalogue import load_network_driver
+from hotlap.driving.driver import Driver
+from hotlap.driving.gearbox import plan_gearbox
+from hotlap.driving.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
+from hotlap.errors import InputError
+from hotlap.neat.text_format import read_genomes
+from hotlap.storage import StrPath
+
+_SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES}
+
+
+def import_driver(
+    file: StrPath,
+    *,
+    genome: int | None = None,
+    like: StrPath | Driver | None = None,
+    car: StrPath | Car | None = None,
+    torcs_dir: StrPath | None = None,
+) -> Driver:
+    """A driver whose network is the file's genome, or the one with the id `genome`.
+
+    Its senses, gears and recovery are those of `like`. Otherwise its size chooses the senses, and
+    its gears are planned for `car`.
+    """
+    genomes = read_genomes(file)
+    ids = ", ".join(map(str, list(genomes)[:5])) + (", ..." if len(genomes) > 5 else "")
+    if genome is not None and genome not in genomes:
+        raise InputError(f"{file}: it has no genome {genome}; its ids are {ids}")
+    network = next(iter(genomes.values())) if genome is None else genomes[genome]
+    model = None if like is None else load_network_driver(like, "like")
+    shapes = {(model.network.inputs, model.network.outputs): model.senses} if model else _SHAPES
+    senses = shapes.get((network.inputs, network.outputs))
+    if senses is None:
+        fitting = ", or ".join(f"{inputs} and {outputs}" for inputs, outputs in shapes)
+        raise InputError(
+            f"{file}: its network does not fit a driver: besides the bias, its inputs and outputs "
+            f"number {network.inputs} and {network.outputs}, where a driver has {fitting}"
+        )
+    if genome is None and len(genomes) > 1:
+        raise InputError(f"{file}: it holds {len(genomes)} genomes; choose with --genome: {ids}")
+    if model:
+        return model.model_copy(update={"network": network, "origin": None})
+    return Driver(
+        senses=senses, gearbox=plan_gearbox(scr_car(car, None, torcs_dir)), network=network
+    )

@@ -1,0 +1,1 @@
+"""Several cars at once: races, their standings and replays, and overtaking trials."""

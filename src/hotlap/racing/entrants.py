@@ -1,0 +1,65 @@
+"""Who takes part in a race, under which name and in which car."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hotlap.cars.car import Car
+from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.driving.crew import Crew
+from hotlap.driving.venue import Venue, track_and_car
+from hotlap.engines.engine import Engine
+from hotlap.engines.torcs.program import require_program
+from hotlap.engines.torcs.stage import Entrant
+from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
+from hotlap.errors import InputError
+from hotlap.storage import StrPath
+
+
+class Racer(NamedTuple):
+    name: str
+    driver: AnyDriver | None  # None for a robot or a client, which drives itself.
+    entrant: Entrant
+
+
+def is_robot(given: StrPath | AnyDriver) -> bool:
+    return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
+
+
+def _name_of(given: StrPath | AnyDriver) -> str:
+    if not isinstance(given, str | os.PathLike):
+        return getattr(given, "name", "driver")
+    path = Path(given).absolute()
+    return path.parent.name if path.name == "champion.json" else path.name.removesuffix(".json")
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The same names, with a number after each repeat."""
+    found: list[str] = []
+    for name in names:
+        numbered = (f"{name} ({number})" for number in range(2, len(names) + 2))
+        found.append(next(each for each in (name, *numbered) if each not in found))
+    return found
+
+
+def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
+    """Each driver gets the venue's car, with its own setup if it carries one for that car."""
+    racers = []
+    for each in given:
+        if not is_robot(each):
+            driver = load_driver(each)
+            _, car = track_and_car(driver, venue.track, venue.car, None, None, venue.torcs_dir)
+            racers.append(Racer(_name_of(each), driver, car))
+        elif venue.engine == "torcs":
+            robot = find_robot(str(each), require_program(venue.torcs_dir))
+            racers.append(Racer(robot.name, None, robot))
+        else:
+            raise InputError(f"{each!r:.60} is one of TORCS's robots, and needs --engine torcs")
+    names = distinct([racer.name for racer in racers])
+    return [racer._replace(name=name) for racer, name in zip(racers, names, strict=True)]
+
+
+def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: Car) -> Crew:
+    cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
+    return Crew(engine, [racer.driver for racer in racers], cars)

@@ -1,0 +1,166 @@
+"""One car tries to pass a slower one: the trial that trains an overtaker, and that tests it."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.cars.car import Car
+from hotlap.compiled.records import Array
+from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.driving.crew import Crew, fit_driver
+from hotlap.driving.field import sample_at
+from hotlap.driving.stints import run_stints
+from hotlap.driving.tally import Stint
+from hotlap.driving.venue import SetupSource, Venue, choose_venue
+from hotlap.engines.engine import NO_WEAR, TrackEngine
+from hotlap.errors import InputError
+from hotlap.online.learner import Seed
+from hotlap.racing.heats import Heats
+from hotlap.storage import Model, StrPath, validated
+from hotlap.tracks.track import Track
+
+USUAL_PACE_KMH = 120.0
+OFFSET_M, GAPS_M = 3.0, (10.0, 20.0)
+TEST_TICKS, CLEAR_LEAD_M = 500, 10.0
+# The cars roll side by side for this long, under a driver that never slows for a turn.
+_ALIGN_TICKS = 100
+_ALIGNER = sample_at("aligner", "", top_kmh=50, clear_m=0)
+_MAX_LANE = 0.7
+
+Pace = Annotated[float, Field(ge=10, le=400)]
+
+
+class Starts(NamedTuple):
+    """A row per trial, with a column for the overtaker and one for the opponent."""
+
+    stations_m: Array
+    offsets_m: Array
+
+
+@dataclass(frozen=True)
+class Overtake:
+    """How one trial ended. An overtaker's fitness function takes one of these."""
+
+    stint: Stint
+    lead_m: float  # Over the opponent; negative if it is still behind.
+
+
+def draw_starts(track: Track, count: int, rng: np.random.Generator, *, in_lanes: bool) -> Starts:
+    """Training puts each car in one of three lanes, and the test anywhere between them."""
+    draws = rng.random((count, 4))
+    ahead_m = -draws[:, 0] * track.length_m
+    gaps_m = GAPS_M[0] + draws[:, 1] * (GAPS_M[1] - GAPS_M[0])
+    across = np.floor(3 * draws[:, 2:]) - 1 if in_lanes else 2 * draws[:, 2:] - 1
+    reach_m = min(OFFSET_M, _MAX_LANE * track.width_m / 2)
+    return Starts(np.column_stack([ahead_m - gaps_m, ahead_m]), across * reach_m)
+
+
+class OvertakingGround(Heats):
+    def __init__(self, venue: Venue, driver: AnyDriver, pace_kmh: float, usual: int) -> None:
+        if venue.engine == "scr":
+            raise InputError("overtaking needs two cars placed at will: use engine sim or torcs")
+        opponent = sample_at("opponent", "", top_kmh=pace_kmh, calm_base=1, calm_per_kmh=0.04)
+        super().__init__(venue, [driver, opponent], usual, NO_WEAR)
+        self._aligner, self._driver, self._opponent = (
+            fit_driver(each, venue.car) for each in (_ALIGNER, driver, opponent)
+        )
+
+    def attempt(
+        self,
+        starts: Starts,
+        ticks: int,
+        prepare: Callable[[Crew, Array, Array], None] | None = None,
+    ) -> list[Overtake]:
+        """`prepare` may change the overtakers, given their cars and their trials' numbers."""
+
+        def drive(crew: Crew, cars: Array, numbers: Array) -> list[Overtake]:
+            self._align(crew, cars, Starts(*(rows[numbers] for rows in starts)))
+            if prepare:
+                prepare(crew, cars[:, 0], numbers)
+            stints, frames = run_stints(crew, ticks), crew.engine.frames
+            reached_m = frames["start_station_m"] + frames["distance_m"]
+            return [Overtake(stints[a], float(reached_m[a] - reached_m[b])) for a, b in cars]
+
+        return self.run(drive, len(starts.stations_m))
+
+    def _align(self, crew: Crew, cars: Array, starts: Starts) -> None:
+        assert isinstance(crew.engine, TrackEngine)
+        order = cars.argsort(axis=None)
+        crew.place(*(rows.ravel()[order] for rows in starts))
+        lanes = starts.offsets_m.ravel()[order] / crew.engine["half_width_m"]
+        crew.set_driver(slice(None), self._aligner)
+        crew.seats["sample_pace"]["lane"] = lanes
+        run_stints(crew, _ALIGN_TICKS)
+        crew.set_driver(cars[:, 0], self._driver)
+        crew.set_driver(cars[:, 1], self._opponent)
+        crew.seats["sample_pace"]["lane"] = lanes
+
+
+class _TestSettings(Model):
+    trials: Annotated[int, Field(ge=1, le=100_000)]
+    pace: Pace
+    seed: Seed
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
+class OvertakeResult:
+    success_rate: float  # The share of trials that ended at least 10 m ahead.
+    overtaking_ticks: Spread  # Spent behind the opponent, of 500.
+    ticks_in_contact: Spread
+    ticks_off_track: Spread
+    trials: int
+    pace_kmh: float
+    engine: str
+    track: str
+    car: str
+
+
+def _spread(values: Sequence[int]) -> Spread:
+    return Spread(round(statistics.fmean(values), 2), round(statistics.pstdev(values), 2))
+
+
+def overtake(
+    driver: StrPath | AnyDriver,
+    *,
+    track: StrPath | Track | None = None,
+    car: StrPath | Car | None = None,
+    setup: SetupSource | None = None,
+    fuel: float | None = None,
+    engine: str = "sim",
+    trials: int = 1000,
+    pace: float = USUAL_PACE_KMH,
+    seed: int = 0,
+    torcs_dir: StrPath | None = None,
+) -> OvertakeResult:
+    """The paper's test: 500 ticks from each of some random starts behind a car of `pace` km/h."""
+    chosen = validated(_TestSettings, {"trials": trials, "pace": pace, "seed": seed})
+    driver = load_driver(driver)
+    venue = choose_venue(
+        driver, engine=engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
+    )
+    with OvertakingGround(venue, driver, chosen.pace, chosen.trials) as ground:
+        assert venue.track
+        rng = np.random.default_rng(chosen.seed)
+        starts = draw_starts(venue.track, chosen.trials, rng, in_lanes=False)
+        ends = ground.attempt(starts, TEST_TICKS)
+    return OvertakeResult(
+        success_rate=sum(end.lead_m >= CLEAR_LEAD_M for end in ends) / len(ends),
+        overtaking_ticks=_spread([end.stint.ticks_behind for end in ends]),
+        ticks_in_contact=_spread([end.stint.ticks_in_contact for end in ends]),
+        ticks_off_track=_spread([end.stint.ticks_off_track for end in ends]),
+        trials=len(ends),
+        pace_kmh=chosen.pace,
+        engine=venue.engine,
+        track=venue.track_name,
+        car=venue.car.name,
+    )

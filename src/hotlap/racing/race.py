@@ -1,0 +1,153 @@
+"""Races between any drivers, on one track or several."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from hotlap.cars.car import Car
+from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.driving.drive import Laps
+from hotlap.driving.stints import available_cores, run_stints
+from hotlap.driving.tally import Stint
+from hotlap.driving.venue import SetupSource, Venue, any_case, choose_venues
+from hotlap.engines.seating import seated, seating
+from hotlap.engines.torcs.game import MAX_CARS
+from hotlap.errors import InputError
+from hotlap.online.learner import Seed
+from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot
+from hotlap.racing.replay import (
+    MAX_SAMPLES,
+    RaceTrace,
+    Recorder,
+    Replay,
+    check_replay_path,
+    road_of,
+)
+from hotlap.racing.standings import Classification, Standing, classify, standings
+from hotlap.storage import Model, StrPath, validated
+from hotlap.tracks.track import Track
+
+_CARS_PER_BATCH = 1024
+
+Grid = Sequence[Racer]
+
+
+class _Rules(Model):
+    laps: Laps
+    races: Annotated[int, Field(ge=1, le=10_000)]
+    grid: Annotated[Literal["given", "shuffled", "shuffled-but-last"], BeforeValidator(any_case)]
+    seed: Seed
+
+
+@dataclass(frozen=True)
+class RaceResult:
+    standings: tuple[Standing, ...]
+    races: tuple[Classification, ...]
+    engine: str
+    laps: int
+    seed: int
+    replay: Path | None
+
+
+def _draw_grid(racers: Grid, how: str, rng: np.random.Generator) -> Grid:
+    count = {"given": 0, "shuffled": len(racers), "shuffled-but-last": len(racers) - 1}[how]
+    return [*(racers[index] for index in rng.permutation(count)), *racers[count:]]
+
+
+def run_races(
+    venue: Venue, grids: Sequence[Grid], laps: int, recorder: Recorder | None = None
+) -> list[list[Stint]]:
+    """Each race's stints in its grid's order. Only the simulator takes several grids."""
+    racers, size = seated(grids), len(grids[0])
+    with venue.open([racer.entrant for racer in racers], size, laps=laps) as engine:
+        stints = run_stints(crew_of(engine, racers, venue.car), laps=laps, on_readings=recorder)
+    return [[stints[car] for car in cars] for cars in seating(len(grids), size)[: len(grids)]]
+
+
+def _race_at(
+    venue: Venue, grids: Sequence[Grid], laps: int, max_samples: int | None
+) -> Iterator[tuple[Classification, RaceTrace | None]]:
+    batched = venue.engine == "sim" and max_samples is None
+    step = _CARS_PER_BATCH // len(grids[0]) if batched else 1
+
+    def run(first: int) -> list[tuple[Classification, RaceTrace | None]]:
+        assert venue.track
+        some, found = grids[first : first + step], []
+        recorder = None if max_samples is None else Recorder(max_samples)
+        for grid, stints in zip(some, run_races(venue, some, laps, recorder), strict=True):
+            names, times_s = [racer.name for racer in grid], [s.lap_times_s for s in stints]
+            trace = recorder.trace(venue.track_name, names, times_s) if recorder else None
+            found.append((classify(venue.track, names, stints, laps), trace))
+        return found
+
+    firsts = range(0, len(grids), step)
+    if venue.engine == "sim":
+        yield from (pair for first in firsts for pair in run(first))
+        return
+    with ThreadPoolExecutor(available_cores()) as pool:
+        yield from (pair for pairs in pool.map(run, firsts) for pair in pairs)
+
+
+def _check_grid(track: Track, size: int) -> None:
+    if -track.grid_slot(size - 1)[0] > track.length_m - track.grid.column_gap_m:
+        raise InputError(f"{track.name} is too short for a grid of {size}")
+
+
+def race(
+    drivers: Sequence[StrPath | AnyDriver],
+    *,
+    track: StrPath | Track | Sequence[StrPath | Track] | None = None,
+    car: StrPath | Car | None = None,
+    setup: SetupSource | None = None,
+    fuel: float | None = None,
+    engine: str = "sim",
+    laps: int = 3,
+    races: int = 1,
+    grid: str = "given",
+    seed: int | None = None,
+    replay: StrPath | None = None,
+    torcs_dir: StrPath | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> RaceResult:
+    """Hold `races` races on each track. `progress` is told how many are done, and of how many."""
+    seed = secrets.randbits(32) if seed is None else seed
+    rules = validated(_Rules, {"laps": laps, "races": races, "grid": grid, "seed": seed})
+    if isinstance(drivers, str) or not 1 <= len(drivers) <= MAX_CARS:
+        raise InputError(f"drivers: a race takes a list of 1 to {MAX_CARS}")
+    if any_case(engine) == "scr":
+        raise InputError("engine scr drives one car; to race SCR clients, use `hotlap scr serve`")
+    path = None if replay is None else Path(replay).expanduser()
+    if path:
+        check_replay_path(path)
+    evolved = (main_driver(load_driver(each)) for each in drivers if not is_robot(each))
+    # The first evolved driver may choose the track and the car, but keeps its setup to itself.
+    first = next((each.model_copy(update={"setup": {}}) for each in evolved if each), None)
+    venues = choose_venues(
+        first, track, engine=engine, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
+    )
+    tracks = [venue.track for venue in venues if venue.track]
+    names = distinct([each.name for each in tracks])
+    tracks = [replace(each, name=name) for each, name in zip(tracks, names, strict=True)]
+    for each in tracks:
+        _check_grid(each, len(drivers))
+    racers, rng = enter(drivers, venues[0]), np.random.default_rng(rules.seed)
+
+    total, results, traces = rules.races * len(tracks), [], []
+    for each in tracks:
+        grids = [_draw_grid(racers, rules.grid, rng) for _ in range(rules.races)]
+        room = MAX_SAMPLES // total if path else None
+        for result, trace in _race_at(replace(venues[0], track=each), grids, rules.laps, room):
+            results.append(result)
+            traces += [trace] if trace else []
+            if progress:
+                progress(len(results), total)
+    if path:
+        roads = {each.name: road_of(each) for each in tracks}
+        Replay(engine=venues[0].engine, roads=roads, races=traces).save(path)
+    return RaceResult(standings(results), tuple(results), venues[0].engine, laps, seed, path)

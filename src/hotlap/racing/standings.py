@@ -1,0 +1,94 @@
+"""The order at the flag, and the points over several races."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hotlap.driving.tally import Stint
+from hotlap.tracks.track import Track
+
+POINTS = (10, 8, 6, 5, 4, 3, 2, 1)
+
+
+@dataclass(frozen=True)
+class Finish:
+    driver: str
+    position: int
+    grid: int
+    points: int
+    laps: int
+    time_s: float | None  # If it finished.
+    best_lap_s: float | None
+    damage: float
+    ticks_in_contact: int
+    stopped: str | None  # Why it did not finish.
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One race, with the winner first."""
+
+    track: str
+    finishes: tuple[Finish, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    driver: str
+    points: int
+    wins: int
+    unfinished: int
+    median_points: dict[str, float]  # By track. The paper's score is their sum.
+
+
+def classify(
+    track: Track, names: Sequence[str], stints: Sequence[Stint], laps: int
+) -> Classification:
+    """From names and stints in the grid's order. Those that stopped rank by how far they got."""
+
+    def order(slot: int) -> tuple[bool, float]:
+        stint = stints[slot]
+        if len(stint.lap_times_s) >= laps:
+            return False, sum(stint.lap_times_s)
+        return True, -(track.grid_slot(slot)[0] + stint.distance_m)
+
+    def finish(place: int, slot: int) -> Finish:
+        stint, (stopped, time_s) = stints[slot], order(slot)
+        return Finish(
+            driver=names[slot],
+            position=place + 1,
+            grid=slot + 1,
+            points=POINTS[place] if place < len(POINTS) else 0,
+            laps=len(stint.lap_times_s),
+            time_s=None if stopped else round(time_s, 3),
+            best_lap_s=round(min(stint.lap_times_s), 3) if stint.lap_times_s else None,
+            damage=stint.damage,
+            ticks_in_contact=stint.ticks_in_contact,
+            stopped=(stint.retired or "out of time") if stopped else None,
+        )
+
+    slots = sorted(range(len(names)), key=order)
+    return Classification(track.name, tuple(finish(*pair) for pair in enumerate(slots)))
+
+
+def standings(races: Sequence[Classification]) -> tuple[Standing, ...]:
+    """By points; a tie goes to the better best finish."""
+    results: dict[str, dict[str, list[Finish]]] = {}
+    for race in races:
+        for finish in race.finishes:
+            results.setdefault(finish.driver, {}).setdefault(race.track, []).append(finish)
+    table = []
+    for name, by_track in results.items():
+        own = [finish for finishes in by_track.values() for finish in finishes]
+        standing = Standing(
+            driver=name,
+            points=sum(finish.points for finish in own),
+            wins=sum(finish.position == 1 for finish in own),
+            unfinished=sum(finish.stopped is not None for finish in own),
+            median_points={
+                track: float(statistics.median(finish.points for finish in finishes))
+                for track, finishes in by_track.items()
+            },
+        )
+        table.append((-standing.points, sorted(finish.position for finish in own), standing))
+    return tuple(row[2] for row in sorted(table, key=lambda row: row[:2]))

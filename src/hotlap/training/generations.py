@@ -1,0 +1,124 @@
+"""Offline evolution: a whole generation is scored at once, from fresh starts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.driving.venue import Venue
+from hotlap.neat.genome import Genome
+from hotlap.neat.network import wire_genome
+from hotlap.online.learner import LearnerState, Ticket, learner_state, wiring_of
+from hotlap.storage import Model
+from hotlap.training.champion import Trial
+from hotlap.training.fitness import Fitness
+from hotlap.training.plan import Plan
+from hotlap.training.run import Progress, Run, Totals
+from hotlap.training.tasks import TASKS
+
+# The champion is chosen among the leaders of this many last generations, over fresh rounds.
+_FINALISTS = {"sim": 32, "torcs": 8, "scr": 3}
+# rtNEAT breeds from scored parents, so it can have only a share of its population out at once.
+_REAL_TIME_BATCHES = 4
+
+
+class Generation(NamedTuple):
+    """A row of a run's CSV."""
+
+    generation: int
+    best_fitness: float
+    mean_fitness: float
+    best_lap_s: float | None
+    species: int
+    evaluations: int
+    simulated_s: float
+
+
+@dataclass
+class Counters:
+    generations: int = 0
+    simulated_s: float = 0.0
+    best_fitness: float | None = None
+    last_lap_s: float | None = None
+    best_lap_s: float | None = None
+
+
+class GenerationsState(Model):
+    counters: Counters
+    leaders: list[Genome]
+    learner: LearnerState
+
+
+class GenerationalRun(Run):
+    TABLE, COLUMNS, STATE = "generations.csv", Generation._fields, "generations"
+
+    def __init__(
+        self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, saved: GenerationsState | None
+    ) -> None:
+        super().__init__()
+        self.plan, self.venue, settings = plan, venues[0], plan.settings
+        self.learner = plan.learner(saved.learner if saved else None)
+        self.counters = saved.counters if saved else Counters()
+        self.leaders = saved.leaders if saved else []
+        batches = _REAL_TIME_BATCHES if settings.algorithm == "rtneat" else 1
+        self._batch = -(-settings.population // batches)
+        self.task = self.enter_context(TASKS[settings.method](plan, venues, fitness, self._batch))
+
+    @property
+    def finished(self) -> bool:
+        return self.counters.generations >= self.plan.settings.generations
+
+    def advance(self) -> list[Generation]:
+        counters, learner, size = self.counters, self.learner, self.plan.settings.population
+        tickets: list[Ticket] = []
+        scores: list[float] = []
+        laps_s: list[float] = []
+        for first in range(0, size, self._batch):
+            asked = [learner.ask() for _ in range(min(self._batch, size - first))]
+            marks = self.task.mark([wiring_of(ticket) for ticket in asked], counters.generations)
+            for ticket, score in zip(asked, marks.scores, strict=True):
+                learner.tell(ticket, score)
+            scores, tickets, laps_s = scores + marks.scores, tickets + asked, laps_s + marks.laps_s
+            counters.simulated_s += marks.simulated_s
+        leader = tickets[int(np.argmax(scores))].network.genome
+        self.leaders = [*self.leaders, leader][-_FINALISTS[self.venue.engine] :]
+        counters.generations += 1
+        counters.best_fitness = round(float(max(scores)), 3)
+        counters.last_lap_s = round(min(laps_s), 3) if laps_s else None
+        counters.best_lap_s = min(
+            filter(None, (counters.best_lap_s, counters.last_lap_s)), default=None
+        )
+        row = Generation(
+            counters.generations,
+            counters.best_fitness,
+            round(float(np.mean(scores)), 3),
+            counters.last_lap_s,
+            learner.species,
+            learner.evaluations,
+            round(counters.simulated_s, 3),
+        )
+        return [row]
+
+    def progress(self, folder: Path) -> Progress:
+        counters, done = self.counters, self.counters.generations
+        figures = counters.last_lap_s, counters.best_lap_s, counters.best_fitness
+        total = self.plan.settings.generations
+        return Progress(folder, done, total, "generation", done, counters.simulated_s, *figures)
+
+    def totals(self) -> Totals:
+        return Totals(missed_ticks=self.task.missed_ticks)
+
+    def state(self) -> GenerationsState:
+        return GenerationsState.model_construct(
+            counters=self.counters, leaders=self.leaders, learner=learner_state(self.learner)
+        )
+
+    def champion(self) -> Trial:
+        networks = [*self.leaders, self.learner.champion, *(s.network for s in self.plan.seeds)]
+        finalists = list(dict.fromkeys(networks))
+        wirings, first = list(map(wire_genome, finalists)), self.counters.generations
+        scores = [self.task.mark(wirings, first + k).scores for k in range(self.task.final_rounds)]
+        winner = self.plan.driver_with(finalists[int(np.mean(scores, axis=0).argmax())])
+        return self.task.try_alone(winner)

@@ -1,0 +1,97 @@
+"""All that is fixed when a run starts, in a form that can be taken up from any working folder."""
+
+import secrets
+from pathlib import Path
+
+from hotlap.driving.catalogue import load_network_driver
+from hotlap.driving.driver import Driver
+from hotlap.driving.gearbox import plan_gearbox
+from hotlap.driving.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
+from hotlap.driving.venue import Venue, choose_venues
+from hotlap.errors import InputError
+from hotlap.neat.genome import Genome, minimal_genome, with_more_inputs
+from hotlap.online.learner import Learner, LearnerState, restored_learner
+from hotlap.online.strategies import Strategy
+from hotlap.storage import Document, StrPath
+from hotlap.training.settings import EvolveSettings
+
+
+class Plan(Document):
+    NOUN = "run"
+
+    settings: EvolveSettings
+    track_lengths_m: tuple[float, ...]
+    # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
+    driver: Driver
+
+    @property
+    def seeds(self) -> list[Driver]:
+        return [self.driver] if self.settings.from_driver else []
+
+    def driver_with(self, network: Genome) -> Driver:
+        return self.driver.model_copy(update={"network": network})
+
+    def learner(self, saved: LearnerState | None, strategy: Strategy | None = None) -> Learner:
+        if saved:
+            return restored_learner(saved, strategy)
+        settings, network = self.settings, self.driver.network
+        return Learner(
+            network.inputs,
+            network.outputs,
+            algorithm=settings.algorithm,
+            strategy=settings.strategy if strategy is None else strategy,
+            population=settings.population,
+            seed=settings.seed,
+            neat=settings.neat,
+            selection=settings.selection,
+            start=network if settings.from_driver else None,
+        )
+
+
+def venues_of(chosen: EvolveSettings, parent: Driver | None = None) -> list[Venue]:
+    names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
+    return choose_venues(parent, chosen.track, **{name: getattr(chosen, name) for name in names})
+
+
+def _template(method: str, parent: Driver | None, venue: Venue) -> Driver:
+    if parent is None:
+        senses = OVERTAKING_SENSES if method == "overtaking" else PAPER_SENSES
+        network = minimal_genome(len(senses.inputs), 2)
+        parent = Driver(senses=senses, gearbox=plan_gearbox(venue.car), network=network)
+    elif method == "overtaking" and not parent.senses.sees_cars:
+        try:
+            senses = with_opponents(parent.senses)
+        except ValueError:
+            raise InputError("from: it has too many inputs to take the opponent sensors") from None
+        network = with_more_inputs(parent.network, len(senses.inputs) - parent.network.inputs)
+        parent = parent.model_copy(update={"senses": senses, "network": network})
+    gearbox = plan_gearbox(venue.car, parent.gearbox)
+    return parent.model_copy(update={"gearbox": gearbox, "setup": venue.car.setup, "origin": None})
+
+
+def _absolute_unless_none(torcs_dir: str) -> str:
+    return (
+        torcs_dir if torcs_dir.lower() == "none" else str(Path(torcs_dir).expanduser().absolute())
+    )
+
+
+def make_plan(
+    chosen: EvolveSettings, from_driver: StrPath | Driver | None
+) -> tuple[Plan, list[Venue]]:
+    source = from_driver or chosen.from_driver
+    parent = None if source is None else load_network_driver(source, "from")
+    venues = venues_of(chosen, parent)
+    tracks, car = [venue.track for venue in venues if venue.track], venues[0].car
+    settled = {
+        "track": tuple(track.reference for track in tracks),
+        "car": car.reference,
+        "setup": car.setup or None,
+        "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
+        "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
+    }
+    plan = Plan(
+        settings=chosen.model_copy(update=settled),
+        track_lengths_m=tuple(track.length_m for track in tracks),
+        driver=_template(chosen.method, parent, venues[0]),
+    )
+    return plan, venues

@@ -1,0 +1,145 @@
+"""What offline evolution scores a network on: a timed lap, or passing a slower car."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.compiled.records import Array
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.stints import run_stints
+from hotlap.driving.tally import TALLY_FIELDS, Stint, to_stint
+from hotlap.driving.venue import Venue
+from hotlap.engines.engine import NO_WEAR
+from hotlap.neat.network import Wiring
+from hotlap.online.learner import checked_score
+from hotlap.racing.heats import Heats
+from hotlap.racing.overtaking import OvertakingGround, Starts, draw_starts
+from hotlap.training.champion import Trial, try_from_grid, try_in_flight
+from hotlap.training.fitness import Fitness
+from hotlap.training.plan import Plan
+from hotlap.training.variation import variation_of
+
+HOPELESS_TICKS = 400  # Of recovery, in two laps.
+OVERTAKING_STARTS, OVERTAKING_TICKS = 20, 2000
+_COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
+
+
+class Marks(NamedTuple):
+    scores: list[float]  # Each network's mean fitness.
+    laps_s: list[float]  # The timed laps that were finished on the first track.
+    simulated_s: float
+
+
+class Task(ExitStack, ABC):
+    """It keeps engines running for `usual` networks at a time, on each track."""
+
+    def __init__(self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, usual: int) -> None:
+        super().__init__()
+        self.plan, self.venues, self.fitness = plan, venues, fitness
+        self.variation = variation_of(plan.settings)
+        with ExitStack() as on_failure:
+            self.grounds = [on_failure.enter_context(self.open(v, usual)) for v in venues]
+            self.enter_context(on_failure.pop_all())
+
+    @property
+    def missed_ticks(self) -> int:
+        return sum(crew.engine.missed_ticks for ground in self.grounds for crew in ground.crews)
+
+    @property
+    @abstractmethod
+    def final_rounds(self) -> int:
+        """How many rounds choose the champion."""
+
+    @abstractmethod
+    def open(self, venue: Venue, usual: int) -> Heats: ...
+
+    @abstractmethod
+    def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        """All the networks meet the same conditions, which the round's number decides."""
+
+    def try_alone(self, driver: Driver) -> Trial:
+        if self.venues[0].engine != "scr":
+            return try_from_grid(driver, self.venues[0])
+        (crew,) = self.grounds[0].crews
+        crew.line_up()
+        return try_in_flight(driver, crew)
+
+    def _hand_out(self, crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
+        for owner in np.unique(owners):
+            crew.set_network(cars[owners == owner], wirings[owner])
+
+
+def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
+    """The second lap. For a car that stopped short it is half of all that the car did, so that
+    getting further always scores more."""
+    if len(whole.lap_times_s) == 2:
+        second = {name: getattr(whole, name) - getattr(warm_up, name) for name in _COUNTED}
+        return replace(whole, **second, lap_times_s=whole.lap_times_s[1:])
+    ticks, time_s, distance_m = whole.ticks // 2, whole.time_s / 2, whole.distance_m / 2
+    return replace(whole, ticks=ticks, time_s=time_s, distance_m=distance_m, lap_times_s=())
+
+
+class TimedLap(Task):
+    @property
+    def final_rounds(self) -> int:
+        return 8 if self.variation else 1
+
+    def open(self, venue: Venue, usual: int) -> Heats:
+        heats = Heats(venue, [self.plan.driver], usual, NO_WEAR)
+        # This finds out now if no server answers.
+        run_stints(heats.crews[0], 0)
+        return heats
+
+    def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
+            crew.line_up()
+            self._hand_out(crew, cars[:, 0], wirings, numbers)
+            if self.variation:
+                self.variation.apply(crew, round_number)
+            stints = run_stints(crew, laps=2, recovery_ticks=HOPELESS_TICKS)
+            firsts = (zip(TALLY_FIELDS, r, strict=True) for r in crew.seats["first_lap"].tolist())
+            return [
+                (judged_lap(stint, to_stint(dict(first), [])), stint.time_s)
+                for stint, first in zip(stints, firsts, strict=True)
+            ]
+
+        tracks = [ground.run(drive, len(wirings)) for ground in self.grounds]
+        scores = [[checked_score(self.fitness(lap)) for lap, _ in track] for track in tracks]
+        laps_s = [time_s for lap, _ in tracks[0] for time_s in lap.lap_times_s]
+        simulated_s = sum(time_s for track in tracks for _, time_s in track)
+        return Marks(np.mean(scores, axis=0).tolist(), laps_s, simulated_s)
+
+
+class Overtaking(Task):
+    @property
+    def final_rounds(self) -> int:
+        return 10 if self.venues[0].engine == "sim" else 1
+
+    def open(self, venue: Venue, usual: int) -> OvertakingGround:
+        pace_kmh = self.plan.settings.pace
+        return OvertakingGround(venue, self.plan.driver, pace_kmh, usual * OVERTAKING_STARTS)
+
+    def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        def prepare(crew: Crew, cars: Array, numbers: Array) -> None:
+            self._hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
+            if self.variation:
+                self.variation.apply(crew, round_number)
+
+        rng, ends = np.random.default_rng([self.plan.settings.seed or 0, round_number]), []
+        for venue, ground in zip(self.venues, self.grounds, strict=True):
+            assert venue.track
+            assert isinstance(ground, OvertakingGround)
+            starts = draw_starts(venue.track, OVERTAKING_STARTS, rng, in_lanes=True)
+            starts = Starts(*(np.tile(rows, (len(wirings), 1)) for rows in starts))
+            ends += ground.attempt(starts, OVERTAKING_TICKS, prepare)
+        scores = [checked_score(self.fitness(end)) for end in ends]
+        means = np.reshape(scores, (-1, len(wirings), OVERTAKING_STARTS)).mean(axis=(0, 2))
+        return Marks(means.tolist(), [], sum(end.stint.time_s for end in ends))
+
+
+TASKS: dict[str, type[TimedLap | Overtaking]] = {"offline": TimedLap, "overtaking": Overtaking}
