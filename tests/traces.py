@@ -67,10 +67,23 @@ class Trace:
             )
         return left_s
 
-    def replay(self, ticks=50, stride=5):
+    def drag_shares(self, starts, tow_m):
+        """What the simulator leaves of the drag, this far behind a car that goes as fast."""
+        shares, car = [], load_car("car1-trb1")
+        for speed_kmh, gap_m in zip(self.rows["speedX"][starts], tow_m, strict=True):
+            pair = Simulator(self.track, [car, car], race_size=2)
+            pair.place([0, gap_m])
+            pair["speed_x_m_s"], pair["brake"] = speed_kmh / 3.6, 0
+            pair.step()
+            shares.append(pair["drag_share"][0])
+        return shares
+
+    def replay(self, ticks=50, starts=None, tow_m=None):
         """Errors in speed (km/h) and position (m) after replaying `ticks` of the controls."""
-        starts = np.arange(0, len(self.rows) - ticks, stride)
+        starts = np.arange(0, len(self.rows) - ticks, 5) if starts is None else starts
         sim = self.simulator_at(starts)
+        if tow_m is not None:
+            sim["drag_share"] = self.drag_shares(starts, tow_m)
         for tick in range(ticks):
             rows = self.rows[starts + tick]
             sim["throttle"], sim["brake"] = rows["cmd_accel"], rows["cmd_brake"]

@@ -28,6 +28,12 @@ def test_each_command_prints_one_object_with_the_promised_keys(capsys):
     assert json_of(capsys, f"driver info {evolved['champion']}")["origin"]["seed"] == 1
     assert json_of(capsys, "track info hotlap-hills")["width_m"] == 10
     assert len(json_of(capsys, "track list")["tracks"]) == 3
+    assert json_of(capsys, "race sample brisk --laps 1")["standings"][0]["driver"] == "brisk"
+    assert json_of(capsys, "overtake brisk --trials 9")["trials"] == 9
+    assert json_of(capsys, "driver export driver --out d.txt") == {"path": "d.txt"}
+    assert json_of(capsys, "driver import d.txt") == {"path": "driver.json"}
+    assert json_of(capsys, "driver mix driver.json overtaker") == {"path": "mix.json"}
+    assert json_of(capsys, "driver info mix.json")["kind"] == "mix"
     assert json_of(capsys, "doctor")["checks"][0]["ok"]
 
 
@@ -37,6 +43,12 @@ def test_each_command_prints_one_object_with_the_promised_keys(capsys):
         ("evolve --laps 3", "(hotlap-gt, engine sim)"),
         ("drive sample", "Lap 2: "),
         ("driver info sample", "scripted"),
+        ("driver info mix", "overtaker: inputs"),
+        ("driver list", "longest-beam"),
+        ("race sample brisk", "best lap"),
+        ("race sample brisk --races 2 --grid shuffled", "median on hotlap-fast"),
+        ("overtake sample --trials 3", "Success"),
+        ("evolve --method offline --generations 2", "2 generations"),
         ("track list", "hotlap-oval"),
         ("track info hotlap-oval", "1576.8"),
         ("doctor", "apt-get install torcs"),

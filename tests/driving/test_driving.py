@@ -130,7 +130,7 @@ def test_a_handover_blends_from_the_last_controls(champion):
     run_stints(crew, 10)
     crew.set_network(0, wire_genome(with_bias(champion, -8, 0).network))
     steering = []
-    run_stints(crew, 5, on_readings=lambda readings: steering.extend(readings["steer"]))
+    run_stints(crew, 5, on_readings=lambda readings: steering.extend(readings["steer"][:, 0]))
     assert steering == pytest.approx([0.5, 0, -0.5, -1, -1], abs=1e-5)
 
 

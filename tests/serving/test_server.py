@@ -109,8 +109,15 @@ def test_a_client_that_comes_after_a_crashed_one_gets_a_new_race():
         assert Client(server.ports[0]).receive() == gone.first
 
 
-def test_ten_clients_share_a_race(game):
-    with serving("--engine", "torcs", "--clients", 10) as server:
+def test_hotlaps_drivers_race_against_a_client(engine):
+    with serving("--engine", engine, "--opponent", "sample", "--grid", 2) as server:
+        client = started(server)
+        gaps_m = [client.tick(150, brake=1)["opponents"].min() for _ in "ab"]
+    assert gaps_m[1] > gaps_m[0] + 20
+
+
+def test_ten_clients_share_a_race(engine):
+    with serving("--engine", engine, "--clients", 10) as server:
         clients = [Client(port) for port in server.ports]
         for _ in range(150):
             states = [client.state() for client in clients]

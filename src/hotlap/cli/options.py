@@ -18,7 +18,7 @@ Driver = Annotated[
     Argument(metavar="DRIVER", help="A file, a run's folder, or a name from `hotlap driver list`."),
 ]
 Pace = Annotated[
-    float | None, Option(metavar="KMH", help="The overtaken car's top speed. Default: 120.")
+    float | None, Option(metavar="KMH", help="The overtaken car's top speed. Default: 50.")
 ]
 OwnEngine = Annotated[str, Option(metavar="sim|torcs", help="The simulator, or real TORCS.")]
 Car = Annotated[

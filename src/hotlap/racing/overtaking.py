@@ -23,10 +23,10 @@ from hotlap.racing.heats import Heats
 from hotlap.storage import Model, StrPath, validated
 from hotlap.tracks.track import Track
 
-USUAL_PACE_KMH = 120.0
+USUAL_PACE_KMH = 50.0
 OFFSET_M, GAPS_M = 3.0, (10.0, 20.0)
 TEST_TICKS, CLEAR_LEAD_M = 500, 10.0
-# The cars roll side by side for this long, under a driver that never slows for a turn.
+# The cars first get rolling in their lanes, under a driver that never slows for a turn.
 _ALIGN_TICKS = 100
 _ALIGNER = sample_at("aligner", "", top_kmh=50, clear_m=0)
 _MAX_LANE = 0.7
@@ -97,7 +97,6 @@ class OvertakingGround(Heats):
         run_stints(crew, _ALIGN_TICKS)
         crew.set_driver(cars[:, 0], self._driver)
         crew.set_driver(cars[:, 1], self._opponent)
-        crew.seats["sample_pace"]["lane"] = lanes
 
 
 class _TestSettings(Model):

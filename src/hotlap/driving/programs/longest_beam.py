@@ -13,7 +13,7 @@ BEAM_ANGLES_DEG = tuple(float(angle) for angle in range(-90, 91, 10))
 BEAM_RANGE_M = 100.0
 AHEAD = 9
 _SPACING_RAD = math.radians(10)
-_KMH_PER_M, _AIM_GAIN = 2.4, 0.9
+_KMH_PER_M, _AIM_GAIN, _CALM_M_S = 2.4, 0.9, 40.0
 
 
 class FreeDistance(Record):
@@ -43,7 +43,9 @@ def drive_longest_beam(chassis: Chassis, frame: Frame, gear: int) -> Command:
     if ahead_m < beside_m:
         target_kmh *= turn_share(ahead_m, beside_m, _SPACING_RAD)
     wheels_rad = _AIM_GAIN * (AHEAD - _longest(frame)) * _SPACING_RAD
-    pedal = 1.0 if ahead_m >= BEAM_RANGE_M else pedal_for(max(target_kmh, 50.0), frame)
+    wheels_rad /= max(frame.speed_x_m_s / _CALM_M_S, 1.0)
+    clear = max(ahead_m, beside_m) >= BEAM_RANGE_M
+    pedal = 1.0 if clear else pedal_for(max(target_kmh, 50.0), frame)
     return Command(pedal, within(wheels_rad / chassis.steer_lock_rad, -1.0, 1.0), 0.0, gear)
 
 

@@ -12,7 +12,7 @@ _MAX_PUSH_M = 0.5
 _MAX_SPIN_RAD_S = 3.0
 _DAMAGE_PER_N_S, _FRONT_DAMAGE = 0.08, 1.5
 # Faces that meet at less than this angle rock onto each other, and push at their middle.
-_FLUSH_RAD = 0.3
+_FLUSH_RAD = 0.04
 
 
 class Pair(NamedTuple):

@@ -13,7 +13,7 @@ from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import EngineError
 from hotlap.tracks.track import Track
 
-BT = StockRobot("bt", 2)  # It drives car1-trb1.
+_FIRST_BT = 2  # It drives car1-trb1.
 _TIMEOUT_S = 600
 
 
@@ -31,11 +31,12 @@ def children_cpu_s() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def time_robot(program: Program, track: Track, laps: int) -> Speed:
-    """Race the robot alone, with no code of Hotlap's in the process."""
+def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
+    """Race the robot `bt`, or several, with no code of Hotlap's in the process."""
     with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
         stage = Stage(Path(scratch), program)
-        stage.prepare(track, [BT], laps, burn=True)
+        robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
+        stage.prepare(track, robots, laps, burn=True)
         before_s = children_cpu_s()
         done = subprocess.run(
             [*stage.command, "-r", stage.race_file],

@@ -1,0 +1,113 @@
+import ctypes
+import re
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from scr_clients import serving
+
+import hotlap
+from hotlap import InputError, export_driver
+from hotlap.driving.crew import Crew
+from hotlap.driving.stints import run_stints
+from hotlap.engines.engine import NO_WEAR
+from hotlap.engines.sim.simulator import Simulator
+
+CAR = hotlap.load_car("hotlap-gt")
+
+
+def client_laps_s(name, path, *options):
+    export_driver(name, path, car=options[options.index("--car") + 1])
+    with serving(*options, "--laps", 2) as server:
+        # Isolated, and with no site-packages: there is no Hotlap to import.
+        command = [sys.executable, "-I", "-S", path, "--port", str(server.ports[0])]
+        printed = subprocess.check_output(command, text=True, timeout=120)
+    return [float(time_s) for time_s in re.findall(r"Lap \d: ([\d.]+)", printed)]
+
+
+def test_the_exported_client_laps_in_torcs_as_hotlap_does(game, tmp_path):
+    options = "--engine", "torcs", "--track", "g-track-2", "--car", "car1-trb1"
+    direct = hotlap.drive("mix", engine="torcs", track="g-track-2")
+    assert client_laps_s("mix", tmp_path / "c.py", *options) == pytest.approx(
+        direct.lap_times_s, rel=0.01
+    )
+
+
+@pytest.mark.parametrize("name", ["sample", "brisk", "rules", "free-distance", "all-senses"])
+def test_any_driver_becomes_a_client(name, tmp_path):
+    direct = hotlap.drive(name, track="hotlap-oval", car=CAR)
+    laps_s = client_laps_s(name, tmp_path / "c.py", "--track", "hotlap-oval", "--car", "hotlap-gt")
+    assert laps_s == pytest.approx(direct.lap_times_s, rel=0.03)
+
+
+def grown(driver):
+    """The driver with many hidden nodes and recurrent links."""
+    neat = {"add_node_chance": 0.5, "add_link_chance": 1, "recurrent_chance": 0.4}
+    learner = hotlap.Learner(8, 2, population=4, seed=0, neat=neat, start=driver.network)
+    while learner.evaluations == 0 or learner.champion.hidden_nodes < 12:
+        ticket = learner.ask()
+        learner.tell(ticket, len(ticket.network.genome.links))
+    return driver.model_copy(update={"network": learner.champion})
+
+
+def eventful_readings(driver):
+    """A drive that starts against a barrier, and goes on through traffic."""
+    sim, chunks = Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, wear=NO_WEAR, race_size=2), []
+    crew = Crew(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
+    crew.place([0, 10], [-30, 0], [1.8, 0])
+    run_stints(crew, 8000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
+    return np.concatenate(chunks)
+
+
+@pytest.mark.parametrize("name", ["mix", "all-senses", "grown"])
+def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+    driver = grown(hotlap.load_driver("driver")) if name == "grown" else hotlap.load_driver(name)
+    source = export_driver(driver, tmp_path / "9 my-bot.c", car=CAR)
+    flags = "-std=c99 -pedantic -Wall -Wextra -Werror -O2 -shared -fPIC"
+    subprocess.run(["cc", *flags.split(), source, "-o", tmp_path / "bot.so", "-lm"], check=True)
+
+    class Controls(ctypes.Structure):
+        _fields_ = (*((n, ctypes.c_float) for n in ("throttle", "brake", "steer")), ("gear", ctypes.c_int))
+
+    drive = ctypes.CDLL(str(tmp_path / "bot.so")).driver_9_my_bot_drive
+    drive.restype, beams = Controls, len(driver.sight.beam_angles_deg)
+    names = "angle_rad", "track_position", "speed_x_m_s", "speed_y_m_s", "revs_rad_s"
+    layout = [("beams_m", "f4", beams), ("opponents_m", "f4", 36), ("spin_rad_s", "f4", 4)]
+    layout += [*((n, "f4") for n in names), ("gear", "i4"), ("time_s", "f8")]
+    readings, state = eventful_readings(driver), ctypes.create_string_buffer(10_000)
+    senses = np.zeros(len(readings), np.dtype(layout, align=True))
+    for field, *_ in layout:
+        values = readings["frame"][field]
+        senses[field] = values[:, :beams] if field == "beams_m" else values
+    decided = [drive(state, each.tobytes()) for each in senses]
+    assert -1 in readings["wanted_gear"]
+    assert [each.gear for each in decided] == readings["wanted_gear"].tolist()
+    for control in ("throttle", "brake", "steer"):
+        found = [getattr(each, control) for each in decided]
+        np.testing.assert_allclose(found, readings[control], atol=1e-3)
+
+
+def test_a_picture_shows_each_network(tmp_path):
+    one = Image.open(export_driver(grown(hotlap.load_driver("driver")), tmp_path / "a.png"))
+    two = Image.open(export_driver("mix", tmp_path / "b.PNG"))
+    assert two.width == 2 * one.width
+    assert b"<svg" in export_driver("driver", tmp_path / "c.svg").read_bytes()
+
+
+def test_only_an_earlier_export_is_replaced(tmp_path):
+    for _ in "ab":
+        export_driver("sample", tmp_path / "bot.py")
+    (tmp_path / "mine.py").write_text("my work")
+    with pytest.raises(InputError, match="exists"):
+        export_driver("sample", tmp_path / "mine.py")
+
+
+@pytest.mark.parametrize(("file", "cause"), [("a.c", "no network"), ("a.exe", "format: choose")])
+def test_what_cannot_be_exported_is_refused(tmp_path, file, cause):
+    with pytest.raises(InputError, match=cause):
+        export_driver("sample", tmp_path / file)
