@@ -92,7 +92,9 @@ def evolve_rules(rng):
 
     def part(rows):
         rows = rows.round(2)
-        return {"rules": {"conditions": rows[:, :count].tolist(), "actions": rows[:, count:].tolist()}}
+        return {
+            "rules": {"conditions": rows[:, :count].tolist(), "actions": rows[:, count:].tolist()}
+        }
 
     def varied(rows):
         first, second = rows[rng.integers(len(rows), size=2)]

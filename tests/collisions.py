@@ -14,14 +14,16 @@ SCENES = {
     "rear end": (30, 0.0, 0.0, 0.0, 170),
     "corner": (30, 1.2, 0.0, 0.0, 170),
     "clip": (30, -1.7, 0.0, 0.0, 170),
-    "slipstream": (12, 0.0, 0.0, 1.0, 700),
-    "clear air": (12, 6.0, 0.0, 1.0, 700),
+    "slipstream": (30, 0.0, 0.0, 1.0, 700),
+    "clear air": (30, 6.0, 0.0, 1.0, 700),
 }
 
 
 def runway(folder):
     values = oval(straight=(3, "km"), main={"width": 150}, radius=200)
-    return load_track(write(folder / "runway.xml", values | {"Surfaces": {"asphalt": {"friction": 1.2}}}))
+    return load_track(
+        write(folder / "runway.xml", values | {"Surfaces": {"asphalt": {"friction": 1.2}}})
+    )
 
 
 def stage(engine_name, track, scene):
@@ -33,8 +35,14 @@ def stage(engine_name, track, scene):
         start_rad, touching = engine["yaw_rad"], 0
         engine["throttle"], engine["brake"] = [1, throttle], 0
         while engine["time_ms"][0] < 20 * ticks:
-            engine["wanted_gear"] = 1 + np.searchsorted([21, 34, 46, 58], engine["speed_x_m_s"])
+            gears = 1 + np.searchsorted([18, 30, 40, 50, 62], engine["speed_x_m_s"])
+            engine["wanted_gear"] = np.maximum(gears, engine["gear"])
             engine.step()
             touching += int(engine["touched"][0])
         turned_rad = np.angle(np.exp(1j * (engine["yaw_rad"] - start_rad)))
-        return SimpleNamespace(speeds_m_s=engine["speed_x_m_s"], turns_rad=turned_rad, damage=engine["damage"], ticks_in_contact=touching)
+        return SimpleNamespace(
+            speeds_m_s=engine["speed_x_m_s"],
+            turns_rad=turned_rad,
+            damage=engine["damage"],
+            ticks_in_contact=touching,
+        )

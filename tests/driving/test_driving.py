@@ -68,7 +68,7 @@ def test_telemetry_has_a_row_for_each_tick(tmp_path, champion):
 
 def test_telemetry_never_replaces_another_kind_of_file(tmp_path):
     (tmp_path / "notes.csv").write_text("precious")
-    with pytest.raises(InputError, match="not telemetry"):
+    with pytest.raises(InputError, match="no telemetry file"):
         drive("sample", telemetry=tmp_path / "notes.csv")
     assert (tmp_path / "notes.csv").read_text() == "precious"
 

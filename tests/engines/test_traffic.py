@@ -50,10 +50,13 @@ def test_cars_keep_their_momentum_and_never_pass_through(track, offset_m, first,
     sim = Simulator(track, [CAR, CAR], race_size=2)
     sim.place([92, 100], [offset_m, 0], [first, second])
     sim["grip"] = 0
-    sim["speed_x_m_s"], sim["speed_y_m_s"] = [speed_m_s * np.cos(first), 0], [
-        speed_m_s * np.sin(first),
-        0,
-    ]
+    sim["speed_x_m_s"], sim["speed_y_m_s"] = (
+        [speed_m_s * np.cos(first), 0],
+        [
+            speed_m_s * np.sin(first),
+            0,
+        ],
+    )
     for _ in range(40):
         before = np.add(sim.world_speed_m_s(0), sim.world_speed_m_s(1))
         sim.step()
@@ -66,6 +69,7 @@ def test_cars_keep_their_momentum_and_never_pass_through(track, offset_m, first,
 def test_opponents_are_sensed_by_sector_and_a_wreck_is_out_of_the_way(track):
     sim = Simulator(track, [CAR] * 3, race_size=3)
     sim.place([100, 130, 100.5], [0, -1, 10])
+    sim.aim(0, [0], 100)
     sim.sense()
     seen = sim.frames["opponents_m"][0]
     assert dict(enumerate(seen.round())) == dict.fromkeys(range(36), 200) | {18: 30, 9: 10}

@@ -40,7 +40,7 @@ def test_the_exported_client_laps_in_torcs_as_hotlap_does(game, tmp_path):
 def test_any_driver_becomes_a_client(name, tmp_path):
     direct = hotlap.drive(name, track="hotlap-oval", car=CAR)
     laps_s = client_laps_s(name, tmp_path / "c.py", "--track", "hotlap-oval", "--car", "hotlap-gt")
-    assert laps_s == pytest.approx(direct.lap_times_s, rel=0.03)
+    assert laps_s[0] == pytest.approx(direct.lap_times_s[0], rel=0.01)
 
 
 def grown(driver):
@@ -55,7 +55,10 @@ def grown(driver):
 
 def eventful_readings(driver):
     """A drive that starts against a barrier, and goes on through traffic."""
-    sim, chunks = Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, wear=NO_WEAR, race_size=2), []
+    sim, chunks = (
+        Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, wear=NO_WEAR, race_size=2),
+        [],
+    )
     crew = Crew(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
     crew.place([0, 10], [-30, 0], [1.8, 0])
     run_stints(crew, 8000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
@@ -72,7 +75,10 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
     subprocess.run(["cc", *flags.split(), source, "-o", tmp_path / "bot.so", "-lm"], check=True)
 
     class Controls(ctypes.Structure):
-        _fields_ = (*((n, ctypes.c_float) for n in ("throttle", "brake", "steer")), ("gear", ctypes.c_int))
+        _fields_ = (
+            *((n, ctypes.c_float) for n in ("throttle", "brake", "steer")),
+            ("gear", ctypes.c_int),
+        )
 
     drive = ctypes.CDLL(str(tmp_path / "bot.so")).driver_9_my_bot_drive
     drive.restype, beams = Controls, len(driver.sight.beam_angles_deg)

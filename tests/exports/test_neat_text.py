@@ -35,7 +35,7 @@ def test_a_driver_survives_the_round_trip(name, tmp_path):
 
 def test_a_population_needs_a_choice(tmp_path):
     file = export_driver("mix", tmp_path / "two.pop")
-    with pytest.raises(InputError, match="choose with --genome: 1, 2"):
+    with pytest.raises(InputError, match="2 genomes; choose one"):
         import_driver(file)
     assert import_driver(file, genome=2, like="overtaker").senses.sees_cars
 
@@ -51,16 +51,18 @@ def test_a_population_needs_a_choice(tmp_path):
 )
 def test_other_peoples_genomes_are_read_but_fit_no_driver(shared, name, count, inputs, outputs):
     file = shared / "data/genomes" / name
-    genomes = read_genomes(file).values()
+    genomes = read_genomes(file)
     assert [(each.inputs, each.outputs) for each in genomes] == [(inputs, outputs)] * count
     with pytest.raises(InputError, match=f"does not fit a driver.* {inputs} and {outputs},"):
         import_driver(file)
 
 
 def test_nodes_are_renumbered_however_the_file_was_saved(tmp_path):
-    (tmp_path / "g").write_bytes(XOR.upper().replace(" ", "\t").replace("\n", "\r\n\r\n").encode("utf-8-sig"))
+    (tmp_path / "g").write_bytes(
+        XOR.upper().replace(" ", "\t").replace("\n", "\r\n\r\n").encode("utf-8-sig")
+    )
     links = (0, 2, 3, -1.5, True, False), (6, 1, 4, 0.5, True, False), (7, 4, 3, 2, False, False)
-    assert read_genomes(tmp_path / "g")[4].links == links
+    assert read_genomes(tmp_path / "g")[0].links == links
 
 
 @pytest.mark.parametrize(
@@ -83,5 +85,5 @@ def test_a_damaged_file_names_its_cause(tmp_path, old, new, cause):
 def test_any_damage_gives_a_network_or_a_message(tmp_path, start, length, text):
     (tmp_path / "g").write_text(XOR[:start] + text + XOR[start + length :])
     with suppress(InputError):
-        for genome in read_genomes(tmp_path / "g").values():
+        for genome in read_genomes(tmp_path / "g"):
             assert np.isfinite(Network(genome).evaluate(np.ones(genome.inputs))).all()

@@ -53,7 +53,7 @@ def test_an_overtaker_grows_from_a_driver(oval_run, tmp_path):
     assert hotlap.driver_info(run.champion)["inputs"] == 16
     assert run.simulated_s == 24 * 8 * 20 * 40
     before, after = (hotlap.overtake(each.champion) for each in (oval_run, run))
-    assert after.ticks_in_contact.mean < before.ticks_in_contact.mean
+    assert after.success_rate > max(before.success_rate, 0.8)
 
 
 def test_the_overtaking_score_is_the_papers():

@@ -90,7 +90,9 @@ def driver_export(
 def driver_import(
     file: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
     out: Out = "driver.json",
-    genome: Annotated[int | None, Option(metavar="ID", help="Which of a population's.")] = None,
+    genome: Annotated[
+        int | None, Option(metavar="N", help="Which of a population, from 1.")
+    ] = None,
     like: Annotated[
         str | None, Option(metavar="DRIVER", help="Take its senses, gears and recovery.")
     ] = None,

@@ -28,7 +28,7 @@ class _Gatherer:
     def __init__(self, stand_ins: Mapping[Any, Any]) -> None:
         self.stand_ins = {id(real): other for real, other in stand_ins.items()}
         self.named: dict[str, Any] = {}
-        self.imports = {"from math import inf", "from typing import NamedTuple"}
+        self.imports = {"import re", "from math import inf", "from typing import NamedTuple"}
         self.constants: list[str] = []
         self.definitions: list[str] = []
 

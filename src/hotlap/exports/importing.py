@@ -21,16 +21,15 @@ def import_driver(
     car: StrPath | Car | None = None,
     torcs_dir: StrPath | None = None,
 ) -> Driver:
-    """A driver whose network is the file's genome, or the one with the id `genome`.
+    """A driver whose network is the file's genome, or its `genome`th, counting from 1.
 
     Its senses, gears and recovery are those of `like`. Otherwise its size chooses the senses, and
     its gears are planned for `car`.
     """
     genomes = read_genomes(file)
-    ids = ", ".join(map(str, list(genomes)[:5])) + (", ..." if len(genomes) > 5 else "")
-    if genome is not None and genome not in genomes:
-        raise InputError(f"{file}: it has no genome {genome}; its ids are {ids}")
-    network = next(iter(genomes.values())) if genome is None else genomes[genome]
+    if genome is not None and not 1 <= genome <= len(genomes):
+        raise InputError(f"{file}: it has no genome {genome}; they count from 1 to {len(genomes)}")
+    network = genomes[(genome or 1) - 1]
     model = None if like is None else load_network_driver(like, "like")
     shapes = {(model.network.inputs, model.network.outputs): model.senses} if model else _SHAPES
     senses = shapes.get((network.inputs, network.outputs))
@@ -41,7 +40,7 @@ def import_driver(
             f"number {network.inputs} and {network.outputs}, where a driver has {fitting}"
         )
     if genome is None and len(genomes) > 1:
-        raise InputError(f"{file}: it holds {len(genomes)} genomes; choose with --genome: {ids}")
+        raise InputError(f"{file}: it holds {len(genomes)} genomes; choose one with --genome")
     if model:
         return model.model_copy(update={"network": network, "origin": None})
     return Driver(

@@ -11,7 +11,7 @@ from hotlap.storage import MB, StrPath, read_text, validated
 
 _LIMIT_BYTES = 32 * MB
 _HIDDEN, _INPUT, _OUTPUT, _BIAS = range(4)
-_FIELDS = {"genomestart": 1, "genomeend": 0, "trait": 0, "node": 4, "gene": 8}
+_FIELDS = {"genomestart": 0, "genomeend": 0, "trait": 0, "node": 4, "gene": 8}
 _TRUTHS = {"true": "1", "false": "0"}
 _COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.DOTALL)
 
@@ -69,19 +69,17 @@ def _genome(roles: dict[float, float], genes: list[Numbers], place: str) -> Geno
     return validated(Genome, values, place)
 
 
-def read_genomes(path: StrPath) -> dict[int, Genome]:
-    """The genomes of a genome or population file, by their ids."""
-    path, genomes = Path(path).expanduser(), {}
-    number: int | None = None
+def read_genomes(path: StrPath) -> list[Genome]:
+    """The genomes of a genome or population file, in order."""
+    path, inside = Path(path).expanduser(), False
+    genomes: list[Genome] = []
     roles: dict[float, float] = {}
     genes: list[Numbers] = []
     for keyword, values, place in _lines(read_text(path, _LIMIT_BYTES), path):
-        if (keyword == "genomestart") != (number is None):
+        if (keyword == "genomestart") == inside:
             raise InputError(f"{place}: each genome lies between `genomestart` and `genomeend`")
-        if number is None:
-            number, roles, genes = int(values[0]), {}, []
-            if number in genomes:
-                raise InputError(f"{place}: a second genome has the id {number}")
+        if not inside:
+            inside, roles, genes = True, {}, []
         elif keyword == "node":
             if values[0] in roles or values[3] not in range(4):
                 raise InputError(f"{place}: a node needs an id of its own, and a role from 0 to 3")
@@ -89,7 +87,8 @@ def read_genomes(path: StrPath) -> dict[int, Genome]:
         elif keyword == "gene":
             genes.append(values)
         elif keyword == "genomeend":
-            genomes[number], number = _genome(roles, genes, f"{path}: genome {number}"), None
-    if number is not None or not genomes:
+            genomes.append(_genome(roles, genes, f"{path}: genome {len(genomes) + 1}"))
+            inside = False
+    if inside or not genomes:
         raise InputError(f"{path}: it is cut short, or holds no genome: `genomeend` is missing")
     return genomes

@@ -43,4 +43,6 @@ def drive_rules(rules: Rules, chassis: Chassis, frame: Frame) -> Command:
         if distance < least:
             nearest, least = rule, distance
     pedal, steer, gear = rules.actions[nearest]
-    return Command(within(pedal, -1.0, 1.0), within(steer, -1.0, 1.0), 0.0, min(int(gear), chassis.top_gear))
+    return Command(
+        within(pedal, -1.0, 1.0), within(steer, -1.0, 1.0), 0.0, min(int(gear), chassis.top_gear)
+    )
