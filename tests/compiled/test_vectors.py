@@ -68,7 +68,7 @@ def test_a_lane_of_a_record_survives_plain_values():
 def test_the_physics_is_compiled_to_vector_instructions():
     sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")] * 9)
     fresh = numba.njit(error_model="numpy", _nrt=False)(step_blocks.py_func)
-    fresh(sim.blocks, sim.terrain)
+    fresh(sim.blocks, sim.terrain, 1)
     code = fresh.inspect_llvm(fresh.signatures[0])
     vector = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* <\d+ x float>", code))
     scalar = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* (?:float|double)", code))
