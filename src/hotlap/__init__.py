@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hotlap.exports.importing import import_driver
     from hotlap.lab.bench import bench
     from hotlap.lab.doctor import doctor
+    from hotlap.lab.experiment import ExperimentResult, experiment
     from hotlap.neat.genome import Genome
     from hotlap.neat.network import Network
     from hotlap.neat.settings import NeatSettings
@@ -52,6 +53,7 @@ _MODULES = {
     "exports.importing": ["import_driver"],
     "lab.bench": ["bench"],
     "lab.doctor": ["doctor"],
+    "lab.experiment": ["ExperimentResult", "experiment"],
     "neat.genome": ["Genome"],
     "neat.network": ["Network"],
     "neat.settings": ["NeatSettings"],
@@ -78,6 +80,7 @@ __all__ = [
     "Driver",
     "EngineError",
     "EvolveResult",
+    "ExperimentResult",
     "Genome",
     "InputError",
     "InputWarning",
@@ -102,6 +105,7 @@ __all__ = [
     "drive",
     "driver_info",
     "evolve",
+    "experiment",
     "export_driver",
     "import_driver",
     "list_cars",

@@ -1,7 +1,8 @@
 """The errors that say "the input is at fault" and "the engine failed", and a warning."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -10,6 +11,10 @@ class InputError(ValueError):
 
 class EngineError(OSError):
     """TORCS or an SCR server ended, or fell silent. The message is one line for the user."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """A feature needs libraries that were not installed."""
 
 
 class InputWarning(UserWarning):
@@ -24,3 +29,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 def extra_hint(extra: str) -> str:
     return f'run `pip install ".[{extra}]"` in Hotlap\'s folder'
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Put this around the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(f"{feature} needs {error.name}; {extra_hint(extra)}") from None

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from hotlap.errors import InputError
@@ -68,6 +69,23 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Make a folder and keep other commands out. The system frees the lock after a kill."""
+    lock = FileLock(folder / ".lock", blocking=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder} is in use by another Hotlap command") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot keep a run here: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def check_output(path: Path, setting: str, mark: bytes | None = None) -> None:

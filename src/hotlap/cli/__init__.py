@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hotlap.cli import drivers, driving, inspecting, racing, serving, training
+from hotlap.cli import drivers, driving, experimenting, inspecting, racing, serving, training
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -22,6 +22,7 @@ app.command()(training.resume)
 app.command()(driving.drive)
 app.command()(racing.race)
 app.command()(racing.overtake)
+app.command()(experimenting.experiment)
 app.command()(inspecting.bench)
 app.command()(inspecting.doctor)
 app.add_typer(drivers.driver_app, name="driver")

@@ -1,4 +1,4 @@
-"""A run's progress: a live bar on a terminal, and a line for each tenth in a log."""
+"""Progress: a live bar on a terminal, and a line for each tenth in a log."""
 
 import shlex
 from collections.abc import Callable, Iterator
@@ -22,32 +22,67 @@ def _figures(now: Progress) -> str:
 
 
 @contextmanager
-def live_progress() -> Iterator[Callable[[Progress], None]]:
+def _bar() -> Iterator[Callable[[str, int, int, bool], None]]:
+    """Yield a function of a text, how much is done, of how much, and whether to start afresh."""
     console = Console(stderr=True)
     columns = (
         rich.progress.BarColumn(),
         rich.progress.TextColumn("{task.description}"),
         rich.progress.TimeRemainingColumn(),
     )
-    bar = rich.progress.Progress(*columns, console=console, redirect_stdout=False)
-    task = bar.add_task("")
+    bar = rich.progress.Progress(
+        *columns, console=console, redirect_stdout=False, speed_estimate_period=3600
+    )
+    task, tenths = bar.add_task(""), -1
+
+    def show(text: str, done: int, total: int, afresh: bool) -> None:
+        nonlocal tenths
+        if afresh:
+            bar.reset(task, completed=done, total=total)
+        bar.update(task, description=text, completed=done, total=total)
+        if console.is_interactive:
+            bar.start()
+        elif afresh or 10 * done // total > tenths:
+            left_s = bar.tasks[0].time_remaining
+            say(f"{text}  {left_s:.0f} s left" if left_s else text)
+        tenths = 10 * done // total
+
+    try:
+        yield show
+    finally:
+        if bar.live.is_started:
+            bar.stop()
+
+
+@contextmanager
+def stage_progress() -> Iterator[Callable[[str, int, int], None]]:
+    last = None
+
+    def show(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        draw(f"{stage} {done}/{total}", done, total, last != (stage, total))
+        last = stage, total
+
+    try:
+        with _bar() as draw:
+            yield show
+    except KeyboardInterrupt:
+        say("Stopped. Run the same command to carry on.")
+        raise
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Progress], None]]:
     last: Progress | None = None
 
     def show(now: Progress) -> None:
         nonlocal last
-        if console.is_interactive:
-            bar.update(task, description=_figures(now), completed=now.done, total=now.total)
-            bar.start()
-        elif last is None or 10 * now.done // now.total > 10 * last.done // last.total:
-            say(_figures(now))
+        draw(_figures(now), now.done, now.total, last is None)
         last = now
 
     try:
-        try:
+        with _bar() as draw:
             yield show
-        finally:
-            if bar.live.is_started:
-                bar.stop()
     except KeyboardInterrupt:
         say(
             f"Stopped. Carry on with: hotlap resume {shlex.quote(str(last.folder))}"

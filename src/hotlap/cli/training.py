@@ -49,7 +49,7 @@ def evolve(
         Option(
             metavar="NAME",
             help="Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, "
-            "once, or your own module:object. Default: epsilon-greedy-improved.",
+            "adaptive, once, or your own module:object. Default: epsilon-greedy-improved.",
         ),
     ] = None,
     fitness: Annotated[

@@ -96,6 +96,19 @@ class Crew:
         self.engine.line_up()
         self.forget()
 
+    def rescue(self, car: int) -> None:
+        """Free one stuck car, where cars do not meet."""
+        engine, time_s = self.engine, self.engine.frames["time_s"][car]
+        if isinstance(engine, Simulator):
+            others = {index: engine.state(index) for index in range(engine.count) if index != car}
+            engine.put_back_on_road()
+            for index, state in others.items():
+                engine.restore(index, state)
+        else:
+            engine.put_back_on_road()
+        if engine.frames["time_s"][car] < time_s:
+            self.forget()
+
     def forget(self) -> None:
         """Clear what the drivers remember, for a race whose clock starts again."""
         self.seats["sample"] = 0

@@ -99,29 +99,36 @@ def _note(block: ControlledCars, lane: int, frame: Frame, seat: Seat, reading: R
 
 
 @inline
+def _keep_tallies(block: ControlledCars, cars: range, cockpits: Cockpits) -> int:
+    """End the stints that are over, and return how many go on. Doing so twice changes nothing."""
+    going = 0
+    for lane, car in enumerate(cars):
+        seat = cockpits.seats[car]
+        if not seat.tally.done:
+            _keep_tally(seat, cockpits.frames[car], int(block.retired[lane]))
+        going += not seat.tally.done
+    return going
+
+
+@inline
 def _drive_cars(
     block: ControlledCars, cars: range, cockpits: Cockpits, racing: bool, tick: int, readings: Array
-) -> bool:
-    """Set a block's controls from fresh frames. Returns whether any stint goes on.
+) -> None:
+    """Set a block's controls from fresh frames.
 
     When `racing`, a car whose stint is over drives on, so as not to stand in the others' way.
     """
     frames, seats, weights, values = cockpits
-    driving = False
     for lane, car in enumerate(cars):
         frame, seat = frames[car], seats[car]
-        if not seat.tally.done:
-            _keep_tally(seat, frame, int(block.retired[lane]))
         if seat.tally.done and not racing:
             continue
         if seat.kind != EMPTY:
             _apply(block, lane, decide(seat, frame, weights[car], values[car]))
         if not seat.tally.done:
-            driving = True
             _count_tick(seat, frame, block.touched[lane])
         if car < readings.shape[1]:
             _note(block, lane, frame, seat, readings[tick, car])
-    return driving
 
 
 @inline
@@ -144,6 +151,27 @@ def _sense_race(
         sense_races(blocks[first : first + size], fans[first:], frames)
 
 
+@inline
+def _decide_race(
+    blocks: Array,
+    first: int,
+    size: int,
+    cockpits: Cockpits,
+    fewest: int,
+    tick: int,
+    readings: Array,
+) -> bool:
+    going, count = 0, len(cockpits.seats)
+    for index in range(first, first + size):
+        going += _keep_tallies(blocks[index], _cars_of(blocks, index, count), cockpits)
+    if going < fewest:
+        return False
+    for index in range(first, first + size):
+        cars = _cars_of(blocks, index, count)
+        _drive_cars(blocks[index], cars, cockpits, size > 1, tick, readings)
+    return True
+
+
 @kernel
 def drive_blocks(
     blocks: Array,
@@ -151,18 +179,16 @@ def drive_blocks(
     terrain: Terrain,
     cockpits: Cockpits,
     race_size: int,
+    fewest: int,
     ticks: int,
     readings: Array,
 ) -> None:
-    """Drive the simulator's races for up to `ticks`. The first cars fill a column of `readings`."""
+    """Drive the simulator's races for up to `ticks`, while at least `fewest` stints go on in their
+    blocks. The first cars each fill a column of `readings`."""
     for first in range(0, len(blocks), race_size):
         for tick in range(ticks):
             _sense_race(blocks, fans, terrain.pieces, cockpits, first, race_size)
-            driving = False
-            for index in range(first, first + race_size):
-                cars = _cars_of(blocks, index, len(cockpits.seats))
-                driving |= _drive_cars(blocks[index], cars, cockpits, race_size > 1, tick, readings)
-            if not driving:
+            if not _decide_race(blocks, first, race_size, cockpits, fewest, tick, readings):
                 break
             step_races(blocks[first : first + race_size], terrain)
 
@@ -174,12 +200,10 @@ def set_controls(
     seats: Array,
     weights: Array,
     values: Array,
+    fewest: int,
     tick: int,
     readings: Array,
 ) -> bool:
     """One tick's decisions in one race. Numba takes in plain arrays far faster than a tuple."""
-    cockpits, driving = Cockpits(frames, seats, weights, values), False
-    for index in range(len(blocks)):
-        cars = _cars_of(blocks, index, len(seats))
-        driving |= _drive_cars(blocks[index], cars, cockpits, len(seats) > 1, tick, readings)
-    return driving
+    cockpits = Cockpits(frames, seats, weights, values)
+    return _decide_race(blocks, 0, len(blocks), cockpits, fewest, tick, readings)

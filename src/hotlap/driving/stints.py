@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
+from typing import NamedTuple
 
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
@@ -20,9 +21,20 @@ _BLOCKS_PER_CALL = 4
 _NO_LIMIT = 2**62
 _NEVER = Event()
 _NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 3)
+_DONE, _LAPS_NOTED = TALLY_FIELDS.index("done"), TALLY_FIELDS.index("laps_noted")
 NO_READINGS = Reading.zeros(0).reshape(0, 0)
 
 OnReadings = Callable[[Array], None]
+
+
+class Limits(NamedTuple):
+    ticks: int
+    laps: int | None = None
+    recovery_ticks: int | None = None
+
+    def new_tally(self) -> tuple[int, ...]:
+        laps, recovery_ticks = self.laps or _NO_LIMIT, self.recovery_ticks or _NO_LIMIT
+        return self.ticks, laps, recovery_ticks, *_NOTHING_COUNTED
 
 
 def lap_limit_s(length_m: float) -> float:
@@ -52,10 +64,10 @@ def run_stints(
     engine = crew.engine
     if not isinstance(engine, Simulator):
         # Compile before an SCR server's clock starts.
-        set_controls(engine.blocks[:0], *crew.cockpits, 0, NO_READINGS)
+        set_controls(engine.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
     if ticks is None:
         ticks = (laps or 1) * int(lap_limit_s(engine.length_m) * 1000 / TICK_MS)
-    crew.seats["tally"] = (ticks, laps or _NO_LIMIT, recovery_ticks or _NO_LIMIT, *_NOTHING_COUNTED)
+    crew.seats["tally"] = Limits(ticks, laps, recovery_ticks).new_tally()
     if not isinstance(engine, Simulator):
         drive = partial(_drive_by_ticks, engine, crew.cockpits)
     elif len(engine.blocks) == engine.race_size:
@@ -69,15 +81,14 @@ def _drive_by_ticks(engine: Engine, cockpits: Cockpits, ticks: int, readings: Ar
     frames, seats, weights, values = cockpits
     for tick in range(ticks):
         engine.sense()
-        if not set_controls(engine.blocks, frames, seats, weights, values, tick, readings):
+        if not set_controls(engine.blocks, frames, seats, weights, values, 1, tick, readings):
             break
         engine.step()
 
 
 def _compiled_drive(sim: Simulator, cockpits: Cockpits, blocks: slice) -> partial[None]:
-    return partial(
-        drive_blocks, sim.blocks[blocks], sim.fans[blocks], sim.terrain, cockpits, sim.race_size
-    )
+    arrays = sim.blocks[blocks], sim.fans[blocks], sim.terrain, cockpits
+    return partial(drive_blocks, *arrays, sim.race_size, 1)
 
 
 def _run_batch(sim: Simulator, cockpits: Cockpits, workers: int) -> list[Stint]:
@@ -119,3 +130,35 @@ def _run(
             read_ticks = driven_ticks
         if all(tally["done"] for tally in tallies) or stop.is_set():
             return [to_stint(*pair) for pair in zip(tallies, lap_times_s, strict=True)]
+
+
+class Relay:
+    """Cars whose stints start and end each at its own time: one block, or one car on any engine."""
+
+    def __init__(self, crew: Crew) -> None:
+        assert len(crew.engine.blocks) == 1
+        self._crew, self._tallies = crew, crew.seats["tally"]
+        self._tallies["done"] = True
+        self._lap_times_s: dict[int, list[float]] = {}  # Of the cars that are in a stint.
+
+    def start(self, car: int, limits: Limits) -> None:
+        self._tallies[car], self._lap_times_s[car] = limits.new_tally(), []
+
+    def run(self) -> list[tuple[int, Stint]]:
+        """Drive until a stint ends, and stop all cars there. Returns those that ended, by car."""
+        engine, cockpits, going = self._crew.engine, self._crew.cockpits, self._lap_times_s
+        ended: list[tuple[int, Stint]] = []
+        while going and not ended:
+            if isinstance(engine, Simulator):
+                arrays = engine.blocks, engine.fans, engine.terrain, cockpits
+                drive_blocks(*arrays, 1, len(going), _TICKS_PER_CALL, NO_READINGS)
+            else:
+                _drive_by_ticks(engine, cockpits, _TICKS_PER_CALL, NO_READINGS)
+            for car, row in enumerate(self._tallies.tolist()):
+                if car in going and (row[_DONE] or row[_LAPS_NOTED]):
+                    going[car] += cockpits.seats["lap_times_s"][car][: row[_LAPS_NOTED]].tolist()
+                    self._tallies["laps_noted"][car] = 0
+                    if row[_DONE]:
+                        tally = dict(zip(TALLY_FIELDS, row, strict=True))
+                        ended.append((car, to_stint(tally, going.pop(car))))
+        return ended

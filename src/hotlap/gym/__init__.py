@@ -1,11 +1,9 @@
 """Gymnasium environments. Importing this registers `Hotlap-v0`."""
 
-from hotlap.errors import extra_hint
+from hotlap.errors import needs_extra
 
-try:
+with needs_extra("gym", "hotlap.gym"):
     import gymnasium
-except ModuleNotFoundError:
-    raise ModuleNotFoundError(f"hotlap.gym needs Gymnasium; {extra_hint('gym')}") from None
 
 from hotlap.gym.envs import HotlapEnv, HotlapVectorEnv
 from hotlap.gym.senses import SENSES

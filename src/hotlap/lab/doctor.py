@@ -96,4 +96,5 @@ def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
         *_torcs(torcs_dir),
         _robot(),
         _extra("gym", "gymnasium"),
+        _extra("lab", "statsmodels"),
     ]

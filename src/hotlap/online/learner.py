@@ -203,17 +203,21 @@ class Learner:
 
     def tell(self, ticket: Ticket, score: float) -> None:
         """Record a score. One for a genome that has since been replaced is counted and dropped."""
+        if self._record(ticket, score):
+            self._breed()
+
+    def _record(self, ticket: Ticket, score: float) -> bool:
+        """Returns whether it is time to breed."""
         if ticket._learner is not self:
             raise InputError("this ticket has been told already, or is another learner's")
         score = checked_score(score)
         ticket._learner = None
         self._evaluations += 1
         if self._population.serials[ticket._row] != ticket._serial:
-            return
+            return False
         self._scores.pending[ticket._row] -= 1
         add_score(self._scores, ticket._row, score)
-        if self._strategy.finished(self._scores):
-            self._breed()
+        return self._strategy.finished(self._scores)
 
     def _breed(self) -> None:
         scores = self._scores
@@ -233,6 +237,21 @@ class Learner:
     def load(cls, path: StrPath, *, strategy: Strategy | None = None) -> "Learner":
         """Carry on exactly where `save` was called. Pass any strategy object again."""
         return restored_learner(LearnerState.load(path), strategy)
+
+
+def tell_for_winner(learner: Learner, ticket: Ticket, score: float) -> tuple[Genome, float] | None:
+    """As `tell`. If that ends a round, returns the round's best genome and its mean score."""
+    if not learner._record(ticket, score):
+        return None
+    scores = learner._scores
+    winner = learner._population.genome(scores.best), float(scores.mean[scores.best])
+    learner._breed()
+    return winner
+
+
+def scored_count(learner: Learner) -> int:
+    """How many of the present population have a score."""
+    return int(np.count_nonzero(learner._scores.evaluations))
 
 
 def learner_state(learner: Learner) -> LearnerState:

@@ -1,5 +1,6 @@
-"""Evaluation strategies: the four of Cardamone, Loiacono and Lanzi (2010), and plain NEAT's."""
+"""Evaluation strategies: the four of Cardamone, Loiacono and Lanzi (2010), and two more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Annotated, Protocol, runtime_checkable
@@ -9,6 +10,8 @@ from pydantic import Field
 
 from hotlap.online.scores import Scores
 from hotlap.storage import Model
+
+_LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
 
 
 @runtime_checkable
@@ -32,6 +35,8 @@ class SelectionSettings(Model):
     champion_evaluations: Annotated[int, Field(ge=1)] = 5
     temperature: Annotated[float, Field(gt=0)] = 50.0
     confidence: Annotated[float, Field(ge=0, le=0.999999)] = 0.8
+    # The share of its time that `adaptive` may lose to trials, when it drives a car.
+    trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.15
 
 
 def _any_of(rows: np.ndarray, rng: np.random.Generator) -> int:
@@ -113,10 +118,25 @@ class Interval(_EachOnceFirst):
         return int((scores.mean + z * error).argmax())
 
 
-STRATEGIES: dict[str, type[Once | EpsilonGreedy | EpsilonGreedyImproved | Softmax | Interval]] = {
+class Adaptive(_EachOnceFirst):
+    """Evaluate each genome once, and then the leaders until their places are earned."""
+
+    def _doubted(self, scores: Scores) -> np.ndarray:
+        leaders = np.argsort(-scores.mean, kind="stable")[: len(_LEADER_EVALUATIONS)]
+        return leaders[scores.evaluations[leaders] < _LEADER_EVALUATIONS[: len(leaders)]]
+
+    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
+        return int(next(iter(self._doubted(scores)), scores.best))
+
+    def finished(self, scores: Scores) -> bool:
+        return bool(scores.evaluations.all()) and not len(self._doubted(scores))
+
+
+STRATEGIES: dict[str, Callable[[SelectionSettings], Strategy]] = {
     "epsilon-greedy": EpsilonGreedy,
     "epsilon-greedy-improved": EpsilonGreedyImproved,
     "softmax": Softmax,
     "interval": Interval,
+    "adaptive": Adaptive,
     "once": Once,
 }

@@ -99,6 +99,15 @@ class OvertakingGround(Heats):
         crew.set_driver(cars[:, 1], self._opponent)
 
 
+def try_overtakes(
+    venue: Venue, driver: AnyDriver, pace_kmh: float, trials: int, seed: int
+) -> list[Overtake]:
+    with OvertakingGround(venue, driver, pace_kmh, trials) as ground:
+        assert venue.track
+        starts = draw_starts(venue.track, trials, np.random.default_rng(seed), in_lanes=False)
+        return ground.attempt(starts, TEST_TICKS)
+
+
 class _TestSettings(Model):
     trials: Annotated[int, Field(ge=1, le=100_000)]
     pace: Pace
@@ -147,11 +156,7 @@ def overtake(
     venue = choose_venue(
         driver, engine=engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
     )
-    with OvertakingGround(venue, driver, chosen.pace, chosen.trials) as ground:
-        assert venue.track
-        rng = np.random.default_rng(chosen.seed)
-        starts = draw_starts(venue.track, chosen.trials, rng, in_lanes=False)
-        ends = ground.attempt(starts, TEST_TICKS)
+    ends = try_overtakes(venue, driver, chosen.pace, chosen.trials, chosen.seed)
     return OvertakeResult(
         success_rate=sum(end.lead_m >= CLEAR_LEAD_M for end in ends) / len(ends),
         overtaking_ticks=_spread([end.stint.ticks_behind for end in ends]),

@@ -46,7 +46,7 @@ class Race:
         # These load their kernels before any client waits.
         engine.sense()
         if settings.opponents:
-            set_controls(engine.blocks[:0], *crew.cockpits, 0, NO_READINGS)
+            set_controls(engine.blocks[:0], *crew.cockpits, 0, 0, NO_READINGS)
         self.entries = [
             Entry(port, car, Instruments(engine, car, settings.range, noise))
             for car, port in enumerate(ports, settings.grid - 1)
@@ -65,7 +65,7 @@ class Race:
                     entry.port.start_over()
                 self._apply(entry.car, _PARKED if entry.outcome else entry.port.action)
             if self.settings.opponents and self.engine.frames["time_s"][0] >= 0:
-                set_controls(self.engine.blocks, *self.crew.cockpits, 0, NO_READINGS)
+                set_controls(self.engine.blocks, *self.crew.cockpits, 0, 0, NO_READINGS)
             self.engine.step()
             self.ticks += 1
         return False

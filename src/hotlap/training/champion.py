@@ -33,17 +33,17 @@ class Trial(NamedTuple):
 
     @property
     def lap_time_s(self) -> float | None:
-        return _timed_lap_s(self.stint)
+        return timed_lap_s(self.stint)
 
 
-def _timed_lap_s(stint: Stint) -> float | None:
+def timed_lap_s(stint: Stint) -> float | None:
     """The paper's measure of a champion: its second lap."""
     return round(stint.lap_times_s[-1], 3) if len(stint.lap_times_s) == TEST_LAPS else None
 
 
 def _standing(stint: Stint) -> tuple[float, float]:
     """Lower is better: the fastest finisher, or else the one that got furthest."""
-    return _timed_lap_s(stint) or math.inf, -stint.distance_m
+    return timed_lap_s(stint) or math.inf, -stint.distance_m
 
 
 def _try(driver: Driver, crew: Crew) -> Trial:
@@ -85,7 +85,7 @@ def _steadiest(finalists: Sequence[Driver], track: Track, car: Car, variation: V
     numbers = np.tile(np.arange(_CONDITIONS), len(finalists))
     crew.engine["grip"], crew.seats["delay"] = variation.conditions(numbers)
     stints = run_stints(crew, laps=TEST_LAPS)
-    laps_s = np.array([_timed_lap_s(stint) for stint in stints], float).reshape(-1, _CONDITIONS)
+    laps_s = np.array([timed_lap_s(stint) for stint in stints], float).reshape(-1, _CONDITIONS)
     return finalists[np.lexsort((np.nansum(laps_s, axis=1), np.isnan(laps_s).sum(axis=1)))[0]]
 
 
@@ -105,9 +105,9 @@ def pick_on_simulator(
     """
     stints = run_stints(_batch(candidates, track, car), laps=TEST_LAPS)
     order = sorted(range(len(stints)), key=lambda index: _standing(stints[index]))
-    finishers = [candidates[index] for index in order if _timed_lap_s(stints[index])]
+    finishers = [candidates[index] for index in order if timed_lap_s(stints[index])]
     if finishers and fitness is not paper_fitness:
-        ticks = max(stint.ticks for stint in stints if _timed_lap_s(stint))
+        ticks = max(stint.ticks for stint in stints if timed_lap_s(stint))
         crew, slots = _batch(finishers, track, car, wear=NO_WEAR), range(-(-ticks // slot_ticks))
         scores = [[fitness(stint) for stint in run_stints(crew, slot_ticks)] for _ in slots]
         return finishers[int(np.mean(scores, axis=0).argmax())]

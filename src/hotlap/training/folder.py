@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from filelock import FileLock, Timeout
 from pydantic import Field
 
 from hotlap.errors import InputError
-from hotlap.storage import MB, Document
+from hotlap.storage import MB, Document, held
 from hotlap.training.generations import GenerationalRun, GenerationsState
 from hotlap.training.online import OnlineRun, OnlineState
 from hotlap.training.table import Table
@@ -62,22 +61,11 @@ class RunFolder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other commands out. The system frees the lock if this process is killed."""
-        lock = FileLock(self.path / ".lock", blocking=False)
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"{self.path} is in use by another Hotlap command") from None
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot keep a run here: {error.strerror}") from None
-        try:
+        with held(self.path):
             for file in self._files:
                 for draft in self.path.glob(f".{file.name}.*.draft"):
                     draft.unlink()
             yield
-        finally:
-            lock.release()
 
     def table(self, name: str, columns: Sequence[str]) -> Table:
         return Table(self.path / name, columns)

@@ -68,7 +68,10 @@ class GenerationalRun(Run):
 
     @property
     def finished(self) -> bool:
-        return self.counters.generations >= self.plan.settings.generations
+        counters, settings = self.counters, self.plan.settings
+        return counters.generations >= settings.generations or settings.is_spent(
+            counters.simulated_s
+        )
 
     def advance(self) -> list[Generation]:
         counters, learner, size = self.counters, self.learner, self.plan.settings.population

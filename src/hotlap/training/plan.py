@@ -1,6 +1,7 @@
 """All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
 from hotlap.driving.catalogue import load_network_driver
@@ -13,6 +14,7 @@ from hotlap.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.online.learner import Learner, LearnerState, restored_learner
 from hotlap.online.strategies import Strategy
 from hotlap.storage import Document, StrPath
+from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
 
 
@@ -48,9 +50,14 @@ class Plan(Document):
         )
 
 
-def venues_of(chosen: EvolveSettings, parent: Driver | None = None) -> list[Venue]:
+def venues_of(
+    chosen: EvolveSettings, parent: Driver | None = None, tracks: Sequence[Track] = ()
+) -> list[Venue]:
+    """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
-    return choose_venues(parent, chosen.track, **{name: getattr(chosen, name) for name in names})
+    return choose_venues(
+        parent, tracks or chosen.track, **{name: getattr(chosen, name) for name in names}
+    )
 
 
 def _template(method: str, parent: Driver | None, venue: Venue) -> Driver:
@@ -76,11 +83,11 @@ def _absolute_unless_none(torcs_dir: str) -> str:
 
 
 def make_plan(
-    chosen: EvolveSettings, from_driver: StrPath | Driver | None
+    chosen: EvolveSettings, from_driver: StrPath | Driver | None, loaded: Sequence[Track] = ()
 ) -> tuple[Plan, list[Venue]]:
     source = from_driver or chosen.from_driver
     parent = None if source is None else load_network_driver(source, "from")
-    venues = venues_of(chosen, parent)
+    venues = venues_of(chosen, parent, loaded)
     tracks, car = [venue.track for venue in venues if venue.track], venues[0].car
     settled = {
         "track": tuple(track.reference for track in tracks),

@@ -34,6 +34,7 @@ _ONLY_FOR = {
     "generations": ("offline", "overtaking"),
     "pace": ("overtaking",),
 }
+_RENAMED = {"from": "from_driver"}
 _PATHS = ("track", "car", "setup", "from_driver", "torcs_dir")
 
 
@@ -54,6 +55,7 @@ class EvolveSettings(Model):
     fitness: str = "paper"
     laps: Laps = 2000
     generations: Annotated[int, Field(ge=1, le=1_000_000)] = 150
+    max_simulated_s: Annotated[float, Field(gt=0)] | None = None
     pace: Pace = USUAL_PACE_KMH
     slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
     handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
@@ -64,6 +66,9 @@ class EvolveSettings(Model):
     seed: Seed | None = None
     neat: NeatSettings = NeatSettings()
     selection: SelectionSettings = SelectionSettings()
+
+    def is_spent(self, simulated_s: float) -> bool:
+        return self.max_simulated_s is not None and simulated_s >= self.max_simulated_s
 
     @model_validator(mode="before")
     @classmethod
@@ -114,24 +119,30 @@ def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _beside(file: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_beside(file, each) for each in value]
     found = isinstance(value, str) and os.path.exists(file.parent / value)  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """The settings in a TOML file. Paths in it are taken from its own folder."""
+def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MB)
     try:
-        values = _plain_keys(tomllib.loads(text))
+        return _plain_keys(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
-    if "from" in values:
-        values["from_driver"] = values.pop("from")
+
+
+def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
+    """A TOML table as arguments of `evolve`. Paths in it are taken from its file's folder."""
+    values = {_RENAMED.get(name, name): value for name, value in _plain_keys(table).items()}
     for name, value in values.items():
         if name in ("neat", "selection") and isinstance(value, dict):
             values[name] = _plain_keys(value)
-        elif name in _PATHS and isinstance(value, list):
-            values[name] = [_beside(path, each) for each in value]
         elif name in _PATHS:
-            values[name] = _beside(path, value)
+            values[name] = _beside(file, value)
     return values
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    return plain_settings(read_toml(path), path)

@@ -23,9 +23,10 @@ class Variation:
         first, second = ((0.5 + number * stride) % 1.0 for stride in _STRIDES)
         return 1.0 + self.grip * (2 * first - 1), self.delay * second
 
-    def apply(self, crew: Crew, number: int) -> None:
-        """Put the whole of a crew on the simulator under one trial's conditions."""
-        crew.engine.blocks["grip"], crew.seats["delay"] = self.conditions(number)
+    def apply(self, crew: Crew, number: int, cars: int | slice = slice(None)) -> None:
+        """Put some of a crew on the simulator, or all, under one trial's conditions."""
+        grip, crew.seats["delay"][cars] = self.conditions(number)
+        crew.engine.blocks["grip"].flat[cars] = grip
 
 
 def variation_of(settings: EvolveSettings) -> Variation:

@@ -1,7 +1,7 @@
 """Drag, wings and ground effect."""
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import clamp, growth, small_sin
+from hotlap.compiled.maths import clamp, decay, small_sin
 from hotlap.compiled.vectors import Vector, maximum, sqrt
 from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.wheels import total
@@ -25,7 +25,7 @@ def air_forces(car: Block, ride_m: Vector) -> tuple[Vector, Vector, Vector]:
 
     # The floor sucks less as the car rises, and as it slides.
     gap = 1.5 * total(ride_m)
-    suction = 2.0 * squared * forward_m_s * per_speed / growth(3.0 * (gap * gap) * (gap * gap))
+    suction = 2.0 * squared * forward_m_s * per_speed * decay(3.0 * (gap * gap) * (gap * gap))
 
     dented = 1.0 + car.suffers * car.damage * (1 / MAX_DAMAGE)
     return (

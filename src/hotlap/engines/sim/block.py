@@ -11,14 +11,17 @@ from hotlap.engines.controls import ControlledCars
 TICK_MS = 20
 SUBSTEPS = 2
 TYRE_TERMS = 8
+DAMPER_KNOTS = 4
 KNOTS = MAX_TORQUE_POINTS + 2  # The curve goes on level at both ends.
 GEAR_SLOTS = MAX_GEARS + 2  # Reverse and neutral come first.
+
+PerAxle = Annotated[Array, (np.float32, (2, LANES))]
 
 
 class Spec(Record):
     """A car's constants in the form that the kernels use; see `spec.py`.
 
-    Positions are from the centre of gravity. Spring and damper values are at the spring.
+    Positions are from the centre of gravity. Springs and dampers are as they act at the wheel.
     """
 
     wheel_x_m: PerWheel
@@ -26,8 +29,10 @@ class Spec(Record):
     corner_x_m: PerWheel
     corner_y_m: PerWheel
     is_front: PerWheel
-    outer_when: PerWheel  # The sign of steering that makes this wheel the outer one.
+    warp: PerWheel  # +1 on one diagonal, and -1 on the other.
     toe_rad: PerWheel
+    toe_cos: PerWheel
+    toe_sin: PerWheel
     radius_m: PerWheel
     roll_centre_m: PerWheel
     brake_torque_nm: PerWheel
@@ -39,12 +44,10 @@ class Spec(Record):
     preload_n: PerWheel  # The spring's force at zero length.
     spring_n_m: PerWheel
     anti_roll_n_m: PerWheel
-    bump_slow_n_s_m: PerWheel
-    bump_fast_n_s_m: PerWheel
-    bump_knee_m_s: PerWheel
-    rebound_slow_n_s_m: PerWheel
-    rebound_fast_n_s_m: PerWheel
-    rebound_knee_m_s: PerWheel
+    # A damper's force is its offset plus, for each knot, a rate times the larger of speed and knot.
+    damper_offset_n: PerWheel
+    damper_knots_m_s: Annotated[Array, (np.float32, (DAMPER_KNOTS, 4, LANES))]
+    damper_rates_n_s_m: Annotated[Array, (np.float32, (DAMPER_KNOTS, 4, LANES))]
     heave_travel_m: PerWheel  # The axle's third spring, as each wheel's half of it.
     heave_preload_n: PerWheel
     heave_spring_n_m: PerWheel
@@ -60,14 +63,15 @@ class Spec(Record):
 
     drive_share: PerWheel  # Of the gearbox's torque.
     revs_share: PerWheel  # Of the speed that turns the gearbox.
-    axle_slip: PerWheel
-    axle_lock_per_nm: PerWheel
-    axle_brake_lock_per_nm: PerWheel
+    axle_slip: PerAxle
+    axle_lock_per_nm: PerAxle  # Of the gearbox's torque.
+    axle_brake_lock_per_nm: PerAxle
     gear_inertias_kg_m2: Annotated[Array, (np.float32, (GEAR_SLOTS, 4, LANES))]
     gear_ratios: Annotated[Array, (np.float32, (GEAR_SLOTS, LANES))]
     knot_revs_rad_s: Annotated[Array, (np.float32, (KNOTS, LANES))]
     knot_torques_nm: Annotated[Array, (np.float32, (KNOTS, LANES))]
 
+    has_heave_spring: PerCar
     four_wheel_drive: PerCar
     centre_min_bias: PerCar
     centre_bias_range: PerCar
@@ -131,17 +135,24 @@ class Block(ControlledCars):
     suffers: PerCar  # 1 if damage slows and retires the car, else 0.
     inertia_kg_m2: PerWheel  # In the present gear.
 
+    # What air and gravity do in each substep of this tick.
+    drift_x_m_s: PerCar
+    drift_y_m_s: PerCar
+    drift_z_m_s: PerCar
+    air_pitch_nm: PerCar
+    step_per_kg: PerCar  # The speed that one newton adds.
+
     # The ground under each wheel during this tick.
     ground_m: PerWheel
     ground_rate_m_s: PerWheel
-    ripple_m_s: PerWheel
+    ripple_m_s: PerWheel  # Of the ripples that are too short to follow.
     barrier_m: PerWheel
     # A row of the terrain's strips, kept until a wheel leaves it.
     strip: PerWheel
     friction: PerWheel
     rolling_resistance: PerWheel
     ripple_m: PerWheel
-    ripple_rad_m: PerWheel
+    ripples_per_m: PerWheel
     follows_banking: PerWheel
     kerb_slope: PerWheel
     barrier_bounce: PerWheel

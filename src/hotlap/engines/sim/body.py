@@ -48,30 +48,36 @@ def _tilt(car: Block, roll_nm: Vector, pitch_nm: Vector, step_s: Vector) -> None
 
 
 @inline
+def feel_air_and_gravity(car: Block, ride_m: Vector, step_s: Vector) -> None:
+    """Work out what the forces that change slowly add in each substep of this tick."""
+    drag_n, downforce_n, car.air_pitch_nm = air_forces(car, ride_m)
+    car.step_per_kg = step_s / (car.spec.mass_kg + car.fuel_l)
+    downhill_x, downhill_y = downhill(car, GRAVITY_M_S2)
+    car.drift_x_m_s = downhill_x * step_s - drag_n * car.step_per_kg
+    car.drift_y_m_s = downhill_y * step_s
+    car.drift_z_m_s = -GRAVITY_M_S2 * step_s - downforce_n * car.step_per_kg
+
+
+@inline
 def move_body(
     car: Block, forces_n: tuple[Vector, Vector, Vector], ride_m: Vector, step_s: Vector
 ) -> None:
     """Advance the body by one substep under the wheels' forward, leftward and upward forces."""
-    spec = car.spec
+    spec, step_per_kg = car.spec, car.step_per_kg
     forward_n, left_n, load_n = forces_n
-    drag_n, downforce_n, nose_down_nm = air_forces(car, ride_m)
-    step_per_kg = step_s / (spec.mass_kg + car.fuel_l)
 
     roll_nm = total(load_n * spec.wheel_y_m + left_n * spec.roll_centre_m)
     squat_nm = total(load_n * spec.wheel_x_m + forward_n * (spec.centre_height_m + ride_m))
-    _tilt(car, roll_nm, nose_down_nm - squat_nm, step_s)
-    rise_m_s = (total(load_n) - downforce_n) * step_per_kg - GRAVITY_M_S2 * step_s
+    _tilt(car, roll_nm, car.air_pitch_nm - squat_nm, step_s)
+    rise_m_s = total(load_n) * step_per_kg + car.drift_z_m_s
     car.speed_z_m_s += rise_m_s * spec.heave_response
     car.z_m += car.speed_z_m_s * step_s
 
     rolling_n = total(load_n * car.rolling_resistance)
     speed_m_s = sqrt(car.speed_x_m_s * car.speed_x_m_s + car.speed_y_m_s * car.speed_y_m_s)
     slowing = minimum(rolling_n * step_per_kg / maximum(speed_m_s, 1e-3), 0.5)
-    downhill_x, downhill_y = downhill(car, GRAVITY_M_S2)
-    gain_x = (
-        (total(forward_n) - drag_n) * step_per_kg + downhill_x * step_s - slowing * car.speed_x_m_s
-    )
-    gain_y = total(left_n) * step_per_kg + downhill_y * step_s - slowing * car.speed_y_m_s
+    gain_x = total(forward_n) * step_per_kg + (car.drift_x_m_s - slowing * car.speed_x_m_s)
+    gain_y = total(left_n) * step_per_kg + (car.drift_y_m_s - slowing * car.speed_y_m_s)
 
     yaw_rate = car.yaw_rate_rad_s
     scrub = 0.5 * rolling_n * spec.wheelbase_m * spec.per_yaw_inertia

@@ -1,9 +1,19 @@
 """Engine, clutch, gearbox, differentials and brakes: everything that turns the wheels."""
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import clamp, growth
+from hotlap.compiled.maths import clamp, decay
 from hotlap.compiled.memory import row
-from hotlap.compiled.vectors import Mask, Vector, any_lane, floor, maximum, minimum, where
+from hotlap.compiled.vectors import (
+    Mask,
+    Vector,
+    any_lane,
+    floor,
+    join,
+    maximum,
+    minimum,
+    quarters,
+    where,
+)
 from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, Block, Spec
 from hotlap.engines.sim.tyres import Contact
 from hotlap.engines.sim.wheels import other_axle, other_side, total
@@ -11,6 +21,9 @@ from hotlap.engines.sim.wheels import other_axle, other_side, total
 # With the clutch pedal up, the gearbox works the clutch and eases the throttle during a shift.
 _PEDAL_UP = 0.01
 _SHIFTING_THROTTLE = 0.1
+FREE_SLIP = 1e6  # What an open differential allows.
+
+Pair = tuple[Vector, ...]
 
 
 @inline
@@ -127,7 +140,7 @@ def _share_between_axles(car: Block, torque_nm: Vector, spin: Vector, response: 
     spec = car.spec
     side = 2.0 * spec.is_front - 1.0
     rear_lead_rad_s = maximum(-0.5 * total(side * car.spin_rad_s), 0.0)
-    grabbing = 1.0 - 1.0 / growth(spec.centre_viscosity_s * rear_lead_rad_s)
+    grabbing = 1.0 - decay(spec.centre_viscosity_s * rear_lead_rad_s)
     front_bias = spec.centre_min_bias + spec.centre_bias_range * grabbing
     change = response * spec.drive_share * torque_nm * side * (2.0 * front_bias - 1.0)
     spin += change
@@ -140,14 +153,17 @@ def _share_between_axles(car: Block, torque_nm: Vector, spin: Vector, response: 
 
 
 @inline
-def _lock_axles(spec: Spec, torque_nm: Vector, spin: Vector, response: Vector) -> Vector:
-    axle_nm = 2.0 * spec.drive_share * torque_nm
-    slip = _allowed_slip(
-        axle_nm, spec.axle_slip, spec.axle_lock_per_nm, spec.axle_brake_lock_per_nm
-    )
-    return spin + _couple(
-        spin, other_side(spin), slip, response / (response + other_side(response))
-    )
+def _lock_axle(
+    spec: Spec, axle: int, torque_nm: Vector, spins: Pair, responses: Pair
+) -> tuple[Vector, Vector]:
+    """The spins of an axle's right and left wheel, held within its differential's bounds."""
+    (right, left), free_slip = spins, row(spec.axle_slip, axle)
+    if not any_lane(free_slip < FREE_SLIP):
+        return right, left
+    locks = row(spec.axle_lock_per_nm, axle), row(spec.axle_brake_lock_per_nm, axle)
+    slip = _allowed_slip(torque_nm, free_slip, locks[0], locks[1])
+    blow = _couple(right, left, slip, 1.0 / (responses[0] + responses[1]))
+    return right + blow * responses[0], left - blow * responses[1]
 
 
 @inline
@@ -165,5 +181,7 @@ def turn_wheels(car: Block, contact: Contact, throttle: Vector, step_s: Vector) 
         shared = spin + _share_between_axles(car, torque_nm, spin, response)
         spin = where(spec.four_wheel_drive > 0.0, shared, spin)
     braking = response * spec.brake_torque_nm * clamp(car.brake, 0.0, 1.0)
-    spin -= clamp(spin, -braking, braking)
-    car.spin_rad_s = _lock_axles(spec, torque_nm, spin, response)
+    spins, responses = quarters(spin - clamp(spin, -braking, braking)), quarters(response)
+    front_right, front_left = _lock_axle(spec, 0, torque_nm, spins[:2], responses[:2])
+    rear_right, rear_left = _lock_axle(spec, 1, torque_nm, spins[2:], responses[2:])
+    car.spin_rad_s = join(front_right, front_left, rear_right, rear_left)

@@ -1,7 +1,7 @@
 """The ground under each wheel, looked up once a tick."""
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import clamp, sin
+from hotlap.compiled.maths import TURN_RAD, clamp, wave
 from hotlap.compiled.memory import gather
 from hotlap.compiled.vectors import Vector, any_lane, floor, maximum, quarters, where
 from hotlap.engines.sim.block import Block
@@ -41,13 +41,13 @@ def _ripple_m(car: Block, along_m: Vector, across_m: Vector, tick_s: Vector) -> 
 
     Sampled once a tick, short ripples would turn into long bumps that are not there.
     """
-    amplitude_m = car.ripple_m * sin(car.ripple_rad_m * across_m)
-    rate_rad_s = car.ripple_rad_m * abs(car.speed_x_m_s)
+    amplitude_m = car.ripple_m * wave(car.ripples_per_m * across_m)
+    rate_rad_s = car.ripples_per_m * (TURN_RAD * abs(car.speed_x_m_s))
     blurred = clamp(
         (rate_rad_s * tick_s - _FOLLOWED_RAD) / (_BLURRED_RAD - _FOLLOWED_RAD), 0.0, 1.0
     )
-    car.ripple_m_s = abs(amplitude_m) * rate_rad_s * blurred * _RMS_OF_SINE
-    return amplitude_m * sin(car.ripple_rad_m * along_m) * (1.0 - blurred)
+    car.ripple_m_s = abs(amplitude_m) * rate_rad_s * blurred * (_RMS_OF_SINE * car.spec.warp)
+    return amplitude_m * wave(car.ripples_per_m * along_m) * (1.0 - blurred)
 
 
 @inline
@@ -55,7 +55,7 @@ def _enter_strips(car: Block, terrain: Terrain, index: Vector) -> None:
     strip = Strip(*gather(terrain.strips, index))
     car.strip = index
     car.friction, car.rolling_resistance = strip.friction, strip.rolling_resistance
-    car.ripple_m, car.ripple_rad_m = strip.ripple_m, strip.ripple_rad_m
+    car.ripple_m, car.ripples_per_m = strip.ripple_m, strip.ripples_per_m
     car.follows_banking, car.kerb_slope = strip.follows_banking, strip.kerb_slope
     car.barrier_bounce, car.barrier_damage = strip.barrier_bounce, strip.barrier_damage
 

@@ -13,6 +13,7 @@ from hotlap.cars.car import Axle, Car, Differential, Gear, Wheel
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.aero import WING_LIFT_PER_DRAG
 from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, SUBSTEPS, TICK_MS
+from hotlap.engines.sim.drivetrain import FREE_SLIP
 from hotlap.engines.sim.tyres import fit_tyre_curve
 
 Values = dict[str, Any]
@@ -20,6 +21,7 @@ Values = dict[str, Any]
 _SUBSTEP_S = TICK_MS / SUBSTEPS / 1000
 # TORCS averages each wheel's spin with its last value, which acts as half as much inertia again.
 _SPIN_SMOOTHING = 1.5
+_MAX_DAMPER_M_S = 10.0
 _AIR_KG_M3 = 1.23
 _HALF_AIR_KG_M3 = 0.645  # TORCS uses denser air for the body than for the wings.
 
@@ -40,6 +42,7 @@ def _per_axle(car: Car, value: Callable[[Axle], float]) -> Array:
 
 def _geometry(car: Car) -> Values:
     wheel_y_m = _per_wheel(car, lambda wheel: wheel.y_m)
+    toe_rad = _per_wheel(car, lambda wheel: wheel.toe_rad)
     wheelbase_m, track_width_m = car.front.x_m - car.rear.x_m, wheel_y_m @ [-1, 1, -1, 1] / 2
     return {
         "wheel_x_m": _per_axle(car, lambda axle: axle.x_m) - car.centre_x_m,
@@ -49,8 +52,10 @@ def _geometry(car: Car) -> Values:
         "half_length_m": car.length_m / 2,
         "half_body_m": car.width_m / 2,
         "is_front": [1, 1, 0, 0],
-        "outer_when": [1, -1, 0, 0],
-        "toe_rad": _per_wheel(car, lambda wheel: wheel.toe_rad),
+        "warp": [1, -1, -1, 1],
+        "toe_rad": toe_rad,
+        "toe_cos": np.cos(toe_rad),
+        "toe_sin": np.sin(toe_rad),
         "radius_m": _per_wheel(car, lambda wheel: wheel.tyre.radius_m),
         "roll_centre_m": _per_axle(car, lambda axle: axle.roll_centre_m),
         "centre_height_m": car.centre_height_m,
@@ -71,14 +76,15 @@ def _suspension(car: Car) -> Values:
     heave_half = _per_axle(car, lambda axle: axle.heave_spring.bellcrank / 2)
     heave_n_m = heave_half * _per_axle(car, lambda axle: axle.heave_spring.rate_n_m)
     heave_travel_m = _per_axle(car, lambda axle: axle.heave_spring.travel_m)
-    values = {
+    return _dampers(car) | {
         "ride_height_m": ride_m,
         "bellcrank": bellcrank,
-        "travel_m": _per_wheel(car, lambda wheel: wheel.spring.travel_m),
+        "travel_m": _per_wheel(car, lambda wheel: wheel.spring.travel_m) / bellcrank,
         "packers_m": _per_wheel(car, lambda wheel: wheel.spring.packers_m),
-        "preload_n": rate_n_m * bellcrank * ride_m + static_n / bellcrank,
-        "spring_n_m": rate_n_m,
+        "preload_n": rate_n_m * bellcrank**2 * ride_m + static_n,
+        "spring_n_m": rate_n_m * bellcrank**2,
         "anti_roll_n_m": _per_axle(car, lambda axle: axle.anti_roll_n_m),
+        "has_heave_spring": heave_travel_m.max() > 0,
         "heave_travel_m": heave_travel_m,
         "heave_preload_n": heave_n_m * heave_travel_m * 2 * heave_half,
         "heave_spring_n_m": heave_n_m,
@@ -86,10 +92,24 @@ def _suspension(car: Car) -> Values:
         "heave_rebound_n_s_m": heave_half
         * _per_axle(car, lambda a: a.heave_spring.rebound.slow_n_s_m),
     }
-    for motion in ("bump", "rebound"):
-        dampers = [getattr(wheel.spring, motion).model_dump() for wheel in car.wheels]
-        values |= {f"{motion}_{name}": np.array([d[name] for d in dampers]) for name in dampers[0]}
-    return values
+
+
+def _dampers(car: Car) -> Values:
+    """Four straight lines, from fast rebound to fast bump, that are level beyond a top speed."""
+
+    def lines(wheel: Wheel) -> tuple[Array, Array]:
+        bump, rebound, lever = wheel.spring.bump, wheel.spring.rebound, wheel.spring.bellcrank
+        starts_m_s = [-_MAX_DAMPER_M_S, -rebound.knee_m_s, 0.0, bump.knee_m_s]
+        slopes = [rebound.fast_n_s_m, rebound.slow_n_s_m, bump.slow_n_s_m, bump.fast_n_s_m]
+        knots_m_s = np.clip(starts_m_s, -_MAX_DAMPER_M_S, _MAX_DAMPER_M_S) / lever
+        return knots_m_s, np.diff(slopes, prepend=0.0) * lever**2
+
+    knots_m_s, rates_n_s_m = _per_wheel(car, lines).transpose(1, 2, 0)
+    return {
+        "damper_offset_n": -(rates_n_s_m * knots_m_s.clip(min=0)).sum(axis=0),
+        "damper_knots_m_s": knots_m_s,
+        "damper_rates_n_s_m": rates_n_s_m,
+    }
 
 
 def _tyres(car: Car) -> Values:
@@ -132,7 +152,7 @@ def _locking(differential: Differential) -> tuple[float, float, float]:
     if differential.kind == "limited slip":
         locks_nm = differential.locking_torque_nm, differential.locking_brake_torque_nm
         return differential.max_slip, 1 / locks_nm[0], 1 / locks_nm[1]
-    return (0.0 if differential.kind == "spool" else 1e6), 0.0, 0.0
+    return (0.0 if differential.kind == "spool" else FREE_SLIP), 0.0, 0.0
 
 
 def _transmission(car: Car) -> Values:
@@ -157,7 +177,8 @@ def _transmission(car: Car) -> Values:
         _locking(a.differential if driven[2 * k] else unpowered)
         for k, a in enumerate((car.front, car.rear))
     ]
-    axle_slip, axle_lock, axle_brake_lock = np.repeat(axles, 2, axis=0).T
+    axle_slip, axle_lock, axle_brake_lock = np.transpose(axles)
+    axle_share = 2 * share[::2] * passed_on
     centre_slip, centre_lock, centre_brake_lock = _locking(centre if all_wheels else unpowered)
     viscous = all_wheels and centre.kind == "viscous coupler"
     return {
@@ -169,8 +190,8 @@ def _transmission(car: Car) -> Values:
         "top_gear": len(car.gears),
         "shift_time_s": car.shift_time_s,
         "axle_slip": axle_slip,
-        "axle_lock_per_nm": axle_lock,
-        "axle_brake_lock_per_nm": axle_brake_lock,
+        "axle_lock_per_nm": axle_lock * axle_share,
+        "axle_brake_lock_per_nm": axle_brake_lock * axle_share,
         "four_wheel_drive": all_wheels,
         "centre_min_bias": centre.min_bias if viscous else 0.5,
         "centre_bias_range": max(centre.max_bias - centre.min_bias, 0.0) if viscous else 0.0,
@@ -202,9 +223,7 @@ def _aerodynamics(car: Car) -> Values:
 def _inertias(car: Car, spec: Values) -> Values:
     """The body as a box, made heavier only where a very stiff setup would outrun the substep."""
     x_m, y_m, lever = spec["wheel_x_m"], spec["wheel_y_m"], spec["bellcrank"]
-    dampers = [spec[f"{m}_{s}_n_s_m"] for m in ("bump", "rebound") for s in ("slow", "fast")]
-    damping = lever**2 * np.max(dampers, axis=0)
-    stiffness = lever**2 * spec["spring_n_m"]
+    damping, stiffness = spec["damper_rates_n_s_m"].cumsum(axis=0).max(axis=0), spec["spring_n_m"]
     heave_damping = lever * np.maximum(spec["heave_bump_n_s_m"], spec["heave_rebound_n_s_m"])
 
     def stable(inertia: float, arm_m: Array, damping: Array, stiffness: Array) -> float:

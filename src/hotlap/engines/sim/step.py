@@ -1,14 +1,15 @@
 """One tick of one block of cars."""
 
+from hotlap.compiled.hints import reread
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, any_lane, quarters, where
+from hotlap.compiled.vectors import Vector, quarters, where
 from hotlap.engines.sim.aero import MAX_DAMAGE
 from hotlap.engines.sim.barriers import hit_barriers
 from hotlap.engines.sim.block import SUBSTEPS, Block
-from hotlap.engines.sim.body import move_body
+from hotlap.engines.sim.body import feel_air_and_gravity, move_body
 from hotlap.engines.sim.contacts import collide
 from hotlap.engines.sim.drivetrain import engage_gear, turn_wheels, work_gearbox
 from hotlap.engines.sim.ground import look_up_ground
@@ -37,14 +38,12 @@ def _steer(car: Block, step_s: Vector) -> Vector:
 def _substep(car: Block, throttle: Vector, step_s: Vector) -> None:
     ride_m = ride_heights_m(car)
     bottom_out(car, ride_m)
-    high_n, low_n = wheel_loads_n(car, ride_m)
-    peak_n = peak_force_n(car.spec, high_n)
-    if any_lane(high_n != low_n):
-        peak_n = 0.5 * (peak_n + peak_force_n(car.spec, low_n))
-    contact = touch_ground(car, _steer(car, step_s), peak_n * car.friction * car.grip, step_s)
+    load_n = wheel_loads_n(car, ride_m)
+    peak_n = peak_force_n(car.spec, load_n) * (car.friction * car.grip)
+    contact = touch_ground(car, _steer(car, step_s), peak_n, step_s)
     turn_wheels(car, contact, throttle, step_s)
     forward_n, left_n = tyre_forces_n(car, contact, step_s)
-    move_body(car, (forward_n, left_n, 0.5 * (high_n + low_n)), ride_m, step_s)
+    move_body(car, (forward_n, left_n, load_n), ride_m, step_s)
     car.ground_m += car.ground_rate_m_s * step_s
 
 
@@ -77,9 +76,12 @@ def step(block: Block, terrain: Terrain) -> None:
     tick_s = car.tick_ms * 0.001
     # The ground moves in a straight line to where the wheels will be, so one look-up serves a tick.
     car.ground_rate_m_s = (look_up_ground(car, terrain, tick_s) - car.ground_m) * (1.0 / tick_s)
-    throttle = work_gearbox(car)
+    throttle, step_s = work_gearbox(car), tick_s * (1 / SUBSTEPS)
+    feel_air_and_gravity(car, ride_heights_m(car), step_s)
     for _ in range(SUBSTEPS):
-        _substep(car, throttle, tick_s * (1 / SUBSTEPS))
+        reread()
+        _substep(car, throttle, step_s)
+    reread()
     _tidy(car)
     locate(car, terrain.pieces)
     hit_barriers(car)

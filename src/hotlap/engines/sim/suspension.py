@@ -2,12 +2,12 @@
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import small_sin
-from hotlap.compiled.vectors import Vector, any_lane, copysign, floor, maximum, minimum, where
-from hotlap.engines.sim.block import Block, Spec
+from hotlap.compiled.memory import row
+from hotlap.compiled.vectors import Vector, any_lane, floor, maximum, minimum, where
+from hotlap.engines.sim.block import DAMPER_KNOTS, Block, Spec
 from hotlap.engines.sim.ground import downhill
 from hotlap.engines.sim.wheels import largest, other_side
 
-_MAX_DAMPER_M_S = 10.0
 _BOTTOMING_DAMAGE_S_M = 8.0
 
 
@@ -21,47 +21,39 @@ def ride_heights_m(car: Block) -> Vector:
 
 @inline
 def _damper_n(spec: Spec, squeeze_m_s: Vector) -> Vector:
-    bumping = squeeze_m_s > 0.0
-    speed_m_s = minimum(abs(squeeze_m_s), _MAX_DAMPER_M_S)
-    slow_m_s = minimum(speed_m_s, where(bumping, spec.bump_knee_m_s, spec.rebound_knee_m_s))
-    slow_n = slow_m_s * where(bumping, spec.bump_slow_n_s_m, spec.rebound_slow_n_s_m)
-    fast_n_s_m = where(bumping, spec.bump_fast_n_s_m, spec.rebound_fast_n_s_m)
-    return copysign(slow_n + (speed_m_s - slow_m_s) * fast_n_s_m, squeeze_m_s)
-
-
-@inline
-def _axle_n(spec: Spec, length_m: Vector, squeeze_m_s: Vector) -> Vector:
-    """What the anti-roll bar and the third spring add at each wheel."""
-    opposite_m = other_side(length_m)
-    force_n = spec.anti_roll_n_m * (opposite_m - length_m)
-    mean_m = 0.5 * (length_m + opposite_m)
-    touching = mean_m < spec.heave_travel_m
-    if any_lane(touching):
-        mean_m_s = 0.5 * (squeeze_m_s + other_side(squeeze_m_s))
-        damping = where(mean_m_s > 0.0, spec.heave_bump_n_s_m, spec.heave_rebound_n_s_m)
-        heave_n = spec.heave_preload_n - spec.heave_spring_n_m * mean_m + damping * mean_m_s
-        force_n = where(touching, force_n + maximum(heave_n, 0.0), force_n)
+    knots_m_s, rates_n_s_m = spec.damper_knots_m_s, spec.damper_rates_n_s_m
+    force_n, speed_m_s = spec.damper_offset_n, minimum(squeeze_m_s, -row(knots_m_s, 0))
+    for knot in range(DAMPER_KNOTS):
+        force_n += row(rates_n_s_m, knot) * maximum(speed_m_s, row(knots_m_s, knot))
     return force_n
 
 
 @inline
-def wheel_loads_n(car: Block, ride_m: Vector) -> tuple[Vector, Vector]:
-    """Each wheel's load going up a ripple and coming down it. On smooth ground they are equal."""
+def _third_spring_n(spec: Spec, length_m: Vector, squeeze_m_s: Vector) -> Vector:
+    mean_m = 0.5 * (length_m + other_side(length_m))
+    mean_m_s = 0.5 * (squeeze_m_s + other_side(squeeze_m_s))
+    damping = where(mean_m_s > 0.0, spec.heave_bump_n_s_m, spec.heave_rebound_n_s_m)
+    force_n = spec.heave_preload_n - spec.heave_spring_n_m * mean_m + damping * mean_m_s
+    return where(mean_m < spec.heave_travel_m, maximum(force_n, 0.0), 0.0)
+
+
+@inline
+def wheel_loads_n(car: Block, ride_m: Vector) -> Vector:
     spec = car.spec
-    length_m = spec.bellcrank * maximum(ride_m, spec.packers_m)
-    grounded = length_m <= spec.travel_m
-    length_m = minimum(length_m, spec.travel_m)
-    tilting_m_s = spec.wheel_y_m * car.roll_rate_rad_s - spec.wheel_x_m * car.pitch_rate_rad_s
-    squeeze_m_s = spec.bellcrank * (car.ground_rate_m_s - car.speed_z_m_s - tilting_m_s)
-    spring_n = maximum(spec.preload_n - spec.spring_n_m * length_m, 0.0)
-    axle_n = _axle_n(spec, length_m, squeeze_m_s)
-    shake_m_s = spec.bellcrank * car.ripple_m_s
-    high_n = maximum(spring_n + _damper_n(spec, squeeze_m_s + shake_m_s), 0.0)
-    low_n = maximum(spring_n + _damper_n(spec, squeeze_m_s - shake_m_s), 0.0)
-    return (
-        where(grounded, maximum(high_n * spec.bellcrank + axle_n, 0.0), 0.0),
-        where(grounded, maximum(low_n * spec.bellcrank + axle_n, 0.0), 0.0),
-    )
+    height_m = maximum(ride_m, spec.packers_m)
+    grounded = height_m <= spec.travel_m
+    height_m = minimum(height_m, spec.travel_m)
+    squeeze_m_s = car.ground_rate_m_s - car.speed_z_m_s - spec.wheel_y_m * car.roll_rate_rad_s
+    squeeze_m_s += spec.wheel_x_m * car.pitch_rate_rad_s
+    spring_n = maximum(spec.preload_n - spec.spring_n_m * height_m, 0.0)
+    load_n = maximum(spring_n + _damper_n(spec, squeeze_m_s + car.ripple_m_s), 0.0)
+    # Short ripples go up in one substep and down in the next, by diagonals, so the body is still.
+    car.ripple_m_s = -car.ripple_m_s
+    length_m = spec.bellcrank * height_m
+    load_n += spec.anti_roll_n_m * (other_side(length_m) - length_m)
+    if any_lane(spec.has_heave_spring > 0.0):
+        load_n += _third_spring_n(spec, length_m, spec.bellcrank * squeeze_m_s)
+    return where(grounded, maximum(load_n, 0.0), 0.0)
 
 
 @inline

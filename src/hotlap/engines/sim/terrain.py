@@ -32,7 +32,7 @@ class Strip(NamedTuple):
     friction: Any
     rolling_resistance: Any
     ripple_m: Any  # Amplitude.
-    ripple_rad_m: Any
+    ripples_per_m: Any
     follows_banking: Any
     kerb_slope: Any
     barrier_bounce: Any
@@ -58,7 +58,7 @@ def _strips(road: Surface, side: Roadside) -> tuple[Strip, ...]:
             friction=surface.friction,
             rolling_resistance=surface.rolling_resistance,
             ripple_m=surface.roughness_m / 2,
-            ripple_rad_m=math.tau / surface.roughness_wavelength_m,
+            ripples_per_m=1 / surface.roughness_wavelength_m,
             follows_banking=follows_banking,
             kerb_slope=slope,
             barrier_bounce=max(absorbed - 1, 0.0),

@@ -13,10 +13,10 @@ import numpy as np
 
 from hotlap.cars.car import Tyre
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import growth, reciprocals, small_cos, small_sin
+from hotlap.compiled.maths import decay, small_cos, small_sin
 from hotlap.compiled.memory import row
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, maximum, minimum, sqrt
+from hotlap.compiled.vectors import Vector, join, maximum, minimum, quarters, sqrt, where
 from hotlap.engines.sim.block import TYRE_TERMS, Block, Spec
 
 MAX_SLIP = 1.5
@@ -68,36 +68,41 @@ def _force_per_slip(spec: Spec, w: Vector) -> Vector:
 
 @inline
 def peak_force_n(spec: Spec, load_n: Vector) -> Vector:
-    extra = spec.light_friction_gain / growth(spec.friction_fade_per_n * load_n)
+    extra = spec.light_friction_gain * decay(spec.friction_fade_per_n * load_n)
     return load_n * (spec.heavy_friction + extra)
 
 
 @inline
-def _wheel_angles_rad(spec: Spec, steer_rad: Vector) -> Vector:
-    """Ackermann steering: the outer front wheel turns less than the inner one."""
-    outer_rad = maximum(steer_rad * spec.outer_when, 0.0)
-    easing = 1.0 + outer_rad * spec.ackermann
-    return spec.toe_rad + spec.is_front * steer_rad / easing
+def _wheel_headings(spec: Spec, steer_rad: Vector) -> tuple[Vector, Vector]:
+    """Cosines and sines. By Ackermann's steering the outer wheel turns less than the inner one."""
+    outer_rad = steer_rad / (1.0 + abs(steer_rad) * spec.ackermann)
+    right_rad, left_rad, _, _ = quarters(spec.toe_rad)
+    right_rad += where(steer_rad > 0.0, outer_rad, steer_rad)
+    left_rad += where(steer_rad > 0.0, steer_rad, outer_rad)
+    cos, sin = quarters(spec.toe_cos), quarters(spec.toe_sin)
+    return (
+        join(small_cos(right_rad), small_cos(left_rad), cos[2], cos[3]),
+        join(small_sin(right_rad), small_sin(left_rad), sin[2], sin[3]),
+    )
 
 
 @inline
 def touch_ground(car: Block, steer_rad: Vector, peak_n: Vector, step_s: Vector) -> Contact:
     spec = car.spec
-    angle_rad = _wheel_angles_rad(spec, steer_rad)
-    cos, sin = small_cos(angle_rad), small_sin(angle_rad)
+    cos, sin = _wheel_headings(spec, steer_rad)
     forward_m_s = car.speed_x_m_s - car.yaw_rate_rad_s * spec.wheel_y_m
     left_m_s = car.speed_y_m_s + car.yaw_rate_rad_s * spec.wheel_x_m
     along_m_s, across_m_s = forward_m_s * cos + left_m_s * sin, left_m_s * cos - forward_m_s * sin
     rolling_m_s = maximum(abs(along_m_s), _CREEP_M_S)
     speed_m_s = maximum(sqrt(forward_m_s * forward_m_s + left_m_s * left_m_s), _CREEP_M_S)
-    per_along, per_speed = reciprocals(rolling_m_s, speed_m_s)
+    per_along, per_speed = 1.0 / rolling_m_s, 1.0 / speed_m_s
     spin_slip = (along_m_s - car.spin_rad_s * spec.radius_m) * per_along
     side_slip = across_m_s * per_speed
     slip = sqrt(spin_slip * spin_slip + side_slip * side_slip)
     capped = minimum(slip, MAX_SLIP)
     limit_n = peak_n * (1.0 + SKID_GAIN * capped)
-    w, per_slip = reciprocals(1.0 + spec.tyre_slip_scale * capped, maximum(slip, MAX_SLIP))
-    rate_n = limit_n * (MAX_SLIP * per_slip) * _force_per_slip(spec, w)
+    w = 1.0 / (1.0 + spec.tyre_slip_scale * capped)
+    rate_n = limit_n * (MAX_SLIP / maximum(slip, MAX_SLIP)) * _force_per_slip(spec, w)
     # Near a standstill the true rate would reverse the body's motion within one substep.
     stable_n_s_m = spec.tyre_mass_kg * (1.0 / step_s)
     along_n_s_m = minimum(rate_n * per_along, stable_n_s_m)

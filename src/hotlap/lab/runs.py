@@ -1,0 +1,97 @@
+"""What an experiment's workers do. They need no files: a task carries all that it uses."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.stints import Relay, run_stints
+from hotlap.driving.venue import Venue
+from hotlap.engines.engine import NO_WEAR
+from hotlap.engines.seating import BATCH_LANES
+from hotlap.neat.genome import Genome
+from hotlap.online.strategies import Strategy
+from hotlap.training.champion import TEST_LAPS, timed_lap_s
+from hotlap.training.fitness import Fitness
+from hotlap.training.generations import GenerationalRun
+from hotlap.training.job import cpu_clock_s
+from hotlap.training.learning import Learning
+from hotlap.training.online import start_learning
+from hotlap.training.plan import Plan
+
+Values = dict[str, Any]
+RUNS_PER_BATCH = BATCH_LANES
+
+
+class RunTask(NamedTuple):
+    plan: Plan
+    venues: Sequence[Venue]
+    fitness: Fitness
+    strategy: Strategy | None
+
+
+class TestTask(NamedTuple):
+    driver: Driver
+    venue: Venue
+
+
+def _outcome(task: RunTask, champion: Genome, curve: list[float], simulated_s: float) -> Values:
+    driver = task.plan.driver_with(champion).model_dump(mode="json")
+    return {"champion": driver, "curve": curve, "simulated_s": round(simulated_s, 3)}
+
+
+def _with_cpu(outcomes: list[Values], cpu_s: float) -> list[Values]:
+    total_s = sum(outcome["simulated_s"] for outcome in outcomes) or 1.0
+    return [each | {"cpu_s": round(cpu_s * each["simulated_s"] / total_s, 4)} for each in outcomes]
+
+
+def _learn(learnings: Sequence[Learning]) -> list[list[float]]:
+    """Each car's lap times. A car gets its next slot as soon as its last one ends."""
+    relay, curves = Relay(learnings[0].crew), [list[float]() for _ in learnings]
+    for learning in learnings:
+        relay.start(learning.car, learning.begin_slot())
+    while ended := relay.run():
+        for car, stint in ended:
+            curves[car] += [lap.lap_time_s for lap in learnings[car].end_slot(stint)]
+            if not learnings[car].finished:
+                relay.start(car, learnings[car].begin_slot())
+    return curves
+
+
+def run_online(tasks: Sequence[RunTask]) -> list[Values]:
+    """Runs on one track, as one block of the simulator, or one run on another engine."""
+    start_s, cars = cpu_clock_s(), [task.venues[0].car for task in tasks]
+    with tasks[0].venues[0].open(cars, wear=NO_WEAR) as engine:
+        crew = Crew(engine, [task.plan.driver for task in tasks], cars)
+        crew.seats["handover"]["ticks"] = [task.plan.settings.handover for task in tasks]
+        learnings = []
+        for car, task in enumerate(tasks):
+            # Users' objects may keep state, which runs must not share.
+            fitness, strategy = copy.deepcopy((task.fitness, task.strategy))
+            learner = task.plan.learner(None, strategy)
+            learnings.append(start_learning(task.plan.settings, learner, fitness, crew, car))
+        curves = _learn(learnings)
+    outcomes = [
+        _outcome(task, learning.leaders[0], curve, learning.counters.simulated_s)
+        for task, learning, curve in zip(tasks, learnings, curves, strict=True)
+    ]
+    return _with_cpu(outcomes, cpu_clock_s() - start_s)
+
+
+def run_generations(tasks: Sequence[RunTask]) -> list[Values]:
+    (task,), start_s, curve = tasks, cpu_clock_s(), []
+    with GenerationalRun(task.plan, task.venues, task.fitness, None) as run:
+        while not run.finished:
+            curve += [row.best_fitness for row in run.advance()]
+    outcome = _outcome(task, run.leaders[-1], curve, run.counters.simulated_s)
+    return _with_cpu([outcome], cpu_clock_s() - start_s)
+
+
+def test_champions(tasks: Sequence[TestTask]) -> list[Values]:
+    """The paper's test, on one track: the second of two laps from the grid."""
+    start_s, cars = cpu_clock_s(), [task.venue.car for task in tasks]
+    with tasks[0].venue.open(cars) as engine:
+        stints = run_stints(Crew(engine, [task.driver for task in tasks], cars), laps=TEST_LAPS)
+    outcomes = [{"lap_s": timed_lap_s(each), "simulated_s": each.time_s} for each in stints]
+    return _with_cpu(outcomes, cpu_clock_s() - start_s)

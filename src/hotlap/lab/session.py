@@ -1,0 +1,160 @@
+"""What a study asks for: runs over a grid of settings, and tests of their champions."""
+
+import functools
+import hashlib
+import inspect
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hotlap.cars.car import Car
+from hotlap.driving.driver import Driver
+from hotlap.driving.venue import Venue, choose_venue
+from hotlap.errors import InputError
+from hotlap.lab import runs
+from hotlap.lab.store import Piece, Store, digest
+from hotlap.lab.workers import send_by_value
+from hotlap.online.plugins import UNNAMED, find_strategy
+from hotlap.storage import StrPath, validated
+from hotlap.tracks.catalogue import load_track
+from hotlap.tracks.track import Track
+from hotlap.training.fitness import find_fitness
+from hotlap.training.plan import Plan, make_plan
+from hotlap.training.settings import EvolveSettings, refuse_unused
+
+MAX_RUNS = 100_000
+_TESTS_PER_BATCH = 256
+
+Settings = Mapping[str, Any]
+# A row of labels for the tables, and the settings that it stands for.
+Cell = tuple[dict[str, Any], dict[str, Any]]
+
+
+def combinations(**factors: Sequence[Any]) -> list[dict[str, Any]]:
+    return [dict(zip(factors, row, strict=True)) for row in itertools.product(*factors.values())]
+
+
+@functools.lru_cache(maxsize=128)
+def _track_digest(track: Track) -> str:
+    return hashlib.sha256(repr((track.segments, track.grid)).encode()).hexdigest()
+
+
+def venue_digest(venue: Venue) -> str:
+    return digest(venue.engine, venue.track and _track_digest(venue.track), venue.car.model_dump())
+
+
+def _source_digest(plugin: object) -> str | None:
+    """An edit to a user's module must not be answered with its old results."""
+    module = inspect.getmodule(plugin if inspect.isroutine(plugin) else type(plugin))
+    file = getattr(module, "__file__", None)
+    if plugin is None or file is None or str(module and module.__name__).startswith("hotlap."):
+        return None
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
+
+
+class Session:
+    def __init__(
+        self,
+        store: Store,
+        runs: int,
+        *,
+        laps: int | None,
+        seed: int,
+        test_engine: str,
+        torcs_dir: StrPath | None,
+    ) -> None:
+        self.store, self.runs, self.laps, self.seed = store, runs, laps, seed
+        self.test_engine, self.torcs_dir = test_engine, torcs_dir
+        self._tracks: dict[str, Track] = {}
+
+    def track(self, name: str) -> Track:
+        if name not in self._tracks:
+            self._tracks[name] = load_track(name, torcs_dir=self.torcs_dir)
+        return self._tracks[name]
+
+    def test_venue(self, track: str, car: Car | None = None) -> Venue:
+        return choose_venue(
+            engine=self.test_engine, track=self.track(track), car=car, torcs_dir=self.torcs_dir
+        )
+
+    def _plan(self, settings: Settings) -> tuple[Plan, list[Venue]]:
+        parent = settings.get("from_driver")
+        values = {"torcs_dir": self.torcs_dir, **settings}
+        if isinstance(parent, Driver):
+            values["from_driver"] = UNNAMED
+        chosen = validated(EvolveSettings, values)
+        refuse_unused(chosen, values)
+        if chosen.engine == "scr":
+            raise InputError("engine: an experiment runs on sim or torcs")
+        if self.laps and chosen.method == "online":
+            chosen = chosen.model_copy(update={"laps": self.laps})
+        return make_plan(chosen, parent, [self.track(name) for name in chosen.track])
+
+    def _pieces(self, settings: Settings, numbers: Sequence[int]) -> list[Piece]:
+        plan, venues = self._plan(settings)
+        chosen, online = plan.settings, plan.settings.method == "online"
+        fitness = find_fitness(chosen.fitness, chosen.method)
+        strategy = find_strategy(chosen.strategy, chosen.selection)
+        plan.learner(None, strategy)  # This refuses impossible settings before any work starts.
+        for plugin in (fitness, strategy):
+            send_by_value(plugin)
+        described = chosen.model_dump(exclude={"track", "car", "from_driver", "torcs_dir", "seed"})
+        places, sources = list(map(venue_digest, venues)), map(_source_digest, (fitness, strategy))
+        common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, *sources)
+        compute = runs.run_online if online else runs.run_generations
+        batch = runs.RUNS_PER_BATCH if online and chosen.engine == "sim" else 1
+        pieces = []
+        for seed in (settings.get("seed", self.seed) + number for number in numbers):
+            own = plan.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
+            task = runs.RunTask(own, venues, fitness, strategy)
+            group = chosen.engine, _track_digest(venues[0].track)
+            pieces.append(Piece(digest(common, seed), compute, task, group, batch))
+        return pieces
+
+    def evolve(self, cells: Sequence[Cell]) -> pd.DataFrame:
+        """A row per run, with its labels, its curve and its champion's test on its own track.
+
+        A cell is run `runs` times, unless its labels give one `run`. Run n's seed is n above the
+        first in every cell.
+        """
+        if len(cells) * (1 if "run" in cells[0][0] else self.runs) > MAX_RUNS:
+            raise InputError(f"an experiment may have {MAX_RUNS:,} runs")
+        rows, pieces = [], []
+        for labels, settings in cells:
+            numbers = [labels["run"]] if "run" in labels else range(self.runs)
+            rows += [labels | {"run": number} for number in numbers]
+            pieces += self._pieces(settings, numbers)
+        outcomes = self.store.fetch("evolving", pieces)
+        for row, piece, outcome in zip(rows, pieces, outcomes, strict=True):
+            online = piece.task.plan.settings.method == "online"
+            curve = np.array(outcome["curve"])
+            row |= {"curve": curve, "online": online, "simulated_s": outcome["simulated_s"]}
+            row |= {"champion": validated(Driver, outcome["champion"])}
+            row |= {"venue": replace(piece.task.venues[0], engine=self.test_engine)}
+            if online and len(curve):
+                parts = {"first_100_s": curve[:100], "first_500_s": curve[:500]}
+                parts["last_100_s"] = curve[-100:]
+                row |= {name: round(float(laps_s.mean()), 3) for name, laps_s in parts.items()}
+        table = pd.DataFrame(rows)
+        return table.assign(champion_s=self.test(list(table["champion"]), list(table["venue"])))
+
+    def test(self, champions: Sequence[Driver], venues: Sequence[Venue]) -> list[float]:
+        """Each champion's second lap, or NaN if it does not finish."""
+        places = {id(venue): venue_digest(venue) for venue in venues}
+        drivers = {id(champion): digest(champion.model_dump()) for champion in champions}
+        pieces = [
+            Piece(
+                digest("test", drivers[id(champion)], places[id(venue)]),
+                runs.test_champions,
+                runs.TestTask(champion, venue),
+                places[id(venue)],
+                _TESTS_PER_BATCH if venue.engine == "sim" else 1,
+            )
+            for champion, venue in zip(champions, venues, strict=True)
+        ]
+        return [each["lap_s"] or np.nan for each in self.store.fetch("testing", pieces)]

@@ -1,0 +1,80 @@
+"""Where an experiment's work is done: in this process, on this machine's cores, or on Dask."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import as_completed
+from contextlib import ExitStack
+from typing import Any
+
+import cloudpickle
+import loky
+
+from hotlap.errors import EngineError, InputError
+
+Work = Callable[[], Any]
+_CONNECT_S = 15
+
+
+def send_by_value(plugin: object) -> None:
+    """Have a user's module travel with the work, since a worker may not have its file."""
+    module = inspect.getmodule(plugin if inspect.isroutine(plugin) else type(plugin))
+    if module and module.__name__.partition(".")[0] not in ("hotlap", "builtins", "functools"):
+        cloudpickle.register_pickle_by_value(module)
+
+
+def _do(packed: bytes) -> Any:
+    return cloudpickle.loads(packed)()
+
+
+class Workers(ExitStack):
+    """They start when there is work, and end with the `with`."""
+
+    def __init__(self, count: int, cluster: str | None) -> None:
+        super().__init__()
+        self._count, self._pool = count, None
+        self._client: Any = None if cluster is None else self._connect(cluster)
+
+    def _connect(self, address: str) -> Any:
+        import distributed
+
+        try:
+            client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+        except (OSError, ValueError):
+            raise InputError(
+                f"cluster: no Dask scheduler answered at {address!r:.80} within {_CONNECT_S} s"
+            ) from None
+        return self.enter_context(client)
+
+    def do(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        """Each work's number and result, as they end."""
+        if self._client:
+            yield from self._on_cluster(works)
+        elif self._count == 1 or len(works) == 1:
+            yield from enumerate(work() for work in works)
+        else:
+            yield from self._on_cores(works)
+
+    def _on_cores(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        if self._pool is None:
+            # Unlike the standard pool, loky's needs no `__main__` guard in a user's script, and its
+            # idle workers leave by themselves if this process is killed.
+            self._pool = pool = loky.ProcessPoolExecutor(self._count, timeout=10)
+            self.callback(pool.shutdown, kill_workers=True)
+        assert self._pool
+        futures = {self._pool.submit(work): number for number, work in enumerate(works)}
+        try:
+            yield from ((futures[each], each.result()) for each in as_completed(futures))
+        except loky.BrokenProcessPool:
+            raise EngineError("a worker was killed; run the same command to carry on") from None
+
+    def _on_cluster(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        import distributed
+
+        # The scheduler gives a lost worker's tasks to another.
+        submit = self._client.submit
+        futures = {submit(_do, cloudpickle.dumps(w), pure=False): k for k, w in enumerate(works)}
+        try:
+            for each in distributed.as_completed(list(futures), loop=self._client.loop):
+                yield futures.pop(each), each.result()
+        except (distributed.KilledWorker, distributed.CancelledError):
+            raise EngineError("the cluster was lost; run the same command to carry on") from None
