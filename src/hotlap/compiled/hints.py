@@ -29,14 +29,3 @@ def align_stack(_: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(), emit
-
-
-@intrinsic
-def reread(_: Any) -> Any:
-    """From here on read records afresh. LLVM would rather copy their fields to the stack."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        _opaque(builder)
-        return context.get_dummy_value()
-
-    return types.none(), emit

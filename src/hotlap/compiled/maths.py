@@ -76,7 +76,7 @@ def atan2(y: Vector, x: Vector) -> Vector:
 
 @inline
 def decay(x: Vector) -> Vector:
-    """exp(-x) for x >= 0, within 3e-4."""
+    """exp(-x) for x >= 0, within 6e-4."""
     x = minimum(x, 12.0)
     result = 1.0 + x * (x * (1 / 128 - x * (1 / 3072)) - 1 / 8)
     result *= result

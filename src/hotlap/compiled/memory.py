@@ -93,26 +93,27 @@ def as_vectors(_: Any, record: Any) -> Any:
 
 
 def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
-    """Emit an 8 x 8 transpose as three rounds of shuffles, each one instruction on x86 and Arm."""
-    for distance, low, high in [
-        (4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15)),
-        (2, (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)),
-        (1, (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)),
-    ]:
+    """Emit a 4 x 4 transpose in both halves of four vectors, in shuffles of one instruction."""
+    for distance in (2, 1):
         mixed = list(rows)
-        for index in (index for index in range(8) if not index & distance):
+        for index in (index for index in range(4) if not index & distance):
             pair = rows[index], rows[index + distance]
-            mixed[index] = shuffle(builder, *pair, low)
-            mixed[index + distance] = shuffle(builder, *pair, high)
+            mixed[index] = shuffle(builder, *pair, (0, 8, 1, 9, 4, 12, 5, 13))
+            mixed[index + distance] = shuffle(builder, *pair, (2, 10, 3, 11, 6, 14, 7, 15))
         rows = mixed
     return rows
 
 
 def _columns(builder: Any, rows: list[Any]) -> list[Any]:
+    """Emit the four columns of rows of four."""
     if len(rows) % 8:
-        squares = [[shuffle(builder, row, row, [k]) for k in range(8)] for row in rows]
+        squares = [[shuffle(builder, row, row, [k]) for k in range(4)] for row in rows]
     else:
-        squares = [_transpose(builder, rows[k : k + 8]) for k in range(0, len(rows), 8)]
+        eights = (rows[first : first + 8] for first in range(0, len(rows), 8))
+        squares = [
+            _transpose(builder, [concatenate(builder, eight[k::4]) for k in range(4)])
+            for eight in eights
+        ]
     return [concatenate(builder, parts) for parts in zip(*squares, strict=True)]
 
 
@@ -120,7 +121,7 @@ def _columns(builder: Any, rows: list[Any]) -> list[Any]:
 def gather(_: Any, table: Any, index: Any) -> Any:
     """The eight columns of `table[index]` as vectors. Indices are clamped, and NaN reads row 0.
 
-    Loading whole rows and transposing them is several times faster than gather instructions.
+    Loading half rows and transposing them is several times faster than gather instructions.
     """
     result = types.UniTuple(index, TABLE_COLUMNS)
 
@@ -132,12 +133,15 @@ def gather(_: Any, table: Any, index: Any) -> Any:
         wanted = builder.select(builder.fcmp_ordered(">", values[1], low), values[1], low)
         wanted = builder.select(builder.fcmp_ordered("<", wanted, high), wanted, high)
         whole = builder.fptosi(wanted, ir.VectorType(INT32, index.width))
-        rows = []
+        halves: dict[int, list[Any]] = {0: [], 4: []}
         for lane in range(index.width):
             number = builder.zext(builder.extract_element(whole, INT32(lane)), count.type)
             start = builder.mul(number, count.type(TABLE_COLUMNS))
-            address = _address(context, builder, table, values[0], start, TABLE_COLUMNS)
-            rows.append(builder.load(address, align=4))
-        return context.make_tuple(builder, result, _columns(builder, rows))
+            for column, rows in halves.items():
+                first = builder.add(start, count.type(column))
+                address = _address(context, builder, table, values[0], first, 4)
+                rows.append(builder.load(address, align=4))
+        columns = [column for rows in halves.values() for column in _columns(builder, rows)]
+        return context.make_tuple(builder, result, columns)
 
     return (result(table, index), emit) if _holds_floats(table) else None

@@ -4,6 +4,7 @@ Compiled code reads `record.field`; Python reads `array["field"]`.
 """
 
 import functools
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias, get_origin, get_type_hints
 
@@ -29,6 +30,19 @@ PerWheel = Annotated[Vector, (np.float32, (4, LANES))]
 _CACHE_LINE_BYTES = 64
 
 
+def _on_cache_lines(fields: list[tuple[str, Any]]) -> np.dtype[Any]:
+    """A layout in which no vector straddles two cache lines."""
+    names, kinds = zip(*fields, strict=True)
+    offsets, end = [], 0
+    for kind in kinds:
+        size = np.dtype(kind).itemsize
+        offsets.append(end + -end % math.gcd(size, _CACHE_LINE_BYTES))
+        end = offsets[-1] + size
+    size = end + -end % _CACHE_LINE_BYTES
+    layout = {"names": names, "formats": kinds, "offsets": offsets, "itemsize": size}
+    return np.dtype(layout, align=True)  # type: ignore[call-overload]
+
+
 class Record:
     """Subclass this and annotate the fields. It is never instantiated; see `zeros`."""
 
@@ -41,7 +55,7 @@ class Record:
             if isinstance(kind, tuple):
                 kind = kind[0], tuple(lanes if size == LANES else size for size in kind[1])
             fields.append((name, kind))
-        return np.dtype(fields, align=True)
+        return np.dtype(fields, align=True) if lanes == 1 else _on_cache_lines(fields)
 
     @classmethod
     def zeros(cls, count: int, lanes: int = 1) -> Array:

@@ -21,10 +21,11 @@ class Brain(Record):
     inputs: Int32
     neurons: Int32
     shifts_gear: Flag
-    # Where its numbers start in its car's rows of weights and values.
+    # Where an overtaker's numbers start in its car's rows of weights and values.
     first_weight: Int32
     first_value: Int32
     clear_road_input: Int32
+    road_is_clear: Flag
     beam_range_m: Float32
     opponent_range_m: Float32
     sensors: Annotated[Array, (np.uint8, (MAX_INPUTS,))]
@@ -32,6 +33,10 @@ class Brain(Record):
     bounds: Annotated[Array, (np.uint8, (MAX_INPUTS + 1,))]
     sources: Annotated[Array, (np.uint8, (MAX_ANGLES + MAX_INPUTS,))]
     scales: Annotated[Array, (np.float32, (MAX_INPUTS,))]
+    # Most inputs are one beam, and are read without a branch. The others are then put right.
+    beams: Annotated[Array, (np.uint8, (MAX_INPUTS,))]
+    others: Annotated[Array, (np.uint8, (MAX_INPUTS,))]
+    other_count: Int32
 
 
 def _sources(given: Input, beam_angles_deg: Sequence[float]) -> list[int]:
@@ -49,6 +54,11 @@ def plan_brain(brain: Any, senses: Senses, outputs: int, beam_angles_deg: Sequen
     brain["bounds"][1 : count + 1] = np.cumsum([len(each) for each in sources])
     brain["sources"][: brain["bounds"][count]] = np.concatenate(sources)
     brain["scales"][:count] = [given.scale for given in senses.inputs]
+    plain = (brain["sensors"][:count] == BEAMS) & (np.diff(brain["bounds"][: count + 1]) == 1)
+    plain &= np.arange(count) != brain["clear_road_input"]
+    brain["beams"][:count] = plain * [each[0] for each in sources]
+    brain["other_count"] = np.count_nonzero(~plain)
+    brain["others"][: brain["other_count"]] = np.flatnonzero(~plain)
 
 
 @inline
@@ -81,31 +91,33 @@ def _other_reading(brain: Brain, frame: Frame, index: int) -> float:
 
 
 @inline
-def _read_inputs(brain: Brain, frame: Frame, values: Array) -> bool:
-    """Write the inputs and the bias. Returns whether the road ahead is clear."""
-    clear = False
+def read_inputs(brain: Brain, frame: Frame, values: Array) -> None:
+    """Write the inputs and the bias."""
+    range_m = brain.beam_range_m
     for index in range(brain.inputs):
+        values[index] = min(frame.beams_m[brain.beams[index]], range_m) * brain.scales[index]
+    for at in range(brain.other_count):
+        index = brain.others[at]
         if brain.sensors[index] == BEAMS:
-            value = _longest_beam_m(brain, frame, index)
+            reach_m = _longest_beam_m(brain, frame, index)
+            values[index] = reach_m * brain.scales[index]
             if index == brain.clear_road_input:
-                clear = value >= brain.beam_range_m
+                brain.road_is_clear = reach_m >= range_m
         else:
-            value = _other_reading(brain, frame, index)
-        values[index] = value * brain.scales[index]
+            values[index] = _other_reading(brain, frame, index) * brain.scales[index]
     values[brain.inputs] = 1.0
-    return clear
 
 
 @inline
-def think(
-    brain: Brain, chassis: Chassis, frame: Frame, weights: Array, values: Array, gear: int
-) -> Command:
+def fire_neurons(brain: Brain, weights: Array, values: Array) -> None:
+    activate(weights, values, brain.inputs + 1, brain.neurons)
+
+
+@inline
+def read_outputs(brain: Brain, chassis: Chassis, values: Array, gear: int) -> Command:
     """`gear` is the programmed choice, which a third output overrules."""
-    own = values[brain.first_value :]
-    clear = _read_inputs(brain, frame, own)
     sensors = brain.inputs + 1
-    activate(weights[brain.first_weight :], own, sensors, brain.neurons)
-    pedal = 1.0 if clear else 2.0 * own[sensors + 1] - 1.0
+    pedal = 1.0 if brain.road_is_clear else 2.0 * values[sensors + 1] - 1.0
     if brain.shifts_gear:
-        gear = min(1 + int(own[sensors + 2] * chassis.top_gear), chassis.top_gear)
-    return Command(pedal, 2.0 * own[sensors] - 1.0, 0.0, gear)
+        gear = min(1 + int(values[sensors + 2] * chassis.top_gear), chassis.top_gear)
+    return Command(pedal, 2.0 * values[sensors] - 1.0, 0.0, gear)

@@ -73,6 +73,7 @@ class Crew:
         empty = np.zeros((len(drivers), 0), np.float32)
         self.cockpits = Cockpits(engine.frames, self.seats, empty, empty)
         self.seats["kind"] = EMPTY
+        self._neurons = self.seats["brain"]["neurons"]
         alike: dict[tuple[int, int], list[int]] = {}
         for index, (driver, car) in enumerate(zip(drivers, cars, strict=True)):
             alike.setdefault((id(driver), id(car)), []).append(index)
@@ -125,7 +126,7 @@ class Crew:
     def set_network(self, cars: Any, wiring: Wiring) -> None:
         """Hand one car, or some, to another network on the same senses. It starts at rest."""
         self._load(cars, wiring.weights, wiring.value_count)
-        self.seats["brain"]["neurons"][cars] = wiring.neurons
+        self._neurons[cars] = wiring.neurons
 
     def _load(self, cars: Any, own_weights: Array, value_count: int) -> None:
         frames, seats, weights, values = self.cockpits

@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from hotlap.compiled.hints import align_stack
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Flag, Float32, Record
 from hotlap.driving.command import Command
-from hotlap.driving.seat import EMPTY, Seat, decide
+from hotlap.driving.seat import EMPTY, Seat, act, look, think
 from hotlap.driving.tally import LAPS_PER_CALL, Tally
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.step import step_races
@@ -66,6 +67,7 @@ def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
     if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
         _note_lap(seat, frame)
     over = tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit
+    over |= tally.until_recovered and seat.recovery.mode == 0
     if over or retired or tally.ticks_recovering >= tally.recovery_limit:
         tally.done, tally.retired = True, retired
         _total_up(tally, frame)
@@ -119,12 +121,19 @@ def _drive_cars(
     When `racing`, a car whose stint is over drives on, so as not to stand in the others' way.
     """
     frames, seats, weights, values = cockpits
+    # In short loops the processor overlaps the cars' networks, each a long chain of waits.
+    for car in cars:
+        if racing or not seats[car].tally.done:
+            look(seats[car], frames[car], values[car])
+    for car in cars:
+        if racing or not seats[car].tally.done:
+            think(seats[car], weights[car], values[car])
     for lane, car in enumerate(cars):
         frame, seat = frames[car], seats[car]
         if seat.tally.done and not racing:
             continue
         if seat.kind != EMPTY:
-            _apply(block, lane, decide(seat, frame, weights[car], values[car]))
+            _apply(block, lane, act(seat, frame, weights[car], values[car]))
         if not seat.tally.done:
             _count_tick(seat, frame, block.touched[lane])
         if car < readings.shape[1]:
@@ -185,6 +194,7 @@ def drive_blocks(
 ) -> None:
     """Drive the simulator's races for up to `ticks`, while at least `fewest` stints go on in their
     blocks. The first cars each fill a column of `readings`."""
+    align_stack()
     for first in range(0, len(blocks), race_size):
         for tick in range(ticks):
             _sense_race(blocks, fans, terrain.pieces, cockpits, first, race_size)

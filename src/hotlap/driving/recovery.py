@@ -49,7 +49,7 @@ def _switch(recovery: Recovery, mode: int, time_s: float) -> None:
 
 
 @inline
-def is_recovering(recovery: Recovery, frame: Frame) -> bool:
+def watch_for_trouble(recovery: Recovery, frame: Frame) -> None:
     """Take the car over or hand it back, as this frame calls for."""
     position, angle_rad = abs(frame.track_position), abs(frame.angle_rad)
     if recovery.mode == IDLE:
@@ -64,7 +64,6 @@ def is_recovering(recovery: Recovery, frame: Frame) -> bool:
         and frame.speed_x_m_s > _MANOEUVRE_M_S
     ):
         _switch(recovery, IDLE, frame.time_s)
-    return recovery.mode != IDLE
 
 
 @inline
@@ -82,7 +81,7 @@ def _choose_direction(recovery: Recovery, frame: Frame, error_rad: float) -> Non
     if error_rad < recovery.least_error_rad - _PROGRESS_RAD:
         recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
     under_way = error_rad < 2 * _MAX_APPROACH_RAD and frame.speed_x_m_s > _STALLED_M_S
-    skidding = math.hypot(frame.speed_x_m_s, frame.speed_y_m_s) > 2 * _MANOEUVRE_M_S
+    skidding = frame.speed_x_m_s**2 + frame.speed_y_m_s**2 > (2 * _MANOEUVRE_M_S) ** 2
     if recovery.mode == FORWARDS and (under_way or skidding):
         recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
     blocked = frame.time_s - recovery.progress_s > _BLOCKED_S

@@ -6,7 +6,7 @@ import numpy as np
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Float32, Float64, Int32, Int64, Record
-from hotlap.driving.brain import Brain, think
+from hotlap.driving.brain import Brain, fire_neurons, read_inputs, read_outputs
 from hotlap.driving.chassis import Chassis
 from hotlap.driving.command import Command
 from hotlap.driving.gearbox import ShiftPoints, choose_gear
@@ -19,7 +19,7 @@ from hotlap.driving.programs.longest_beam import (
 from hotlap.driving.programs.rules import Rules, drive_rules
 from hotlap.driving.programs.sample import SamplePace, SampleState, drive_sample
 from hotlap.driving.programs.turn_speeds import TurnSpeeds, drive_turn_speeds
-from hotlap.driving.recovery import Recovery, is_recovering, recover
+from hotlap.driving.recovery import IDLE, Recovery, recover, watch_for_trouble
 from hotlap.driving.tally import LAPS_PER_CALL, Tally
 from hotlap.sensors.frame import Frame
 from hotlap.sensors.opponents import SECTORS
@@ -92,12 +92,15 @@ def _has_company(frame: Frame, within_m: float) -> bool:
 
 @inline
 def _ask_networks(seat: Seat, frame: Frame, weights: Array, values: Array, gear: int) -> Command:
-    command = think(seat.brain, seat.chassis, frame, weights, values, gear)
+    command = read_outputs(seat.brain, seat.chassis, values, gear)
     if seat.kind == MIX:
         # Both always think, so that neither takes over with stale memories.
-        passing = think(seat.overtaker, seat.chassis, frame, weights, values, gear)
+        brain = seat.overtaker
+        own = values[brain.first_value :]
+        read_inputs(brain, frame, own)
+        fire_neurons(brain, weights[brain.first_weight :], own)
         if _has_company(frame, seat.switch_m):
-            command = passing
+            command = read_outputs(brain, seat.chassis, own, gear)
     return _blend(seat.handover, seat.tally.ticks, command)
 
 
@@ -115,13 +118,31 @@ def _run_program(seat: Seat, frame: Frame, gear: int) -> Command:
 
 
 @inline
-def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
-    """What this driver does, from its frame alone."""
+def _is_thinking(seat: Seat) -> bool:
+    return seat.kind <= MIX and seat.recovery.mode == IDLE
+
+
+@inline
+def look(seat: Seat, frame: Frame, values: Array) -> None:
+    if seat.kind != SAMPLE and seat.kind != EMPTY:
+        watch_for_trouble(seat.recovery, frame)
+    if _is_thinking(seat):
+        read_inputs(seat.brain, frame, values)
+
+
+@inline
+def think(seat: Seat, weights: Array, values: Array) -> None:
+    if _is_thinking(seat):
+        fire_neurons(seat.brain, weights, values)
+
+
+@inline
+def act(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
     handover = seat.handover
     if seat.kind == SAMPLE:
         return drive_sample(seat.sample, seat.sample_pace, frame)
     gear = choose_gear(seat.shifts, frame.gear, frame.speed_x_m_s)
-    if is_recovering(seat.recovery, frame):
+    if seat.recovery.mode != IDLE:
         command = recover(seat.recovery, seat.chassis, frame, gear)
         handover.held_pedal, handover.held_steer = command.pedal, command.steer
     elif seat.kind <= MIX:
@@ -131,3 +152,10 @@ def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
     late = _mixed(command, handover.pedal, handover.steer, seat.delay)
     handover.pedal, handover.steer = command.pedal, command.steer
     return late
+
+
+def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
+    """What this driver does, from its frame alone. A block takes each step for all of its cars."""
+    look(seat, frame, values)
+    think(seat, weights, values)
+    return act(seat, frame, weights, values)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.loop import Cockpits, Reading, drive_blocks, set_controls
-from hotlap.driving.tally import TALLY_FIELDS, Stint, to_stint
+from hotlap.driving.tally import TALLY_FIELDS, PlainTally, Stint, to_stint
 from hotlap.engines.engine import Engine
 from hotlap.engines.sim.block import TICK_MS
 from hotlap.engines.sim.simulator import Simulator
@@ -20,8 +20,7 @@ _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LIMIT = 2**62
 _NEVER = Event()
-_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 3)
-_DONE, _LAPS_NOTED = TALLY_FIELDS.index("done"), TALLY_FIELDS.index("laps_noted")
+_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 4)
 NO_READINGS = Reading.zeros(0).reshape(0, 0)
 
 OnReadings = Callable[[Array], None]
@@ -31,10 +30,11 @@ class Limits(NamedTuple):
     ticks: int
     laps: int | None = None
     recovery_ticks: int | None = None
+    until_recovered: bool = False
 
     def new_tally(self) -> tuple[int, ...]:
         laps, recovery_ticks = self.laps or _NO_LIMIT, self.recovery_ticks or _NO_LIMIT
-        return self.ticks, laps, recovery_ticks, *_NOTHING_COUNTED
+        return self.ticks, laps, recovery_ticks, self.until_recovered, *_NOTHING_COUNTED
 
 
 def lap_limit_s(length_m: float) -> float:
@@ -118,17 +118,16 @@ def _run(
     read_ticks = 0
     while True:
         drive(_TICKS_PER_CALL, readings)
-        # Plain values are read many times faster than NumPy's records, which shows in short slots.
-        tallies = [dict(zip(TALLY_FIELDS, row, strict=True)) for row in seats["tally"].tolist()]
+        tallies: list[Any] = list(map(PlainTally._make, seats["tally"].tolist()))
         for car, tally in enumerate(tallies):
-            if tally["laps_noted"]:
-                lap_times_s[car] += seats["lap_times_s"][car][: tally["laps_noted"]].tolist()
+            if tally.laps_noted:
+                lap_times_s[car] += seats["lap_times_s"][car][: tally.laps_noted].tolist()
                 seats["tally"]["laps_noted"][car] = 0
         if on_readings:
-            driven_ticks = max(tally["ticks"] for tally in tallies)
+            driven_ticks = max(tally.ticks for tally in tallies)
             on_readings(readings[: driven_ticks - read_ticks])
             read_ticks = driven_ticks
-        if all(tally["done"] for tally in tallies) or stop.is_set():
+        if all(tally.done for tally in tallies) or stop.is_set():
             return [to_stint(*pair) for pair in zip(tallies, lap_times_s, strict=True)]
 
 
@@ -138,7 +137,9 @@ class Relay:
     def __init__(self, crew: Crew) -> None:
         assert len(crew.engine.blocks) == 1
         self._crew, self._tallies = crew, crew.seats["tally"]
-        self._tallies["done"] = True
+        self._done, self._noted = self._tallies["done"], self._tallies["laps_noted"]
+        self._noted_times_s = crew.seats["lap_times_s"]
+        self._done[:] = True
         self._lap_times_s: dict[int, list[float]] = {}  # Of the cars that are in a stint.
 
     def start(self, car: int, limits: Limits) -> None:
@@ -154,11 +155,12 @@ class Relay:
                 drive_blocks(*arrays, 1, len(going), _TICKS_PER_CALL, NO_READINGS)
             else:
                 _drive_by_ticks(engine, cockpits, _TICKS_PER_CALL, NO_READINGS)
-            for car, row in enumerate(self._tallies.tolist()):
-                if car in going and (row[_DONE] or row[_LAPS_NOTED]):
-                    going[car] += cockpits.seats["lap_times_s"][car][: row[_LAPS_NOTED]].tolist()
-                    self._tallies["laps_noted"][car] = 0
-                    if row[_DONE]:
-                        tally = dict(zip(TALLY_FIELDS, row, strict=True))
-                        ended.append((car, to_stint(tally, going.pop(car))))
+            done, noted = self._done.tolist(), self._noted.tolist()
+            for car in sorted(going):
+                if noted[car]:
+                    going[car] += self._noted_times_s[car, : noted[car]].tolist()
+                    self._noted[car] = 0
+                if done[car]:
+                    tally = PlainTally._make(self._tallies.item(car))
+                    ended.append((car, to_stint(tally, going.pop(car))))
         return ended

@@ -1,5 +1,6 @@
 """What is counted during a stint, and the `Stint` that it becomes."""
 
+from collections import namedtuple
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ class Tally(Record):
     tick_limit: Int64
     lap_limit: Int64
     recovery_limit: Int64  # A car that needs more ticks of recovery is hopeless.
+    until_recovered: Flag
     done: Flag
     retired: Int32
     laps: Int32
@@ -33,6 +35,8 @@ class Tally(Record):
 
 
 TALLY_FIELDS = Tally.dtype().names or ()
+# Plain values are read many times faster than NumPy's records, which shows in short slots.
+PlainTally: Any = namedtuple("PlainTally", TALLY_FIELDS)  # type: ignore[misc]
 
 
 @dataclass(frozen=True)
@@ -51,16 +55,16 @@ class Stint:
     ticks_behind: int = 0  # Out of the lead.
 
 
-def to_stint(tally: dict[str, Any], lap_times_s: list[float]) -> Stint:
+def to_stint(tally: Any, lap_times_s: list[float]) -> Stint:
     return Stint(
-        tally["ticks"],
-        round(tally["time_s"], 6),
-        tally["distance_m"],
-        tally["ticks_off_track"],
-        tally["ticks_recovering"],
-        tally["damage"],
+        tally.ticks,
+        round(tally.time_s, 6),
+        tally.distance_m,
+        tally.ticks_off_track,
+        tally.ticks_recovering,
+        tally.damage,
         tuple(lap_times_s),
-        RETIREMENTS.get(tally["retired"]),
-        tally["ticks_in_contact"],
-        tally["ticks_behind"],
+        RETIREMENTS.get(tally.retired),
+        tally.ticks_in_contact,
+        tally.ticks_behind,
     )

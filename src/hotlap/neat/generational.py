@@ -4,7 +4,8 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.neat.offspring import BRED, CLONED, VARIED, Parents, breed, move_rows
-from hotlap.neat.population import Population, shares
+from hotlap.neat.population import Population
+from hotlap.neat.ranking import shares
 
 _PENALTY = 0.01
 _YOUTH_AGE = 10

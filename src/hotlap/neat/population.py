@@ -11,6 +11,7 @@ from hotlap.errors import InputError
 from hotlap.neat.breeder import REMEMBERED, Breeder
 from hotlap.neat.genome import Gene, Genome, Number, to_genes, to_genome
 from hotlap.neat.offspring import CLONED, REWEIGHTED, Parents, Pool, breed, move_rows, speciate
+from hotlap.neat.ranking import find_oldest, group_by_species
 from hotlap.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.storage import Model
 
@@ -138,8 +139,9 @@ class Population(ABC):
 
     def _founders(self) -> Array:
         """Each species' oldest member."""
-        by_age = np.argsort(self.serials)
-        return by_age[np.unique(self.species_of[by_age], return_index=True)[1]][: len(self.species)]
+        founders = np.empty(len(self.species), np.intp)
+        find_oldest(self.serials, self.species_of, founders)
+        return founders
 
     def _regroup(self) -> None:
         self.species_of = self._assign_species(np.arange(self.size), self._founders())
@@ -152,14 +154,10 @@ class Population(ABC):
 
     def _rank(self, fitness: Array, rows: Array) -> tuple[Array, Array, Array, Array]:
         """These rows' species, best first; the rows in that order; each species' start and size."""
-        by_fitness = rows[np.argsort(-fitness[rows], kind="stable")]
-        members = self.species_of[by_fitness]
-        best_place = np.full(len(self.species), len(rows))
-        np.minimum.at(best_place, members, np.arange(len(rows)))
-        sizes = np.bincount(members, minlength=len(self.species))
-        order = np.argsort(best_place)[: np.count_nonzero(sizes)]
-        ranking = by_fitness[np.argsort(best_place[members], kind="stable")]
-        return order, ranking, np.cumsum(sizes[order]) - sizes[order], sizes[order]
+        by_fitness = rows[(-fitness[rows]).argsort(kind="stable")]
+        table, ranking = np.zeros((4, len(self.species)), np.intp), np.empty_like(by_fitness)
+        count = group_by_species(by_fitness, self.species_of, table, ranking)
+        return table[0, :count], ranking, table[1, :count], table[2, :count]
 
     def state(self) -> PopulationState:
         remembered = min(int(self.breeder["innovations"]), REMEMBERED)
@@ -193,10 +191,3 @@ class Population(ABC):
         self.breeder["innovation_weights"][: len(state.innovation_weights)] = (
             state.innovation_weights
         )
-
-
-def shares(fitness: Array, evaluated: Array) -> Array:
-    """Fitness as weights above zero. Negative scores shift all upwards; no score counts least."""
-    lowest = min(fitness[evaluated].min(initial=0.0), 0.0)
-    weights = np.where(evaluated, fitness - lowest, 0.0)
-    return weights / max(weights.max(), np.finfo(float).tiny) + 1e-9

@@ -6,7 +6,8 @@ from hotlap.compiled.kernel import kernel
 from hotlap.compiled.random import uniform
 from hotlap.compiled.records import Array
 from hotlap.neat.offspring import BRED, Parents, breed, move_rows
-from hotlap.neat.population import Population, shares
+from hotlap.neat.population import Population
+from hotlap.neat.ranking import shares
 
 _ONE_CHILD = np.array([BRED])
 
@@ -24,19 +25,32 @@ def _spin_wheel(breeders: Array, weights: Array) -> int:
     return len(weights) - 1
 
 
+@kernel
+def _worst(rows: Array, fitness: Array, weights: Array, species_of: Array, sizes: Array) -> int:
+    """The row of least shared fitness, the fittest apart."""
+    best = rows[0]
+    for row in rows:
+        if fitness[row] > fitness[best]:
+            best = row
+    worst, least = best, np.inf
+    for row in rows:
+        shared = weights[row] / sizes[species_of[row]]
+        if row != best and shared < least:
+            worst, least = row, shared
+    return worst
+
+
 class RealTime(Population):
     """Only evaluated genomes breed or are removed, and the best of them is never removed."""
 
     SPLIT_WEIGHT_SHARE = 0.3
 
     def evolve(self, fitness: Array, evaluated: Array) -> Array:
-        eligible = np.flatnonzero(evaluated)
+        eligible = evaluated.nonzero()[0]
         if len(eligible) < 2:
             return eligible[:0]
         weights = shares(fitness, evaluated)
-        shared = weights[eligible] / np.bincount(self.species_of)[self.species_of[eligible]]
-        shared[fitness[eligible].argmax()] = np.inf
-        worst = eligible[shared.argmin()]
+        worst = _worst(eligible, fitness, weights, self.species_of, np.bincount(self.species_of))
 
         _, ranking, starts, sizes = self._rank(fitness, eligible[eligible != worst])
         species = _spin_wheel(self.pool.breeders, np.add.reduceat(weights[ranking], starts) / sizes)

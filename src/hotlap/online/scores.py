@@ -1,9 +1,11 @@
 """What is known of each genome's fitness."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
+from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array
 
 
@@ -30,12 +32,33 @@ class Scores:
     @property
     def deviation(self) -> Array:
         """Each genome's standard deviation; the pooled one for those with under two scores."""
-        freedom = np.maximum(self.evaluations - 1, 0)
-        if freedom.any():
-            pooled = self.squares.sum() / freedom.sum()
-        else:
-            pooled = self.mean[self.evaluations > 0].var() if self.evaluations.any() else 0.0
-        return np.sqrt(np.where(freedom > 0, self.squares / np.maximum(freedom, 1), pooled))
+        deviation = np.empty(len(self.mean))
+        _fill_deviations(self.mean, self.evaluations, self.squares, deviation)
+        return deviation
+
+
+@inline
+def _variance_of_means(mean: Array, evaluations: Array) -> float:
+    count, centre, squares = 0, 0.0, 0.0
+    for row in range(len(mean)):
+        if evaluations[row]:
+            count += 1
+            gap = mean[row] - centre
+            centre += gap / count
+            squares += gap * (mean[row] - centre)
+    return squares / max(count, 1)
+
+
+@kernel
+def _fill_deviations(mean: Array, evaluations: Array, squares: Array, deviation: Array) -> None:
+    freedom, total = 0, 0.0
+    for row in range(len(mean)):
+        freedom += max(evaluations[row] - 1, 0)
+        total += squares[row]
+    pooled = total / freedom if freedom else _variance_of_means(mean, evaluations)
+    for row in range(len(mean)):
+        own = evaluations[row] - 1
+        deviation[row] = math.sqrt(squares[row] / own if own > 0 else pooled)
 
 
 def no_scores(size: int, *, real_time: bool) -> Scores:
@@ -43,13 +66,17 @@ def no_scores(size: int, *, real_time: bool) -> Scores:
     return Scores(np.full(size, -np.inf), counts, np.zeros(size), counts.copy(), real_time)
 
 
-def add_score(scores: Scores, row: int, score: float) -> None:
+@kernel
+def _update(mean: Array, evaluations: Array, squares: Array, row: int, score: float) -> None:
     """The running mean of Algorithm 1, and Welford's update of the squares."""
-    count = int(scores.evaluations[row]) + 1
-    before = float(scores.mean[row]) if count > 1 else score
-    scores.mean[row] = after = before + (score - before) / count
-    scores.squares[row] += (score - before) * (score - after)
-    scores.evaluations[row] = count
+    evaluations[row] += 1
+    before = mean[row] if evaluations[row] > 1 else score
+    mean[row] = after = before + (score - before) / evaluations[row]
+    squares[row] += (score - before) * (score - after)
+
+
+def add_score(scores: Scores, row: int, score: float) -> None:
+    _update(scores.mean, scores.evaluations, scores.squares, row, float(score))
     scores.slots += 1
 
 

@@ -8,9 +8,11 @@ from typing import Annotated, Protocol, runtime_checkable
 import numpy as np
 from pydantic import Field
 
+from hotlap.online.choices import any_untried, by_softmax, by_upper_bound, least_count
 from hotlap.online.scores import Scores
 from hotlap.storage import Model
 
+_NORMAL = NormalDist()
 _LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
 
 
@@ -39,8 +41,12 @@ class SelectionSettings(Model):
     trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.15
 
 
-def _any_of(rows: np.ndarray, rng: np.random.Generator) -> int:
-    return int(rows[int(rng.random() * len(rows))])
+def _any_untried(scores: Scores, rng: np.random.Generator) -> int:
+    return any_untried(scores.evaluations, scores.pending, rng.random())
+
+
+def _all_scored(scores: Scores) -> bool:
+    return least_count(scores.evaluations) > 0
 
 
 @dataclass(frozen=True)
@@ -61,61 +67,59 @@ class Once(_Builtin):
     def finished(self, scores: Scores) -> bool:
         if scores.real_time:
             return len(scores.untried) == 0
-        return bool(scores.evaluations.all())
+        return _all_scored(scores)
 
 
 class EpsilonGreedy(_Builtin):
     def select(self, scores: Scores, rng: np.random.Generator) -> int:
-        if rng.random() < self.settings.epsilon or not scores.evaluations.any():
-            return int(rng.integers(len(scores.mean)))
-        return scores.best
+        best = scores.best
+        if rng.random() < self.settings.epsilon or not scores.evaluations[best]:
+            return int(rng.random() * len(scores.mean))
+        return best
 
 
 class EpsilonGreedyImproved(_Builtin):
     """Algorithm 2: explore only the untried, and exploit only a champion that is good."""
 
     def select(self, scores: Scores, rng: np.random.Generator) -> int:
-        best, untried = scores.best, scores.untried
-        if len(untried) == 0:
+        best = scores.best
+        if scores.mean[best] > self.settings.good_fitness and rng.random() >= self.settings.epsilon:
             return best
-        good = scores.mean[best] > self.settings.good_fitness
-        return best if good and rng.random() >= self.settings.epsilon else _any_of(untried, rng)
+        untried = _any_untried(scores, rng)
+        return best if untried < 0 else untried
 
     def finished(self, scores: Scores) -> bool:
+        if not _all_scored(scores):
+            return False
         best = scores.best
         settled = scores.evaluations[best] >= self.settings.champion_evaluations
-        return bool(
-            scores.evaluations.all()
-            and (settled or scores.mean[best] <= self.settings.good_fitness)
-        )
+        return bool(settled or scores.mean[best] <= self.settings.good_fitness)
 
 
 class _EachOnceFirst(_Builtin):
     def select(self, scores: Scores, rng: np.random.Generator) -> int:
-        untried = scores.untried
-        if len(untried):
-            return _any_of(untried, rng)
-        return (
-            self.choose(scores, rng) if scores.evaluations.any() else int(scores.pending.argmin())
-        )
+        if (untried := _any_untried(scores, rng)) >= 0:
+            return untried
+        best = scores.best
+        if not scores.evaluations[best]:
+            return int(scores.pending.argmin())
+        return self.choose(scores, best, rng)
 
-    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
-        return scores.best
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return best
 
 
 class Softmax(_EachOnceFirst):
-    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
-        bounds = np.exp((scores.mean - scores.mean.max()) / self.settings.temperature).cumsum()
-        return int(bounds.searchsorted(rng.random() * bounds[-1], side="right"))
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return by_softmax(scores.mean, best, self.settings.temperature, rng.random())
 
 
 class Interval(_EachOnceFirst):
     """Algorithm 3: the highest upper bound of a confidence interval."""
 
-    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
-        z = NormalDist().inv_cdf((1 + self.settings.confidence) / 2)
-        error = scores.deviation / np.sqrt(np.maximum(scores.evaluations, 1))
-        return int((scores.mean + z * error).argmax())
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        z = _NORMAL.inv_cdf((1 + self.settings.confidence) / 2)
+        return by_upper_bound(scores.mean, scores.evaluations, scores.deviation, z)
 
 
 class Adaptive(_EachOnceFirst):
@@ -125,11 +129,11 @@ class Adaptive(_EachOnceFirst):
         leaders = np.argsort(-scores.mean, kind="stable")[: len(_LEADER_EVALUATIONS)]
         return leaders[scores.evaluations[leaders] < _LEADER_EVALUATIONS[: len(leaders)]]
 
-    def choose(self, scores: Scores, rng: np.random.Generator) -> int:
-        return int(next(iter(self._doubted(scores)), scores.best))
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return int(next(iter(self._doubted(scores)), best))
 
     def finished(self, scores: Scores) -> bool:
-        return bool(scores.evaluations.all()) and not len(self._doubted(scores))
+        return _all_scored(scores) and not len(self._doubted(scores))
 
 
 STRATEGIES: dict[str, Callable[[SelectionSettings], Strategy]] = {

@@ -116,9 +116,11 @@ def _pass_gate(
 
 
 @inline
-def _walk(car: CarStates, fans: Fans, pieces: Array, home: Piece, active: int, step: float) -> None:
-    """Follow rays forwards (step 1) or backwards (-1) to the piece where they end."""
-    index, piece, count = car.piece, home, len(pieces)
+def _walk(car: CarStates, fans: Fans, pieces: Array, home: Piece, active: int, step: float) -> int:
+    """Follow rays forwards (step 1) or backwards (-1) to the piece where they end. Returns a bit
+    for each vector in which one left its car's piece."""
+    index, piece, count, moved = car.piece, home, len(pieces), 0
+    on_road = abs(car.offset_m) <= car.half_width_m
     for _ in range(_MAX_WALK):
         if not active:
             break
@@ -130,9 +132,10 @@ def _walk(car: CarStates, fans: Fans, pieces: Array, home: Piece, active: int, s
         gate = onward if step > 0.0 else piece
         post, limit_m = _sight(car, gate), fans.range_m + gate.half_width_m
         in_range = post.east_m * post.east_m + post.north_m * post.north_m < limit_m * limit_m
-        move = where(in_range, index, -1.0), onward_index, step
+        move = where(in_range & on_road, index, -1.0), onward_index, step
         active = _pass_gate(car, fans, active, (piece, gate), move)
-        index, piece = onward_index, onward
+        index, piece, moved = onward_index, onward, moved | active
+    return moved
 
 
 @inline
@@ -166,12 +169,16 @@ def cast_beams(block: CarStates, block_fans: Fans, pieces: Array) -> None:
     rays = fans.count * len(block.piece)
     home = Piece(*gather(pieces, car.piece))
     backwards = _point_rays(car, fans, home, rays)
-    _walk(car, fans, pieces, home, (1 << -(-rays // WIDTH)) - 1, 1.0)
-    _walk(car, fans, pieces, home, backwards, -1.0)
+    moved = _walk(car, fans, pieces, home, (1 << -(-rays // WIDTH)) - 1, 1.0)
+    moved |= _walk(car, fans, pieces, home, backwards, -1.0)
     on_road = abs(car.offset_m) <= car.half_width_m
     for start in range(0, rays, WIDTH):
-        piece = Piece(*gather(pieces, load(fans.piece, start)))
         east, north = load(fans.east, start), load(fans.north, start)
-        reach_m = _reach_m(car, piece, east, north, load(fans.lean, start) > 0.0)
+        leftwards = load(fans.lean, start) > 0.0
+        if moved >> (start // WIDTH) & 1:
+            piece = Piece(*gather(pieces, load(fans.piece, start)))
+            reach_m = _reach_m(car, piece, east, north, leftwards)
+        else:
+            reach_m = _reach_m(car, home, east, north, leftwards)
         reach_m = minimum(maximum(where(reach_m > -1.0, reach_m, fans.range_m), 0.0), fans.range_m)
         store(fans.reach_m, start, where(on_road, reach_m, OFF_TRACK))

@@ -11,6 +11,8 @@ from hotlap.sensors.course import course_length_m
 from hotlap.sensors.opponents import OPPONENT_RANGE_M, SECTORS, sense_opponents
 from hotlap.sensors.state import NOT_FINITE, CarStates
 
+_USUAL_BEAMS = 9
+
 
 class Frame(Record):
     """One car's senses: SCR's, with its signs, in SI units."""
@@ -72,7 +74,10 @@ def sense(block: CarStates, lane: int, pieces: Array, fans: Fans, frame: Frame) 
     """Bring one car's frame up to date, after a cast. Doing so twice changes nothing."""
     if block.retired[lane] == NOT_FINITE:
         return
-    for beam in range(fans.count):
+    # A fixed count unrolls into plain moves.
+    for beam in range(_USUAL_BEAMS):
+        frame.beams_m[beam] = fans.reach_m[beam, lane]
+    for beam in range(_USUAL_BEAMS, fans.count):
         frame.beams_m[beam] = fans.reach_m[beam, lane]
     _time_laps(frame, block.station_m[lane], block.time_ms[lane] * 0.001, course_length_m(pieces))
     frame.angle_rad = block.angle_rad[lane]

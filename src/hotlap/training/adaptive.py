@@ -21,7 +21,6 @@ from hotlap.training.learning import Learning
 
 _STRETCHES = 64
 _STRETCH_RATE = 0.1
-_TIDY_TICKS = 100
 _STABLE_SIZE = 4
 _NEWCOMER_SLOTS = 2  # What a newcomer's score in its trials counts for, since it won them.
 _DOUBT = 0.1  # Of a veteran's score, after one slot.
@@ -64,7 +63,7 @@ class AdaptiveLearning(Learning):
     def leaders(self) -> list[Genome]:
         return list(dict.fromkeys([*(each.genome for each in self.state.stable), *super().leaders]))
 
-    def _hand_over(self) -> Limits:
+    def _hand_over(self, laps: int) -> Limits:
         state = self.state
         self._start_m = float(self.crew.engine.frames["station_m"][self.car])
         growth = min(0.5 + self.learner.generation / _GROWTH_GENERATIONS, 1.5)
@@ -72,12 +71,12 @@ class AdaptiveLearning(Learning):
         if state.role == "trial":
             self._ticket = self.learner.ask()
             self.crew.set_network(self.car, wiring_of(self._ticket))
-            return Limits(self._ticks, recovery_ticks=1)
+            return Limits(self._ticks, laps, recovery_ticks=1)
         if state.stable:
             self.crew.set_network(self.car, self._wiring(state.stable[0].genome))
         else:
             self.crew.set_network(self.car, self._wiring(self.learner.champion))
-        return Limits(_TIDY_TICKS if state.role == "tidy" else self._ticks)
+        return Limits(self._ticks, laps, until_recovered=state.role == "tidy")
 
     def _wiring(self, genome: Genome) -> Wiring:
         if id(genome) not in self._wirings:
@@ -106,9 +105,7 @@ class AdaptiveLearning(Learning):
         allowed_s = self.settings.selection.trial_cost * stint.time_s
         state.debt_s = max(state.debt_s - allowed_s, 0.0)
         untried = bool(state.stable) and state.stable[0].slots == _NEWCOMER_SLOTS
-        if self.crew.seats["recovery"]["mode"][self.car] or (
-            state.role == "tidy" and stint.ticks_recovering
-        ):
+        if self.crew.seats["recovery"]["mode"][self.car]:
             state.role = "tidy"
         else:
             state.role = "lead" if state.debt_s > 0 or untried else "trial"

@@ -15,6 +15,7 @@ from hotlap.driving.stints import run_stints
 from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import FULL_WEAR, NO_WEAR, Wear
+from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import wire_genome
 from hotlap.tracks.track import Track
@@ -24,6 +25,7 @@ from hotlap.training.variation import Variation
 TEST_LAPS = 2
 MAX_CANDIDATES = {"sim": 256, "torcs": 16, "scr": 3}
 _FINALISTS, _CONDITIONS = 16, 8
+_PATIENCE = 1.25
 
 
 class Trial(NamedTuple):
@@ -79,6 +81,15 @@ def _batch(drivers: Sequence[Driver], track: Track, car: Car, *, wear: Wear = FU
     return Crew(Simulator(track, cars, wear=wear), drivers, cars)
 
 
+def _two_laps(drivers: Sequence[Driver], track: Track, car: Car, *, hurry: bool) -> list[Stint]:
+    """In a `hurry`, the rest are stopped once they are far slower than the best of the first."""
+    first = run_stints(_batch(drivers[:BATCH_LANES], track, car), laps=TEST_LAPS)
+    ticks = [int(_PATIENCE * stint.ticks) for stint in first if hurry and timed_lap_s(stint)]
+    if rest := drivers[BATCH_LANES:]:
+        first += run_stints(_batch(rest, track, car), min(ticks, default=None), laps=TEST_LAPS)
+    return first
+
+
 def _steadiest(finalists: Sequence[Driver], track: Track, car: Car, variation: Variation) -> Driver:
     """The one that finishes under the most conditions, and then takes least time over them."""
     crew = _batch([driver for driver in finalists for _ in range(_CONDITIONS)], track, car)
@@ -103,7 +114,7 @@ def pick_on_simulator(
     Best means fast under varied conditions, and no slower than the run's `seed`. A user's own
     fitness may ask for something else, so then it decides.
     """
-    stints = run_stints(_batch(candidates, track, car), laps=TEST_LAPS)
+    stints = _two_laps(candidates, track, car, hurry=fitness is paper_fitness)
     order = sorted(range(len(stints)), key=lambda index: _standing(stints[index]))
     finishers = [candidates[index] for index in order if timed_lap_s(stints[index])]
     if finishers and fitness is not paper_fitness:

@@ -76,7 +76,7 @@ class Learning:
         if self.variation and self._varied_for != self.learner.generation:
             self._varied_for = self.learner.generation
             self.variation.apply(self.crew, self._varied_for, self.car)
-        return self._hand_over()._replace(laps=self.settings.laps - self.counters.laps)
+        return self._hand_over(self.settings.laps - self.counters.laps)
 
     def end_slot(self, stint: Stint) -> list[Lap]:
         """Score the network. Returns the laps that ended meanwhile."""
@@ -87,10 +87,10 @@ class Learning:
             self._keep_moving(stint)
         return laps
 
-    def _hand_over(self) -> Limits:
+    def _hand_over(self, laps: int) -> Limits:
         self._ticket = self.learner.ask()
         self.crew.set_network(self.car, wiring_of(self._ticket))
-        return Limits(self.settings.slot)
+        return Limits(self.settings.slot, laps)
 
     def _score(self, stint: Stint) -> None:
         assert self._ticket

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
+from hotlap.driving.stints import Relay, run_stints
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
@@ -65,6 +65,7 @@ class OnlineRun(Run):
                 self._restore(saved)
             # This finds out now if no server answers.
             run_stints(self.crew, 0)
+            self._relay = Relay(self.crew)
             self.enter_context(on_failure.pop_all())
 
     @property
@@ -72,8 +73,8 @@ class OnlineRun(Run):
         return self.learning.finished
 
     def advance(self) -> list[Lap]:
-        ticks, laps, recovery_ticks = self.learning.begin_slot()
-        (stint,) = run_stints(self.crew, ticks, laps=laps, recovery_ticks=recovery_ticks)
+        self._relay.start(0, self.learning.begin_slot())
+        ((_, stint),) = self._relay.run()
         rows = self.learning.end_slot(stint)
         if stint.retired == RETIREMENTS[RACE_OVER] and not self.finished:
             self.interruption = (

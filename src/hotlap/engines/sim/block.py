@@ -29,7 +29,6 @@ class Spec(Record):
     corner_x_m: PerWheel
     corner_y_m: PerWheel
     is_front: PerWheel
-    warp: PerWheel  # +1 on one diagonal, and -1 on the other.
     toe_rad: PerWheel
     toe_cos: PerWheel
     toe_sin: PerWheel

@@ -46,7 +46,7 @@ def _ripple_m(car: Block, along_m: Vector, across_m: Vector, tick_s: Vector) -> 
     blurred = clamp(
         (rate_rad_s * tick_s - _FOLLOWED_RAD) / (_BLURRED_RAD - _FOLLOWED_RAD), 0.0, 1.0
     )
-    car.ripple_m_s = abs(amplitude_m) * rate_rad_s * blurred * (_RMS_OF_SINE * car.spec.warp)
+    car.ripple_m_s = abs(amplitude_m) * rate_rad_s * blurred * _RMS_OF_SINE
     return amplitude_m * wave(car.ripples_per_m * along_m) * (1.0 - blurred)
 
 

@@ -52,7 +52,6 @@ def _geometry(car: Car) -> Values:
         "half_length_m": car.length_m / 2,
         "half_body_m": car.width_m / 2,
         "is_front": [1, 1, 0, 0],
-        "warp": [1, -1, -1, 1],
         "toe_rad": toe_rad,
         "toe_cos": np.cos(toe_rad),
         "toe_sin": np.sin(toe_rad),

@@ -1,11 +1,11 @@
 """One tick of one block of cars."""
 
-from hotlap.compiled.hints import reread
+from hotlap.compiled.hints import align_stack
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, quarters, where
+from hotlap.compiled.vectors import Vector, any_lane, quarters, where
 from hotlap.engines.sim.aero import MAX_DAMAGE
 from hotlap.engines.sim.barriers import hit_barriers
 from hotlap.engines.sim.block import SUBSTEPS, Block
@@ -38,8 +38,15 @@ def _steer(car: Block, step_s: Vector) -> Vector:
 def _substep(car: Block, throttle: Vector, step_s: Vector) -> None:
     ride_m = ride_heights_m(car)
     bottom_out(car, ride_m)
-    load_n = wheel_loads_n(car, ride_m)
-    peak_n = peak_force_n(car.spec, load_n) * (car.friction * car.grip)
+    load_n = wheel_loads_n(car, ride_m, car.ripple_m_s)
+    peak_n = peak_force_n(car.spec, load_n)
+    if any_lane(car.ripple_m_s > 0.0):
+        # Half of the time a wheel goes up a short ripple, and half of it down.
+        low_n = wheel_loads_n(car, ride_m, -car.ripple_m_s)
+        shaken = car.ripple_m_s > 0.0
+        load_n = where(shaken, 0.5 * (load_n + low_n), load_n)
+        peak_n = where(shaken, 0.5 * (peak_n + peak_force_n(car.spec, low_n)), peak_n)
+    peak_n *= car.friction * car.grip
     contact = touch_ground(car, _steer(car, step_s), peak_n, step_s)
     turn_wheels(car, contact, throttle, step_s)
     forward_n, left_n = tyre_forces_n(car, contact, step_s)
@@ -79,9 +86,7 @@ def step(block: Block, terrain: Terrain) -> None:
     throttle, step_s = work_gearbox(car), tick_s * (1 / SUBSTEPS)
     feel_air_and_gravity(car, ride_heights_m(car), step_s)
     for _ in range(SUBSTEPS):
-        reread()
         _substep(car, throttle, step_s)
-    reread()
     _tidy(car)
     locate(car, terrain.pieces)
     hit_barriers(car)
@@ -111,6 +116,7 @@ def step_races(race: Array, terrain: Terrain) -> None:
 
 @kernel
 def step_blocks(blocks: Array, terrain: Terrain, race_size: int) -> None:
+    align_stack()
     for first in range(0, len(blocks), race_size):
         step_races(blocks[first : first + race_size], terrain)
 

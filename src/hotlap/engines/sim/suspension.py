@@ -38,7 +38,7 @@ def _third_spring_n(spec: Spec, length_m: Vector, squeeze_m_s: Vector) -> Vector
 
 
 @inline
-def wheel_loads_n(car: Block, ride_m: Vector) -> Vector:
+def wheel_loads_n(car: Block, ride_m: Vector, shake_m_s: Vector) -> Vector:
     spec = car.spec
     height_m = maximum(ride_m, spec.packers_m)
     grounded = height_m <= spec.travel_m
@@ -46,9 +46,7 @@ def wheel_loads_n(car: Block, ride_m: Vector) -> Vector:
     squeeze_m_s = car.ground_rate_m_s - car.speed_z_m_s - spec.wheel_y_m * car.roll_rate_rad_s
     squeeze_m_s += spec.wheel_x_m * car.pitch_rate_rad_s
     spring_n = maximum(spec.preload_n - spec.spring_n_m * height_m, 0.0)
-    load_n = maximum(spring_n + _damper_n(spec, squeeze_m_s + car.ripple_m_s), 0.0)
-    # Short ripples go up in one substep and down in the next, by diagonals, so the body is still.
-    car.ripple_m_s = -car.ripple_m_s
+    load_n = maximum(spring_n + _damper_n(spec, squeeze_m_s + shake_m_s), 0.0)
     length_m = spec.bellcrank * height_m
     load_n += spec.anti_roll_n_m * (other_side(length_m) - length_m)
     if any_lane(spec.has_heave_spring > 0.0):
