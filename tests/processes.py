@@ -24,6 +24,10 @@ def is_running(pid):
     return status(pid, "State") not in (None, "Z", "X")
 
 
-def games_of(parent):
+def children_of(parent):
     pids = [int(path.name) for path in Path("/proc").glob("[0-9]*")]
-    return [p for p in pids if (status(p, "PPid"), status(p, "Name")) == (str(parent), "torcs-bin")]
+    return [pid for pid in pids if status(pid, "PPid") == str(parent)]
+
+
+def games_of(parent):
+    return [pid for pid in children_of(parent) if status(pid, "Name") == "torcs-bin"]

@@ -12,7 +12,7 @@ from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
 from hotlap.driving.stints import run_stints
-from hotlap.driving.tally import TALLY_FIELDS, Stint, to_stint
+from hotlap.driving.tally import PlainTally, Stint, to_stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.neat.network import Wiring
@@ -102,9 +102,9 @@ class TimedLap(Task):
             if self.variation:
                 self.variation.apply(crew, round_number)
             stints = run_stints(crew, laps=2, recovery_ticks=HOPELESS_TICKS)
-            firsts = (zip(TALLY_FIELDS, r, strict=True) for r in crew.seats["first_lap"].tolist())
+            firsts = map(PlainTally._make, crew.seats["first_lap"].tolist())
             return [
-                (judged_lap(stint, to_stint(dict(first), [])), stint.time_s)
+                (judged_lap(stint, to_stint(first, [])), stint.time_s)
                 for stint, first in zip(stints, firsts, strict=True)
             ]
 

@@ -111,24 +111,21 @@ def offline(session: Session) -> Report:
 
 def adaptive(session: Session) -> Report:
     strategies = (*STRATEGIES, "adaptive")
-    runs = evolve_grid(session, track=JUDGING_TRACKS, algorithm=ALGORITHMS, strategy=strategies)
-    rows = ["algorithm", "strategy"]
+    runs = evolve_grid(session, track=JUDGING_TRACKS, strategy=strategies)
+    rows = ["strategy"]
     report = _measured("The strategy adaptive, on five new tracks", runs, rows, ["track"])
     by_cell = runs.groupby([*rows, "track"], sort=False)[list(MEASURES)].mean()
     means = by_cell.groupby(rows, sort=False).mean()
-    means["did not finish"] = runs["champion_s"].isna().groupby([runs[r] for r in rows]).sum()
+    means["did not finish"] = runs["champion_s"].isna().groupby(runs["strategy"]).sum()
     report.tables = {"Means over the tracks": means.round(2).reset_index()} | report.tables
     goals = (
-        ("first_500_s", 0.75, "laps 25% faster"),
-        ("champion_s", 1.0, "has no slower champions"),
+        ("first_500_s", 0.75, "Over 500 laps, adaptive is 25% faster than the best of the four"),
+        ("champion_s", 1.0, "Its champions are no slower than the best of the four's"),
     )
-    for algorithm in ALGORITHMS:
-        for measure, share, text in goals:
-            own = means.loc[algorithm, measure]
-            best_s = own.drop("adaptive").min()
-            claim = f"With {algorithm}, adaptive {text} than the best of the four: {measure}"
-            found = f"{own['adaptive']:.1f} s against {best_s:.1f} s"
-            report.claims.append(Claim(claim, bool(own["adaptive"] <= share * best_s), found))
-    panels = panels_by(runs, ["algorithm", "track"], ["strategy"])
+    for measure, share, text in goals:
+        own_s, best_s = means.loc["adaptive", measure], means[measure].drop("adaptive").min()
+        found = f"{own_s:.1f} s against {best_s:.1f} s"
+        report.claims.append(Claim(text, bool(own_s <= share * best_s), found))
+    panels = panels_by(runs, ["track"], ["strategy"])
     report.figures["Learning curves, with standard errors"] = curves_figure(panels)
     return report

@@ -1,0 +1,54 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from hotlap import InputError, experiment
+from hotlap.lab.experiment import STUDIES
+
+# Rows of the CSV for one run of each cell, and something that the page must hold.
+EXPECTED = {
+    "scratch": (24, "paper 30.63"),
+    "seeded": (72, "Figure 2"),
+    "generalisation": (360, "Table IV"),
+    "slot-length": (8, "Figure 3"),
+    "re-evaluations": (24, "by k"),
+    "offline": (30, "Table III"),
+    "adaptive": (25, "michigan"),
+    "distances": (27, "paper 15,529"),
+    "overtakes": (400, "paper 86.7"),
+    "points": (15, "paper 18.5"),
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("studies")
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_study_runs_small_and_reports(torcs, out, name):
+    result = experiment(name, runs=1, laps=1, workers=1, out=out)
+    rows, text = EXPECTED[name]
+    page = result.report.read_text()
+    assert len(pd.read_csv(result.csv)) == rows
+    assert text in page
+    assert page.count("<td>held") + page.count("<td>did not hold") == len(result.claims)
+
+
+def test_champions_can_be_tested_in_the_real_game(game, tmp_path):
+    grid = tmp_path / "grid.toml"
+    grid.write_text('runs = 2\n[settings]\ntrack = "a-speedway"\nlaps = 100')
+    on_sim = pd.read_csv(experiment(grid, out=tmp_path).csv)["champion_s"]
+    options = "--test-engine", "TORCS", "--out", tmp_path, "--json"
+    command = [sys.executable, "-m", "hotlap", "experiment", grid, *options]
+    in_game = pd.read_csv(json.loads(subprocess.check_output(command))["csv"])["champion_s"]
+    assert list(in_game) == pytest.approx(list(on_sim), rel=0.05)
+    assert list(in_game) != list(on_sim)
+
+
+def test_a_misspelt_study_is_corrected(tmp_path):
+    with pytest.raises(InputError, match="generalisation"):
+        experiment("generalization", out=tmp_path)
