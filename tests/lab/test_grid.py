@@ -76,9 +76,7 @@ def test_a_file_as_windows_saves_it_gives_the_same_result(run):
 
 def test_users_text_stays_text_and_the_page_needs_no_other_file(run, tmp_path):
     name = "=<b>$x^$.xml"
-    (tmp_path / name).write_bytes(
-        next(each.path for each in hotlap.list_tracks() if each.name == "hotlap-oval").read_bytes()
-    )
+    (tmp_path / name).write_bytes(hotlap.list_tracks()["hotlap-oval"].read_bytes())
     grid = f'[settings]\nlaps = 2\n[grid]\ntrack = ["{name}", "hotlap-fast"]'
     result = run(f'title = "<script>"\n{grid}', runs=2)
     page = result.report.read_text()
