@@ -31,7 +31,8 @@ class Generational(Population):
         origins = np.full(self.size, VARIED if restarting else BRED)
         cloning = quotas > (0 if restarting else _CLONE_ABOVE_QUOTA)
         origins[(np.cumsum(quotas) - quotas)[cloning]] = CLONED
-        counts = np.minimum((self.settings.survival_share * sizes).astype(np.intp) + 1, sizes)
+        scored = np.add.reduceat(evaluated[ranking].astype(np.intp), starts).clip(min=1)
+        counts = np.minimum((self.settings.survival_share * sizes).astype(np.intp) + 1, scored)
 
         self.breeder["innovations"] = 0
         breed(self.pool, Parents(fitness, ranking, starts, counts), species, origins)

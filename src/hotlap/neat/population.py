@@ -118,6 +118,16 @@ class Population(ABC):
     def genome(self, row: int) -> Genome:
         return to_genome(self.genes(row), self.inputs, self.outputs)
 
+    def replace(self, row: int, genome: Genome) -> None:
+        """Bring back one of this population's own genomes, whose innovation numbers still hold."""
+        self._write(row, genome)
+        self.species_of[row] = self._assign_species(np.array([row]), self._founders())[0]
+        self._drop_empty_species()
+
+    def _write(self, row: int, genome: Genome) -> None:
+        self.pool.sizes[row] = len(genome.links)
+        self.pool.genes[row, : len(genome.links)] = to_genes(genome)
+
     def _assign_species(self, rows: Array, founders: Array) -> Array:
         """Each row's species: a present one, each of which has an entry in `founders`, or a new."""
         room = np.concatenate([founders, np.zeros(len(rows), np.intp)])
@@ -178,8 +188,7 @@ class Population(ABC):
 
     def restore(self, state: PopulationState) -> None:
         for row, genome in enumerate(state.genomes):
-            self.pool.sizes[row] = len(genome.links)
-            self.pool.genes[row, : len(genome.links)] = to_genes(genome)
+            self._write(row, genome)
         self.serials, self.species_of = np.array(state.serials), np.array(state.species_of, np.intp)
         self.species = np.array(state.species, _SPECIES)
         self.births, self.record = state.births, state.record

@@ -3,6 +3,7 @@
 import math
 import operator
 import secrets
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +25,7 @@ from hotlap.online.strategies import SelectionSettings, Strategy
 from hotlap.storage import MB, Document, Model, StrPath, validated
 
 MAX_SCORE = 1e100
+_KEPT_WINNERS = 32
 
 Algorithm = Literal["neat", "rtneat"]
 PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
@@ -55,11 +57,13 @@ class LearnerState(Document):
     rng: tuple[int, int, int, int]
     leader: Genome | None
     leader_score: float | None
+    winners: list[Genome]
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         settings, genomes = self.settings, self.population.genomes
-        fits = (genomes[0].inputs, genomes[0].outputs) == (settings.inputs, settings.outputs)
+        shapes = {(genome.inputs, genome.outputs) for genome in (genomes[0], *self.winners)}
+        fits = shapes == {(settings.inputs, settings.outputs)}
         fits &= len(genomes) == len(self.scores) == settings.population
         if not fits or max(len(genome.links) for genome in genomes) > settings.neat.max_links:
             raise ValueError("its population does not match its settings")
@@ -144,6 +148,7 @@ class Learner:
         self._wirings: dict[int, Wiring] = {}
         self._evaluations = 0
         self._leader: tuple[Genome, float] | None = None
+        self._winners = deque[Genome](maxlen=_KEPT_WINNERS)
 
     @property
     def evaluations(self) -> int:
@@ -196,37 +201,42 @@ class Learner:
                 f"strategy: `select` gave {chosen!r:.40}, not 0 to {population.size - 1}"
             )
         row = operator.index(chosen)
-        if row not in self._wirings:
-            self._wirings[row] = wire(population.genes(row), population.inputs, population.outputs)
         scores.pending[row] += 1
-        return Ticket(self._wirings[row], row, int(population.serials[row]), self)
+        return Ticket(self._wiring(row), row, int(population.serials[row]), self)
+
+    def _wiring(self, row: int) -> Wiring:
+        if row not in self._wirings:
+            population = self._population
+            self._wirings[row] = wire(population.genes(row), population.inputs, population.outputs)
+        return self._wirings[row]
 
     def tell(self, ticket: Ticket, score: float) -> None:
         """Record a score. One for a genome that has since been replaced is counted and dropped."""
-        if self._record(ticket, score):
-            self._breed()
-
-    def _record(self, ticket: Ticket, score: float) -> bool:
-        """Returns whether it is time to breed."""
         if ticket._learner is not self:
             raise InputError("this ticket has been told already, or is another learner's")
         score = checked_score(score)
         ticket._learner = None
         self._evaluations += 1
         if self._population.serials[ticket._row] != ticket._serial:
-            return False
+            return
         self._scores.pending[ticket._row] -= 1
         add_score(self._scores, ticket._row, score)
-        return self._strategy.finished(self._scores)
+        if self._strategy.finished(self._scores):
+            self._breed()
 
     def _breed(self) -> None:
-        scores = self._scores
+        scores, population = self._scores, self._population
+        # Once a generation, which for rtNEAT is many births.
+        if population.births % population.size == 0:
+            self._winners.appendleft(population.genome(scores.best))
         # rtNEAT never removes its best genome, so only NEAT can lose it.
         if not scores.real_time:
             self._leader = self._best_known()
-        replaced = self._population.evolve(scores.mean, scores.evaluations > 0)
-        forget(scores, replaced)
-        for row in replaced.tolist():
+        self._forget(population.evolve(scores.mean, scores.evaluations > 0))
+
+    def _forget(self, rows: np.ndarray) -> None:
+        forget(self._scores, rows)
+        for row in rows.tolist():
             self._wirings.pop(row, None)
 
     def save(self, path: StrPath) -> None:
@@ -239,19 +249,14 @@ class Learner:
         return restored_learner(LearnerState.load(path), strategy)
 
 
-def tell_for_winner(learner: Learner, ticket: Ticket, score: float) -> tuple[Genome, float] | None:
-    """As `tell`. If that ends a round, returns the round's best genome and its mean score."""
-    if not learner._record(ticket, score):
-        return None
-    scores = learner._scores
-    winner = learner._population.genome(scores.best), float(scores.mean[scores.best])
-    learner._breed()
-    return winner
-
-
 def scored_count(learner: Learner) -> int:
     """How many of the present population have a score."""
     return int(np.count_nonzero(learner._scores.evaluations))
+
+
+def recent_winners(learner: Learner) -> list[Genome]:
+    """The best genome of each of the last generations, newest first."""
+    return list(learner._winners)
 
 
 def learner_state(learner: Learner) -> LearnerState:
@@ -269,6 +274,7 @@ def learner_state(learner: Learner) -> LearnerState:
         rng=(rng["state"]["state"], rng["state"]["inc"], rng["has_uint32"], rng["uinteger"]),
         leader=leader,
         leader_score=leader_score,
+        winners=recent_winners(learner),
     )
 
 
@@ -288,4 +294,5 @@ def restored_learner(state: LearnerState, strategy: Strategy | None) -> Learner:
     }
     if state.leader is not None and state.leader_score is not None:
         learner._leader = state.leader, state.leader_score
+    learner._winners.extend(state.winners)
     return learner

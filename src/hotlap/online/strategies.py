@@ -38,7 +38,7 @@ class SelectionSettings(Model):
     temperature: Annotated[float, Field(gt=0)] = 50.0
     confidence: Annotated[float, Field(ge=0, le=0.999999)] = 0.8
     # The share of its time that `adaptive` may lose to trials, when it drives a car.
-    trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.15
+    trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.03
 
 
 def _any_untried(scores: Scores, rng: np.random.Generator) -> int:

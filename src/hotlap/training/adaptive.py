@@ -1,150 +1,235 @@
-"""The driving half of the strategy `adaptive`; `online.strategies.Adaptive` picks who is tried.
+"""The strategy `adaptive` in a car: each network races the ghost of the best one so far.
 
-A slot is scored against what its stretch of track usually yields. A trial ends as soon as the car
-needs recovery, and the next starts only from a tidy car. Slots lengthen with the generations.
-Between trials the best network so far drives, which keeps their cost to a share of the time.
+A trial lasts for as long as the network keeps up with that leader's ghost, so it is judged on the
+same stretches of track, and a hopeless one is over in seconds. One that lasts joins the stable,
+whose best drives between trials: to hand over a tidy car, and to make up for the time they lose.
 """
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from hotlap.driving.stints import Limits
 from hotlap.driving.tally import Stint
+from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
-from hotlap.neat.network import Wiring, wire_genome
-from hotlap.online.learner import checked_score, tell_for_winner, wiring_of
+from hotlap.neat.network import Network, Wiring, wire_genome
+from hotlap.online.rounds import Rounds
+from hotlap.training.fitness import paper_fitness
+from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
 from hotlap.training.learning import Learning
 
-_STRETCHES = 64
-_STRETCH_RATE = 0.1
-_STABLE_SIZE = 4
-_NEWCOMER_SLOTS = 2  # What a newcomer's score in its trials counts for, since it won them.
-_DOUBT = 0.1  # Of a veteran's score, after one slot.
-_GROWTH_GENERATIONS = 30
+# How long a network drives before it is looked at again.
+_SHORT_TICKS, _TRIAL_TICKS, _LEAD_TICKS = 100, 250, 500
+_OPENING_S = 10.0  # Of a trial: most of those that fail do so by then.
+# A trial may fall behind by about one trip off the road, which good networks make too.
+_MARGIN_S, _PACE_CAR_MARGIN_S = 4.0, 0.5
+_PROOF_LAPS = 2.5
+# A trial is scored as if it had begun with some seconds at a poor pace, so short ones rank low.
+_PRIOR_S, _PRIOR_PACE = 10.0, 0.7
+_PACE_CAR_M_S, _PACE_CAR_SLOWING = 16.0, 0.95
+_STABLE_SIZE = 6
+_DOUBT = 0.03  # Of a lap time, after one lap.
+_TIDY_PACE, _MAX_TIDY_S = 0.6, 20.0
+# Early gains pay for the longest, so early trials may cost more.
+_EARLY_COST, _EARLY_LAPS = 10.0, 70.0
+_PARENTS, _TRIALS = 3, 16
+_LEADERLESS_PARENTS, _LEADERLESS_TRIALS = 5, 40
+
+Row = Annotated[int, Field(ge=0)]
+Seconds = Annotated[float, Field(ge=0)]
 
 
 @dataclass
 class Veteran:
-    """A network that led its population, with its record since."""
-
     genome: Genome
-    score: float
-    slots: Annotated[int, Field(ge=1)] = _NEWCOMER_SLOTS
-    speed_m_s: float = 0.0
+    ghost: Ghost
 
     @property
-    def trusted_score(self) -> float:
-        return self.score - _DOUBT * abs(self.score) / math.sqrt(self.slots)
+    def trusted_lap_s(self) -> float:
+        return self.ghost.lap_s * (1 + _DOUBT / math.sqrt(max(self.ghost.laps, 1)))
+
+
+@dataclass
+class Attempt:
+    row: Row
+    ghost: Ghost
+    time_s: Seconds = 0.0
+    leader_s: Seconds = 0.0  # What the same stretches usually take the leader.
+    recovering_s: Seconds = 0.0
+
+    @property
+    def pace(self) -> float:
+        """Over the leader's."""
+        spent_s = self.time_s + self.recovering_s
+        return (self.leader_s + _PRIOR_PACE * _PRIOR_S) / (spent_s + _PRIOR_S)
 
 
 @dataclass
 class AdaptiveState:
-    # The share of a good lap's time that each equal stretch of it takes.
-    time_shares: Annotated[list[float], Field(min_length=_STRETCHES, max_length=_STRETCHES)] = (
-        field(default_factory=lambda: [1 / _STRETCHES] * _STRETCHES)
-    )
-    stable: list[Veteran] = field(default_factory=list)
-    role: Literal["trial", "tidy", "lead"] = "trial"
+    queue: list[Row]
+    attempt: Attempt | None = None
+    stable: list[Veteran] = field(default_factory=list)  # The leader first.
+    pace_car_m_s: Annotated[float, Field(gt=0)] = _PACE_CAR_M_S  # It leads an empty stable.
+    views: dict[int, list[float]] = field(default_factory=dict)  # Leaders' inputs, by stretch.
     debt_s: float = 0.0  # Time lost to trials, beyond their share.
+    lost_m: float = 0.0  # Driven backwards, and not yet made good.
+    tidying_s: float | None = None  # Since the last trial, while the car is not up to pace.
 
 
 class AdaptiveLearning(Learning):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state = AdaptiveState()
-        self._wirings: dict[int, tuple[Genome, Wiring]] = {}
-        self._start_m, self._ticks = 0.0, 0
+        self._rounds = Rounds(self.learner)
+        self.state = AdaptiveState(self._rounds.untried)
+        self._wired: tuple[Genome, Wiring] | None = None
+
+    def restore(self, state: AdaptiveState) -> None:
+        own, rows = self._rounds.genome(0), [*state.queue]
+        rows += [state.attempt.row] if state.attempt else []
+        fits = 0 <= max(rows, default=-1) < self.settings.population
+        fits &= all(len(view) == own.inputs for view in state.views.values())
+        for genome in (each.genome for each in state.stable):
+            fits &= (genome.inputs, genome.outputs) == (own.inputs, own.outputs)
+            fits &= len(genome.links) <= self.settings.neat.max_links
+        if not fits:
+            raise InputError("the checkpoint's trials do not match its population")
+        self.state = state
 
     @property
     def leaders(self) -> list[Genome]:
         return list(dict.fromkeys([*(each.genome for each in self.state.stable), *super().leaders]))
 
+    @property
+    def _length_m(self) -> float:
+        # An SCR server never says it; this is the furthest that the car has been.
+        return max(self.crew.engine.length_m, float(STRETCHES))
+
+    @property
+    def _ghost(self) -> Ghost:
+        if self.state.stable:
+            return self.state.stable[0].ghost
+        return Ghost.guessing([self._length_m / STRETCHES / self.state.pace_car_m_s] * STRETCHES)
+
+    @property
+    def _leader(self) -> Wiring:
+        genome = self.state.stable[0].genome
+        if not self._wired or self._wired[0] is not genome:
+            self._wired = genome, wire_genome(genome)
+        return self._wired[1]
+
+    @property
+    def _recovering(self) -> bool:
+        return bool(self.crew.seats["recovery"]["mode"][self.car])
+
     def _hand_over(self, laps: int) -> Limits:
-        state = self.state
-        self._start_m = float(self.crew.engine.frames["station_m"][self.car])
-        growth = min(0.5 + self.learner.generation / _GROWTH_GENERATIONS, 1.5)
-        self._ticks = int(growth * self.settings.slot)
-        if state.role == "trial":
-            self._ticket = self.learner.ask()
-            self.crew.set_network(self.car, wiring_of(self._ticket))
-            return Limits(self._ticks, laps, recovery_ticks=1)
-        if state.stable:
-            self.crew.set_network(self.car, self._wiring(state.stable[0].genome))
-        else:
-            self.crew.set_network(self.car, self._wiring(self.learner.champion))
-        return Limits(self._ticks, laps, until_recovered=state.role == "tidy")
+        state, recovering = self.state, self._recovering
+        due = not state.stable or (state.tidying_s is None and state.debt_s <= 0)
+        if due and not state.attempt and not recovering:
+            state.attempt = Attempt(state.queue.pop(0), Ghost.guessing(self._ghost.times_s))
+        if state.attempt:
+            self.crew.set_network(self.car, self._rounds.wiring(state.attempt.row))
+            if state.attempt.time_s >= _OPENING_S:
+                return Limits(_TRIAL_TICKS, laps)
+            return Limits(_SHORT_TICKS, laps, recovery_ticks=None if state.stable else 1)
+        wiring = self._leader if state.stable else self._rounds.wiring(state.queue[0])
+        self.crew.set_network(self.car, wiring)
+        if state.stable and state.tidying_s is None:
+            return Limits(_LEAD_TICKS, laps)
+        return Limits(_SHORT_TICKS, laps, until_recovered=recovering)
 
-    def _wiring(self, genome: Genome) -> Wiring:
-        if id(genome) not in self._wirings:
-            self._wirings = {id(genome): (genome, wire_genome(genome))}
-        return self._wirings[id(genome)][1]
-
-    def _coverage(self, stint: Stint) -> np.ndarray:
-        """How many times the stint passed through each stretch."""
-        per_m = _STRETCHES / self.crew.engine.length_m
-        start, end = self._start_m * per_m, (self._start_m + max(stint.distance_m, 0.0)) * per_m
-        laps, rests = np.divmod([[start], [end]], _STRETCHES)
-        before, after = laps + (rests - np.arange(_STRETCHES)).clip(0, 1)
-        return after - before
+    def _passage(self, stint: Stint) -> Passage:
+        """The new ground that a stint covered."""
+        state, length_m = self.state, self._length_m
+        gain_m = max(stint.distance_m - state.lost_m, 0.0)
+        state.lost_m = max(state.lost_m - stint.distance_m, 0.0)
+        end_m = float(self.crew.engine.frames["station_m"][self.car]) + state.lost_m
+        return passage_between((end_m - gain_m) / length_m, end_m / length_m)
 
     def _score(self, stint: Stint) -> None:
-        state, covered = self.state, self._coverage(stint)
-        # The metres of an average stretch that take as long as the ones that it drove.
-        worth_m = float(covered @ state.time_shares) * self.crew.engine.length_m
-        leader = state.stable[0] if state.stable else None
-        if state.role == "trial":
-            self._judge_trial(self._standard_score(stint, worth_m))
-        elif state.role == "lead" and leader:
-            self._judge_leader(leader, stint, worth_m, covered)
-        if leader and leader.speed_m_s > 0 and state.role != "lead":
-            state.debt_s += stint.time_s - worth_m / leader.speed_m_s
-        allowed_s = self.settings.selection.trial_cost * stint.time_s
-        state.debt_s = max(state.debt_s - allowed_s, 0.0)
-        untried = bool(state.stable) and state.stable[0].slots == _NEWCOMER_SLOTS
-        if self.crew.seats["recovery"]["mode"][self.car]:
-            state.role = "tidy"
+        state, passage = self.state, self._passage(stint)
+        usual_s = self._ghost.usual_s(passage)
+        leading = bool(state.stable) and not state.attempt and state.tidying_s is None
+        self._settle_debt(stint, 0.0 if leading or not state.stable else stint.time_s - usual_s)
+        up_to_pace = not self._recovering and usual_s >= _TIDY_PACE * stint.time_s
+        if leading:
+            self._record_leader(stint, passage)
+        elif state.attempt:
+            self._judge(state.attempt, stint, passage, usual_s)
+            state.tidying_s = None if up_to_pace else 0.0
         else:
-            state.role = "lead" if state.debt_s > 0 or untried else "trial"
+            tidying_s = (state.tidying_s or 0.0) + stint.time_s
+            # A leader that cannot get going again must answer for it.
+            over = (up_to_pace and not stint.ticks_recovering) or tidying_s > _MAX_TIDY_S
+            state.tidying_s = None if over else tidying_s
 
-    def _standard_score(self, stint: Stint, worth_m: float) -> float:
-        """The fitness of a usual slot at this pace. The rest of one cut short gains nothing."""
-        slot, scale = self.settings.slot, self.settings.slot / self._ticks
-        usual = replace(
-            stint,
-            ticks=slot,
-            time_s=stint.time_s * slot / max(stint.ticks, 1) or 1e-3,
-            distance_m=worth_m * scale,
-            ticks_off_track=round(stint.ticks_off_track * scale),
-            ticks_recovering=round(stint.ticks_recovering * scale),
-            damage=stint.damage * scale,
-        )
-        return checked_score(self.fitness(usual))
+    def _settle_debt(self, stint: Stint, lost_s: float) -> None:
+        early = _EARLY_COST * math.exp(-self.counters.laps / _EARLY_LAPS)
+        allowed_s = self.settings.selection.trial_cost * (1 + early) * stint.time_s
+        self.state.debt_s = max(self.state.debt_s + lost_s - allowed_s, 0.0)
 
-    def _judge_trial(self, score: float) -> None:
-        assert self._ticket
-        winner, stable = tell_for_winner(self.learner, self._ticket, score), self.state.stable
-        if winner and all(winner[0] != each.genome for each in stable):
-            stable.append(Veteran(*winner))
-            self._rank()
-
-    def _judge_leader(
-        self, leader: Veteran, stint: Stint, worth_m: float, covered: np.ndarray
-    ) -> None:
-        speed_m_s = worth_m / max(stint.time_s, 1e-3)
-        leader.slots += 1
-        leader.score += (self._standard_score(stint, worth_m) - leader.score) / leader.slots
-        leader.speed_m_s += (speed_m_s - leader.speed_m_s) / (leader.slots - _NEWCOMER_SLOTS)
-        if not stint.ticks_recovering and min(speed_m_s, leader.speed_m_s) > 0:
-            slowness = leader.speed_m_s / speed_m_s
-            shares = self.state.time_shares * slowness ** (_STRETCH_RATE * covered.clip(max=1))
-            self.state.time_shares = (shares / shares.sum()).tolist()
+    def _record_leader(self, stint: Stint, passage: Passage) -> None:
+        self._ghost.add(passage, stint.time_s)
+        if not self._recovering:
+            inputs = self.crew.cockpits.values[self.car, : self._leader.inputs]
+            self.state.views[passage[-1][0]] = inputs.tolist()
         self._rank()
+
+    def _judge(self, attempt: Attempt, stint: Stint, passage: Passage, usual_s: float) -> None:
+        state = self.state
+        # With no leader yet, most networks cannot drive at all.
+        crashed = not state.stable and attempt.time_s < _OPENING_S and stint.ticks_recovering > 0
+        attempt.ghost.add(passage, stint.time_s)
+        attempt.time_s += stint.time_s
+        attempt.leader_s += usual_s
+        attempt.recovering_s += stint.time_s * stint.ticks_recovering / max(stint.ticks, 1)
+        self._rounds.rate(attempt.row, self._fitness_at(attempt.pace))
+
+        # The run's first trial, which is its seed's if it has one, starts from rest.
+        lenient = state.stable or self.learner.evaluations == 1
+        behind = attempt.time_s - attempt.leader_s > (_MARGIN_S if lenient else _PACE_CAR_MARGIN_S)
+        proven = attempt.ghost.laps >= _PROOF_LAPS
+        if proven:
+            state.stable.append(Veteran(self._rounds.genome(attempt.row), attempt.ghost))
+            self._rank()
+        if proven or behind or crashed:
+            state.attempt = None
+            if not state.queue or self._ghost is attempt.ghost:
+                self._next_round()
+
+    def _fitness_at(self, pace: float) -> float:
+        """The paper's, for a clean slot at this share of the leader's speed."""
+        speed_m_s = pace * self._length_m / self._ghost.lap_s
+        return paper_fitness(Stint(1000, 20.0, 20.0 * speed_m_s, 0, 0, 0.0, (), None))
 
     def _rank(self) -> None:
         stable = self.state.stable
-        stable.sort(key=lambda each: -each.trusted_score)
+        stable.sort(key=lambda each: each.trusted_lap_s)
         del stable[_STABLE_SIZE:]
+
+    def _next_round(self) -> None:
+        state, rounds = self.state, self._rounds
+        if state.stable:
+            rounds.adopt(state.stable[0].genome, self._fitness_at(1.0))
+            rounds.breed(_PARENTS)
+            state.queue = self._safest(rounds.untried)[:_TRIALS]
+        else:
+            state.pace_car_m_s *= _PACE_CAR_SLOWING
+            rounds.breed(_LEADERLESS_PARENTS)
+            state.queue = rounds.untried[:_LEADERLESS_TRIALS]
+
+    def _safest(self, rows: list[int]) -> list[int]:
+        """First those that would steer most like the leader, on what it saw. Its copies last."""
+        if not self.state.views:
+            return rows
+        views = np.array([view for _, view in sorted(self.state.views.items())])
+        usual = Network(self._leader).evaluate(views)
+
+        def steering_gap(row: int) -> float:
+            gaps = abs(Network(self._rounds.wiring(row)).evaluate(views) - usual)
+            return float(gaps[:, 0].mean()) if gaps.any() else math.inf
+
+        return sorted(rows, key=steering_gap)

@@ -8,7 +8,7 @@ from hotlap.driving.stints import Limits
 from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
-from hotlap.online.learner import Learner, Ticket, scored_count, wiring_of
+from hotlap.online.learner import Learner, Ticket, recent_winners, scored_count, wiring_of
 from hotlap.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.training.fitness import Fitness
 from hotlap.training.settings import EvolveSettings
@@ -66,9 +66,8 @@ class Learning:
     def leaders(self) -> list[Genome]:
         """The paper's champion, which is the best of the final population, and then the rest."""
         ranked = self.learner.genomes
-        return list(
-            dict.fromkeys([*ranked[: scored_count(self.learner)], self.learner.champion, *ranked])
-        )
+        scored, earlier = ranked[: scored_count(self.learner)], recent_winners(self.learner)
+        return list(dict.fromkeys([*scored, self.learner.champion, *ranked, *earlier]))
 
     def begin_slot(self) -> Limits:
         """Give the car to a network."""

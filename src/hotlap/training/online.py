@@ -26,7 +26,7 @@ from hotlap.training.fitness import Fitness
 from hotlap.training.learning import Counters, Lap, Learning
 from hotlap.training.plan import Plan
 from hotlap.training.run import Progress, Run, Totals
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import EvolveSettings, races_ghosts
 
 
 class OnlineState(Model):
@@ -39,7 +39,7 @@ class OnlineState(Model):
 def start_learning(
     settings: EvolveSettings, learner: Learner, fitness: Fitness, crew: Crew, car: int
 ) -> Learning:
-    kind = AdaptiveLearning if settings.strategy == "adaptive" else Learning
+    kind = AdaptiveLearning if races_ghosts(settings.strategy, settings.fitness) else Learning
     return kind(settings, learner, fitness, crew, car)
 
 
@@ -95,7 +95,7 @@ class OnlineRun(Run):
     def _restore(self, saved: OnlineState) -> None:
         self.learning.counters = saved.counters
         if isinstance(self.learning, AdaptiveLearning) and saved.adaptive:
-            self.learning.state = saved.adaptive
+            self.learning.restore(saved.adaptive)
         try:
             self.crew.restore(0, saved.crew)
         except (KeyError, ValueError, TypeError, OverflowError) as error:

@@ -28,6 +28,8 @@ ONLINE_NEAT = {
     "add_link_chance": 0.005,
     "interspecies_chance": 0.01,
 }
+# It tries few of its children, and picks the safest, so they may differ more.
+ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
 _ONLY_FOR = {
     **dict.fromkeys(("laps", "slot", "handover", "selection"), ("online",)),
@@ -36,6 +38,11 @@ _ONLY_FOR = {
 }
 _RENAMED = {"from": "from_driver"}
 _PATHS = ("track", "car", "setup", "from_driver", "torcs_dir")
+
+
+def races_ghosts(strategy: Any, fitness: Any) -> bool:
+    """`adaptive` judges by time. With a user's fitness it only chooses among slots' scores."""
+    return (any_case(strategy), any_case(fitness)) == ("adaptive", "paper")
 
 
 class EvolveSettings(Model):
@@ -80,7 +87,8 @@ class EvolveSettings(Model):
         if isinstance(neat, NeatSettings):
             neat = neat.model_dump(exclude_unset=True)
         if isinstance(neat, Mapping):
-            neat = {**(ONLINE_NEAT if online else OFFLINE_NEAT), **neat}
+            bold = races_ghosts(given.get("strategy"), given.get("fitness", "paper"))
+            neat = {**(ADAPTIVE_NEAT if bold else ONLINE_NEAT if online else OFFLINE_NEAT), **neat}
         return {**({} if online else {"strategy": "once"}), **given, "neat": neat}
 
     @model_validator(mode="after")
