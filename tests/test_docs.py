@@ -30,7 +30,10 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
 @pytest.mark.parametrize("text", examples("toml"))
 def test_settings_examples_run(text, tmp_path):
     (tmp_path / "c.toml").write_text(text)
-    assert hotlap.evolve(config=tmp_path / "c.toml", out=tmp_path / "run").champion.exists()
+    if "[grid]" in text:
+        assert hotlap.experiment(tmp_path / "c.toml", out=tmp_path / "grid").report.exists()
+    else:
+        assert hotlap.evolve(config=tmp_path / "c.toml", out=tmp_path / "run").champion.exists()
 
 
 def test_every_setting_is_documented():

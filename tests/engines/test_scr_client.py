@@ -50,7 +50,8 @@ def test_a_drive_over_scr_gives_the_engines_own_laps(engine, champion):
     assert driven.missed_ticks == 0
 
 
-def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path):
+@pytest.mark.parametrize("strategy", ["epsilon-greedy-improved", "adaptive"])
+def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path, strategy):
     options = "--engine", "torcs", "--track", "hotlap-oval", "--no-fuel", "--no-damage"
     with serving(*options, "--no-lap-limit") as server:
         run = hotlap.evolve(
@@ -60,6 +61,7 @@ def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path):
             from_driver=champion,
             laps=2,
             population=2,
+            strategy=strategy,
             out=tmp_path,
         )
     assert run.lap_time_s < 60

@@ -70,13 +70,17 @@ def test_a_seed_gives_one_run(tmp_path):
 
 
 def test_a_seeded_run_starts_fast_and_ends_no_slower(tmp_path, oval_run):
-    seeded = evolve(from_driver=oval_run.champion, laps=20, seed=0, out=tmp_path)
-    assert seeded.track == "hotlap-oval"
-    assert (
-        laps_of(seeded)["lap_time_s"][:10].mean()
-        < 0.75 * laps_of(oval_run)["lap_time_s"][:10].mean()
+    # Ten laps of one run are mostly luck, so each side is the mean of five.
+    seeded, fresh = (
+        [evolve(laps=10, seed=seed, out=tmp_path / f"{name}{seed}", **start) for seed in range(5)]
+        for name, start in (
+            ("seeded", {"from_driver": oval_run.champion}),
+            ("fresh", {"track": "hotlap-oval"}),
+        )
     )
-    assert seeded.lap_time_s <= oval_run.lap_time_s
+    assert seeded[0].track == "hotlap-oval"
+    assert sum(run.simulated_s for run in seeded) < 0.75 * sum(run.simulated_s for run in fresh)
+    assert max(run.lap_time_s for run in seeded) <= oval_run.lap_time_s
 
 
 def test_a_users_fitness_is_what_evolves(tmp_path):

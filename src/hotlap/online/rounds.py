@@ -19,6 +19,9 @@ class Rounds:
     def untried(self) -> list[int]:
         return self._scores.untried.tolist()
 
+    def draw(self, rows: list[int], count: int) -> list[int]:
+        return self._learner._rng.permutation(rows)[:count].tolist()
+
     def wiring(self, row: int) -> Wiring:
         return self._learner._wiring(row)
 

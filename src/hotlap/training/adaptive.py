@@ -36,7 +36,7 @@ _DOUBT = 0.03  # Of a lap time, after one lap.
 _TIDY_PACE, _MAX_TIDY_S = 0.6, 20.0
 # Early gains pay for the longest, so early trials may cost more.
 _EARLY_COST, _EARLY_LAPS = 10.0, 70.0
-_PARENTS, _TRIALS = 3, 16
+_PARENTS, _SAFEST, _TRIALS = 3, 20, 16
 _LEADERLESS_PARENTS, _LEADERLESS_TRIALS = 5, 40
 
 Row = Annotated[int, Field(ge=0)]
@@ -215,11 +215,11 @@ class AdaptiveLearning(Learning):
         if state.stable:
             rounds.adopt(state.stable[0].genome, self._fitness_at(1.0))
             rounds.breed(_PARENTS)
-            state.queue = self._safest(rounds.untried)[:_TRIALS]
+            state.queue = rounds.draw(self._safest(rounds.untried)[:_SAFEST], _TRIALS)
         else:
             state.pace_car_m_s *= _PACE_CAR_SLOWING
             rounds.breed(_LEADERLESS_PARENTS)
-            state.queue = rounds.untried[:_LEADERLESS_TRIALS]
+            state.queue = rounds.draw(rounds.untried, _LEADERLESS_TRIALS)
 
     def _safest(self, rows: list[int]) -> list[int]:
         """First those that would steer most like the leader, on what it saw. Its copies last."""

@@ -51,8 +51,8 @@ class Ghost:
 
     def add(self, passage: Passage, time_s: float) -> None:
         """Each stretch takes its usual share of the time. A car that stood still is in one."""
-        usual_s = self.usual_s(passage)
-        for at, share in passage:
-            part = self.totals_s[at] / self.passes[at] * share / usual_s if usual_s else 1.0
-            self.totals_s[at] += part * time_s
+        parts_s = [self.totals_s[at] / self.passes[at] * share for at, share in passage]
+        usual_s = sum(parts_s)
+        for (at, share), part_s in zip(passage, parts_s, strict=True):
+            self.totals_s[at] += time_s * (part_s / usual_s if usual_s else 1.0)
             self.passes[at] += share

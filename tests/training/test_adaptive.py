@@ -1,0 +1,120 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hotlap import InputError, drive, evolve, resume
+from hotlap.training import job
+from hotlap.training.ghost import STRETCHES, Ghost, passage_between
+from hotlap.training.settings import EvolveSettings
+
+
+def laps_of(result):
+    return np.genfromtxt(result.folder / "laps.csv", delimiter=",", names=True)
+
+
+@given(st.floats(-2, 2), st.floats(0, 3), st.floats(0, 100))
+def test_a_ghost_keeps_all_the_time_and_distance_that_it_is_given(start, laps, time_s):
+    ghost = Ghost.guessing([1.0] * STRETCHES)
+    before_s = sum(ghost.totals_s)
+    ghost.add(passage_between(start, start + laps), time_s)
+    assert ghost.laps == pytest.approx(laps, abs=1e-9)
+    assert sum(ghost.totals_s) - before_s == pytest.approx(time_s, abs=1e-6)
+
+
+def test_a_ghost_learns_where_the_lap_is_slow():
+    ghost = Ghost.guessing([1.0] * STRETCHES)
+    slow, quick = passage_between(0.75, 1.25), passage_between(0.25, 0.75)
+    for _ in range(100):
+        ghost.add(slow, 40)
+        ghost.add(quick, 10)
+    assert (ghost.usual_s(slow), ghost.usual_s(quick)) == pytest.approx((40, 10), rel=0.01)
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
+def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
+    def total_s(strategy):
+        options = {"strategy": strategy, "algorithm": algorithm, "laps": 200}
+        runs = [
+            evolve("hotlap-hills", seed=seed, out=tmp_path / f"{strategy}{seed}", **options)
+            for seed in range(3)
+        ]
+        assert all(run.lap_time_s and run.generations for run in runs)
+        return sum(run.simulated_s for run in runs)
+
+    assert total_s("adaptive") < 0.85 * total_s("epsilon-greedy-improved")
+
+
+def test_a_leader_that_spins_each_time_it_pulls_away_is_replaced(torcs, tmp_path):
+    """Bold mutations on an oval breed many that can only drive at speed."""
+    options = {"strategy": "adaptive", "laps": 300, "neat": {"weight_power": 1.5}}
+    for seed in range(6):
+        run = evolve("a-speedway", seed=seed, out=tmp_path / str(seed), **options)
+        assert laps_of(run)["lap_time_s"][100:].mean() < 60
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
+def test_resuming_is_exact(tmp_path, monkeypatch, algorithm):
+    options = {"strategy": "adaptive", "algorithm": algorithm, "laps": 60, "population": 20}
+    alone = evolve("hotlap-oval", seed=3, out=tmp_path / "alone", **options)
+    monkeypatch.setattr(job, "CHECKPOINT_S", 0)
+
+    def stop_at(laps):
+        def progress(now):
+            if now.done >= laps:
+                raise KeyboardInterrupt
+
+        return progress
+
+    folder = tmp_path / "stopped"
+    with pytest.raises(KeyboardInterrupt):
+        evolve("hotlap-oval", seed=3, out=folder, progress=stop_at(1), **options)
+    for laps in (9, 23, 41):
+        with pytest.raises(KeyboardInterrupt):
+            resume(folder, progress=stop_at(laps))
+    resume(folder)
+    for name in ("champion.json", "laps.csv"):
+        assert (folder / name).read_bytes() == (alone.folder / name).read_bytes()
+
+
+@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
+@pytest.mark.parametrize(("population", "laps"), [(2, 30), (100, 1)])
+def test_the_smallest_runs_end_with_a_champion(tmp_path, algorithm, population, laps):
+    options = {"algorithm": algorithm, "population": population, "laps": laps}
+    run = evolve("hotlap-oval", strategy="adaptive", seed=0, out=tmp_path, **options)
+    assert np.isfinite(laps_of(run)["best_fitness"]).all()
+    assert run.champion.exists()
+
+
+def test_a_seed_leads_from_the_start_on_each_engine(engine, oval_run, tmp_path):
+    options = {"strategy": "adaptive", "engine": engine, "laps": 6, "population": 4, "seed": 0}
+    run = evolve(from_driver=oval_run.champion, out=tmp_path, **options)
+    own_s = drive(oval_run.champion, engine=engine).lap_times_s[1]
+    assert laps_of(run)["lap_time_s"][1] == pytest.approx(own_s, rel=0.05)
+    assert run.lap_time_s <= own_s
+
+
+def test_a_users_fitness_still_decides(tmp_path):
+    def steady(stint):
+        return 3000 - 100 * abs(stint.distance_m / stint.time_s - 25) - stint.ticks_off_track
+
+    run = evolve("hotlap-oval", strategy="adaptive", fitness=steady, laps=400, seed=0, out=tmp_path)
+    result = drive(run.champion)
+    assert result.distance_m / result.simulated_s == pytest.approx(25, rel=0.25)
+
+
+def test_its_bolder_mutations_are_only_a_default():
+    assert EvolveSettings(strategy="Adaptive").neat.weight_power == 0.6
+    assert EvolveSettings(strategy="adaptive", neat={"weight_power": 0.2}).neat.weight_power == 0.2
+
+
+@pytest.mark.parametrize("damage", [{"queue": [999]}, {"views": {"3": [1.0]}}])
+def test_damaged_trials_are_refused(tmp_path, damage):
+    evolve("hotlap-oval", strategy="adaptive", laps=3, seed=0, out=tmp_path)
+    saved = json.loads((tmp_path / "checkpoint.json").read_text())
+    saved["online"]["adaptive"] |= damage
+    (tmp_path / "checkpoint.json").write_text(json.dumps(saved))
+    with pytest.raises(InputError, match="do not match"):
+        resume(tmp_path)
