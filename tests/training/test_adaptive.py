@@ -1,3 +1,4 @@
+import copy
 import json
 
 import numpy as np
@@ -9,6 +10,8 @@ from hotlap import InputError, drive, evolve, resume
 from hotlap.training import job
 from hotlap.training.ghost import STRETCHES, Ghost, passage_between
 from hotlap.training.settings import EvolveSettings
+
+FILES = "checkpoint.json", "settings.json"
 
 
 def laps_of(result):
@@ -47,12 +50,22 @@ def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
     assert total_s("adaptive") < 0.85 * total_s("epsilon-greedy-improved")
 
 
-def test_a_leader_that_spins_each_time_it_pulls_away_is_replaced(torcs, tmp_path):
-    """Bold mutations on an oval breed many that can only drive at speed."""
-    options = {"strategy": "adaptive", "laps": 300, "neat": {"weight_power": 1.5}}
-    for seed in range(6):
-        run = evolve("a-speedway", seed=seed, out=tmp_path / str(seed), **options)
-        assert laps_of(run)["lap_time_s"][100:].mean() < 60
+def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, oval_run):
+    options = {"strategy": "adaptive", "from_driver": oval_run.champion, "seed": 0}
+    evolve(laps=10, out=tmp_path, **options)
+    saved, plan = (json.loads((tmp_path / name).read_text()) for name in FILES)
+    stable = saved["online"]["adaptive"]["stable"]
+    spinner = copy.deepcopy(stable[0])
+    for link in spinner["genome"]["links"]:
+        link[3] = 8.0
+    spinner["ghost"] = {"totals_s": [400.0] * STRETCHES, "passes": [1000.0] * STRETCHES}
+    stable.insert(0, spinner)
+    plan["settings"]["laps"] = 20
+    for name, values in zip(FILES, (saved, plan), strict=True):
+        (tmp_path / name).write_text(json.dumps(values))
+    assert np.median(laps_of(resume(tmp_path))["lap_time_s"][-5:]) < 1.5 * oval_run.lap_time_s
+    stable = json.loads((tmp_path / FILES[0]).read_text())["online"]["adaptive"]["stable"]
+    assert spinner["genome"] not in [each["genome"] for each in stable]
 
 
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])

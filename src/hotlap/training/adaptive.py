@@ -34,6 +34,7 @@ _PACE_CAR_M_S, _PACE_CAR_SLOWING = 16.0, 0.95
 _STABLE_SIZE = 6
 _DOUBT = 0.03  # Of a lap time, after one lap.
 _TIDY_PACE, _MAX_TIDY_S = 0.6, 20.0
+_MAX_LAGGING_S = 30.0
 # Early gains pay for the longest, so early trials may cost more.
 _EARLY_COST, _EARLY_LAPS = 10.0, 70.0
 _PARENTS, _SAFEST, _TRIALS = 3, 20, 16
@@ -78,6 +79,11 @@ class AdaptiveState:
     debt_s: float = 0.0  # Time lost to trials, beyond their share.
     lost_m: float = 0.0  # Driven backwards, and not yet made good.
     tidying_s: float | None = None  # Since the last trial, while the car is not up to pace.
+    lagging_s: float = 0.0  # At the wheel, since the leader was last up to pace.
+
+
+def _recovering_s(stint: Stint) -> float:
+    return stint.time_s * stint.ticks_recovering / max(stint.ticks, 1)
 
 
 class AdaptiveLearning(Learning):
@@ -154,17 +160,28 @@ class AdaptiveLearning(Learning):
         usual_s = self._ghost.usual_s(passage)
         leading = bool(state.stable) and not state.attempt and state.tidying_s is None
         self._settle_debt(stint, 0.0 if leading or not state.stable else stint.time_s - usual_s)
-        up_to_pace = not self._recovering and usual_s >= _TIDY_PACE * stint.time_s
-        if leading:
-            self._record_leader(stint, passage)
-        elif state.attempt:
+        quick = usual_s >= _TIDY_PACE * stint.time_s
+        up_to_pace = quick and not self._recovering
+        if state.attempt:
             self._judge(state.attempt, stint, passage, usual_s)
             state.tidying_s = None if up_to_pace else 0.0
+            return
+        if leading:
+            self._record_leader(stint, passage)
         else:
             tidying_s = (state.tidying_s or 0.0) + stint.time_s
-            # A leader that cannot get going again must answer for it.
             over = (up_to_pace and not stint.ticks_recovering) or tidying_s > _MAX_TIDY_S
             state.tidying_s = None if over else tidying_s
+        self._watch_leader(stint, quick=quick)
+
+    def _watch_leader(self, stint: Stint, *, quick: bool) -> None:
+        """Some networks drive only at speed, and spin whenever they pull away. They are dropped."""
+        state = self.state
+        driven_s = stint.time_s - _recovering_s(stint)
+        state.lagging_s = 0.0 if quick or not state.stable else state.lagging_s + driven_s
+        if state.lagging_s > _MAX_LAGGING_S:
+            del state.stable[0]
+            state.lagging_s = state.tidying_s = 0.0
 
     def _settle_debt(self, stint: Stint, lost_s: float) -> None:
         early = _EARLY_COST * math.exp(-self.counters.laps / _EARLY_LAPS)
@@ -185,7 +202,7 @@ class AdaptiveLearning(Learning):
         attempt.ghost.add(passage, stint.time_s)
         attempt.time_s += stint.time_s
         attempt.leader_s += usual_s
-        attempt.recovering_s += stint.time_s * stint.ticks_recovering / max(stint.ticks, 1)
+        attempt.recovering_s += _recovering_s(stint)
         self._rounds.rate(attempt.row, self._fitness_at(attempt.pace))
 
         # The run's first trial, which is its seed's if it has one, starts from rest.
