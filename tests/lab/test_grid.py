@@ -116,3 +116,8 @@ def test_a_users_own_file_is_not_overwritten(run, tmp_path):
     with pytest.raises(InputError, match=r"grid\.html"):
         run(SMALL, out=".")
     assert (tmp_path / "grid.html").read_text() == "mine"
+
+
+def test_numbers_may_be_written_as_text(run):
+    plain = run(f"{SMALL}seed = 3").csv.read_text()
+    assert run(SMALL.replace("= 6", '= "6"') + 'seed = "3"').csv.read_text() == plain

@@ -108,8 +108,8 @@ class Session:
         common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, *sources)
         compute = runs.run_online if online else runs.run_generations
         batch = runs.RUNS_PER_BATCH if online and chosen.engine == "sim" else 1
-        pieces = []
-        for seed in (settings.get("seed", self.seed) + number for number in numbers):
+        pieces, first = [], (chosen.seed or 0) if "seed" in settings else self.seed
+        for seed in (first + number for number in numbers):
             own = plan.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
             task = runs.RunTask(own, venues, fitness, strategy)
             group = chosen.engine, _track_digest(venues[0].track)
