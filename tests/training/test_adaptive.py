@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from run_folders import laps_of
 
 from hotlap import InputError, drive, evolve, resume
 from hotlap.training import job
@@ -12,10 +13,6 @@ from hotlap.training.ghost import STRETCHES, Ghost, passage_between
 from hotlap.training.settings import EvolveSettings
 
 FILES = "checkpoint.json", "settings.json"
-
-
-def laps_of(result):
-    return np.genfromtxt(result.folder / "laps.csv", delimiter=",", names=True)
 
 
 @given(st.floats(-2, 2), st.floats(0, 3), st.floats(0, 100))

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from run_folders import laps_of
 from xml_files import oval, write
 
 import hotlap
@@ -12,10 +13,6 @@ from hotlap import InputError, Stint, drive, evolve, paper_fitness
 from hotlap.training.settings import EvolveSettings
 
 PAPER_STRATEGIES = ["epsilon-greedy", "epsilon-greedy-improved", "softmax", "interval"]
-
-
-def laps_of(result):
-    return np.genfromtxt(result.folder / "laps.csv", delimiter=",", names=True)
 
 
 def settings_of(result):

@@ -84,7 +84,7 @@ class Session:
 
     def _plan(self, settings: Settings) -> tuple[Plan, list[Venue]]:
         parent = settings.get("from_driver")
-        values = {"torcs_dir": self.torcs_dir, **settings}
+        values = {"torcs_dir": self.torcs_dir, "seed": self.seed, **settings}
         if isinstance(parent, Driver):
             values["from_driver"] = UNNAMED
         chosen = validated(EvolveSettings, values)
@@ -108,8 +108,9 @@ class Session:
         common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, *sources)
         compute = runs.run_online if online else runs.run_generations
         batch = runs.RUNS_PER_BATCH if online and chosen.engine == "sim" else 1
-        pieces, first = [], (chosen.seed or 0) if "seed" in settings else self.seed
-        for seed in (first + number for number in numbers):
+        pieces = []
+        assert chosen.seed is not None
+        for seed in (chosen.seed + number for number in numbers):
             own = plan.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
             task = runs.RunTask(own, venues, fitness, strategy)
             group = chosen.engine, _track_digest(venues[0].track)

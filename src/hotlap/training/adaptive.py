@@ -7,6 +7,7 @@ whose best drives between trials: to hand over a tidy car, and to make up for th
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -48,6 +49,10 @@ Seconds = Annotated[float, Field(ge=0)]
 class Veteran:
     genome: Genome
     ghost: Ghost
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return wire_genome(self.genome)
 
     @property
     def trusted_lap_s(self) -> float:
@@ -91,7 +96,6 @@ class AdaptiveLearning(Learning):
         super().__init__(*arguments)
         self._rounds = Rounds(self.learner)
         self.state = AdaptiveState(self._rounds.untried)
-        self._wired: tuple[Genome, Wiring] | None = None
 
     def restore(self, state: AdaptiveState) -> None:
         own, rows = self._rounds.genome(0), [*state.queue]
@@ -122,10 +126,7 @@ class AdaptiveLearning(Learning):
 
     @property
     def _leader(self) -> Wiring:
-        genome = self.state.stable[0].genome
-        if not self._wired or self._wired[0] is not genome:
-            self._wired = genome, wire_genome(genome)
-        return self._wired[1]
+        return self.state.stable[0].wiring
 
     @property
     def _recovering(self) -> bool:

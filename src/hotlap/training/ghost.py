@@ -46,12 +46,15 @@ class Ghost:
     def laps(self) -> float:
         return sum(self.passes) / STRETCHES - _GUESS_PASSES
 
+    def _parts_s(self, passage: Passage) -> list[float]:
+        return [self.totals_s[at] / self.passes[at] * share for at, share in passage]
+
     def usual_s(self, passage: Passage) -> float:
-        return sum(self.totals_s[at] / self.passes[at] * share for at, share in passage)
+        return sum(self._parts_s(passage))
 
     def add(self, passage: Passage, time_s: float) -> None:
         """Each stretch takes its usual share of the time. A car that stood still is in one."""
-        parts_s = [self.totals_s[at] / self.passes[at] * share for at, share in passage]
+        parts_s = self._parts_s(passage)
         usual_s = sum(parts_s)
         for (at, share), part_s in zip(passage, parts_s, strict=True):
             self.totals_s[at] += time_s * (part_s / usual_s if usual_s else 1.0)
