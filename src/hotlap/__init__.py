@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from hotlap.driving.drive import DriveResult, drive
     from hotlap.driving.driver import Driver, MixedDriver
     from hotlap.driving.info import driver_info
+    from hotlap.driving.line_driver import LineDriver
     from hotlap.driving.tally import Stint
     from hotlap.errors import EngineError, InputError, InputWarning
     from hotlap.exports.export import export_driver
@@ -46,6 +47,7 @@ _MODULES = {
     "driving.catalogue": ["list_drivers", "load_driver", "mix_drivers"],
     "driving.drive": ["DriveResult", "drive"],
     "driving.driver": ["Driver", "MixedDriver"],
+    "driving.line_driver": ["LineDriver"],
     "driving.info": ["driver_info"],
     "driving.tally": ["Stint"],
     "errors": ["EngineError", "InputError", "InputWarning"],
@@ -85,6 +87,7 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Learner",
+    "LineDriver",
     "MixedDriver",
     "NeatSettings",
     "Network",

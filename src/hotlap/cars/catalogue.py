@@ -16,6 +16,7 @@ from hotlap.torcs_files.reader import read_params
 
 BUILTIN_CAR = "hotlap-gt"
 TORCS_CAR = "car1-trb1"
+FUEL = "car/initial fuel"
 BUILTIN_CARS = builtin_files(Path(__file__).parent / "builtin")
 
 
@@ -90,13 +91,18 @@ def load_car(
     return _fuelled(car_from_params(params, path.stem, reference, changes), fuel)
 
 
-def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:
-    """The parameters that make this car, and whether they are just those of its own files."""
+def stock_params(car: Car, torcs_dir: StrPath | None) -> Section:
+    """The parameters in a car's own files, with the limits that they set for a setup."""
     torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
     path = find_file(car.reference, known, "car", has_torcs=torcs is not None)
-    params = _with_category(path, torcs.data if torcs else None)
+    return _with_category(path, torcs.data if torcs else None)
+
+
+def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:
+    """The parameters that make this car, and whether they are just those of its own files."""
+    params = stock_params(car, torcs_dir)
     is_stock = car_from_params(params, car.name, car.reference, {}) == car
-    params.update(car.setup | {"Car/initial fuel": car.fuel_l})
+    params.update(car.setup | {FUEL: car.fuel_l})
     if car_from_params(params, car.name, car.reference, car.setup) != car:
         raise InputError("car: it is kept as its name and setup, so change it only through `setup`")
     return params, is_stock

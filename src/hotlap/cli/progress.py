@@ -12,6 +12,9 @@ from hotlap.training.run import Progress
 
 
 def _figures(now: Progress) -> str:
+    if now.engine:
+        best = f"best {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
+        return f"{now.done:{len(str(now.total))}}/{now.total} s  {best} on {now.engine}"
     times = (
         f"last {now.last_lap_s:6.2f} s  best {now.best_lap_s:6.2f} s  " if now.last_lap_s else ""
     )

@@ -17,11 +17,10 @@ def _train(
 
     with compile_notice(), live_progress() as show:
         result = start(**arguments, progress=show)
-    lap = (
-        "did not finish two laps of"
-        if result.lap_time_s is None
-        else f"laps in {result.lap_time_s:.2f} s on"
+    failure = (
+        "drove no clean race on" if result.method == "fastest" else "did not finish two laps of"
     )
+    lap = failure if result.lap_time_s is None else f"laps in {result.lap_time_s:.2f} s on"
     length = f"{result.laps} laps" if result.laps else f"{result.generations} generations"
     lines = [
         f"The champion {lap} {result.track} ({result.car}, engine {result.engine}).",
@@ -29,6 +28,7 @@ def _train(
         f"{result.cpu_s:.1f} s of CPU, with seed {result.seed}.",
         f"Driver:  {result.champion}",
         f"Picture: {result.picture}",
+        *([f"Setup:   {result.setup}"] if result.setup else []),
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
@@ -41,7 +41,12 @@ def evolve(
     fuel: options.Fuel = None,
     engine: options.Engine = None,
     method: Annotated[
-        str | None, Option(metavar="online|offline|overtaking", help="Default: online.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="online, offline or overtaking, for a network; or fastest, for a racing line, "
+            "which finishes in TORCS if that is installed. Default: online.",
+        ),
     ] = None,
     algorithm: Annotated[str | None, Option(metavar="neat|rtneat", help="Default: neat.")] = None,
     strategy: Annotated[
@@ -59,7 +64,24 @@ def evolve(
         int | None, Option(metavar="N", help="Of an online run. Default: 2000.")
     ] = None,
     generations: Annotated[
-        int | None, Option(metavar="N", help="Of the other methods. Default: 150.")
+        int | None, Option(metavar="N", help="Of offline and overtaking. Default: 150.")
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(metavar="N", help="The search's time, for fastest. Default: 2.")
+    ] = None,
+    game_share: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="How much of that time is spent in the game. Default: 0.25."),
+    ] = None,
+    standing_start: Annotated[
+        bool | None, Option("--standing-start", help="Make the first lap fastest, not the second.")
+    ] = None,
+    tune_setup: Annotated[
+        bool | None, Option("--tune-setup", help="With fastest, evolve the car's setup too.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(metavar="DRIVER", help="The rival in fastest's picture. Default: --from, or brisk."),
     ] = None,
     pace: options.Pace = None,
     slot: Annotated[
@@ -70,7 +92,8 @@ def evolve(
         Option(metavar="TICKS", help="Blend the controls at each change of network. Default: 0."),
     ] = None,
     vary_grip: Annotated[
-        float | None, Option(metavar="SHARE", help="On sim, vary grip by this much. Default: 0.03.")
+        float | None,
+        Option(metavar="SHARE", help="On sim, vary grip by this. Default: 0.03; fastest: 0.01."),
     ] = None,
     vary_delay: Annotated[
         float | None,
@@ -78,7 +101,7 @@ def evolve(
     ] = None,
     population: Annotated[int | None, Option(metavar="N", help="Default: 100.")] = None,
     from_driver: Annotated[
-        str | None, Option("--from", metavar="DRIVER", help="Seed the population.")
+        str | None, Option("--from", metavar="DRIVER", help="A driver to start from.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
     config: Annotated[
@@ -99,7 +122,10 @@ def evolve(
 
 def resume(
     folder: Annotated[str, Argument(metavar="DIR", help="The run's folder.")],
+    minutes: Annotated[
+        float | None, Option(metavar="N", help="For method fastest: search this much more.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Carry a stopped run on from its checkpoint."""
-    _train(hotlap.resume, {"folder": folder}, as_json)
+    _train(hotlap.resume, {"folder": folder, "minutes": minutes}, as_json)

@@ -6,11 +6,12 @@ from typing import Any
 
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.field import SCRIPTED, SHIPPED, ScriptedDriver
+from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.torcs.stock import PREFIX
 from hotlap.errors import InputError, did_you_mean
 from hotlap.storage import StrPath, validated
 
-AnyDriver = Driver | MixedDriver | ScriptedDriver
+AnyDriver = Driver | MixedDriver | LineDriver | ScriptedDriver
 SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
 
 
@@ -19,11 +20,13 @@ def list_drivers() -> list[str]:
     return [*SHIPPED_NAMES, *SCRIPTED]
 
 
-def _read(path: Path) -> Driver | MixedDriver:
+def _read(path: Path) -> Driver | MixedDriver | LineDriver:
     values = Driver.read_values(path)
     source = f"{path}: not a valid driver"
     if values.get("kind") == "mix":
         return validated(MixedDriver, values, source)
+    if values.get("kind") == "line":
+        return validated(LineDriver, values, source)
     return validated(Driver, values, source)
 
 
@@ -50,16 +53,18 @@ def load_network_driver(driver: StrPath | AnyDriver, role: str) -> Driver:
     found = load_driver(driver)
     if isinstance(found, ScriptedDriver):
         raise InputError(f"{role}: {found.name} is scripted, and has no network")
+    if isinstance(found, LineDriver):
+        raise InputError(f"{role}: it follows a racing line, and has no network")
     if isinstance(found, MixedDriver):
         raise InputError(f"{role}: it is a mix of two networks; give one of its two drivers")
     return found
 
 
-def main_driver(driver: AnyDriver | None) -> Driver | None:
+def main_driver(driver: AnyDriver | None) -> Driver | LineDriver | None:
     """The one whose origin, setup, gearbox and recovery count."""
     if isinstance(driver, MixedDriver):
         return driver.driver
-    return driver if isinstance(driver, Driver) else None
+    return driver if isinstance(driver, Driver | LineDriver) else None
 
 
 def mix_drivers(

@@ -13,9 +13,10 @@ from hotlap.driving.catalogue import AnyDriver, main_driver
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.field import ScriptedDriver
 from hotlap.driving.gearbox import plan_gearbox, shift_points
+from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.loop import Cockpits
 from hotlap.driving.recovery import RecoverySettings
-from hotlap.driving.seat import EMPTY, MIX, NEURAL, Seat
+from hotlap.driving.seat import EMPTY, LINE, MIX, NEURAL, Seat
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring, wire_genome
@@ -27,7 +28,7 @@ class Fitting(NamedTuple):
     """A driver made ready for one car."""
 
     seat: Any
-    weights: Array
+    weights: Array  # Of its networks, or the table of its line.
     value_count: int
 
 
@@ -36,6 +37,13 @@ def fit_driver(driver: AnyDriver, car: Car) -> Fitting:
     seat["shifts"] = shift_points(plan_gearbox(car, evolved.gearbox if evolved else None))
     from_plain(seat["recovery"], dict(evolved.recovery if evolved else RecoverySettings()))
     seat["chassis"] = car.steer_lock_rad, len(car.gears), [w.tyre.radius_m for w in car.wheels]
+    if isinstance(driver, LineDriver):
+        table = driver.line.table
+        seat["kind"] = LINE
+        cells = {"cells": len(table), "cells_per_m": len(table) / driver.line.length_m}
+        from_plain(seat["follower"], dict(driver.handling) | cells)
+        return Fitting(seat, table.ravel(), 0)
+
     networks: dict[str, Driver] = {}
     if isinstance(driver, ScriptedDriver):
         seat["kind"] = driver.kind
@@ -79,6 +87,8 @@ class Crew:
             alike.setdefault((id(driver), id(car)), []).append(index)
         for indices in alike.values():
             if driver := drivers[indices[0]]:
+                if isinstance(driver, LineDriver) and isinstance(engine, TrackEngine):
+                    driver.check_track(engine.track)
                 self.set_driver(indices, fit_driver(driver, cars[indices[0]]))
                 sight = driver.sight
                 for index in indices:
@@ -112,7 +122,7 @@ class Crew:
 
     def forget(self) -> None:
         """Clear what the drivers remember, for a race whose clock starts again."""
-        self.seats["sample"] = 0
+        self.seats["sample"] = self.seats["follower_memory"] = 0
         self.cockpits.values[:] = 0
         self.seats["handover"]["pedal"] = self.seats["handover"]["steer"] = 0
         for field in ("mode", "mode_since_s", "progress_s"):

@@ -32,11 +32,13 @@ class Origin(Model):
     other_tracks: tuple[str, ...] = ()
     car: str
     method: str
-    algorithm: str
-    strategy: str
+    algorithm: str | None = None
+    strategy: str | None = None
     seed: int
     laps: int | None = None
     generations: int | None = None
+    minutes: float | None = None
+    standing_start: bool = False
     lap_time_s: float | None
 
 

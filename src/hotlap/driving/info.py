@@ -5,6 +5,7 @@ from typing import Any
 from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.driver import MixedDriver
 from hotlap.driving.field import ScriptedDriver
+from hotlap.driving.line_driver import LineDriver
 from hotlap.storage import StrPath
 
 
@@ -15,6 +16,13 @@ def driver_info(driver: StrPath | AnyDriver) -> dict[str, Any]:
     if isinstance(driver, MixedDriver):
         parts = {"driver": driver_info(driver.driver), "overtaker": driver_info(driver.overtaker)}
         return {"kind": driver.kind, "format": driver.format, "within_m": driver.within_m} | parts
+    source = {
+        "setup": driver.setup,
+        "origin": driver.origin.model_dump(exclude_defaults=True) if driver.origin else None,
+    }
+    if isinstance(driver, LineDriver):
+        line = {"length_m": round(driver.line.length_m, 1), "points": len(driver.line.offsets_m)}
+        return {"kind": driver.kind, "format": driver.format} | line | source
     enabled = [link for link in driver.network.links if link.enabled]
     return {
         "kind": driver.kind,
@@ -25,6 +33,4 @@ def driver_info(driver: StrPath | AnyDriver) -> dict[str, Any]:
         "links": len(enabled),
         "recurrent_links": sum(link.recurrent for link in enabled),
         "beam_angles_deg": driver.senses.beam_angles_deg,
-        "setup": driver.setup,
-        "origin": driver.origin.model_dump(exclude_defaults=True) if driver.origin else None,
-    }
+    } | source

@@ -7,7 +7,7 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Flag, Float32, Record
 from hotlap.driving.command import Command
 from hotlap.driving.seat import EMPTY, Seat, act, look, think
-from hotlap.driving.tally import LAPS_PER_CALL, Tally
+from hotlap.driving.tally import LAPS_PER_CALL, Tally, overrun
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.step import step_races
 from hotlap.engines.sim.terrain import Terrain
@@ -67,6 +67,7 @@ def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
     if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
         _note_lap(seat, frame)
     over = tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit
+    over |= frame.distance_m >= tally.end_m
     over |= tally.until_recovered and seat.recovery.mode == 0
     if over or retired or tally.ticks_recovering >= tally.recovery_limit:
         tally.done, tally.retired = True, retired
@@ -74,12 +75,15 @@ def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
 
 
 @inline
-def _count_tick(seat: Seat, frame: Frame, touched: float) -> None:
+def _count_tick(seat: Seat, frame: Frame, block: ControlledCars, lane: int) -> None:
     tally = seat.tally
     tally.ticks += 1
     tally.ticks_off_track += abs(frame.track_position) > 1.0
+    tally.overrun += overrun(frame.track_position, tally.safe_position)
     tally.ticks_recovering += seat.recovery.mode != 0
-    tally.ticks_in_contact += touched > 0.0
+    tally.ticks_in_contact += block.touched[lane] > 0.0
+    tally.scraped_m += block.scraped_m[lane]
+    tally.skimmed_m2 += block.skimmed_m2[lane]
     tally.ticks_behind += frame.position > 1
 
 
@@ -135,7 +139,7 @@ def _drive_cars(
         if seat.kind != EMPTY:
             _apply(block, lane, act(seat, frame, weights[car], values[car]))
         if not seat.tally.done:
-            _count_tick(seat, frame, block.touched[lane])
+            _count_tick(seat, frame, block, lane)
         if car < readings.shape[1]:
             _note(block, lane, frame, seat, readings[tick, car])
 

@@ -49,14 +49,14 @@ def _switch(recovery: Recovery, mode: int, time_s: float) -> None:
 
 
 @inline
-def watch_for_trouble(recovery: Recovery, frame: Frame) -> None:
+def watch_for_trouble(recovery: Recovery, frame: Frame, off_road: float) -> None:
     """Take the car over or hand it back, as this frame calls for."""
     position, angle_rad = abs(frame.track_position), abs(frame.angle_rad)
     if recovery.mode == IDLE:
         if frame.speed_x_m_s > _STALLED_M_S:
             recovery.progress_s = frame.time_s
         stalled = frame.time_s - recovery.progress_s > recovery.stalled_s
-        if position > 1.0 or angle_rad > recovery.wrong_way_rad or stalled:
+        if position > off_road or angle_rad > recovery.wrong_way_rad or stalled:
             _switch(recovery, FORWARDS, frame.time_s)
     elif (
         position < _WELL_ON_ROAD

@@ -10,6 +10,7 @@ from hotlap.driving.brain import Brain, fire_neurons, read_inputs, read_outputs
 from hotlap.driving.chassis import Chassis
 from hotlap.driving.command import Command
 from hotlap.driving.gearbox import ShiftPoints, choose_gear
+from hotlap.driving.line import Follower, FollowerMemory, drive_line
 from hotlap.driving.programs.brisk import Pace, drive_brisk
 from hotlap.driving.programs.longest_beam import (
     FreeDistance,
@@ -25,7 +26,11 @@ from hotlap.sensors.frame import Frame
 from hotlap.sensors.opponents import SECTORS
 
 # An EMPTY seat's car is driven from elsewhere: by a robot of TORCS's, or an SCR client.
-NEURAL, MIX, SAMPLE, BRISK, LONGEST_BEAM, FREE_DISTANCE, TURN_SPEEDS, RULE_SET, EMPTY = range(9)
+NEURAL, MIX, LINE, EMPTY = range(4)
+SAMPLE, BRISK, LONGEST_BEAM, FREE_DISTANCE, TURN_SPEEDS, RULE_SET = range(4, 10)
+
+# The track position past which recovery takes over. A line that strays a little mends itself.
+_OFF_ROAD, _OFF_LINE = 1.0, 1.3
 
 
 class Handover(Record):
@@ -50,6 +55,8 @@ class Seat(Record):
     # Each kind uses its own part of the rest.
     overtaker: Brain
     switch_m: Float32
+    follower: Follower
+    follower_memory: FollowerMemory
     sample: SampleState
     sample_pace: SamplePace
     pace: Pace
@@ -125,7 +132,7 @@ def _is_thinking(seat: Seat) -> bool:
 @inline
 def look(seat: Seat, frame: Frame, values: Array) -> None:
     if seat.kind != SAMPLE and seat.kind != EMPTY:
-        watch_for_trouble(seat.recovery, frame)
+        watch_for_trouble(seat.recovery, frame, _OFF_LINE if seat.kind == LINE else _OFF_ROAD)
     if _is_thinking(seat):
         read_inputs(seat.brain, frame, values)
 
@@ -147,6 +154,9 @@ def act(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
         handover.held_pedal, handover.held_steer = command.pedal, command.steer
     elif seat.kind <= MIX:
         command = _ask_networks(seat, frame, weights, values, gear)
+    elif seat.kind == LINE:
+        memory = seat.follower_memory
+        command = drive_line(seat.follower, memory, seat.chassis, weights, frame, gear)
     else:
         command = _run_program(seat, frame, gear)
     late = _mixed(command, handover.pedal, handover.steer, seat.delay)

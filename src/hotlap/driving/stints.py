@@ -1,11 +1,14 @@
 """Running stints: every car of a crew drives until its limit of ticks or laps."""
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
@@ -20,7 +23,7 @@ _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LIMIT = 2**62
 _NEVER = Event()
-_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 4)
+_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 6)
 NO_READINGS = Reading.zeros(0).reshape(0, 0)
 
 OnReadings = Callable[[Array], None]
@@ -31,10 +34,13 @@ class Limits(NamedTuple):
     laps: int | None = None
     recovery_ticks: int | None = None
     until_recovered: bool = False
+    end_m: float = math.inf
+    safe_position: float = 1.0
 
-    def new_tally(self) -> tuple[int, ...]:
+    def new_tally(self) -> tuple[float, ...]:
         laps, recovery_ticks = self.laps or _NO_LIMIT, self.recovery_ticks or _NO_LIMIT
-        return self.ticks, laps, recovery_ticks, self.until_recovered, *_NOTHING_COUNTED
+        limits = self.ticks, laps, recovery_ticks, self.until_recovered, self.end_m
+        return *limits, self.safe_position, *_NOTHING_COUNTED
 
 
 def lap_limit_s(length_m: float) -> float:
@@ -129,6 +135,30 @@ def _run(
             read_ticks = driven_ticks
         if all(tally.done for tally in tallies) or stop.is_set():
             return [to_stint(*pair) for pair in zip(tallies, lap_times_s, strict=True)]
+
+
+def record_stint(crew: Crew, laps: int, recovery_ticks: int | None = None) -> tuple[Stint, Array]:
+    """One car's stint, with its telemetry."""
+    chunks = [Reading.zeros(0)]
+    (stint,) = run_stints(
+        crew,
+        laps=laps,
+        recovery_ticks=recovery_ticks,
+        on_readings=lambda rows: chunks.append(rows[:, 0].copy()),
+    )
+    return stint, np.concatenate(chunks)
+
+
+def run_tallies(crew: Crew, limits: Limits, workers: int) -> Array:
+    """Short stints on the simulator, with little Python: it returns the tallies as they are."""
+    sim, tallies = crew.engine, crew.seats["tally"]
+    assert isinstance(sim, Simulator)
+    tallies[:], drive = limits.new_tally(), _compiled_drive(sim, crew.cockpits, slice(None))
+    if workers > 1:
+        _run_batch(sim, crew.cockpits, workers)
+    while not tallies["done"].all():
+        drive(_TICKS_PER_CALL, NO_READINGS)
+    return tallies
 
 
 class Relay:

@@ -4,6 +4,7 @@ from collections import namedtuple
 from dataclasses import dataclass
 from typing import Any
 
+from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Flag, Float64, Int32, Int64, Record
 from hotlap.sensors.state import RETIREMENTS
 
@@ -15,6 +16,8 @@ class Tally(Record):
     lap_limit: Int64
     recovery_limit: Int64  # A car that needs more ticks of recovery is hopeless.
     until_recovered: Flag
+    end_m: Float64  # Of its frame's distance.
+    safe_position: Float64
     done: Flag
     retired: Int32
     laps: Int32
@@ -24,6 +27,10 @@ class Tally(Record):
     ticks_recovering: Int64
     ticks_in_contact: Int64
     ticks_behind: Int64
+    # Near misses, summed over the ticks.
+    overrun: Float64
+    scraped_m: Float64
+    skimmed_m2: Float64
     start_s: Float64
     start_m: Float64
     start_damage: Float64
@@ -32,6 +39,13 @@ class Tally(Record):
     time_s: Float64
     distance_m: Float64
     damage: Float64
+
+
+@inline
+def overrun(track_position: Any, safe_position: Any) -> Any:
+    """The square of how far a car is past the safe part of the road's half width."""
+    beyond = abs(track_position) - safe_position
+    return (beyond > 0.0) * beyond * beyond
 
 
 TALLY_FIELDS = Tally.dtype().names or ()

@@ -12,6 +12,7 @@ from hotlap.cars.car import Car
 from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, list_cars, load_car
 from hotlap.cars.scr_car import scr_car
 from hotlap.driving.catalogue import AnyDriver, main_driver
+from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.scr.remote import Remote
@@ -105,12 +106,17 @@ def choose_venue(
 ) -> Venue:
     """Load the track and car, and refuse an engine that cannot run."""
     chosen = validated(_EngineChoice, {"engine": engine, "host": host, "port": port})
+    if isinstance(driver, LineDriver) and driver.origin and car is None:
+        # Its speeds are those of one car.
+        car = driver.origin.car
     if chosen.engine == "scr":
         if fuel is not None:
             warnings.warn(
                 "fuel: with engine scr, the server decides it", InputWarning, stacklevel=1
             )
         known = None if track is None else load_track(track, torcs_dir=torcs_dir)
+        if isinstance(driver, LineDriver) and driver.origin and car == driver.origin.car:
+            setup = driver.setup or None if setup is None else setup
         served = scr_car(car, setup, torcs_dir)
         return Venue("scr", known, served, torcs_dir, host or LOOPBACK, chosen.port or FIRST_PORT)
     if host is not None or port is not None:

@@ -12,7 +12,7 @@ from hotlap.neat.network import activate
 
 MARK = '"""An SCR client, exported by Hotlap.'
 _HEAD = f'{MARK} Run it with --help. The driver\'s numbers are at the end."""\n\n'
-_STARTING_AT_ZERO = ("tally", "handover", "sample")
+_STARTING_AT_ZERO = ("tally", "handover", "sample", "follower_memory")
 
 
 def _plain(record: Any) -> dict[str, Any]:

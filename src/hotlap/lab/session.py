@@ -89,6 +89,8 @@ class Session:
             values["from_driver"] = UNNAMED
         chosen = validated(EvolveSettings, values)
         refuse_unused(chosen, values)
+        if chosen.method == "fastest":
+            raise InputError("method: an experiment compares networks, and `fastest` makes none")
         if chosen.engine == "scr":
             raise InputError("engine: an experiment runs on sim or torcs")
         if self.laps and chosen.method == "online":

@@ -35,6 +35,9 @@ class CarStates(Record):
     damage: PerCar
     retired: PerCar
     touched: PerCar  # 1 if it hit another car in the last tick.
+    # Near misses in the last tick, which only the simulator reports.
+    scraped_m: PerCar  # How far a barrier pushed it.
+    skimmed_m2: PerCar  # The squares of how far its corners were into their last travel.
     time_ms: Annotated[Array, (np.int64, (LANES,))]
 
     # The rest follows from the pose, by `position.locate`.

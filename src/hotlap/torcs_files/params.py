@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import TypeVar
 
 from hotlap.errors import InputError
@@ -73,6 +74,19 @@ class Section:
                 yield prefix + key, found.value
         for child in self.children:
             yield from child.flattened(f"{prefix}{child.name.lower()}/")
+
+    def find(self, path: str) -> Value | None:
+        *names, key = path.split("/")
+        return reduce(Section.__getitem__, names, self).values.get(key.lower())
+
+    def changed(self, values: Mapping[str, float | str]) -> "Section":
+        """A copy with values set by path. It shares the top sections that stay as they are."""
+        touched = {path.partition("/")[0].lower() for path in values}
+        result = Section(self.name, dict(self.values))
+        for child in self.children:
+            result.add(overlaid(child, Section("")) if child.name.lower() in touched else child)
+        result.update(values)
+        return result
 
     def ensure(self, path: str) -> "Section":
         """The section at a path, made if it is missing."""

@@ -56,8 +56,8 @@ def _element(tag: str, name: str, section: Section, *, surfaces: bool) -> Elemen
     return element
 
 
-def write_params(root: Section, path: Path) -> None:
-    tree = ElementTree.ElementTree(_element("params", path.stem, root, surfaces=False))
+def write_params(root: Section, path: Path, name: str | None = None) -> None:
+    tree = ElementTree.ElementTree(_element("params", name or path.stem, root, surfaces=False))
     ElementTree.indent(tree)
     path.parent.mkdir(parents=True, exist_ok=True)
     tree.write(path, encoding="UTF-8", xml_declaration=True)

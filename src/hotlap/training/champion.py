@@ -10,8 +10,8 @@ from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
-from hotlap.driving.loop import Reading
-from hotlap.driving.stints import run_stints
+from hotlap.driving.line_driver import LineDriver
+from hotlap.driving.stints import record_stint, run_stints
 from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import FULL_WEAR, NO_WEAR, Wear
@@ -29,13 +29,10 @@ _PATIENCE = 1.25
 
 
 class Trial(NamedTuple):
-    driver: Driver
+    driver: Driver | LineDriver
     stint: Stint
-    readings: Array  # Of its last lap.
-
-    @property
-    def lap_time_s(self) -> float | None:
-        return timed_lap_s(self.stint)
+    readings: Array
+    lap_time_s: float | None
 
 
 def timed_lap_s(stint: Stint) -> float | None:
@@ -49,13 +46,8 @@ def _standing(stint: Stint) -> tuple[float, float]:
 
 
 def _try(driver: Driver, crew: Crew) -> Trial:
-    chunks = [Reading.zeros(0)]
-    (stint,) = run_stints(
-        crew, laps=TEST_LAPS, on_readings=lambda rows: chunks.append(rows[:, 0].copy())
-    )
-    readings = np.concatenate(chunks)
-    laps = readings["frame"]["laps"]
-    return Trial(driver, stint, readings[laps == laps.max(initial=0)])
+    stint, readings = record_stint(crew, TEST_LAPS)
+    return Trial(driver, stint, readings, timed_lap_s(stint))
 
 
 def try_from_grid(driver: Driver, venue: Venue) -> Trial:

@@ -8,6 +8,7 @@ from typing import Any
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import car_params
 from hotlap.driving.driver import Driver
+from hotlap.driving.line_driver import LineDriver
 from hotlap.errors import InputError
 from hotlap.online.plugins import UNNAMED
 from hotlap.online.strategies import Strategy
@@ -16,15 +17,15 @@ from hotlap.tracks.track import Track
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s, start_run
-from hotlap.training.plan import Plan, make_plan, venues_of
-from hotlap.training.settings import EvolveSettings, read_config, refuse_unused
+from hotlap.training.plan import load_plan, make_line_plan, make_plan, venues_of
+from hotlap.training.settings import MAX_MINUTES, EvolveSettings, read_config, refuse_unused
 
 
 def evolve(
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
     *,
     car: StrPath | Car | None = None,
-    from_driver: StrPath | Driver | None = None,
+    from_driver: StrPath | Driver | LineDriver | None = None,
     strategy: str | Strategy | None = None,
     fitness: str | Fitness | None = None,
     config: StrPath | None = None,
@@ -43,7 +44,7 @@ def evolve(
     named = {
         "track": _references(track),
         "car": car.reference if isinstance(car, Car) else car,
-        "from_driver": UNNAMED if isinstance(from_driver, Driver) else from_driver,
+        "from_driver": UNNAMED if isinstance(from_driver, Driver | LineDriver) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
         "fitness": fitness if isinstance(fitness, str | None) else UNNAMED,
     }
@@ -56,7 +57,9 @@ def evolve(
         folder.check_unused()
 
     # Everything that can be refused is refused before the folder is made.
-    plan, venues = make_plan(chosen, from_driver)
+    plan, venues = (make_line_plan if chosen.method == "fastest" else make_plan)(
+        chosen, from_driver
+    )
     with start_run(plan, venues, strategy, fitness, None) as run:
         folder = folder or RunFolder.numbered(venues[0].track_name)
         with folder.held():
@@ -68,21 +71,27 @@ def evolve(
 def resume(
     folder: StrPath,
     *,
+    minutes: float | None = None,
     strategy: Strategy | None = None,
     fitness: Fitness | None = None,
     progress: OnProgress | None = None,
 ) -> EvolveResult:
     """Carry a run on from its checkpoint, on `sim` to the same end as if it had never stopped.
 
-    A run that was given a strategy or fitness as a Python object needs it again.
+    A run that was given a strategy or fitness as a Python object needs it again. A run of the
+    method `fastest`, finished or not, can be given `minutes` to search for from now.
     """
     started_cpu_s = cpu_clock_s()
     kept = RunFolder(Path(folder).expanduser())
     if not kept.settings.is_file():
         raise InputError(f"{kept.path} holds no run: it has no {kept.settings.name}")
     with kept.held():
-        plan = Plan.load(kept.settings)
+        plan = load_plan(kept.settings)
         checkpoint = Checkpoint.load(kept.checkpoint) if kept.checkpoint.exists() else None
+        if minutes is not None:
+            plan = plan.model_copy(
+                update={"settings": _extended(plan.settings, minutes, checkpoint)}
+            )
         venues = venues_of(plan.settings)
         for venue, length_m in zip(venues, plan.track_lengths_m, strict=False):
             if venue.track and abs(venue.track.length_m - length_m) > 0.01:
@@ -91,8 +100,19 @@ def resume(
                 )
         csv_bytes, spent_s = (checkpoint.csv_bytes, checkpoint.cpu_s) if checkpoint else (0, 0.0)
         with start_run(plan, venues, strategy, fitness, checkpoint) as run:
+            if minutes is not None:
+                plan.save(kept.settings)
             job = Job(plan, venues[0], run, kept, started_cpu_s - spent_s)
             return job.finish(csv_bytes, progress)
+
+
+def _extended(
+    settings: EvolveSettings, minutes: float, checkpoint: Checkpoint | None
+) -> EvolveSettings:
+    refuse_unused(settings, ["minutes"])
+    validated(EvolveSettings, {"minutes": minutes})
+    spent_s = checkpoint.fastest.counters.searched_s if checkpoint and checkpoint.fastest else 0
+    return settings.model_copy(update={"minutes": min(spent_s / 60 + minutes, MAX_MINUTES)})
 
 
 def _references(track: StrPath | Track | Sequence[StrPath | Track] | None) -> list[StrPath] | None:

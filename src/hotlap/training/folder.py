@@ -10,6 +10,7 @@ from pydantic import Field
 
 from hotlap.errors import InputError
 from hotlap.storage import MB, Document, held
+from hotlap.training.fastest.run import FastestRun, FastestState
 from hotlap.training.generations import GenerationalRun, GenerationsState
 from hotlap.training.online import OnlineRun, OnlineState
 from hotlap.training.table import Table
@@ -24,6 +25,7 @@ class Checkpoint(Document):
     cpu_s: float
     online: OnlineState | None = None
     generations: GenerationsState | None = None
+    fastest: FastestState | None = None
 
 
 class RunFolder:
@@ -33,8 +35,10 @@ class RunFolder:
         self.checkpoint = path / "checkpoint.json"
         self.champion = path / "champion.json"
         self.picture = path / "run.png"
-        tables = (path / kind.TABLE for kind in (OnlineRun, GenerationalRun))
-        self._files = self.settings, self.checkpoint, *tables, self.champion, self.picture
+        self.setup = path / "setup.xml"
+        tables = (path / kind.TABLE for kind in (OnlineRun, GenerationalRun, FastestRun))
+        results = self.champion, self.picture, self.setup
+        self._files = self.settings, self.checkpoint, *tables, *results
 
     @classmethod
     def numbered(cls, name: str) -> "RunFolder":

@@ -8,31 +8,40 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.driving.driver import Driver, Origin
+from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.venue import Venue
 from hotlap.engines.torcs.baseline import children_cpu_s
 from hotlap.errors import EngineError, InputError
 from hotlap.online.strategies import Strategy
+from hotlap.storage import replacing
+from hotlap.torcs_files.params import Section
+from hotlap.torcs_files.writer import write_params
 from hotlap.training.champion import Trial
+from hotlap.training.fastest.run import FastestRun
 from hotlap.training.fitness import Fitness, find_fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.generations import GenerationalRun
 from hotlap.training.online import OnlineRun
-from hotlap.training.plan import Plan
+from hotlap.training.plan import LinePlan, Plan
 from hotlap.training.run import Progress, Run
 
 CHECKPOINT_S = 1.0
 _CHECKPOINT_SHARE = 0.02  # Of the run's time; large populations are saved less often.
 _PROGRESS_S = 0.1
+_KINDS: dict[str, type[Run]] = {"online": OnlineRun, "fastest": FastestRun}
 
 
 @dataclass(frozen=True)
 class EvolveResult:
     champion: Path
-    lap_time_s: float | None  # The champion's second lap from the grid, if it got that far.
+    # The champion's second lap from the grid, or a standing start's first, if it got that far.
+    # For the method `fastest` the whole race must also be clean.
+    lap_time_s: float | None
     simulated_s: float  # Driven while learning; the champion's test is left out.
     cpu_s: float  # Up to the champion's choice, over every resumption.
     folder: Path
     picture: Path
+    setup: Path | None  # TORCS's XML, if the setup was tuned.
     method: str
     engine: str
     track: str
@@ -53,19 +62,21 @@ def cpu_clock_s() -> float:
 
 
 def start_run(
-    plan: Plan,
+    plan: Plan | LinePlan,
     venues: Sequence[Venue],
     strategy: str | Strategy | None,
     fitness: str | Fitness | None,
     checkpoint: Checkpoint | None,
 ) -> Run:
     settings = plan.settings
-    own_fitness = settings.fitness if isinstance(fitness, str | None) else fitness
-    score = find_fitness(own_fitness, settings.method)
-    kind = OnlineRun if settings.method == "online" else GenerationalRun
+    kind = _KINDS.get(settings.method, GenerationalRun)
     saved = getattr(checkpoint, kind.STATE, None)
     if checkpoint and not saved:
         raise InputError(f"the checkpoint is not one of method {settings.method}")
+    if isinstance(plan, LinePlan):
+        return FastestRun(plan, venues[0], saved)
+    own_fitness = settings.fitness if isinstance(fitness, str | None) else fitness
+    score = find_fitness(own_fitness, settings.method)
     if settings.method == "online":
         own_strategy = None if isinstance(strategy, str) else strategy
         return OnlineRun(plan, venues[0], score, own_strategy, saved)
@@ -74,7 +85,7 @@ def start_run(
 
 @dataclass
 class Job:
-    plan: Plan
+    plan: Plan | LinePlan
     venue: Venue
     run: Run
     folder: RunFolder
@@ -87,13 +98,12 @@ class Job:
         self._learn(progress)
         trial = run.champion()
         self._with_origin(trial).save(folder.champion)
+        if settings.tune_setup:
+            with replacing(folder.setup) as draft:
+                write_params(Section.from_flat(trial.driver.setup), draft, self.venue.car.name)
         run.close()
         cpu_s, end = cpu_clock_s() - self.started_cpu_s, run.progress(folder.path)
-
-        # Matplotlib takes half a second to import, which a refused command should not wait for.
-        from hotlap.training.picture import draw_run
-
-        draw_run(folder.picture, table, trial, self.venue)
+        run.draw(folder.picture, table, trial, self.venue)
         return EvolveResult(
             champion=folder.champion,
             lap_time_s=trial.lap_time_s,
@@ -101,6 +111,7 @@ class Job:
             cpu_s=round(cpu_s, 3),
             folder=folder.path,
             picture=folder.picture,
+            setup=folder.setup if settings.tune_setup else None,
             method=settings.method,
             engine=settings.engine,
             track=self.venue.track_name,
@@ -134,10 +145,10 @@ class Job:
                 report_at_s = now_s + _PROGRESS_S
                 progress(run.progress(path))
 
-    def _with_origin(self, trial: Trial) -> Driver:
+    def _with_origin(self, trial: Trial) -> Driver | LineDriver:
         settings = self.plan.settings
-        length = "laps" if settings.method == "online" else "generations"
-        names = {"engine", "car", "method", "algorithm", "strategy", "seed", length}
+        names = {"engine", "car", "method", "seed", "algorithm", "strategy", "laps", "generations"}
+        names = {name for name in (*names, "minutes", "standing_start") if settings.uses(name)}
         origin = Origin(
             hotlap=version("hotlap"),
             track=next(iter(settings.track), None),

@@ -57,7 +57,7 @@ def _draw_generations(axes: Axes, table: Table) -> None:
     axes.legend(frameon=False, loc="lower right")
 
 
-def _draw_road(axes: Axes, track: Track) -> None:
+def draw_road(axes: Axes, track: Track) -> None:
     stations_m = np.linspace(0, track.length_m - 0.01, 1500)
     half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
     left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
@@ -72,15 +72,12 @@ def _draw_road(axes: Axes, track: Track) -> None:
     )
 
 
-def _draw_line(figure: Figure, axes: Axes, readings: Array) -> None:
-    points_m = np.column_stack([readings["x_m"], readings["y_m"]])
+def draw_line(
+    figure: Figure, axes: Axes, points_m: Array, speeds_kmh: Array, width: float = 2
+) -> None:
     pairs = list(np.stack([points_m[:-1], points_m[1:]], axis=1))
     line = LineCollection(
-        pairs,
-        array=3.6 * readings["frame"]["speed_x_m_s"][:-1],
-        cmap="plasma",
-        linewidth=2,
-        capstyle="round",
+        pairs, array=speeds_kmh[:-1], cmap="plasma", linewidth=width, capstyle="round"
     )
     axes.add_collection(line)
     axes.autoscale_view()
@@ -101,15 +98,22 @@ def draw_run(path: Path, table: Table, champion: Trial, venue: Venue) -> None:
         _draw_laps(curve, table.column("lap_time_s"), champion.lap_time_s)
     else:
         _draw_generations(curve, table)
-    readings = champion.readings[:: len(champion.readings) // _MAX_POINTS + 1]
+    laps = champion.readings["frame"]["laps"]
+    readings = champion.readings[laps == laps.max(initial=0)]
+    readings = readings[:: len(readings) // _MAX_POINTS + 1]
     # Not every SCR server says where the car is.
     if len(readings) > 1 and np.isfinite(readings["x_m"]).all():
         if venue.track:
-            _draw_road(plan, venue.track)
-        _draw_line(figure, plan, readings)
+            draw_road(plan, venue.track)
+        points_m = np.column_stack([readings["x_m"], readings["y_m"]])
+        draw_line(figure, plan, points_m, 3.6 * readings["frame"]["speed_x_m_s"])
     else:
         _draw_speeds(plan, readings["frame"])
-    title = f"{venue.track_name} in {venue.car.name}, engine {venue.engine}"
+    save_figure(figure, path, venue)
+
+
+def save_figure(figure: Figure, path: Path, venue: Venue, verdict: str = "") -> None:
+    title = f"{venue.track_name} in {venue.car.name}, engine {venue.engine}{verdict}"
     figure.suptitle(title, parse_math=False)
     with replacing(path) as draft:
         figure.savefig(draft, format="png", dpi=100)

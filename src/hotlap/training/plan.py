@@ -1,28 +1,41 @@
 """All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
+import os
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from hotlap.driving.catalogue import load_network_driver
+from hotlap.driving.catalogue import AnyDriver, load_driver, load_network_driver
 from hotlap.driving.driver import Driver
 from hotlap.driving.gearbox import plan_gearbox
+from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
 from hotlap.driving.venue import Venue, choose_venues
+from hotlap.engines.torcs.program import can_run
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.online.learner import Learner, LearnerState, restored_learner
 from hotlap.online.strategies import Strategy
-from hotlap.storage import Document, StrPath
+from hotlap.storage import Document, StrPath, validated
 from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
 
 
-class Plan(Document):
+class _Plan(Document):
     NOUN = "run"
 
     settings: EvolveSettings
     track_lengths_m: tuple[float, ...]
+
+
+class LinePlan(_Plan):
+    """For the method `fastest`."""
+
+    start: LineDriver | None
+
+
+class Plan(_Plan):
     # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
     driver: Driver
 
@@ -50,8 +63,17 @@ class Plan(Document):
         )
 
 
+def load_plan(path: Path) -> Plan | LinePlan:
+    values, source = Plan.read_values(path), f"{path}: not a valid {Plan.NOUN}"
+    return (
+        validated(LinePlan, values, source)
+        if "start" in values
+        else validated(Plan, values, source)
+    )
+
+
 def venues_of(
-    chosen: EvolveSettings, parent: Driver | None = None, tracks: Sequence[Track] = ()
+    chosen: EvolveSettings, parent: AnyDriver | None = None, tracks: Sequence[Track] = ()
 ) -> list[Venue]:
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
@@ -82,12 +104,7 @@ def _absolute_unless_none(torcs_dir: str) -> str:
     )
 
 
-def make_plan(
-    chosen: EvolveSettings, from_driver: StrPath | Driver | None, loaded: Sequence[Track] = ()
-) -> tuple[Plan, list[Venue]]:
-    source = from_driver or chosen.from_driver
-    parent = None if source is None else load_network_driver(source, "from")
-    venues = venues_of(chosen, parent, loaded)
+def _settled(chosen: EvolveSettings, venues: Sequence[Venue]) -> dict[str, Any]:
     tracks, car = [venue.track for venue in venues if venue.track], venues[0].car
     settled = {
         "track": tuple(track.reference for track in tracks),
@@ -96,9 +113,36 @@ def make_plan(
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
         "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
     }
-    plan = Plan(
-        settings=chosen.model_copy(update=settled),
-        track_lengths_m=tuple(track.length_m for track in tracks),
-        driver=_template(chosen.method, parent, venues[0]),
-    )
-    return plan, venues
+    lengths_m = tuple(track.length_m for track in tracks)
+    return {"settings": chosen.model_copy(update=settled), "track_lengths_m": lengths_m}
+
+
+def make_plan(
+    chosen: EvolveSettings, from_driver: StrPath | AnyDriver | None, loaded: Sequence[Track] = ()
+) -> tuple[Plan, list[Venue]]:
+    source = from_driver or chosen.from_driver
+    parent = None if source is None else load_network_driver(source, "from")
+    venues = venues_of(chosen, parent, loaded)
+    driver = _template(chosen.method, parent, venues[0])
+    return Plan(**_settled(chosen, venues), driver=driver), venues
+
+
+def make_line_plan(
+    chosen: EvolveSettings, from_driver: StrPath | AnyDriver | None
+) -> tuple[LinePlan, list[Venue]]:
+    source = from_driver or chosen.from_driver
+    start = None if source is None else load_driver(source)
+    if not isinstance(start, LineDriver | None):
+        raise InputError("from: method fastest starts only from a driver that it made")
+    if "engine" not in chosen.model_fields_set and can_run(chosen.torcs_dir):
+        chosen = chosen.model_copy(update={"engine": "torcs"})
+    if start and start.origin and start.origin.track and not chosen.track:
+        chosen = chosen.model_copy(update={"track": (start.origin.track,)})
+    (venue,) = venues_of(chosen, start)
+    if venue.track is None:
+        raise InputError("track: name the SCR server's track, so that its line can be planned")
+    if start:
+        start.check_track(venue.track)
+    if chosen.against and os.path.exists(chosen.against):  # noqa: PTH110
+        chosen = chosen.model_copy(update={"against": str(Path(chosen.against).absolute())})
+    return LinePlan(**_settled(chosen, [venue]), start=start), [venue]

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from hotlap.driving.venue import Venue
 from hotlap.training.champion import Trial
+from hotlap.training.table import Table
 
 
 @dataclass(frozen=True)
@@ -15,12 +17,13 @@ class Progress:
     folder: Path
     done: int
     total: int
-    unit: str  # What those two count: "lap" or "generation".
+    unit: str  # What those two count: "lap", "generation" or "second".
     generation: int
     simulated_s: float
     last_lap_s: float | None = None
     best_lap_s: float | None = None
     best_fitness: float | None = None
+    engine: str | None = None  # That of the lap times, in a run that uses two.
 
 
 class Totals(NamedTuple):
@@ -57,3 +60,9 @@ class Run(ExitStack, ABC):
 
     @abstractmethod
     def champion(self) -> Trial: ...
+
+    def draw(self, path: Path, table: Table, champion: Trial, venue: Venue) -> None:
+        # Matplotlib takes half a second to import, which a refused command should not wait for.
+        from hotlap.training.picture import draw_run
+
+        draw_run(path, table, champion, venue)

@@ -35,9 +35,19 @@ _ONLY_FOR = {
     **dict.fromkeys(("laps", "slot", "handover", "selection"), ("online",)),
     "generations": ("offline", "overtaking"),
     "pace": ("overtaking",),
+    **dict.fromkeys(
+        ("algorithm", "strategy", "fitness", "population", "neat", "max_simulated_s"),
+        ("online", "offline", "overtaking"),
+    ),
+    **dict.fromkeys(
+        ("minutes", "standing_start", "tune_setup", "game_share", "against"), ("fastest",)
+    ),
 }
 _RENAMED = {"from": "from_driver"}
-_PATHS = ("track", "car", "setup", "from_driver", "torcs_dir")
+_PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
+# A line is fitted to its track, and pays for every margin that it keeps.
+_FASTEST_DEFAULTS = {"vary_grip": 0.01}
+MAX_MINUTES = 7 * 24 * 60
 
 
 def races_ghosts(strategy: Any, fitness: Any) -> bool:
@@ -56,13 +66,18 @@ class EvolveSettings(Model):
     torcs_dir: str | None = None
     host: str | None = None
     port: Port | None = None
-    method: Literal["online", "offline", "overtaking"] = "online"
+    method: Literal["online", "offline", "overtaking", "fastest"] = "online"
     algorithm: Algorithm = "neat"
     strategy: str = "epsilon-greedy-improved"
     fitness: str = "paper"
     laps: Laps = 2000
     generations: Annotated[int, Field(ge=1, le=1_000_000)] = 150
     max_simulated_s: Annotated[float, Field(gt=0)] | None = None
+    minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
+    game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
+    standing_start: bool = False
+    tune_setup: bool = False
+    against: str | None = None
     pace: Pace = USUAL_PACE_KMH
     slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
     handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
@@ -74,6 +89,9 @@ class EvolveSettings(Model):
     neat: NeatSettings = NeatSettings()
     selection: SelectionSettings = SelectionSettings()
 
+    def uses(self, name: str) -> bool:
+        return self.method in _ONLY_FOR.get(name, [self.method])
+
     def is_spent(self, simulated_s: float) -> bool:
         return self.max_simulated_s is not None and simulated_s >= self.max_simulated_s
 
@@ -82,20 +100,28 @@ class EvolveSettings(Model):
     def _over_the_methods_defaults(cls, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return given
-        online = any_case(given.get("method", "online")) == "online"
+        method = any_case(given.get("method", "online"))
+        online, defaults = method == "online", _FASTEST_DEFAULTS if method == "fastest" else {}
         neat = given.get("neat", {})
         if isinstance(neat, NeatSettings):
             neat = neat.model_dump(exclude_unset=True)
         if isinstance(neat, Mapping):
             bold = races_ghosts(given.get("strategy"), given.get("fitness", "paper"))
             neat = {**(ADAPTIVE_NEAT if bold else ONLINE_NEAT if online else OFFLINE_NEAT), **neat}
-        return {**({} if online else {"strategy": "once"}), **given, "neat": neat}
+        return {**defaults, **({} if online else {"strategy": "once"}), **given, "neat": neat}
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.method == "online" and len(self.track) > 1:
             raise ValueError("track: one car that never stops has one track; use --method offline")
-        if self.method != "online" and self.strategy != "once":
+        if self.method == "fastest" and len(self.track) > 1:
+            raise ValueError("track: a racing line is for one track")
+        if self.tune_setup and self.engine == "scr":
+            raise ValueError(
+                "tune_setup: an SCR server keeps its own setup; tune with --engine sim, give the "
+                "server that setup, and finish with --from"
+            )
+        if self.method in ("offline", "overtaking") and self.strategy != "once":
             raise ValueError(f"strategy: method {self.method} scores each network once")
         return self
 
@@ -118,8 +144,8 @@ def _text(given: Any) -> Any:
 
 def refuse_unused(settings: EvolveSettings, given: Iterable[str]) -> None:
     for name in given:
-        if settings.method not in (methods := _ONLY_FOR.get(name, [settings.method])):
-            raise InputError(f"{name}: it is for method {' or '.join(methods)}")
+        if not settings.uses(name):
+            raise InputError(f"{name}: it is for method {' or '.join(_ONLY_FOR[name])}")
 
 
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:

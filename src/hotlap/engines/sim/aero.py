@@ -7,6 +7,7 @@ from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.wheels import total
 
 WING_LIFT_PER_DRAG = 4.0
+GAP_PER_M, SUCTION_FADE = 1.5, 3.0
 MAX_DAMAGE = 10_000.0  # It doubles the drag, and ends a car's race.
 
 
@@ -24,8 +25,10 @@ def air_forces(car: Block, ride_m: Vector) -> tuple[Vector, Vector, Vector]:
     rear_n = spec.rear_wing_kg_m * squared * small_sin(attack_rad + spec.rear_wing_rad)
 
     # The floor sucks less as the car rises, and as it slides.
-    gap = 1.5 * total(ride_m)
-    suction = 2.0 * squared * forward_m_s * per_speed * decay(3.0 * (gap * gap) * (gap * gap))
+    gap = GAP_PER_M * total(ride_m)
+    suction = (
+        2.0 * squared * forward_m_s * per_speed * decay(SUCTION_FADE * (gap * gap) * (gap * gap))
+    )
 
     dented = 1.0 + car.suffers * car.damage * (1 / MAX_DAMAGE)
     return (

@@ -16,6 +16,7 @@ def hit_barriers(car: Block) -> None:
     spec = car.spec
     _, offsets_m = to_track(car, spec.corner_x_m, spec.corner_y_m)
     depths_m = abs(offsets_m) - car.barrier_m
+    car.scraped_m = 0.0 * car.grip
     if not any_lane(depths_m > 0.0):
         return
     depth_m = largest(depths_m)
@@ -27,6 +28,7 @@ def hit_barriers(car: Block) -> None:
     car.x_m -= push_m * (normal_x * car.yaw_cos - normal_y * car.yaw_sin)
     car.y_m -= push_m * (normal_x * car.yaw_sin + normal_y * car.yaw_cos)
     car.offset_m -= push_m * outwards
+    car.scraped_m = push_m
 
     centre_m_s = car.speed_x_m_s * normal_x + car.speed_y_m_s * normal_y
     swing_m_s = car.yaw_rate_rad_s * (spec.corner_x_m * normal_y - spec.corner_y_m * normal_x)

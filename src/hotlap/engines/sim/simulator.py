@@ -40,13 +40,18 @@ class Simulator(TrackEngine):
         assert race_size == 1 or len(cars) % (lanes * race_size) == 0
         blocks = Block.zeros(-(-len(cars) // lanes), lanes)
         super().__init__(blocks, len(cars), track, self.terrain.pieces, race_size)
-        self.cars, self._wear = cars, wear
+        self._wear = wear
+        self.refit(cars)
+        self.line_up()
+
+    def refit(self, cars: Sequence[Car]) -> None:
+        """Change the cars for as many others. Place them before they move."""
+        self.cars = cars
         padded = self._padded([id(car) for car in cars])
         for car in {id(car): car for car in cars}.values():
             block, lane = np.divmod(np.flatnonzero(padded == id(car)), self.lanes)
             for name, value in spec_values(car).items():
                 self.blocks["spec"][name][block, ..., lane] = value
-        self.line_up()
 
     def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
         for field in Block.dtype().names or ():

@@ -11,7 +11,7 @@ import numpy as np
 
 from hotlap.cars.car import Axle, Car, Differential, Gear, Wheel
 from hotlap.compiled.records import Array
-from hotlap.engines.sim.aero import WING_LIFT_PER_DRAG
+from hotlap.engines.sim.aero import GAP_PER_M, SUCTION_FADE, WING_LIFT_PER_DRAG
 from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, SUBSTEPS, TICK_MS
 from hotlap.engines.sim.drivetrain import FREE_SLIP
 from hotlap.engines.sim.tyres import fit_tyre_curve
@@ -217,6 +217,17 @@ def _aerodynamics(car: Car) -> Values:
         values[f"{end}_wing_arm_m"] = WING_LIFT_PER_DRAG * (wing.x_m - car.centre_x_m) + wing.z_m
     rear_wing_kg_m = values["rear_wing_kg_m"] * math.sin(car.rear.wing.angle_rad)
     return values | {"wake_s": max(values["drag_kg_m"] + rear_wing_kg_m, 1e-6) / 2}
+
+
+def level_air_kg_m(car: Car) -> tuple[float, float]:
+    """Drag and downforce per squared speed, for a car that runs straight at its ride height."""
+    air = _aerodynamics(car)
+    wings_kg_m = sum(
+        air[f"{end}_wing_kg_m"] * math.sin(air[f"{end}_wing_rad"]) for end in ("front", "rear")
+    )
+    gap = GAP_PER_M * sum(wheel.ride_height_m for wheel in car.wheels)
+    floor_kg_m = air["ground_effect_kg_m"] * 2 * math.exp(-SUCTION_FADE * gap**4)
+    return air["drag_kg_m"] + wings_kg_m, WING_LIFT_PER_DRAG * wings_kg_m + floor_kg_m
 
 
 def _inertias(car: Car, spec: Values) -> Values:

@@ -14,7 +14,7 @@ from hotlap.engines.sim.contacts import collide
 from hotlap.engines.sim.drivetrain import engage_gear, turn_wheels, work_gearbox
 from hotlap.engines.sim.ground import look_up_ground
 from hotlap.engines.sim.slipstream import share_slipstream
-from hotlap.engines.sim.suspension import bottom_out, ride_heights_m, wheel_loads_n
+from hotlap.engines.sim.suspension import bottom_out, note_skimming, ride_heights_m, wheel_loads_n
 from hotlap.engines.sim.terrain import Terrain
 from hotlap.engines.sim.tyres import peak_force_n, touch_ground, tyre_forces_n
 from hotlap.engines.sim.wheels import total
@@ -84,7 +84,9 @@ def step(block: Block, terrain: Terrain) -> None:
     # The ground moves in a straight line to where the wheels will be, so one look-up serves a tick.
     car.ground_rate_m_s = (look_up_ground(car, terrain, tick_s) - car.ground_m) * (1.0 / tick_s)
     throttle, step_s = work_gearbox(car), tick_s * (1 / SUBSTEPS)
-    feel_air_and_gravity(car, ride_heights_m(car), step_s)
+    ride_m = ride_heights_m(car)
+    note_skimming(car, ride_m)
+    feel_air_and_gravity(car, ride_m, step_s)
     for _ in range(SUBSTEPS):
         _substep(car, throttle, step_s)
     _tidy(car)

@@ -6,9 +6,10 @@ from hotlap.compiled.memory import row
 from hotlap.compiled.vectors import Vector, any_lane, floor, maximum, minimum, where
 from hotlap.engines.sim.block import DAMPER_KNOTS, Block, Spec
 from hotlap.engines.sim.ground import downhill
-from hotlap.engines.sim.wheels import largest, other_side
+from hotlap.engines.sim.wheels import largest, other_side, total
 
 _BOTTOMING_DAMAGE_S_M = 8.0
+_SKIMMING_M = 0.015
 
 
 @inline
@@ -52,6 +53,13 @@ def wheel_loads_n(car: Block, ride_m: Vector, shake_m_s: Vector) -> Vector:
     if any_lane(spec.has_heave_spring > 0.0):
         load_n += _third_spring_n(spec, length_m, spec.bellcrank * squeeze_m_s)
     return where(grounded, maximum(load_n, 0.0), 0.0)
+
+
+@inline
+def note_skimming(car: Block, ride_m: Vector) -> None:
+    """A ripple that is too short to follow may still reach the floor."""
+    depth_m = maximum(car.spec.packers_m + car.ripple_m + _SKIMMING_M - ride_m, 0.0)
+    car.skimmed_m2 = total(depth_m * depth_m)
 
 
 @inline

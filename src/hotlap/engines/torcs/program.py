@@ -63,3 +63,8 @@ def require_program(torcs_dir: StrPath | None) -> Program:
             f"{VERSION} only"
         )
     return program
+
+
+def can_run(torcs_dir: StrPath | None) -> bool:
+    program = find_program(torcs_dir)
+    return ROBOT.is_file() and program is not None and program.version == VERSION

@@ -1,0 +1,1 @@
+"""The method `fastest`: a racing line, its speeds, its controller and the car's setup."""

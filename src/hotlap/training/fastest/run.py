@@ -1,0 +1,214 @@
+"""A run of the method `fastest`: its time budget, its two stages and its champion."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hotlap.driving.venue import Venue
+from hotlap.errors import EngineError, InputError
+from hotlap.storage import Model
+from hotlap.training.champion import Trial
+from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.training.fastest.finish import Finish
+from hotlap.training.fastest.game import Entry, race_afresh
+from hotlap.training.fastest.genes import Standing
+from hotlap.training.fastest.rehearsal import Rehearsal
+from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
+from hotlap.training.plan import LinePlan
+from hotlap.training.run import Progress, Run, Totals
+from hotlap.training.table import Table
+from hotlap.training.variation import Variation
+
+clock_s = time.monotonic
+
+
+class Step(NamedTuple):
+    """A row of a run's CSV."""
+
+    searched_s: float
+    in_game: int
+    generation: int
+    lap_time_s: float  # Of the present genes; NaN if they did not finish.
+    clean: int
+    simulated_s: float
+
+
+@dataclass
+class Counters:
+    searched_s: float = 0.0
+    generations: int = 0
+    simulated_s: float = 0.0
+
+
+class FastestState(Model):
+    counters: Counters
+    sim: Standing
+    game: Standing | None = None
+    # Whether the game's genes come from the simulator's latest, or a longer search overtook them.
+    handed_over: bool = False
+
+
+class FastestRun(Run):
+    TABLE, COLUMNS, STATE = "search.csv", Step._fields, "fastest"
+
+    def __init__(self, plan: LinePlan, venue: Venue, saved: FastestState | None) -> None:
+        super().__init__()
+        assert venue.track
+        self.plan, self.venue, settings = plan, venue, plan.settings
+        self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
+        self._sim_budget_s = self._budget_s * (1 - (venue.engine != "sim") * settings.game_share)
+        self.blueprint = Blueprint(
+            venue.track,
+            venue.car,
+            plan.start,
+            tune_setup=settings.tune_setup,
+            torcs_dir=settings.torcs_dir,
+        )
+        self._rival = settings.against or ("the start" if plan.start else USUAL_RIVAL)
+        named = settings.against or not plan.start
+        self._rival_driver = load_rival(self._rival, venue.track) if named else plan.start
+        first = self.blueprint.first_genes()
+        saved = saved or FastestState(counters=Counters(), sim=Standing(genes=first))
+        if saved.sim.genes.shapes != first.shapes:
+            raise InputError("the track or the car has changed since this run began")
+        self.counters, self._sim, self._game = saved.counters, saved.sim, saved.game
+        self._handed_over = saved.handed_over
+        self._stage: Rehearsal | Finish | None = None
+        self._last_lap_s: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Time may be up before the first lap; each stage gets one all the same."""
+        has_raced = self.venue.engine == "sim" or self._handed_over
+        return self.counters.searched_s >= self._budget_s and has_raced
+
+    def advance(self) -> list[Step]:
+        try:
+            in_game = self.counters.searched_s >= self._sim_budget_s
+            return self._advance(self._finish() if in_game else self._rehearsal())
+        except EngineError as error:
+            self.interruption = f"{error}. Mend that"
+            return []
+
+    def _advance(self, stage: Rehearsal | Finish) -> list[Step]:
+        """The clock runs only here, so that starting and compiling are not charged."""
+        counters = self.counters
+        started_s, before = clock_s(), (stage.generations, stage.simulated_s)
+        # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
+        with threadpool_limits(1):
+            if isinstance(stage, Rehearsal):
+                stage.advance(counters.searched_s / self._sim_budget_s)
+                laps = [(stage.reference.lap_s, stage.reference.clean)]
+            else:
+                laps = self._race(stage)
+        counters.searched_s += clock_s() - started_s
+        counters.generations += stage.generations - before[0]
+        counters.simulated_s += stage.simulated_s - before[1]
+        return [self._step(stage, *lap) for lap in laps]
+
+    def _race(self, finish: Finish) -> list[tuple[float, bool]]:
+        known = finish.latest
+        finish.advance()
+        self._handed_over = True
+        if finish.latest is None or finish.latest is known:
+            return []
+        return [(finish.latest.lap_s or math.inf, finish.latest.clean_lap_s is not None)]
+
+    def _step(self, stage: Rehearsal | Finish, lap_s: float, clean: bool) -> Step:
+        counters, self._last_lap_s = self.counters, lap_s if lap_s < math.inf else None
+        return Step(
+            round(counters.searched_s, 2),
+            int(isinstance(stage, Finish)),
+            counters.generations,
+            round(self._last_lap_s or math.nan, 3),
+            int(clean),
+            round(counters.simulated_s, 1),
+        )
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self.plan.settings.seed or 0, self.counters.generations])
+
+    def _rehearsal(self) -> Rehearsal:
+        if not isinstance(self._stage, Rehearsal):
+            settings, self._handed_over = self.plan.settings, False
+            self._stage = Rehearsal(
+                self.blueprint,
+                self._sim,
+                self._laps,
+                Variation(settings.vary_grip, settings.vary_delay),
+                self._random(),
+                tune_fuel=settings.tune_setup and settings.fuel is None,
+            )
+        return self._stage
+
+    def _finish(self) -> Finish:
+        if not isinstance(self._stage, Finish):
+            self._collect()
+            start, sim = self._game, self._sim
+            if start is None or not self._handed_over:
+                start = Standing(
+                    genes=sim.best.genes if sim.best else sim.genes,
+                    spreads=sim.spreads[1:],
+                    best=start and start.best,
+                )
+            self._stage = Finish(self.blueprint, start, self._laps, self.venue, self._random())
+            self.enter_context(self._stage.game)
+        return self._stage
+
+    def _collect(self) -> None:
+        if isinstance(self._stage, Rehearsal):
+            self._sim = self._stage.standing()
+        elif self._stage:
+            self._game = self._stage.standing()
+
+    def progress(self, folder: Path) -> Progress:
+        counters, total = self.counters, max(round(self._budget_s), 1)
+        stage = self._stage or self._game or self._sim
+        in_game = isinstance(stage, Finish) or stage is self._game
+        return Progress(
+            folder,
+            total if self.finished else min(int(counters.searched_s), total - 1),
+            total,
+            "second",
+            counters.generations,
+            counters.simulated_s,
+            self._last_lap_s,
+            stage.best.time_s if stage.best and stage.best.clean else None,
+            engine=self.venue.engine if in_game else "sim",
+        )
+
+    def totals(self) -> Totals:
+        stage = self._stage
+        return Totals(missed_ticks=stage.game.missed_ticks if isinstance(stage, Finish) else 0)
+
+    def state(self) -> FastestState:
+        self._collect()
+        return FastestState(
+            counters=self.counters, sim=self._sim, game=self._game, handed_over=self._handed_over
+        )
+
+    def champion(self) -> Trial:
+        """The best clean lap, or with none the latest try. Its time is that of a new race."""
+        self._collect()
+        standing = self._game or self._sim
+        genes = standing.best.genes if standing.best else standing.genes
+        package = self.blueprint.package(genes.shared, genes.fuel_l)
+        driver = self.blueprint.driver(genes.local, package)
+        # An SCR server talks only to the client that it began with.
+        if self.venue.engine == "scr":
+            (outing,) = self._finish().game.race([Entry(driver)])
+        else:
+            outing = race_afresh(driver, replace(self.venue, car=package.car), self._laps)
+        return Trial(driver, outing.stint, outing.readings, outing.clean_lap_s)
+
+    def draw(self, path: Path, table: Table, champion: Trial, venue: Venue) -> None:
+        from hotlap.training.fastest.picture import draw_result
+
+        assert self._rival_driver
+        rival = drive_rival(self._rival_driver, self._rival, venue, self._laps)
+        draw_result(path, table, champion, rival, venue, self._laps)

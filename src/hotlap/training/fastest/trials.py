@@ -1,0 +1,83 @@
+"""Scoring candidates on the simulator: a sector's over that sector, and packages over a race."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.compiled.records import Array
+from hotlap.driving.stints import Limits
+from hotlap.training.fastest.blueprint import Blueprint, Package
+from hotlap.training.fastest.reference import MOMENT_TICKS, RUN_ON_MOMENTS, Reference
+from hotlap.training.fastest.rig import TICK_S, Rig
+from hotlap.training.fastest.sectors import OUT_LAP_WEIGHT, Window
+
+_PATIENCE = 1.15
+_SLOW_M_S = 10.0
+_BEHIND_M, _AHEAD_M = 10.0, 50.0  # How far beyond a window its line is looked at.
+
+
+class Scores(NamedTuple):
+    """A mean for each candidate, over the reference's `cars` whose conditions it was given."""
+
+    time_s: Array
+    mistakes_s: Array
+    simulated_s: float
+
+
+def _means(time_s: Array, mistakes_s: Array, simulated_s: float, cars: Array) -> Scores:
+    time_s, mistakes_s = (each.reshape(len(cars), -1).mean(axis=0) for each in (time_s, mistakes_s))
+    return Scores(time_s, mistakes_s, simulated_s)
+
+
+def try_packages(
+    rig: Rig,
+    reference: Reference,
+    cars: Array,
+    packages: Sequence[Package],
+    local: Array,
+    laps: int,
+    workers: int,
+) -> Scores:
+    rig.line_up(packages, local, cars.repeat(len(packages)))
+    ticks = int(_PATIENCE * reference.race_ticks)
+    outcome, frames = rig.drive(Limits(ticks, laps), workers), rig.sim.frames
+    short_m = laps * rig.sim.length_m - frames["start_station_m"] - frames["distance_m"]
+    lap_s = np.where(
+        frames["laps"] >= laps, frames["last_lap_s"], ticks * TICK_S / laps + short_m / _SLOW_M_S
+    )
+    time_s = lap_s + OUT_LAP_WEIGHT * frames["time_s"]
+    return _means(time_s, outcome.mistakes_s / laps, float(frames["time_s"].sum()), cars)
+
+
+def try_window(
+    rig: Rig,
+    reference: Reference,
+    cars: Array,
+    blueprint: Blueprint,
+    locals_: Array,
+    window: Window,
+) -> Scores:
+    """From the reference's last moment before the window, to some seconds beyond it."""
+    starts, ends = reference.moments_before(window.from_m), reference.moments_before(window.to_m)
+    settled = reference.settled[starts, np.arange(len(starts))]
+    cars = np.where(settled[cars], cars, settled.argmax())
+    lead = cars[(ends - starts)[cars].argmin()]
+    end = min(ends[lead] + 1 + RUN_ON_MOMENTS, len(reference.moments) - 1)
+    moments, count = max(end - starts[lead], 1), len(locals_)
+
+    from_m = reference.places_m[starts[cars], cars].min() - _BEHIND_M
+    to_m = reference.places_m[end, lead]
+    rig.tables[:count] = reference.table
+    for table, local in zip(rig.tables, locals_, strict=False):
+        blueprint.lay(local, reference.package.grip, from_m, to_m + _AHEAD_M, table)
+    for twin, car in enumerate(cars):
+        rig.tables[twin * count : (twin + 1) * count] = rig.tables[:count]
+        rig.start_from(reference.moments[starts[car]], car, twin * count, count)
+    frames = rig.sim.frames
+    end_m = to_m - frames["start_station_m"][0]
+    outcome = rig.drive(Limits(int(_PATIENCE * (moments + 1) * MOMENT_TICKS), end_m=end_m))
+    past_m = frames["distance_m"] - end_m
+    speeds_m_s = np.where(past_m > 0, frames["speed_x_m_s"], 0).clip(min=_SLOW_M_S)
+    time_s = window.weight * (outcome.time_s - past_m / speeds_m_s)
+    return _means(time_s, outcome.mistakes_s, float(outcome.time_s.sum()), cars)
