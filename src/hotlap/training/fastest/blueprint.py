@@ -87,9 +87,8 @@ class Blueprint:
         self.cells = survey(track, car, len(start.line.offsets_m) if start else None)
         self.cell_m = track.length_m / len(self.cells)
         self._params = stock_params(car, torcs_dir)
-        self._stock_fuel_l = car_from_params(self._params, car.name, car.reference, {}).fuel_l
         setup = list(setup_knobs(self._params, car)) if tune_setup else []
-        self._setup_paths = [path for knob in setup for path in knob.names]
+        self._setup_knobs = {path: knob for knob in setup for path in knob.names}
         wheelbase_m = min(car.front.x_m - car.rear.x_m, 10)
         self._handling = handling = start.handling if start else Handling(wheelbase_m=wheelbase_m)
         gearbox = plan_gearbox(car, start.gearbox if start else None)
@@ -127,11 +126,12 @@ class Blueprint:
         return laps * self.track.length_m + cell * self.cell_m
 
     def _tuned_car(self, values: dict[str, float], fuel_l: float) -> Car:
-        car, tuned = self.car, {path: values[path] for path in self._setup_paths}
+        car, tuned = self.car, {path: values[path] for path in self._setup_knobs}
         gears = [path for path in tuned if path.startswith("gearbox/")]
-        tuned |= zip(gears, sorted((tuned[path] for path in gears), reverse=True), strict=True)
+        for path, ratio in zip(gears, sorted(map(values.__getitem__, gears))[::-1], strict=True):
+            tuned[path] = self._setup_knobs[path].held(ratio)
         setup = car.setup | tuned
-        if FUEL in setup or fuel_l != self._stock_fuel_l:
+        if FUEL in setup or fuel_l != self._params["Car"].number("initial fuel", None):
             setup[FUEL] = fuel_l
         if not tuned:
             return car.model_copy(update={"setup": setup, "fuel_l": fuel_l})
@@ -145,7 +145,7 @@ class Blueprint:
         down_m_s = [round(speed_m_s * values["down"], 2) for speed_m_s in up_m_s]
         return Package(
             car,
-            {name: values.get(name, fixed) for name, fixed in self._handling},
+            {name: values.get(name, float(fixed)) for name, fixed in self._handling},
             Gearbox(top_speeds_m_s=tops_m_s, up_m_s=up_m_s, down_m_s=down_m_s),
             _point_mass(car, values),
         )

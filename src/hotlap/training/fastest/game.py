@@ -15,6 +15,7 @@ from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.stints import available_cores, record_stint, run_stints
 from hotlap.driving.tally import Stint, overrun
 from hotlap.driving.venue import Venue
+from hotlap.errors import EngineError
 from hotlap.tracks.track import Track
 from hotlap.training.fastest.repair import Fault, onsets
 from hotlap.training.fastest.rig import mistakes_s
@@ -26,6 +27,7 @@ _NEAR_EDGE, _BEND_M = 0.6, 5.0
 _LEAST_MOVE_M, _MOST_MOVE_M = 0.08, 0.4
 _HOPELESS_TICKS = 1000  # Of recovery.
 _UNSETTLED_TICKS = 250
+_FURTHEST_GRID_M = 250.0
 
 
 class Entry(NamedTuple):
@@ -111,6 +113,15 @@ def race_afresh(driver: LineDriver, venue: Venue, laps: int) -> Outing:
         return _drive(Crew(engine, [driver], [venue.car]), venue, laps)
 
 
+def _check_grid(grid_m: float, length_m: float) -> None:
+    """A server does not name its track, but the grid is just short of the lap's end."""
+    if not length_m - _FURTHEST_GRID_M < grid_m < length_m + 1:
+        raise EngineError(
+            f"the SCR server has another track: its grid is at {grid_m:.0f} m, and this lap ends "
+            f"at {length_m:.0f} m"
+        )
+
+
 class Game(ExitStack):
     """A TORCS for each core, or the one SCR server."""
 
@@ -123,6 +134,8 @@ class Game(ExitStack):
             self._crews = [Crew(engine, [driver], [car]) for engine in engines]
             # This compiles, and finds out if no server answers.
             run_stints(self._crews[0], 1)
+            if venue.engine == "scr":
+                _check_grid(engines[0].length_m, driver.line.length_m)
             self.enter_context(on_failure.pop_all())
 
     @property

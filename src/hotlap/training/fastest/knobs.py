@@ -49,7 +49,10 @@ class Knob(NamedTuple):
     def value(self, gene: float) -> float:
         moved = gene * self.step
         wanted = self.start * math.exp(min(moved, 50)) if self.scales else self.start + moved
-        return min(max(wanted, self.low), self.high)
+        return self.held(wanted)
+
+    def held(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
 
     def gene(self, value: float) -> float:
         return (math.log(value / self.start) if self.scales else value - self.start) / self.step
