@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 from places import SHARED
+from searches import search
 
 import hotlap
 from hotlap.engines.torcs.program import require_program
@@ -68,6 +69,11 @@ def no_torcs(monkeypatch):
 @pytest.fixture(scope="session")
 def oval_run(tmp_path_factory):
     return hotlap.evolve("hotlap-oval", laps=150, seed=1, out=tmp_path_factory.mktemp("oval"))
+
+
+@pytest.fixture(scope="session")
+def line_run(tmp_path_factory):
+    return search("hotlap-hills", 12, out=tmp_path_factory.mktemp("line"))
 
 
 @pytest.fixture(scope="session")

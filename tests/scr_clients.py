@@ -11,6 +11,8 @@ from contextlib import contextmanager
 import numpy as np
 from places import SHARED
 
+from hotlap import export_driver
+
 CONTROLS = ("accel", "brake", "gear", "steer", "clutch", "focus")
 
 
@@ -38,6 +40,15 @@ def serving(*options):
             yield Server(process)
         finally:
             process.kill()
+
+
+def client_laps_s(name, path, *options):
+    export_driver(name, path, car=options[options.index("--car") + 1])
+    with serving(*options, "--laps", 2) as server:
+        # Isolated, and with no site-packages: there is no Hotlap to import.
+        command = [sys.executable, "-I", "-S", path, "--port", str(server.ports[0])]
+        printed = subprocess.check_output(command, text=True, timeout=120)
+    return [float(time_s) for time_s in re.findall(r"Lap \d: ([\d.]+)", printed)]
 
 
 def parse(datagram):

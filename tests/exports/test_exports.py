@@ -1,13 +1,11 @@
 import ctypes
-import re
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
 from PIL import Image
-from scr_clients import serving
+from scr_clients import client_laps_s
 
 import hotlap
 from hotlap import InputError, export_driver
@@ -17,15 +15,6 @@ from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 
 CAR = hotlap.load_car("hotlap-gt")
-
-
-def client_laps_s(name, path, *options):
-    export_driver(name, path, car=options[options.index("--car") + 1])
-    with serving(*options, "--laps", 2) as server:
-        # Isolated, and with no site-packages: there is no Hotlap to import.
-        command = [sys.executable, "-I", "-S", path, "--port", str(server.ports[0])]
-        printed = subprocess.check_output(command, text=True, timeout=120)
-    return [float(time_s) for time_s in re.findall(r"Lap \d: ([\d.]+)", printed)]
 
 
 def test_the_exported_client_laps_in_torcs_as_hotlap_does(game, tmp_path):

@@ -135,6 +135,7 @@ for algorithm in ("neat", "rtneat"):
     hotlap.drive(run.champion, telemetry="t.csv")
     print(hotlap.driver_info(run.champion)["hidden_nodes"])
 hotlap.drive("sample")
+hotlap.evolve("hotlap-hills", method="fastest", engine="sim", minutes=0.001, out="line")
 """
     env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     hidden = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)

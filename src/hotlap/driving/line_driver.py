@@ -12,7 +12,7 @@ from hotlap.driving.gearbox import Gearbox
 from hotlap.driving.recovery import RecoverySettings
 from hotlap.errors import InputError
 from hotlap.storage import Document, Model
-from hotlap.tracks.track import MAX_LENGTH_M, MAX_WIDTH_M, MIN_LENGTH_M, Track
+from hotlap.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M, Track
 
 _SAME_LENGTH_M = 0.5
 # In the order of the compiled table, with the decimals that a file keeps.
@@ -64,19 +64,20 @@ class Handling(Model):
     launch_m_s: float = _between(0.5, 8, 50)  # The clutch is let in at this speed.
 
 
-def _column(low: float, high: float) -> Any:
-    return Field(ge=low, le=high)
+Metres = Annotated[float, Field(ge=-MAX_LENGTH_M, le=MAX_LENGTH_M)]
+Bend = Annotated[float, Field(ge=-1000, le=1000)]
+Size = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class Line(Model):
     """Entry n of each list is for the point n / count of the way along the centre line."""
 
     length_m: Annotated[float, Field(ge=MIN_LENGTH_M, le=MAX_LENGTH_M)]
-    offsets_m: tuple[Annotated[float, _column(-MAX_WIDTH_M, MAX_WIDTH_M)], ...]  # To the left.
-    headings_rad: tuple[Annotated[float, _column(-2, 2)], ...]  # Left of the track's direction.
-    curvatures_per_m: tuple[Annotated[float, _column(-10, 10)], ...]
-    speeds_m_s: tuple[Annotated[float, _column(0, 1000)], ...]
-    half_widths_m: tuple[Annotated[float, _column(0, MAX_WIDTH_M)], ...]  # Of the road.
+    offsets_m: tuple[Metres, ...]  # To the left.
+    headings_rad: tuple[Bend, ...]  # Left of the track's direction.
+    curvatures_per_m: tuple[Bend, ...]
+    speeds_m_s: tuple[Size, ...]
+    half_widths_m: tuple[Size, ...]  # Of the road.
 
     @model_validator(mode="after")
     def _even(self) -> Self:
@@ -115,7 +116,7 @@ class LineDriver(Document):
 
     def check_track(self, track: Track) -> None:
         if abs(track.length_m - self.line.length_m) > _SAME_LENGTH_M:
-            own = self.origin.track if self.origin else "a track"
+            own = (self.origin and self.origin.track) or "a track"
             raise InputError(
                 f"this driver's line is for {own:.80}, {self.line.length_m:.0f} m long, and does "
                 f"not fit {track.name}; search there with `evolve --method fastest`"

@@ -25,7 +25,7 @@ from hotlap.training.fastest.knobs import (
     shift_knobs,
 )
 from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line
-from hotlap.training.fastest.road import survey
+from hotlap.training.fastest.road import resampled, survey
 
 KNOT_S = 0.6
 _MIN_KNOTS = 16
@@ -84,7 +84,7 @@ class Blueprint:
     ) -> None:
         self.track, self.car = track, car
         self.recovery = start.recovery if start else RecoverySettings()
-        self.cells = survey(track, car, len(start.line.offsets_m) if start else None)
+        self.cells = survey(track, car)
         self.cell_m = track.length_m / len(self.cells)
         self._params = stock_params(car, torcs_dir)
         setup = list(setup_knobs(self._params, car)) if tune_setup else []
@@ -102,7 +102,7 @@ class Blueprint:
         cells, self.knots = self.cells, _MIN_KNOTS
         cells["top_m_s"] = _NO_TOP_M_S
         if start:
-            cells["offset_m"] = start.line.offsets_m
+            cells["offset_m"] = resampled(start.line.offsets_m, len(cells))
         genes = self.first_genes()
         package = self.package(genes.shared, genes.fuel_l)
         bold = package.grip._replace(cornering=package.grip.cornering / _CORNERING_SHARE)
@@ -110,7 +110,8 @@ class Blueprint:
         self.speeds_m_s = _reachable_m_s(limits_m_s, self.cell_m, self.car, bold)
         cells["top_m_s"] = _TOP_SPEED_ROOM * self.speeds_m_s
         if start:
-            cells["pace"] = start.line.speeds_m_s / self.table(genes.local, package.grip)[:, SPEED]
+            wanted_m_s = resampled(start.line.speeds_m_s, len(cells))
+            cells["pace"] = wanted_m_s / self.table(genes.local, package.grip)[:, SPEED]
         times_s = np.cumsum(self.cell_m / self.speeds_m_s)
         self.knots = max(round(times_s[-1] / KNOT_S), _MIN_KNOTS)
         cells["knot"] = np.append(0, times_s[:-1]) * (self.knots / times_s[-1])

@@ -1,6 +1,7 @@
 """A track as equal cells, and the smoothest line through them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
@@ -11,20 +12,26 @@ from hotlap.engines.sim.terrain import build_terrain
 from hotlap.tracks.track import Track
 from hotlap.training.fastest.profile import Cell, trace_line
 
-CELL_M = 2.0
+_CELL_M = 2.0
 _STRIDES = 8, 4, 2, 1  # Long bends are smoothed quickly on few cells.
 _SWEEPS, _MOMENTUM, _RELAXATION = 600, 0.95, 0.2
 _FIRST_MARGIN_M = 1.0
 _HILL_M = 6.0  # Springs and wheelbase hide what is shorter.
 
 
-def stations_m(track: Track, count: int) -> Array:
+def resampled(values: ArrayLike, count: int) -> Array:
+    """Values that are evenly spaced round a lap, at `count` even places."""
+    known = np.arange(np.size(values)) / np.size(values)
+    return np.interp(np.arange(count) / count, known, np.asarray(values), period=1)
+
+
+def _stations_m(track: Track, count: int) -> Array:
     return np.arange(count) * (track.length_m / count)
 
 
 def _plan_view(track: Track, count: int) -> Array:
     """The last cell ends at the track's own end, which may miss its start."""
-    pose = track.pose_at(np.append(stations_m(track, count), track.length_m - 1e-9))
+    pose = track.pose_at(np.append(_stations_m(track, count), track.length_m - 1e-9))
     east_m, north_m = np.diff(pose.x_m), np.diff(pose.y_m)
     cos, sin = np.cos(pose.heading_rad[:-1]), np.sin(pose.heading_rad[:-1])
     cells, turns_rad = Cell.zeros(count), np.diff(np.unwrap(pose.heading_rad))
@@ -40,8 +47,7 @@ def _smoothest_offsets_m(track: Track, lows_m: Array, highs_m: Array) -> Array:
     for stride in _STRIDES:
         count = len(lows_m) // stride
         cells, table = _plan_view(track, count), np.zeros((count, COLUMNS), np.float32)
-        coarse, fine = stations_m(track, len(offsets_m)), stations_m(track, count)
-        offsets_m = last_m = np.interp(fine, coarse, offsets_m, period=track.length_m)
+        offsets_m = last_m = resampled(offsets_m, count)
         behind, ahead = np.arange(count) - 1, np.arange(count) + 1 - count
         for _ in range(_SWEEPS):
             table[:, OFFSET] = offsets_m
@@ -60,27 +66,23 @@ def _blurred(values: Array, width: float) -> Array:
     return np.fft.irfft(np.fft.rfft(values) * fading, len(values))
 
 
-def survey(track: Track, car: Car, count: int | None = None) -> Array:
-    """The track's cells. Unless their `count` is given, they get the smoothest line."""
-    size = count or _STRIDES[0] * round(track.length_m / CELL_M / _STRIDES[0])
-    cells, places_m, cell_m = (
-        _plan_view(track, size),
-        stations_m(track, size),
-        track.length_m / size,
-    )
+def survey(track: Track, car: Car) -> Array:
+    """The track's cells, with the smoothest line."""
+    size = _STRIDES[0] * round(track.length_m / _CELL_M / _STRIDES[0])
+    cells, places_m = _plan_view(track, size), _stations_m(track, size)
+    cell_m, ground = track.length_m / size, build_terrain(track).cells
     segments, rows = track.segment_at(places_m), 2 * (places_m / TERRAIN_CELL_M).astype(int)
-    right, left = (Ground(*build_terrain(track).cells[rows + side].T) for side in (0, 1))
+    right, left = (Ground(*ground[rows + side].T) for side in (0, 1))
     cells["half_width_m"] = track.column("width_m")[segments] / 2
     cells["friction"] = np.array([s.surface.friction for s in track.segments])[segments]
     cells["bank"] = right.bank
     cells["climb"] = climbs = _blurred(right.rise_m / TERRAIN_CELL_M, _HILL_M / cell_m)
     cells["dip_per_m"] = (np.roll(climbs, -1) - np.roll(climbs, 1)) / (2 * cell_m)
     cells["pace"] = 1.0
-    if count is None:
-        right_m, left_m = (
-            cells["half_width_m"] + np.minimum(side.barrier_m - car.overall_width_m / 2, 0)
-            for side in (right, left)
-        )
-        lows_m, highs_m = _FIRST_MARGIN_M - right_m, left_m - _FIRST_MARGIN_M
-        cells["offset_m"] = _smoothest_offsets_m(track, lows_m.clip(max=0), highs_m.clip(min=0))
+    right_m, left_m = (
+        cells["half_width_m"] + np.minimum(side.barrier_m - car.overall_width_m / 2, 0)
+        for side in (right, left)
+    )
+    lows_m, highs_m = _FIRST_MARGIN_M - right_m, left_m - _FIRST_MARGIN_M
+    cells["offset_m"] = _smoothest_offsets_m(track, lows_m.clip(max=0), highs_m.clip(min=0))
     return cells

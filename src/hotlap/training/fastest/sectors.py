@@ -95,7 +95,7 @@ def cut_sectors(
     for index, own_random in enumerate(random.spawn(len(cuts) - 1)):
         first, end = cuts[index : index + 2]
         knots = np.arange(first, end) % blueprint.knots
-        spread = spreads[index] if spreads else _first_spread(len(knots))
+        spread = spreads[index] if index < len(spreads) else _first_spread(len(knots))
         steps = np.tile(_STEPS, len(knots))
         strategy = Strategy(local[knots].ravel(), spread, steps, population, own_random)
         sectors.append(Sector(knots, list(_windows(blueprint, first, end, laps)), strategy))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.errors import InputError
 
 _NARROWEST_SHARE = 0.25
 
@@ -19,6 +20,8 @@ class Strategy:
         # It takes over a second to import, which no other method should wait for.
         import cma
 
+        if spread.shape != (len(mean), len(mean)):
+            raise InputError("the checkpoint's search does not fit this track and car")
         self._origin, self._axes, self._steps = mean.copy(), spread, steps
         self._asked: Any = None
         options = {
