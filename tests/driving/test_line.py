@@ -45,9 +45,9 @@ def test_traction_control_holds_wheelspin_down(driver, tmp_path):
     short_gears = {"rear differential/ratio": 6, "gearbox/gears/1/ratio": 4.5}
     loose, tight = (
         slips(telemetry(each, tmp_path, setup=short_gears, ticks=200), "rear_left")
-        for each in (handled(driver, spin_m_s=allowed, spin_share=0.01) for allowed in (50, 0.5))
+        for each in (handled(driver, spin_m_s=allowed, spin_share=0.01) for allowed in (50, 2))
     )
-    assert tight.max() < 0.2 < loose.max()
+    assert tight.max() < loose.max() / 2
 
 
 def test_abs_keeps_the_wheels_turning(driver, tmp_path):

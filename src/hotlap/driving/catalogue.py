@@ -2,17 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.field import SCRIPTED, SHIPPED, ScriptedDriver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.torcs.stock import PREFIX
 from hotlap.errors import InputError, did_you_mean
-from hotlap.storage import StrPath, validated
+from hotlap.storage import Model, StrPath, validated
 
 AnyDriver = Driver | MixedDriver | LineDriver | ScriptedDriver
 SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
+
+
+class _Kind(Model):
+    kind: Literal["neural", "mix", "line"]
 
 
 def list_drivers() -> list[str]:
@@ -23,9 +27,10 @@ def list_drivers() -> list[str]:
 def _read(path: Path) -> Driver | MixedDriver | LineDriver:
     values = Driver.read_values(path)
     source = f"{path}: not a valid driver"
-    if values.get("kind") == "mix":
+    kind = validated(_Kind, {"kind": values.get("kind", "neural")}, source).kind
+    if kind == "mix":
         return validated(MixedDriver, values, source)
-    if values.get("kind") == "line":
+    if kind == "line":
         return validated(LineDriver, values, source)
     return validated(Driver, values, source)
 

@@ -1,12 +1,18 @@
 import socket
+import subprocess
+import sys
 
+import numpy as np
 import pytest
 from scr_clients import client_laps_s, serving
 from searches import counted_clock, is_clean, search, steps_of
 
 import hotlap
-from hotlap import EngineError, drive, load_driver
+from hotlap import EngineError, drive, load_car, load_driver, load_track
 from hotlap.engines.scr import connection
+from hotlap.torcs_files.params import Section
+from hotlap.torcs_files.writer import write_params
+from hotlap.training.fastest.blueprint import Blueprint
 
 BEST_ROBOT_S = 40.99  # inferno's, on g-track-1 in car1-trb1.
 
@@ -33,6 +39,33 @@ def test_the_game_mends_a_line_that_leaves_the_road(game, tmp_path, line_run):
     assert result.lap_time_s < 1.08 * line_run.lap_time_s
 
 
+CHECK_SETUP = """
+import ctypes, sys
+ctypes.CDLL("libtxml.so", ctypes.RTLD_GLOBAL)
+tgf = ctypes.CDLL("libtgf.so")
+read, merge = tgf._Z14GfParmReadFilePKci, tgf._Z18GfParmMergeHandlesPvS_i
+read.restype = merge.restype = ctypes.c_void_p
+tgf._Z6GfInitv()
+category, car, setup = (ctypes.c_void_p(read(path.encode(), 1)) for path in sys.argv[1:])
+tgf._Z17GfParmCheckHandlePvS_(ctypes.c_void_p(merge(category, car, 3)), setup)
+"""
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_torcs_accepts_a_setup_at_the_limits_and_not_past_them(game, tmp_path, side):
+    def complaints(setup):
+        write_params(Section.from_flat(setup), tmp_path / "setup.xml")
+        files = "categories/trb1.xml", "cars/car1-trb1/car1-trb1.xml", tmp_path / "setup.xml"
+        command = [sys.executable, "-c", CHECK_SETUP, *(game.data / f for f in files)]
+        return subprocess.check_output(command, env=game.environment, text=True)
+
+    blueprint = Blueprint(load_track("hotlap-oval"), load_car("car1-trb1"), tune_setup=True)
+    setup = blueprint.package(np.full(len(blueprint.knobs), side * 1000), 5.0).car.setup
+    assert complaints(setup) == ""
+    # It knows each value by the name that was written.
+    assert complaints(dict.fromkeys(setup, side * 1e9)).count("out of bounds") == len(setup)
+
+
 def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, monkeypatch):
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -50,3 +83,10 @@ def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, mon
     steps = steps_of(result)
     assert steps["in_game"].tolist()[:5] == [0, 0, 0, 0, 1]
     assert result.lap_time_s == pytest.approx(steps["lap_time_s"][3], rel=0.01)
+
+
+def test_a_server_with_too_few_laps_is_named(tmp_path, line_run):
+    with serving("--track", "hotlap-hills", "--car", "hotlap-gt", "--laps", 1) as server:
+        settings = {"engine": "scr", "port": server.ports[0], "game_share": 1}
+        with pytest.raises(EngineError, match="3 laps or more"):
+            search(None, 2, from_driver=line_run.champion, out=tmp_path, **settings)

@@ -143,3 +143,9 @@ def test_only_a_search_takes_more_minutes(oval_run, line_run):
     with pytest.raises(InputError, match="minutes"):
         hotlap.resume(line_run.folder, minutes=-1)
     assert (line_run.folder / "settings.json").read_bytes() == before
+
+
+def test_an_experiment_refuses_it(tmp_path):
+    (tmp_path / "g.toml").write_text('[grid]\nmethod = ["fastest"]\n')
+    with pytest.raises(InputError, match="compares networks"):
+        hotlap.experiment(tmp_path / "g.toml", out=tmp_path / "out")

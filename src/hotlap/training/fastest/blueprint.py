@@ -151,12 +151,13 @@ class Blueprint:
             _point_mass(car, values),
         )
 
-    def lay(self, local: Array, grip: Grip, from_m: float, to_m: float, table: Array) -> None:
-        """Bring a stretch of a table up to date."""
+    def lay(self, local: Array, grip: Grip, from_m: float, to_m: float, table: Array) -> Array:
+        """Bring a stretch of a table up to date. Returns the rows that it wrote to."""
         first, size = int(from_m // self.cell_m), len(self.cells)
         count = min(int(to_m // self.cell_m) + 1 - first, size)
         lead_in = min(int(_LONGEST_BRAKING_M / self.cell_m), size)
         lay_line(self.cells, local, grip, first % size, count, lead_in, table)
+        return np.arange(first, first + count + lead_in) % size
 
     def table(self, local: Array, grip: Grip) -> Array:
         table = np.zeros((len(self.cells), COLUMNS), np.float32)

@@ -10,8 +10,9 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.driving.venue import Venue
 from hotlap.training.fastest.blueprint import Blueprint
-from hotlap.training.fastest.game import Entry, Game, Outing
+from hotlap.training.fastest.game import Entry, Game
 from hotlap.training.fastest.genes import Lap, Standing
+from hotlap.training.fastest.outing import Outing
 from hotlap.training.fastest.rehearsal import LAST_WIDTH
 from hotlap.training.fastest.repair import Fault, repair
 from hotlap.training.fastest.sectors import cut_sectors

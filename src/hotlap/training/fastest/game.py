@@ -1,32 +1,21 @@
-"""Races from the grid in the real game, or over SCR, and what can be read from them."""
+"""Races from the grid in the real game, or over SCR."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from hotlap.cars.car import Car
-from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew, fit_driver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.stints import available_cores, record_stint, run_stints
-from hotlap.driving.tally import Stint, overrun
 from hotlap.driving.venue import Venue
 from hotlap.errors import EngineError
-from hotlap.tracks.track import Track
-from hotlap.training.fastest.repair import Fault, onsets
-from hotlap.training.fastest.rig import mistakes_s
-from hotlap.training.fastest.sectors import RUN_ON_S, Window
+from hotlap.sensors.state import RACE_OVER, RETIREMENTS
+from hotlap.training.fastest.outing import Outing
 
-_EDGE_MARGIN_M = 0.25
-_CLEARANCE_M = 0.02  # A lap that comes nearer to the edge is too lucky to be kept.
-_NEAR_EDGE, _BEND_M = 0.6, 5.0
-_LEAST_MOVE_M, _MOST_MOVE_M = 0.08, 0.4
 _HOPELESS_TICKS = 1000  # Of recovery.
-_UNSETTLED_TICKS = 250
 _FURTHEST_GRID_M = 250.0
 
 
@@ -36,76 +25,12 @@ class Entry(NamedTuple):
     fresh: bool = False  # In a new game, as `drive` does it. Placing a car is a little different.
 
 
-def places_m(frames: Array, length_m: float) -> Array:
-    """Distances from the start line of the first lap, which is ahead of the grid."""
-    stations_m = np.unwrap(frames["station_m"].astype(float), period=length_m)
-    return stations_m - length_m * (stations_m[0] > length_m / 2)
-
-
-@dataclass
-class Outing:
-    stint: Stint
-    readings: Array
-    track: Track
-    laps: int
-
-    def __post_init__(self) -> None:
-        frames, track = self.readings["frame"], self.track
-        self._times_s, self._positions = frames["time_s"], frames["track_position"]
-        self.places_m = places_m(frames, track.length_m)
-        self._half_widths_m = track.column("width_m")[track.segment_at(self.places_m)] / 2
-        self._damage = np.diff(frames["damage"], append=frames["damage"][0] + self.stint.damage)
-
-    @property
-    def lap_s(self) -> float | None:
-        laps_s = self.stint.lap_times_s
-        return round(laps_s[-1], 3) if len(laps_s) == self.laps else None
-
-    @property
-    def clean_lap_s(self) -> float | None:
-        return None if self.stint.ticks_off_track or self.stint.damage else self.lap_s
-
-    def faults(self) -> list[Fault]:
-        beyond_m = (abs(self._positions) - 1) * self._half_widths_m + _CLEARANCE_M
-        faulty = (beyond_m > 0) | (self._damage > 0) | self.readings["recovering"]
-        faults = []
-        for tick in onsets(self._times_s, faulty):
-            side = np.sign(self._positions[tick]) * (abs(self._positions[tick]) > _NEAR_EDGE)
-            move_m = min(_LEAST_MOVE_M + beyond_m[tick:][:50].max().clip(min=0), _MOST_MOVE_M)
-            speed_m_s = self.readings["frame"]["speed_x_m_s"][tick]
-            cutting = beyond_m[tick] > 0 and side * self._turning(tick) > 0
-            faults.append(Fault(self.places_m[tick], speed_m_s, -side * move_m, not cutting))
-        return faults
-
-    def _turning(self, tick: int) -> float:
-        """Positive if the track bends to the left about here."""
-        around_m = self.places_m[tick] + np.array([-_BEND_M, 0, _BEND_M])
-        return float(self.track.column("curvature_per_m")[self.track.segment_at(around_m)].sum())
-
-    def cost_s(self, window: Window, to_m: float) -> float:
-        """Up to `to_m`. It is NaN if earlier trouble says more about it than its own genes do."""
-        reached_m = np.maximum.accumulate(self.places_m)
-        first, last = np.searchsorted(reached_m, [window.from_m, to_m])
-        if first == len(reached_m) or self.readings["recovering"][:first][-_UNSETTLED_TICKS:].any():
-            return np.nan
-        if last == len(reached_m) and self.lap_s is None:
-            return np.inf
-        positions, half_m = self._positions[first:last], self._half_widths_m[first:last]
-        overrun_m2 = overrun(positions, 1 - _EDGE_MARGIN_M / half_m) @ half_m**2
-        errors = overrun_m2, (abs(positions) > 1).sum(), self._damage[first:last].sum()
-        times_s = np.interp([window.from_m, to_m], reached_m, self._times_s)
-        return float(window.weight * (times_s[1] - times_s[0]) + mistakes_s(*errors))
-
-    def run_on_m(self, window: Window) -> float:
-        """Where a window's time stops counting. Every race covers the ground up to there."""
-        end_s = np.interp(window.to_m, np.maximum.accumulate(self.places_m), self._times_s)
-        end_m = np.interp(end_s + RUN_ON_S, self._times_s, self.places_m)
-        return min(max(float(end_m), window.to_m), self.laps * self.track.length_m - 5)
-
-
 def _drive(crew: Crew, venue: Venue, laps: int) -> Outing:
     assert venue.track
-    return Outing(*record_stint(crew, laps, _HOPELESS_TICKS), venue.track, laps)
+    stint, readings = record_stint(crew, laps, _HOPELESS_TICKS)
+    if stint.retired == RETIREMENTS[RACE_OVER] and not stint.damage + stint.ticks_off_track:
+        raise EngineError(f"the SCR server ended the race early; it needs {laps + 1} laps or more")
+    return Outing(stint, readings, venue.track, laps)
 
 
 def race_afresh(driver: LineDriver, venue: Venue, laps: int) -> Outing:

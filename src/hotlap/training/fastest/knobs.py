@@ -13,7 +13,7 @@ from hotlap.driving.line_driver import Handling
 from hotlap.torcs_files.params import Number, Section
 
 _HANDLING_STEP = 0.15
-# Inside a car's limits by more than TORCS's single precision, since it refuses a setup past them.
+# Inside a car's limits by more than TORCS's single precision, or it would complain.
 _INSET = 1e-5
 _ENDS, _SIDES = ("front", "rear"), ("left", "right")
 # What a team can change between two runs, with a step. It is a factor's logarithm for the first

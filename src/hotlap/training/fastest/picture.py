@@ -11,7 +11,7 @@ from hotlap.compiled.records import Array
 from hotlap.driving.venue import Venue
 from hotlap.tracks.track import Track
 from hotlap.training.champion import Trial
-from hotlap.training.fastest.game import places_m
+from hotlap.training.fastest.outing import places_m
 from hotlap.training.fastest.rival import Rival
 from hotlap.training.picture import draw_line, draw_road, save_figure
 from hotlap.training.table import Table

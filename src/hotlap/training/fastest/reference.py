@@ -22,7 +22,7 @@ class Reference:
     """Its arrays have a row for each moment, and a column for each car of its one block."""
 
     def __init__(self, rig: Rig, package: Package, laps: int) -> None:
-        self.package, self.table, self.moments = package, rig.tables[0].copy(), [rig.moment()]
+        self.package, self.moments = package, [rig.moment()]
         outcomes = Outcome(*map(np.array, zip(*self._race(rig, laps), strict=True)))
         frames = np.array([moment.frames for moment in self.moments])
         self.places_m = frames["distance_m"] + frames["start_station_m"]

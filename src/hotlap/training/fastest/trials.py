@@ -14,11 +14,11 @@ from hotlap.training.fastest.sectors import OUT_LAP_WEIGHT, Window
 
 _PATIENCE = 1.15
 _SLOW_M_S = 10.0
-_BEHIND_M, _AHEAD_M = 10.0, 50.0  # How far beyond a window its line is looked at.
+_OVERHANG_M = 60.0  # How far outside a window a car may look at its line.
 
 
 class Scores(NamedTuple):
-    """A mean for each candidate, over the reference's `cars` whose conditions it was given."""
+    """A mean for each candidate, over the two `cars` of the reference whose conditions it got."""
 
     time_s: Array
     mistakes_s: Array
@@ -66,13 +66,12 @@ def try_window(
     end = min(ends[lead] + 1 + RUN_ON_MOMENTS, len(reference.moments) - 1)
     moments, count = max(end - starts[lead], 1), len(locals_)
 
-    from_m = reference.places_m[starts[cars], cars].min() - _BEHIND_M
+    from_m = reference.places_m[starts[cars], cars].min() - _OVERHANG_M
     to_m = reference.places_m[end, lead]
-    rig.tables[:count] = reference.table
     for table, local in zip(rig.tables, locals_, strict=False):
-        blueprint.lay(local, reference.package.grip, from_m, to_m + _AHEAD_M, table)
+        rows = blueprint.lay(local, reference.package.grip, from_m, to_m + _OVERHANG_M, table)
+    rig.tables[count:, rows] = rig.tables[:count, rows]
     for twin, car in enumerate(cars):
-        rig.tables[twin * count : (twin + 1) * count] = rig.tables[:count]
         rig.start_from(reference.moments[starts[car]], car, twin * count, count)
     frames = rig.sim.frames
     end_m = to_m - frames["start_station_m"][0]
