@@ -62,8 +62,9 @@ def test_torcs_accepts_a_setup_at_the_limits_and_not_past_them(game, tmp_path, s
     blueprint = Blueprint(load_track("hotlap-oval"), load_car("car1-trb1"), tune_setup=True)
     setup = blueprint.package(np.full(len(blueprint.knobs), side * 1000), 5.0).car.setup
     assert complaints(setup) == ""
-    # It knows each value by the name that was written.
-    assert complaints(dict.fromkeys(setup, side * 1e9)).count("out of bounds") == len(setup)
+    # It knows each value by the name that was written, but does not look into nested sections.
+    wild = {path: side * 1e9 for path in setup if path.count("/") == 1}
+    assert complaints(wild).count("out of bounds") == len(wild) > 30
 
 
 def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, monkeypatch):
