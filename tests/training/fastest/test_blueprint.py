@@ -8,10 +8,13 @@ from xml_files import oval, write
 
 from hotlap import list_cars, list_tracks, load_car, load_track
 from hotlap.driving.line import CURVATURE, OFFSET, SPEED
+from hotlap.driving.loop import Reading
 from hotlap.driving.stints import Limits
+from hotlap.driving.tally import Stint
 from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.training.fastest.outing import Outing
 from hotlap.training.fastest.profile import CORNERING, SHIFT
-from hotlap.training.fastest.repair import Fault, repair
+from hotlap.training.fastest.repair import Fault, Mender, knot_of, repair
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import cut_sectors
 from hotlap.training.variation import Variation
@@ -98,7 +101,7 @@ def test_a_repair_is_local_and_slows_only_a_car_that_was_too_fast(blueprint, too
     local, package = first_guess(blueprint)
     before, place = blueprint.table(local, package.grip), len(blueprint.cells) // 2
     fault = Fault(place * blueprint.cell_m, 30.0, -0.3, too_fast)
-    repair(blueprint, local, package.grip, [fault, fault], 0.03)
+    repair(blueprint, local, package.grip, [fault, fault], [0.03, 0.03])
     change = blueprint.table(local, package.grip) - before
     assert -0.3 <= local[:, SHIFT].min() <= change[place, OFFSET] < -0.2
     assert local[:, CORNERING].any() == too_fast
@@ -113,3 +116,30 @@ def test_a_car_that_has_finished_is_not_charged_for_rolling_on(blueprint):
         rig.line_up([package, companion], local, np.arange(8))
         costs_s.append(rig.drive(Limits(10_000, laps=1)).mistakes_s[0])
     assert costs_s[0] == costs_s[1]
+
+
+def test_a_fault_that_keeps_coming_back_ends_slowly_on_the_smooth_line(blueprint):
+    local, package = first_guess(blueprint)
+    local[:, SHIFT] = 2.0
+    mender, fault = Mender(blueprint, package.grip), Fault(700.0, 30.0, too_fast=False)
+    knot = int(knot_of(blueprint, fault))
+    mender.mend(local, [fault])
+    assert local[knot, SHIFT] > 1.9
+    assert not local[:, CORNERING].any()
+    for _ in range(12):
+        mender.mend(local, [fault])
+    assert local[knot, SHIFT] < 0.2
+    assert local[knot, CORNERING] < -0.2
+    assert local[knot - blueprint.knots // 2, SHIFT] == pytest.approx(2.0, abs=0.01)
+
+
+def test_a_spin_is_mended_where_it_began(blueprint):
+    readings = Reading.zeros(400)
+    frames, ticks = readings["frame"], np.arange(400)
+    frames["time_s"], frames["station_m"], frames["speed_x_m_s"] = ticks / 50, ticks * 0.6, 30
+    frames["speed_y_m_s"] = ((ticks - 200) * 0.5).clip(0, 40)
+    frames["track_position"][300:] = 1.5
+    stint = Stint(400, 8.0, 240.0, 100, 0, 0.0, (), None)
+    (fault,) = Outing(stint, readings, blueprint.track, 2).faults()
+    assert fault.too_fast
+    assert fault.place_m == pytest.approx(200 * 0.6, abs=5)

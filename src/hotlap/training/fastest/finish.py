@@ -14,12 +14,11 @@ from hotlap.training.fastest.game import Entry, Game
 from hotlap.training.fastest.genes import Lap, Standing
 from hotlap.training.fastest.outing import Outing
 from hotlap.training.fastest.rehearsal import LAST_WIDTH
-from hotlap.training.fastest.repair import Fault, repair
+from hotlap.training.fastest.repair import Fault, Mender
 from hotlap.training.fastest.sectors import cut_sectors
 
 _POPULATION = 8
 _LATE_TICKS = 0.2
-_FIRST_REPAIR, _REPAIR_GROWTH, _LARGEST_REPAIR = 0.004, 1.4, 0.1
 _MAX_FAILURES = 6  # In a row, before it goes back to the best clean lap.
 
 Races = Generator[None, None, list[Outing]]
@@ -52,7 +51,7 @@ class Finish:
         next(self._steps)
 
     def _search(self) -> Iterator[None]:
-        failures = 0
+        failures, mender = 0, Mender(self.blueprint, self._package.grip)
         while True:
             faults = yield from self._prove()
             failures = failures + 1 if faults else 0
@@ -60,8 +59,7 @@ class Finish:
                 assert self.best
                 self.genes, failures = self.best.genes.copy(), 0
             elif faults:
-                share = min(_FIRST_REPAIR * _REPAIR_GROWTH**failures, _LARGEST_REPAIR)
-                repair(self.blueprint, self.genes.local, self._package.grip, faults, share)
+                mender.mend(self.genes.local, faults)
             yield
             if not faults:
                 yield from self._breed()

@@ -16,6 +16,7 @@ _CLEARANCE_M = 0.02  # A lap that comes nearer to the edge is too lucky to be ke
 _NEAR_EDGE, _BEND_M = 0.6, 5.0
 _LEAST_MOVE_M, _MOST_MOVE_M = 0.08, 0.4
 _EXCURSION_TICKS, _UNSETTLED_TICKS = 50, 250
+_SPIN_TICKS, _GRIPPING, _SPINNING = 150, 0.12, 0.8  # Sideways over forward speed.
 _LAST_READING_M = 5.0  # Short of the finish, at the most.
 
 
@@ -51,16 +52,31 @@ class Outing:
     def faults(self) -> list[Fault]:
         beyond_m = (abs(self._positions) - 1) * self._half_widths_m + _CLEARANCE_M
         faulty = (beyond_m > 0) | (self._damage > 0) | self.readings["recovering"]
-        faults = []
+        faults, speeds_m_s = [], self.readings["frame"]["speed_x_m_s"]
         for tick in onsets(self._times_s, faulty):
             side = np.sign(self._positions[tick]) * (abs(self._positions[tick]) > _NEAR_EDGE)
             move_m = min(
                 _LEAST_MOVE_M + beyond_m[tick:][:_EXCURSION_TICKS].max().clip(min=0), _MOST_MOVE_M
             )
-            speed_m_s = self.readings["frame"]["speed_x_m_s"][tick]
             cutting = beyond_m[tick] > 0 and side * self._turning(tick) > 0
-            faults.append(Fault(self.places_m[tick], speed_m_s, -side * move_m, not cutting))
+            cause = self._start_of_spin(tick)
+            if cause is None:
+                faults.append(
+                    Fault(self.places_m[tick], speeds_m_s[tick], -side * move_m, not cutting)
+                )
+            else:
+                faults.append(Fault(self.places_m[cause], speeds_m_s[cause]))
         return faults
+
+    def _start_of_spin(self, tick: int) -> int | None:
+        """A car that spins leaves the road some seconds after the place to mend."""
+        first = max(tick - _SPIN_TICKS, 0)
+        frames = self.readings["frame"][first : tick + _EXCURSION_TICKS]
+        slides = abs(frames["speed_y_m_s"]) / frames["speed_x_m_s"].clip(min=5)
+        if slides.max() < _SPINNING:
+            return None
+        gripping = np.flatnonzero(slides[: np.argmax(slides >= _SPINNING)] < _GRIPPING)
+        return min(first + int(gripping.max(initial=0)), tick)
 
     def _turning(self, tick: int) -> float:
         """Positive if the track bends to the left about here."""

@@ -105,7 +105,8 @@ class Rehearsal:
         # The luckiest car's faults are likely to be everyone's.
         stubborn = [f for k in np.flatnonzero(self._prices > _STUBBORN) for f in found[k]]
         mended = min(faults, key=len) + stubborn
-        repair(self.blueprint, self.genes.local, reference.package.grip, mended, _REPAIR_SHARE)
+        shares = [_REPAIR_SHARE] * len(mended)
+        repair(self.blueprint, self.genes.local, reference.package.grip, mended, shares)
         if self._tune_fuel:
             self._refuel()
 

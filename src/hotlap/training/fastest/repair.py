@@ -15,6 +15,8 @@ from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.profile import BRAKING, CORNERING, SHIFT, Grip
 
 _AFTERMATH_S = 3.0  # What follows a fault this soon is put down to it.
+_FIRST_SHARE, _GROWTH, _LARGEST_SHARE, _FORGETTING = 0.006, 1.7, 0.08, 0.9
+_FADE_PER_SHARE, _STUBBORN_REPEATS = 5.0, 3
 _MAX_SLACK, _FULL_SLACK_SHARE = 0.25, 0.03
 
 
@@ -37,17 +39,21 @@ def _bump(count: int, centre: float, width: float) -> Array:
     return np.exp(-0.5 * (apart / width) ** 2)
 
 
+def knot_of(blueprint: Blueprint, fault: Fault) -> float:
+    return blueprint.cells["knot"][int(fault.place_m // blueprint.cell_m) % len(blueprint.cells)]
+
+
 def repair(
-    blueprint: Blueprint, local: Array, grip: Grip, faults: Sequence[Fault], share: float
+    blueprint: Blueprint, local: Array, grip: Grip, faults: Sequence[Fault], shares: Sequence[float]
 ) -> None:
-    """Lower the speeds by `share`. Faults in one place count once."""
+    """Lower the speeds by each fault's share. Faults in one place count once."""
     count, targets_m_s = blueprint.knots, blueprint.table(local, grip)[:, SPEED]
     slower, earlier, left_m, right_m = np.zeros((4, count))
-    for fault in faults:
-        cell = int(fault.place_m // blueprint.cell_m) % len(blueprint.cells)
-        knot = blueprint.cells["knot"][cell]
+    for fault, share in zip(faults, shares, strict=True):
+        knot = knot_of(blueprint, fault)
         # A car at full throttle is slower than its target, which must first come down to it.
-        slack = math.log(targets_m_s[cell] / max(fault.speed_m_s, 1.0))
+        target_m_s = np.interp(knot, blueprint.cells["knot"], targets_m_s)
+        slack = math.log(target_m_s / max(fault.speed_m_s, 1.0))
         slack = min(max(slack, 0.0), _MAX_SLACK) * min(share / _FULL_SLACK_SHARE, 1.0)
         if fault.too_fast:
             slower = np.maximum(slower, (share + slack) * _bump(count, knot - 1, 1.5))
@@ -57,3 +63,31 @@ def repair(
     local[:, SHIFT] += left_m - right_m
     local[:, CORNERING] -= slower
     local[:, BRAKING] -= earlier
+
+
+class Mender:
+    """Repairs that grow where faults come back, and fall back on the smooth first line there.
+
+    A searched line aims off the road where the car slides wide, so a slowed car would follow it.
+    """
+
+    def __init__(self, blueprint: Blueprint, grip: Grip) -> None:
+        self._blueprint, self._grip = blueprint, grip
+        self._repeats = np.zeros(blueprint.knots)
+
+    def mend(self, local: Array, faults: Sequence[Fault]) -> None:
+        count, knots = len(local), [knot_of(self._blueprint, fault) for fault in faults]
+        repeats = self._repeats[np.array(knots, int)]
+        shares = np.minimum(_FIRST_SHARE * _GROWTH**repeats, _LARGEST_SHARE)
+        fading = np.zeros(count)
+        for knot, share in zip(knots, shares, strict=True):
+            fading = np.maximum(fading, _FADE_PER_SHARE * share * _bump(count, knot - 1, 2.5))
+        local[:, SHIFT] *= 1 - fading
+        # What looks like a cut corner may be a slide, or a flight, from the bend before.
+        faults = [
+            fault._replace(too_fast=fault.too_fast or repeat > _STUBBORN_REPEATS)
+            for fault, repeat in zip(faults, repeats.tolist(), strict=True)
+        ]
+        repair(self._blueprint, local, self._grip, faults, shares.tolist())
+        near = np.max([_bump(count, knot, 2) for knot in knots], axis=0)
+        self._repeats = self._repeats * _FORGETTING + near

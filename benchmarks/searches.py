@@ -1,0 +1,82 @@
+"""Three searches for a fast lap on the simulator, each given the same seconds on all cores.
+
+Run: python benchmarks/searches.py [SECONDS [TRACK...]]
+"""
+
+import math
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import hotlap
+from hotlap.driving.stints import Limits, available_cores
+from hotlap.training.fastest import rehearsal, sectors
+from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.training.fastest.rig import TICK_S, Rig
+from hotlap.training.fastest.strategy import Strategy
+from hotlap.training.variation import Variation
+
+POPULATION = 32
+
+
+def second_lap(driver, track):
+    result = hotlap.drive(driver, track=track)
+    lap_s = result.lap_times_s[1] if result.completed else math.nan
+    return f"{lap_s:.2f}" + (" (not clean)" if result.ticks_off_track or result.damage else "")
+
+
+def by_sectors(track, seconds, folder):
+    settings = {"method": "fastest", "engine": "sim", "minutes": seconds / 60, "seed": 0}
+    return hotlap.evolve(track, out=folder / "sectors", **settings).champion
+
+
+def by_neat(track, seconds, folder):
+    """A short run finds how many generations fit."""
+    settings, started_s = {"method": "offline", "seed": 0}, time.monotonic()
+    hotlap.evolve(track, generations=20, out=folder / "pilot", **settings)
+    generations = round(20 * seconds / (time.monotonic() - started_s))
+    return hotlap.evolve(track, generations=generations, out=folder / "neat", **settings).champion
+
+
+def by_whole_laps(track, seconds, folder):
+    """One CMA-ES over the same genes, with the same steps and prices."""
+    blueprint = Blueprint(hotlap.load_track(track), hotlap.load_car("car1-trb1"))
+    genes, rig = blueprint.first_genes(), Rig(blueprint, POPULATION, Variation(0.01, 0.3))
+    knobs, size = len(genes.shared), len(genes.shared) + genes.local.size
+    spread = np.eye(size) * rehearsal._SHARED_WIDTH
+    spread[knobs:, knobs:] = sectors._first_spread(blueprint.knots)
+    steps, random = np.linalg.norm(spread, axis=1), np.random.default_rng(0)
+    strategy = Strategy(np.zeros(size), spread, steps, POPULATION, random)
+    ticks = int(3 * (blueprint.cell_m / blueprint.speeds_m_s).sum() / TICK_S)
+
+    def split(values):
+        return values[knobs:].reshape(genes.local.shape), blueprint.package(
+            values[:knobs], genes.fuel_l
+        )
+
+    started_s, generation = time.monotonic(), 0
+    while (share := (time.monotonic() - started_s) / seconds) < 1:
+        if generation % 10 == 0:
+            strategy.confine(rehearsal.LAST_WIDTH**share)
+        locals_, packages = zip(*map(split, strategy.ask()), strict=True)
+        rig.line_up(packages, genes.local, np.full(POPULATION, generation % 8))
+        rig.tables[:] = [blueprint.table(g, p.grip) for g, p in zip(locals_, packages, strict=True)]
+        outcome, frames = rig.drive(Limits(ticks, 2), available_cores()), rig.sim.frames
+        laps_s = np.where(frames["laps"] == 2, frames["last_lap_s"], 1e6 - frames["distance_m"])
+        strictness = rehearsal._FIRST_STRICTNESS ** max(1 - share / rehearsal._STRICT_FROM, 0)
+        strategy.tell(laps_s + strictness * outcome.mistakes_s / 2)
+        generation += 1
+    return blueprint.driver(*split(strategy.mean))
+
+
+if __name__ == "__main__":
+    seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 30
+    for track in sys.argv[2:] or ("g-track-1", "wheel-1"):
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+            for method in (by_sectors, by_whole_laps, by_neat):
+                driver = method(track, seconds, Path(folder))
+                print(f"{track}, {method.__name__}: {second_lap(driver, track)}", flush=True)
