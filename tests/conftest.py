@@ -9,6 +9,7 @@ from searches import search
 import hotlap
 from hotlap.engines.torcs.program import require_program
 from hotlap.torcs_files.install import VARIABLE, find_torcs
+from hotlap.training import job
 
 settings.register_profile(
     "seeded",
@@ -59,6 +60,13 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("../shared/data, with other people's files and TORCS's traces, is absent")
     return SHARED
+
+
+@pytest.fixture
+def saving_every_step(monkeypatch):
+    """Checkpoints and progress go by the clock, on which no test should depend."""
+    for name, value in {"CHECKPOINT_S": 0, "_PROGRESS_S": 0, "_CHECKPOINT_SHARE": 1e9}.items():
+        monkeypatch.setattr(job, name, value)
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from run_folders import laps_of
 
 from hotlap import InputError, drive, evolve, resume
-from hotlap.training import job
 from hotlap.training.ghost import STRETCHES, Ghost, passage_between
 from hotlap.training.settings import EvolveSettings
 
@@ -66,10 +65,9 @@ def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, 
 
 
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
-def test_resuming_is_exact(tmp_path, monkeypatch, algorithm):
+def test_resuming_is_exact(tmp_path, saving_every_step, algorithm):
     options = {"strategy": "adaptive", "algorithm": algorithm, "laps": 60, "population": 20}
     alone = evolve("hotlap-oval", seed=3, out=tmp_path / "alone", **options)
-    monkeypatch.setattr(job, "CHECKPOINT_S", 0)
 
     def stop_at(laps):
         def progress(now):

@@ -5,7 +5,6 @@ from scr_clients import serving
 import hotlap
 from hotlap import InputError, evolve
 from hotlap.racing import heats
-from hotlap.training import job
 
 
 def generations_of(result):
@@ -64,13 +63,11 @@ def test_the_overtaking_score_is_the_papers():
 @pytest.mark.parametrize(
     ("method", "algorithm"), [("offline", "neat"), ("offline", "rtneat"), ("overtaking", "neat")]
 )
-def test_resuming_is_exact(tmp_path, monkeypatch, method, algorithm):
+def test_resuming_is_exact(tmp_path, saving_every_step, method, algorithm):
     def interrupt(now):
         if now.done == 2:
             raise KeyboardInterrupt
 
-    for name, value in {"CHECKPOINT_S": 0, "_PROGRESS_S": 0, "_CHECKPOINT_SHARE": 1e9}.items():
-        monkeypatch.setattr(job, name, value)
     options = {"method": method, "algorithm": algorithm, "population": 6, "generations": 4}
     alone = evolve(seed=3, out=tmp_path / "alone", **options)
     with pytest.raises(KeyboardInterrupt):

@@ -8,7 +8,6 @@ import pytest
 from xml_files import oval, write
 
 from hotlap import InputError, evolve, paper_fitness, resume
-from hotlap.training import job
 from hotlap.training.folder import RunFolder
 
 
@@ -72,9 +71,7 @@ def crashing_after(slots):
 
 
 @pytest.mark.parametrize("slots", [0, 1, 17, 60])
-def test_resuming_is_exact_from_any_slot(tmp_path, monkeypatch, slots):
-    monkeypatch.setattr(job, "CHECKPOINT_S", 0)
-    monkeypatch.setattr(job, "_CHECKPOINT_SHARE", 1e9)
+def test_resuming_is_exact_from_any_slot(tmp_path, saving_every_step, slots):
     options = {"track": "hotlap-hills", "laps": 12, "population": 6, "seed": 2}
     evolve(fitness=paper_fitness, out=tmp_path / "alone", **options)
     with pytest.raises(CrashError):

@@ -11,7 +11,6 @@ from xml_files import oval, write
 
 import hotlap
 from hotlap import InputError, drive, load_car, load_driver
-from hotlap.training import job
 from hotlap.training.fastest import rehearsal
 
 
@@ -73,14 +72,11 @@ def test_a_search_goes_on_from_a_driver(tmp_path, line_run):
     assert result.lap_time_s < 1.005 * line_run.lap_time_s
 
 
-def test_a_stopped_search_is_resumed_and_a_finished_one_extended(tmp_path, monkeypatch):
+def test_a_stopped_search_is_resumed_and_a_finished_one_extended(tmp_path, saving_every_step):
     def stop(progress):
         if progress.done == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(job, "CHECKPOINT_S", 0)
-    monkeypatch.setattr(job, "_CHECKPOINT_SHARE", 1e9)
-    monkeypatch.setattr(job, "_PROGRESS_S", 0)
     with pytest.raises(KeyboardInterrupt):
         search("hotlap-hills", 4, out=tmp_path, progress=stop)
     seen = []
