@@ -28,6 +28,10 @@ from hotlap.training.run import Progress, Run
 CHECKPOINT_S = 1.0
 _CHECKPOINT_SHARE = 0.02  # Of the run's time; large populations are saved less often.
 _PROGRESS_S = 0.1
+_ORIGIN_SETTINGS = (
+    *("engine", "car", "method", "seed", "algorithm", "strategy"),
+    *("laps", "generations", "minutes", "standing_start"),
+)
 _KINDS: dict[str, type[Run]] = {"online": OnlineRun, "fastest": FastestRun}
 
 
@@ -147,8 +151,7 @@ class Job:
 
     def _with_origin(self, trial: Trial) -> Driver | LineDriver:
         settings = self.plan.settings
-        names = {"engine", "car", "method", "seed", "algorithm", "strategy", "laps", "generations"}
-        names = {name for name in (*names, "minutes", "standing_start") if settings.uses(name)}
+        names = set(filter(settings.uses, _ORIGIN_SETTINGS))
         origin = Origin(
             hotlap=version("hotlap"),
             track=next(iter(settings.track), None),

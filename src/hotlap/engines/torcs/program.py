@@ -66,5 +66,8 @@ def require_program(torcs_dir: StrPath | None) -> Program:
 
 
 def can_run(torcs_dir: StrPath | None) -> bool:
-    program = find_program(torcs_dir)
-    return ROBOT.is_file() and program is not None and program.version == VERSION
+    try:
+        require_program(torcs_dir)
+    except InputError:
+        return False
+    return True
