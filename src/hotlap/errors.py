@@ -27,6 +27,16 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" (did you mean {', '.join(near)}?)" if near else ""
 
 
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name in front of the input errors that lack it."""
+    try:
+        yield
+    except InputError as error:
+        named = str(error).startswith(str(source))
+        raise InputError(str(error) if named else f"{source}: {error}") from None
+
+
 def extra_hint(extra: str) -> str:
     return f'run `pip install ".[{extra}]"` in Hotlap\'s folder'
 

@@ -1,12 +1,15 @@
 """Tracks by name or path."""
 
+import os
 from pathlib import Path
 
 from hotlap.storage import StrPath
 from hotlap.torcs_files.catalogue import builtin_files, find_file
 from hotlap.torcs_files.install import find_torcs
+from hotlap.tracks.centre_line import SUFFIXES, read_centre_line, split_scale
 from hotlap.tracks.torcs_xml import read_track
 from hotlap.tracks.track import Track
+from hotlap.tracks.vdrift import FILES, ROADS, read_vdrift_track
 
 DEFAULT_TRACK = "hotlap-fast"
 BUILTIN_TRACKS = builtin_files(Path(__file__).parent / "builtin")
@@ -18,11 +21,24 @@ def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
     return BUILTIN_TRACKS | (torcs.track_files() if torcs else {})
 
 
+def _is_vdrift_folder(given: StrPath, path: Path) -> bool:
+    return Path(given).expanduser() == path.parent and (path.parent / ROADS).exists()
+
+
 def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> Track:
-    """A built-in track, one of the installed TORCS's, or the one in a file or folder."""
+    """A built-in track, one of the installed TORCS's, or the one in a file or folder.
+
+    A file is TORCS's XML or a centre line's CSV, which `FILE.csv@10` scales by 10. A folder is
+    TORCS's or VDrift's.
+    """
     if isinstance(track, Track):
         return track
+    file, scale_suffix = split_scale(os.fspath(track))
+    if file.lower().endswith(SUFFIXES):
+        return read_centre_line(Path(file).expanduser(), scale_suffix)
     torcs, known = find_torcs(torcs_dir), list_tracks(torcs_dir=torcs_dir)
     path = find_file(track, known, "track", has_torcs=torcs is not None)
+    if path.name in FILES or (not os.path.exists(path) and _is_vdrift_folder(track, path)):  # noqa: PTH110
+        return read_vdrift_track(path.parent)
     reference = path.stem if path in known.values() else str(path.absolute())
     return read_track(path, reference, torcs.data if torcs else None)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, InputWarning, naming
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.tracks.torcs_profile import ProfileReader, is_spline
@@ -36,7 +36,7 @@ _TURN_SIGNS = {"str": 0, "lft": 1, "rgt": -1}
 
 def read_track(path: Path, reference: str, torcs_data: Path | None) -> Track:
     root = read_params(path, torcs_data)
-    try:
+    with naming(path):
         segments = tuple(_segments(root))
         if not segments:
             raise InputError("not a circuit: its Main Track has no segments")
@@ -44,11 +44,6 @@ def read_track(path: Path, reference: str, torcs_data: Path | None) -> Track:
         title = root["Header"].text("name", path.stem)
         track = Track(path.stem, title, reference, length_m, segments, _grid(root, segments))
         track.check()
-    except InputError as error:
-        message = str(error)
-        raise InputError(
-            message if message.startswith(str(path)) else f"{path}: {message}"
-        ) from None
     if "surfaces.xml" in root.missing_files:
         message = f"{path}: TORCS's surfaces.xml was not found, so some surfaces are guessed"
         warnings.warn(message, InputWarning, stacklevel=1)

@@ -22,6 +22,8 @@ BorderStyle = Literal["flat", "kerb", "wall"]
 
 @dataclass(frozen=True)
 class Surface:
+    """On TORCS's scale, where asphalt has a friction of 1.2."""
+
     name: str
     friction: float
     rolling_resistance: float
@@ -29,6 +31,9 @@ class Surface:
     roughness_wavelength_m: float = 1.0
     damage: float = 10.0
     rebound: float = 0.5
+    # Only VDrift's files give these, and only the Bullet engine uses them.
+    treaded_friction: float | None = None
+    drag_n_s_m: float = 0.0  # On each wheel.
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,14 @@ def along_arc(
     )
 
 
+def check_length(length_m: float, hint: str = "") -> None:
+    if not MIN_LENGTH_M <= length_m <= MAX_LENGTH_M:
+        raise InputError(
+            f"it is {length_m:.0f} m long; a track may be {MIN_LENGTH_M:.0f} to "
+            f"{MAX_LENGTH_M:.0f} m{hint}"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Track:
     """A circuit. Get one from `load_track`."""
@@ -156,10 +169,6 @@ class Track:
                 f"not a circuit: its {self.length_m:.3f} m end {gap_m:.1f} m and "
                 f"{math.degrees(gap_rad):.0f} degrees away from where they start"
             )
-        if not MIN_LENGTH_M <= self.length_m <= MAX_LENGTH_M:
-            raise InputError(
-                f"it is {self.length_m:.0f} m long; a track may be {MIN_LENGTH_M:.0f} to "
-                f"{MAX_LENGTH_M:.0f} m"
-            )
+        check_length(self.length_m)
         if not 0 <= self.grid.to_line_m < self.length_m:
             raise InputError(f"its grid cannot be {self.grid.to_line_m:g} m behind the line")

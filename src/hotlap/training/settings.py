@@ -17,6 +17,7 @@ from hotlap.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
 from hotlap.storage import MB, Model, read_text
+from hotlap.tracks.centre_line import split_scale
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {
@@ -155,7 +156,7 @@ def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
 def _beside(file: Path, value: Any) -> Any:
     if isinstance(value, list):
         return [_beside(file, each) for each in value]
-    found = isinstance(value, str) and os.path.exists(file.parent / value)  # noqa: PTH110
+    found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 
 

@@ -101,7 +101,7 @@ class Torcs(TrackEngine):
                 f"{self.length_m:.1f} m; has its file changed since it was loaded?"
             )
         # Where our origin is in TORCS's world. On dirt-4, for one, the game puts it 705 m away.
-        corner = self.track.pose_at(0.0, -self.track.segments[0].width_m / 2)
+        corner = self.track.pose_at(0.0, -self.track.width_m / 2)
         self._origin_m = np.round(start_right_m - corner[:2], 2).astype(np.float32)
 
     def _take_grid(self, countdown: bool) -> None:

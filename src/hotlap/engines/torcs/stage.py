@@ -12,7 +12,9 @@ from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.torcs_files.writer import write_params
 from hotlap.tracks.catalogue import list_tracks
+from hotlap.tracks.centre_line import SUFFIXES, split_scale
 from hotlap.tracks.torcs_looks import dress
+from hotlap.tracks.torcs_writer import track_params
 from hotlap.tracks.track import Grid, Track
 
 MODULE = "hotlap"
@@ -89,7 +91,8 @@ class Stage:
         if file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name:
             return file.parents[1].name, file.stem
         folder = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK
-        params = read_params(file, data)
+        is_surveyed = file.is_dir() or split_scale(track.reference)[0].lower().endswith(SUFFIXES)
+        params = track_params(track) if is_surveyed else read_params(file, data)
         model = params["Graphic"].text("3d description", f"{file.stem}.ac")
         self.lacks_model = not (file.parent / model).is_file()
         if self.lacks_model:
