@@ -169,6 +169,20 @@ class Car(Model):
         return self.front.right, self.front.left, self.rear.right, self.rear.left
 
     @property
+    def wheel_radii_m(self) -> list[float]:
+        return [wheel.tyre.radius_m for wheel in self.wheels]
+
+    @property
+    def limiter_rad_s(self) -> float:
+        return min(self.engine.limiter_rad_s, self.engine.max_rad_s)
+
+    @property
+    def revs_per_m(self) -> NDArray[np.float64]:
+        """Radians of the engine, in each gear."""
+        radius_m = (self.front if self.layout == "fwd" else self.rear).left.tyre.radius_m
+        return np.array([gear.ratio for gear in self.gears]) * self.final_drive.ratio / radius_m
+
+    @property
     def final_drive(self) -> Differential:
         """The differential that the gearbox turns."""
         if self.layout == "4wd":

@@ -1,12 +1,15 @@
 """Cars by name or path, with their category under them and a setup over them."""
 
 import math
+import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
 from hotlap.cars.car import Car, Setup
 from hotlap.cars.torcs_xml import car_from_params
+from hotlap.cars.vdrift import SUFFIX, read_vdrift_car
+from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.errors import InputError, InputWarning
 from hotlap.storage import StrPath
 from hotlap.torcs_files.catalogue import builtin_files, find_file
@@ -17,11 +20,15 @@ from hotlap.torcs_files.reader import read_params
 BUILTIN_CAR = "hotlap-gt"
 TORCS_CAR = "car1-trb1"
 FUEL = "car/initial fuel"
-BUILTIN_CARS = builtin_files(Path(__file__).parent / "builtin")
+BULLET_CAR = "hotlap-coupe"
+_BUILTIN = Path(__file__).parent / "builtin"
+BUILTIN_CARS = builtin_files(_BUILTIN) | builtin_files(_BUILTIN, SUFFIX)
+
+AnyCar = Car | VDriftCar
 
 
 def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
-    """The names that `load_car` knows, and their files: the built-in one, then TORCS's."""
+    """The names that `load_car` knows, and their files: the built-in ones, then TORCS's."""
     torcs = find_torcs(torcs_dir)
     return BUILTIN_CARS | (torcs.car_files() if torcs else {})
 
@@ -60,18 +67,53 @@ def _with_setup(stock: Section, setup: Section, source: object) -> tuple[Section
     return tuned, {path: after[path] for path in changed if after[path] != before.get(path)}
 
 
+def vdrift_file(car: StrPath) -> Path | None:
+    """The .car file that a name, a path or a folder stands for, if it stands for one."""
+    if isinstance(car, str) and car.strip().lower() == BULLET_CAR:
+        return BUILTIN_CARS[BULLET_CAR]
+    path = Path(car).expanduser()
+    if path.suffix.lower() == SUFFIX and not os.path.isdir(path):  # noqa: PTH112
+        return path
+    is_name = isinstance(car, str) and car.strip().lower() in (BUILTIN_CAR, TORCS_CAR, "")
+    files = [] if is_name or not os.path.isdir(path) else sorted(path.glob(f"*{SUFFIX}"))  # noqa: PTH112
+    own = [file for file in files if file.stem == path.resolve().name]
+    return next(iter(own or files), None) if own or len(files) == 1 else None
+
+
 def load_car(
-    car: StrPath | Car,
+    car: StrPath | AnyCar,
+    *,
+    setup: StrPath | Mapping[str, float | str] | None = None,
+    fuel: float | None = None,
+    torcs_dir: StrPath | None = None,
+) -> AnyCar:
+    """A built-in car, one of the installed TORCS's, or TORCS's or VDrift's in a file or folder.
+
+    `setup` is a TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
+    `fuel` is in litres. Both are for TORCS's cars only.
+    """
+    if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
+        is_builtin = file == BUILTIN_CARS[BULLET_CAR]
+        car = read_vdrift_car(file, BULLET_CAR if is_builtin else str(file.absolute()))
+    if not isinstance(car, VDriftCar):
+        return load_torcs_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
+    if setup:
+        raise InputError(f"setup: it is for TORCS's cars; for {car.name}, edit its .car file")
+    if fuel is not None:
+        raise InputError(f"fuel: it is for TORCS's cars; {car.name} burns none")
+    return car
+
+
+def load_torcs_car(
+    car: StrPath | AnyCar,
     *,
     setup: StrPath | Mapping[str, float | str] | None = None,
     fuel: float | None = None,
     torcs_dir: StrPath | None = None,
 ) -> Car:
-    """The built-in car, one of the installed TORCS's, or the one in a file or folder.
-
-    `setup` is a TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
-    `fuel` is in litres.
-    """
+    if isinstance(car, VDriftCar) or (not isinstance(car, Car) and vdrift_file(car)):
+        name = car.name if isinstance(car, VDriftCar) else Path(car).stem
+        raise InputError(f"car: {name:.60} is in VDrift's format, and drives on --engine bullet")
     if isinstance(car, Car) and setup is None:
         return _fuelled(car, fuel)
     torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, list_cars, load_car
+from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, AnyCar, list_cars, load_torcs_car
 from hotlap.storage import StrPath
 
 _RATIOS, _FINAL_RATIO = (3.0, 1.9, 1.4, 1.1, 0.9, 0.77), 4.5
@@ -14,7 +14,7 @@ _LIMITER_RAD_S, _LOCK_RAD = 958.395, math.radians(21)
 
 def _stand_in() -> Car:
     """The built-in car with those figures of car1-trb1's. It is never simulated."""
-    values = load_car(BUILTIN_CAR).model_dump()
+    values = load_torcs_car(BUILTIN_CAR).model_dump()
     values |= {"name": TORCS_CAR, "reference": TORCS_CAR, "steer_lock_rad": _LOCK_RAD}
     values["gears"] = [values["gears"][0] | {"ratio": ratio} for ratio in _RATIOS]
     values["rear"]["differential"]["ratio"] = _FINAL_RATIO
@@ -28,7 +28,7 @@ def _stand_in() -> Car:
 
 
 def scr_car(
-    car: StrPath | Car | None,
+    car: StrPath | AnyCar | None,
     setup: StrPath | Mapping[str, float | str] | None,
     torcs_dir: StrPath | None,
 ) -> Car:
@@ -36,4 +36,4 @@ def scr_car(
     usual = car is None or car == TORCS_CAR
     if usual and setup is None and TORCS_CAR not in list_cars(torcs_dir=torcs_dir):
         return _stand_in()
-    return load_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)
+    return load_torcs_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.records import Array, from_plain, to_plain
 from hotlap.driving.brain import plan_brain
 from hotlap.driving.catalogue import AnyDriver, main_driver
@@ -32,11 +32,11 @@ class Fitting(NamedTuple):
     value_count: int
 
 
-def fit_driver(driver: AnyDriver, car: Car) -> Fitting:
+def fit_driver(driver: AnyDriver, car: AnyCar) -> Fitting:
     seat, evolved = Seat.zeros(1)[0], main_driver(driver)
     seat["shifts"] = shift_points(plan_gearbox(car, evolved.gearbox if evolved else None))
     from_plain(seat["recovery"], dict(evolved.recovery if evolved else RecoverySettings()))
-    seat["chassis"] = car.steer_lock_rad, len(car.gears), [w.tyre.radius_m for w in car.wheels]
+    seat["chassis"] = car.steer_lock_rad, len(car.gears), car.wheel_radii_m
     if isinstance(driver, LineDriver):
         table = driver.line.table
         seat["kind"] = LINE
@@ -72,7 +72,7 @@ class Crew:
         self,
         engine: Engine,
         drivers: Sequence[AnyDriver | None],
-        cars: Sequence[Car],
+        cars: Sequence[AnyCar],
         *,
         handover_ticks: int = 0,
     ) -> None:

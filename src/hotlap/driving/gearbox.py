@@ -5,7 +5,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from hotlap.cars.car import MAX_GEARS, Car
+from hotlap.cars.car import MAX_GEARS
+from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Record
 from hotlap.storage import Model
@@ -31,12 +32,10 @@ class Gearbox(Model):
         return self
 
 
-def plan_gearbox(car: Car, known: Gearbox | None = None) -> Gearbox:
+def plan_gearbox(car: AnyCar, known: Gearbox | None = None) -> Gearbox:
     """Shift up where the next gear pulls harder. A plan made for the same gearing is kept."""
-    engine = car.engine
-    radius_m = (car.front if car.layout == "fwd" else car.rear).left.tyre.radius_m
-    revs_per_m = np.array([gear.ratio for gear in car.gears]) * car.final_drive.ratio / radius_m
-    tops_m_s = min(engine.limiter_rad_s, engine.max_rad_s) / revs_per_m
+    engine, revs_per_m = car.engine, car.revs_per_m
+    tops_m_s = car.limiter_rad_s / revs_per_m
     same_gears = known is not None and len(known.top_speeds_m_s) == len(tops_m_s)
     if known is not None and same_gears and np.allclose(known.top_speeds_m_s, tops_m_s, atol=0.01):
         return known

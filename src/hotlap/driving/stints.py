@@ -15,7 +15,6 @@ from hotlap.driving.crew import Crew
 from hotlap.driving.loop import Cockpits, Reading, drive_blocks, set_controls
 from hotlap.driving.tally import TALLY_FIELDS, PlainTally, Stint, to_stint
 from hotlap.engines.engine import Engine
-from hotlap.engines.sim.block import TICK_MS
 from hotlap.engines.sim.simulator import Simulator
 
 # One call lasts some tens of milliseconds at most, so that Ctrl-C is heard.
@@ -72,7 +71,7 @@ def run_stints(
         # Compile before an SCR server's clock starts.
         set_controls(engine.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
     if ticks is None:
-        ticks = (laps or 1) * int(lap_limit_s(engine.length_m) * 1000 / TICK_MS)
+        ticks = (laps or 1) * int(lap_limit_s(engine.length_m) * 1000 / engine.tick_ms)
     crew.seats["tally"] = Limits(ticks, laps, recovery_ticks).new_tally()
     if not isinstance(engine, Simulator):
         drive = partial(_drive_by_ticks, engine, crew.cockpits)

@@ -4,28 +4,43 @@ import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, list_cars, load_car
+from hotlap.cars.catalogue import (
+    BUILTIN_CAR,
+    BULLET_CAR,
+    TORCS_CAR,
+    AnyCar,
+    list_cars,
+    load_car,
+    load_torcs_car,
+    vdrift_file,
+)
 from hotlap.cars.scr_car import scr_car
+from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.driving.catalogue import AnyDriver, main_driver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
+from hotlap.engines.own import OwnGame, find_game
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.scr.remote import Remote
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.program import require_program
-from hotlap.engines.torcs.stage import Entrant
+from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import InputError, InputWarning
 from hotlap.storage import Model, StrPath, validated
 from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track
 from hotlap.tracks.track import Track
 
+if TYPE_CHECKING:
+    from hotlap.engines.bullet.game import Bullet
+
 SetupSource = StrPath | Mapping[str, float | str]
+ENGINES = ("sim", "torcs", "bullet", "scr")
 LOOPBACK = "127.0.0.1"
 MAX_TRACKS = 100
 _COUNTDOWN_MS = 980
@@ -35,7 +50,13 @@ def any_case(given: Any) -> Any:
     return given.strip().lower() if isinstance(given, str) and ":" not in given else given
 
 
-EngineName = Annotated[Literal["sim", "torcs", "scr"], BeforeValidator(any_case)]
+def _known_engine(name: str) -> str:
+    if name not in ENGINES and ":" not in name:
+        raise ValueError(f"it must be {', '.join(ENGINES)} or your own module:Class")
+    return name
+
+
+EngineName = Annotated[str, BeforeValidator(any_case), AfterValidator(_known_engine)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -45,11 +66,18 @@ class _EngineChoice(Model):
     port: Port | None
 
 
+def bullet_engine() -> type["Bullet"]:
+    """It needs an extra, so it is imported on first use."""
+    from hotlap.engines.bullet.game import Bullet
+
+    return Bullet
+
+
 @dataclass(frozen=True)
 class Venue:
     engine: str
     track: Track | None  # An SCR server does not say which track it has.
-    car: Car
+    car: AnyCar
     torcs_dir: StrPath | None = None
     host: str = LOOPBACK
     port: int = FIRST_PORT
@@ -58,9 +86,14 @@ class Venue:
     def track_name(self) -> str:
         return self.track.name if self.track else "unknown"
 
+    @property
+    def torcs_car(self) -> Car:
+        """The car, for work that needs one of TORCS's kind."""
+        return load_torcs_car(self.car)
+
     def open(
         self,
-        entrants: Sequence[Entrant] = (),
+        entrants: Sequence[AnyCar | StockRobot] = (),
         race_size: int = 1,
         *,
         wear: Wear = FULL_WEAR,
@@ -72,12 +105,20 @@ class Venue:
         entrants = entrants or [self.car]
         if self.engine == "scr" or self.track is None:
             return Remote(self.host, self.port)
+        if self.engine not in ENGINES:
+            if len(entrants) > 1:
+                raise InputError(f"engine: {self.engine!r:.80} has one car, and this needs several")
+            return OwnGame(find_game(self.engine), self.track, self.car.wheel_radii_m)
+        if self.engine == "bullet":
+            return bullet_engine()(
+                self.track, [car for car in entrants if isinstance(car, VDriftCar)]
+            )
         if self.engine == "torcs":
             program = require_program(self.torcs_dir)
             return Torcs(
                 program,
                 self.track,
-                entrants,
+                [each for each in entrants if not isinstance(each, VDriftCar)],
                 laps=laps,
                 wear=wear,
                 window=window,
@@ -97,7 +138,7 @@ def choose_venue(
     *,
     engine: str = "sim",
     track: StrPath | Track | None = None,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
     torcs_dir: StrPath | None = None,
@@ -106,7 +147,12 @@ def choose_venue(
 ) -> Venue:
     """Load the track and car, and refuse an engine that cannot run."""
     chosen = validated(_EngineChoice, {"engine": engine, "host": host, "port": port})
-    if isinstance(driver, LineDriver) and driver.origin and car is None:
+    if (
+        isinstance(driver, LineDriver)
+        and driver.origin
+        and car is None
+        and chosen.engine != "bullet"
+    ):
         # Its speeds are those of one car.
         car = driver.origin.car
     if chosen.engine == "scr":
@@ -123,9 +169,19 @@ def choose_venue(
         raise InputError(f"host and port are for engine scr, not {chosen.engine}")
     if chosen.engine == "torcs":
         require_program(torcs_dir)
-    return Venue(
-        chosen.engine, *track_and_car(driver, track, car, setup, fuel, torcs_dir), torcs_dir
-    )
+    if chosen.engine == "bullet":
+        bullet_engine()
+    found, own_car = _own_track_and_car(driver, track, chosen.engine, torcs_dir)
+    if car is None:
+        car = own_car or _usual_car(found, chosen.engine, torcs_dir)
+    fitted = car_for(driver, car, setup, fuel, torcs_dir)
+    if chosen.engine == "bullet" and not isinstance(fitted, VDriftCar):
+        raise InputError(
+            f"car: {fitted.name} is in TORCS's format; engine bullet takes {BULLET_CAR} or a .car file"
+        )
+    if chosen.engine in ("sim", "torcs"):
+        load_torcs_car(fitted)
+    return Venue(chosen.engine, found, fitted, torcs_dir)
 
 
 def choose_venues(
@@ -144,29 +200,43 @@ def choose_venues(
     return [first, *(replace(first, track=each) for each in others)]
 
 
-def track_and_car(
-    driver: AnyDriver | None,
-    track: StrPath | Track | None,
-    car: StrPath | Car | None,
-    setup: SetupSource | None,
-    fuel: float | None,
-    torcs_dir: StrPath | None,
-) -> tuple[Track, Car]:
-    """With no track named, an evolved driver goes back to its own track and car."""
-    origin = evolved.origin if (evolved := main_driver(driver)) else None
+def _own_track_and_car(
+    driver: AnyDriver | None, track: StrPath | Track | None, engine: str, torcs_dir: StrPath | None
+) -> tuple[Track, str | None]:
+    """With no track named, an evolved driver goes back to its own, and to its own car if this
+    engine can take that."""
+    origin, car = evolved.origin if (evolved := main_driver(driver)) else None, None
     if track is None and origin is not None and origin.track is not None:
         if os.path.isabs(origin.track) or origin.track.lower() in list_tracks(torcs_dir=torcs_dir):  # noqa: PTH117
-            track, car = origin.track, origin.car if car is None else car
+            fits = engine not in ENGINES or (engine == "bullet") == bool(vdrift_file(origin.car))
+            track, car = origin.track, origin.car if fits else None
         else:
             message = f"its own track, {origin.track:.60}, is not installed; using {DEFAULT_TRACK}"
             warnings.warn(message, InputWarning, stacklevel=1)
-    track = load_track(DEFAULT_TRACK if track is None else track, torcs_dir=torcs_dir)
-    if car is None:
-        has_torcs_car = TORCS_CAR in list_cars(torcs_dir=torcs_dir)
-        car = TORCS_CAR if has_torcs_car and track.reference not in BUILTIN_TRACKS else BUILTIN_CAR
+    return load_track(DEFAULT_TRACK if track is None else track, torcs_dir=torcs_dir), car
+
+
+def _usual_car(track: Track, engine: str, torcs_dir: StrPath | None) -> str:
+    if engine == "bullet":
+        return BULLET_CAR
+    is_torcs_track = track.reference not in BUILTIN_TRACKS and not track.is_surveyed
+    return (
+        TORCS_CAR if is_torcs_track and TORCS_CAR in list_cars(torcs_dir=torcs_dir) else BUILTIN_CAR
+    )
+
+
+def car_for(
+    driver: AnyDriver | None,
+    car: StrPath | AnyCar,
+    setup: SetupSource | None,
+    fuel: float | None,
+    torcs_dir: StrPath | None,
+) -> AnyCar:
+    """The car, with the driver's own setup if it carries one for that car."""
+    origin = evolved.origin if (evolved := main_driver(driver)) else None
     chosen = load_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
     own_car = origin is not None and chosen.reference == origin.car and not chosen.setup
     if own_car and setup is None and evolved and evolved.setup:
         fuel = car.fuel_l if fuel is None and isinstance(car, Car) else fuel
         chosen = load_car(chosen, setup=evolved.setup, fuel=fuel, torcs_dir=torcs_dir)
-    return track, chosen
+    return chosen

@@ -28,6 +28,7 @@ class Engine(ABC):
 
     name: ClassVar[str]
     race_size = 1
+    tick_ms = 20  # TORCS takes 22 for some.
     missed_ticks = 0  # Ticks that went by without our controls.
 
     def __init__(self, blocks: Array, count: int) -> None:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.crew import Crew
-from hotlap.driving.venue import Venue, track_and_car
+from hotlap.driving.venue import Venue, car_for
 from hotlap.engines.engine import Engine
 from hotlap.engines.torcs.program import require_program
-from hotlap.engines.torcs.stage import Entrant
 from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
 from hotlap.errors import InputError
 from hotlap.storage import StrPath
@@ -20,7 +19,7 @@ from hotlap.storage import StrPath
 class Racer(NamedTuple):
     name: str
     driver: AnyDriver | None  # None for a robot or a client, which drives itself.
-    entrant: Entrant
+    entrant: AnyCar | StockRobot
 
 
 def is_robot(given: StrPath | AnyDriver) -> bool:
@@ -49,7 +48,7 @@ def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
     for each in given:
         if not is_robot(each):
             driver = load_driver(each)
-            _, car = track_and_car(driver, venue.track, venue.car, None, None, venue.torcs_dir)
+            car = car_for(driver, venue.car, None, None, venue.torcs_dir)
             racers.append(Racer(_name_of(each), driver, car))
         elif venue.engine == "torcs":
             robot = find_robot(str(each), require_program(venue.torcs_dir))
@@ -60,6 +59,6 @@ def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
     return [racer._replace(name=name) for racer, name in zip(racers, names, strict=True)]
 
 
-def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: Car) -> Crew:
+def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Crew:
     cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
     return Crew(engine, [racer.driver for racer in racers], cars)

@@ -9,8 +9,8 @@ from hotlap.storage import StrPath
 from hotlap.torcs_files.install import INSTALL_HINT
 
 
-def builtin_files(folder: Path) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(folder.glob("*.xml"))}
+def builtin_files(folder: Path, suffix: str = ".xml") -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
 
 
 def find_file(reference: StrPath, known: Mapping[str, Path], noun: str, *, has_torcs: bool) -> Path:

@@ -17,6 +17,7 @@ from hotlap.tracks.track import (
     Surface,
     Track,
     check_length,
+    tapered,
 )
 
 STEP_M = 4.0
@@ -30,7 +31,7 @@ _SAME_POINT_M = 1e-3
 _MAX_RADIUS_M = 4000.0
 _WIDTH_STEP_M = 0.05
 _INSIDE_SHARE = 0.95  # Of a turn's radius, that its road may cover.
-_TAPER = 0.25
+_TAPER_M = 1.0  # In a step.
 _NEAR_STEPS = 40
 
 
@@ -109,15 +110,9 @@ def _closed_plan(turns_rad: Floats, step_m: float) -> _Plan:
     return _Plan(headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m)
 
 
-def _tapered(limits_m: Floats) -> Floats:
-    """The greatest values under the limits that change only gently along the road."""
-    shifts = range(-_NEAR_STEPS, _NEAR_STEPS + 1)
-    return np.min([np.roll(limits_m, k) + abs(k) * STEP_M * _TAPER for k in shifts], axis=0)
-
-
 def _unfolded(widths_m: Floats, plan: _Plan, source: object) -> Floats:
     """Narrow the road where its inner edge would fold over the centre of a turn."""
-    room_m = _tapered(2 * _INSIDE_SHARE / np.maximum(np.abs(plan.curvatures_per_m), 1e-6))
+    room_m = tapered(2 * _INSIDE_SHARE / np.abs(plan.curvatures_per_m).clip(1e-6), _TAPER_M)
     worst = int((widths_m - room_m).argmax())
     if room_m.min() < MIN_WIDTH_M:
         raise InputError(f"its turn at {room_m.argmin() * STEP_M:.0f} m is too tight to drive")
@@ -138,7 +133,7 @@ def _roadsides(plan: _Plan, widths_m: Floats, leftwards: int, verge: Surface) ->
         to_m = np.roll(plan.points_m, shift, axis=0) - plan.points_m
         out_m = np.maximum((to_m * outwards).sum(axis=1), 1e-12)
         room_m = np.minimum(room_m, ((to_m**2).sum(axis=1) + 1e-6) / (2 * out_m))
-    verges_m = _tapered(np.clip(_INSIDE_SHARE * room_m - widths_m / 2, 0.0, VERGE_M)).round(2)
+    verges_m = tapered((_INSIDE_SHARE * room_m - widths_m / 2).clip(0, VERGE_M), _TAPER_M).round(2)
     return [
         Roadside("flat", 0.0, 0.0, verge, ends_m, verge, _BARRIER, follows_banking=True)
         for ends_m in zip(verges_m.tolist(), np.roll(verges_m, -1).tolist(), strict=True)
@@ -199,6 +194,6 @@ def surveyed_track(
         strict=True,
     )
     segments = tuple(Segment(*row) for row in rows)
-    track = Track(name, name, reference, float(plan.lengths_m.sum()), segments, Grid())
+    track = Track(name, name, reference, float(plan.lengths_m.sum()), segments, Grid(), True)
     track.check()
     return track

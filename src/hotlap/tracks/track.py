@@ -100,6 +100,14 @@ def along_arc(
     )
 
 
+def tapered(limits: Floats, most_per_step: float) -> Floats:
+    """The greatest values under limits round a lap that change by no more than this in a step."""
+    laps, ramp = np.tile(limits, 3), most_per_step * np.arange(3 * len(limits))
+    onwards = np.minimum.accumulate(laps - ramp) + ramp
+    backwards = np.minimum.accumulate((laps + ramp)[::-1])[::-1] - ramp
+    return np.minimum(onwards, backwards)[len(limits) : -len(limits)]
+
+
 def check_length(length_m: float, hint: str = "") -> None:
     if not MIN_LENGTH_M <= length_m <= MAX_LENGTH_M:
         raise InputError(
@@ -118,6 +126,7 @@ class Track:
     length_m: float
     segments: tuple[Segment, ...] = field(repr=False)
     grid: Grid = field(repr=False)
+    is_surveyed: bool = False  # Fitted to points, so TORCS has no file of it.
 
     @property
     def width_m(self) -> float:
@@ -149,6 +158,18 @@ class Track:
         index = self.segment_at(station_m)
         along_m = np.mod(station_m, self.length_m) - self.column("station_m")[index]
         return self.pose_on(index, along_m, left_m)
+
+    def between(self, ends: Floats, station_m: ArrayLike) -> Floats:
+        """Interpolate a value that each segment gives at its start and its end."""
+        index = self.segment_at(station_m)
+        along_m = np.mod(station_m, self.length_m) - self.column("station_m")[index]
+        part = np.minimum(along_m / self.column("length_m")[index], 1.0)
+        return ends[index, 0] + (ends[index, 1] - ends[index, 0]) * part
+
+    def height_at(self, station_m: ArrayLike) -> Floats:
+        """Of the centre line."""
+        ends_m = (self.column("left_heights_m") + self.column("right_heights_m")) / 2
+        return self.between(ends_m, station_m)
 
     def grid_slot(self, position: int = 0) -> tuple[float, float]:
         """A grid slot's (negative) station and its offset to the left; pole position is 0."""

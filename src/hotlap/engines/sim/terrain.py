@@ -74,13 +74,6 @@ def _strips(road: Surface, side: Roadside) -> tuple[Strip, ...]:
     )
 
 
-def _between(track: Track, ends: Array, station_m: Array) -> Array:
-    """Interpolate a value that each segment gives at its start and its end."""
-    index = track.segment_at(station_m)
-    part = (station_m - track.column("station_m")[index]) / track.column("length_m")[index]
-    return ends[index, 0] + (ends[index, 1] - ends[index, 0]) * np.minimum(part, 1.0)
-
-
 def _cells(track: Track, side: str, known_strips: dict[tuple[Strip, ...], int]) -> Array:
     bounds_m = np.minimum(np.arange(track.length_m // CELL_M + 2) * CELL_M, track.length_m - 1e-3)
     middles_m = (bounds_m[:-1] + bounds_m[1:]) / 2
@@ -89,7 +82,7 @@ def _cells(track: Track, side: str, known_strips: dict[tuple[Strip, ...], int]) 
     bank_ends = (
         (track.column(f"{side}_heights_m") - centre_ends_m) / track.column("width_m")[:, None] * 2
     )
-    height_m, bank = _between(track, centre_ends_m, bounds_m), _between(track, bank_ends, bounds_m)
+    height_m, bank = track.height_at(bounds_m), track.between(bank_ends, bounds_m)
 
     roadsides: list[Roadside] = [getattr(segment, side) for segment in track.segments]
     strips = [
@@ -97,7 +90,7 @@ def _cells(track: Track, side: str, known_strips: dict[tuple[Strip, ...], int]) 
         for segment, roadside in zip(track.segments, roadsides, strict=True)
     ]
     border_m = np.array([roadside.border_width_m for roadside in roadsides])[index]
-    verge_m = _between(track, np.array([r.verge_widths_m for r in roadsides]), middles_m)
+    verge_m = track.between(np.array([r.verge_widths_m for r in roadsides]), middles_m)
     # A wall beside the road, such as a pit wall, is the barrier there.
     walled = np.array([r.border_style == "wall" for r in roadsides])[index] & (border_m > 0)
     columns = Cell(

@@ -12,7 +12,6 @@ from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.torcs_files.writer import write_params
 from hotlap.tracks.catalogue import list_tracks
-from hotlap.tracks.centre_line import SUFFIXES, split_scale
 from hotlap.tracks.torcs_looks import dress
 from hotlap.tracks.torcs_writer import track_params
 from hotlap.tracks.track import Grid, Track
@@ -91,8 +90,7 @@ class Stage:
         if file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name:
             return file.parents[1].name, file.stem
         folder = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK
-        is_surveyed = file.is_dir() or split_scale(track.reference)[0].lower().endswith(SUFFIXES)
-        params = track_params(track) if is_surveyed else read_params(file, data)
+        params = track_params(track) if track.is_surveyed else read_params(file, data)
         model = params["Graphic"].text("3d description", f"{file.stem}.ac")
         self.lacks_model = not (file.parent / model).is_file()
         if self.lacks_model:

@@ -1,0 +1,115 @@
+"""The Bullet engine: one race of full 3D cars, at 100 Hz."""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+
+from hotlap.cars.vdrift_car import VDriftCar
+from hotlap.compiled.records import Array
+from hotlap.engines.bullet.assembly import assemble_machine, assemble_wheels
+from hotlap.engines.bullet.ground import Ground, track_ground
+from hotlap.engines.bullet.parts import TICK_MS
+from hotlap.engines.bullet.scene import Scene
+from hotlap.engines.bullet.step import push_bodies, read_bodies
+from hotlap.engines.controls import ControlledCars
+from hotlap.engines.engine import TrackEngine
+from hotlap.sensors.course import piece_index, piece_table
+from hotlap.tracks.track import Track
+
+_NEAR_M = 20.0
+_TICKS_PER_LOOK = 8  # For the stretches that are near. A car covers under 10 m in that time.
+_SOLID_FLOOR_TICKS = 50
+
+
+class Bullet(TrackEngine):
+    """The cars start on the grid in their order. They burn no fuel and take no damage."""
+
+    name, tick_ms = "bullet", TICK_MS
+
+    def __init__(
+        self, track: Track, cars: Sequence[VDriftCar], ground: Ground | None = None
+    ) -> None:
+        count = len(cars)
+        super().__init__(ControlledCars.zeros(count), count, track, piece_table(track), count)
+        self.cars, self._ground = cars, ground or track_ground(track)
+        self._scene = Scene(self._ground, cars)
+        self._new_machines = np.concatenate([assemble_machine(car) for car in cars])
+        self._new_wheels = np.stack([assemble_wheels(car) for car in cars])
+        self._stations_m = self.blocks["station_m"][:, 0]
+        self.line_up()
+
+    def _near(self, station_m: float) -> int:
+        """A bit for each stretch of ground around a station."""
+        count = len(self._ground.stretches)
+        behind, ahead = (
+            math.floor((station_m + way_m) / self.length_m * count) % count
+            for way_m in (-_NEAR_M, _NEAR_M)
+        )
+        return 1 << behind | 1 << ahead
+
+    def _resting_pose(
+        self, car: VDriftCar, station_m: float, offset_m: float, angle_rad: float
+    ) -> Array:
+        """Its three axes and its centre of mass, square on the ground."""
+        x_m, y_m, heading_rad = map(float, self.track.pose_at(station_m, offset_m))
+        above_m = x_m, y_m, float(self.track.height_at(station_m)) + abs(offset_m) + 2.0
+        found = self._scene.ground_under(above_m, self._near(station_m))
+        point_m, up = found or (np.array(above_m), np.array([0.0, 0.0, 1.0]))
+        yaw_rad = heading_rad - angle_rad
+        ahead = np.cross((-math.sin(yaw_rad), math.cos(yaw_rad), 0.0), up)
+        ahead /= np.linalg.norm(ahead)
+        height_m = car.load_shares @ [wheel.radius_m - wheel.hub_m[2] for wheel in car.wheels]
+        return np.array([ahead, np.cross(up, ahead), up, point_m + height_m * up])
+
+    def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
+        places = zip(self.cars, station_m, offset_m, angle_rad, strict=True)
+        self._scene.stand([self._resting_pose(*place) for place in places])
+        self._machines, self._wheels = self._new_machines.copy(), self._new_wheels.copy()
+        self._stretches, self._solid_stretches = [0] * self.count, 0
+        self._ticks = self._solid_until = 0
+        self._by_barrier = True
+        self.blocks[:] = 0
+        self["piece"], self["brake"] = piece_index(self.pieces, station_m), 1.0
+        self["fuel_l"] = [car.fuel_l for car in self.cars]
+        self._read()
+
+    def _read(self) -> None:
+        ports, feet_m, was_near = self._scene.ports, self._ground.barriers_m, self._by_barrier
+        self._by_barrier = read_bodies(
+            self.blocks, self._machines, self._wheels, ports, self.pieces, feet_m
+        )
+        if self._by_barrier or was_near:
+            self._scene.move_barriers()
+
+    def _follow_cars(self) -> None:
+        for car, station_m in enumerate(self._stations_m.tolist()):
+            if (near := self._near(station_m)) != self._stretches[car]:
+                self._stretches[car] = near
+                self._scene.set_stretches(car, near)
+
+    def _watch_floor(self, unsettled: bool) -> None:
+        if unsettled:
+            self._solid_until = self._ticks + _SOLID_FLOOR_TICKS
+        near = functools.reduce(operator.or_, self._stretches)
+        if (wanted := near * (self._ticks < self._solid_until)) != self._solid_stretches:
+            self._solid_stretches = wanted
+            self._scene.set_solid_floor(wanted)
+
+    def step(self) -> None:
+        scene, blocks, machines, wheels = self._scene, self.blocks, self._machines, self._wheels
+        if self._ticks % _TICKS_PER_LOOK == 0:
+            self._follow_cars()
+        self._ticks += 1
+        scene.cast_rays()
+        unsettled = push_bodies(
+            blocks, machines, wheels, scene.ports, scene.hits, self._ground.materials
+        )
+        if unsettled or self._solid_stretches:
+            self._watch_floor(unsettled)
+        scene.advance()
+        self._read()
+        if self.count > 1:
+            blocks["touched"][:, 0] = scene.cars_in_contact()

@@ -1,0 +1,220 @@
+"""The compiled halves of a tick: reading what Bullet did, and working out what it must do next."""
+
+import math
+
+from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.memory import as_vectors
+from hotlap.compiled.records import Array
+from hotlap.engines.bullet.aids import assisted_steer, brake_wheel, controlled_throttle
+from hotlap.engines.bullet.barriers import lay_barrier
+from hotlap.engines.bullet.drivetrain import (
+    lock_differentials,
+    solve_clutch,
+    turn_engine,
+    work_gearbox,
+)
+from hotlap.engines.bullet.parts import (
+    GRAVITY_M_S2,
+    SUBSTEP_S,
+    SUBSTEPS,
+    TICK_MS,
+    TICK_S,
+    Corner,
+    Machine,
+    Triple,
+    bounded,
+    cross,
+    dot,
+)
+from hotlap.engines.bullet.suspension import DROOP_M, carry_body, lift_off, touch_down
+from hotlap.engines.bullet.tyres import prepare_tyre, solve_wheel
+from hotlap.engines.controls import ControlledCars
+from hotlap.sensors.course import course_length_m
+from hotlap.sensors.position import locate
+from hotlap.sensors.state import NOT_FINITE, OVERTURNED
+
+# A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
+# rows; the last four names each begin a row per wheel.
+AHEAD, LEFT, UP, POSITION, VELOCITY, SPIN, IMPULSE, TWIST, BARRIER, BARRIER_TURN = range(10)
+RAY_FROM, RAY_TO, HIT, NORMAL, PORT_ROWS = range(10, 27, 4)
+# The columns of a row of materials.
+FRICTION, TREADED_FRICTION, ROLLING_FACTOR, DRAG, BUMP_M, BUMP_RAD_PER_M = range(6)
+NO_HIT = -1
+
+_AIR_KG_M3 = 1.2
+_PASSES = 3
+_RAY_ABOVE_M = 0.5  # Of the hub.
+_OVERTURNED_TICKS = 500
+_UNSETTLED_M = 0.05  # Past its bump stop.
+_TOO_FAST = 1000.0
+
+
+@inline
+def _to_body(port: Array, vector: Triple | Array) -> Triple:
+    return dot(port[AHEAD], vector), dot(port[LEFT], vector), dot(port[UP], vector)
+
+
+@inline
+def _to_world(port: Array, row: int, x: float, y: float, z: float, from_car: bool) -> None:
+    for axis in range(3):
+        origin_m = port[POSITION, axis] if from_car else 0.0
+        port[row, axis] = (
+            origin_m + x * port[AHEAD, axis] + y * port[LEFT, axis] + z * port[UP, axis]
+        )
+
+
+@inline
+def _report(car: ControlledCars, machine: Machine, wheels: Array, port: Array) -> None:
+    car.x_m[0], car.y_m[0] = port[POSITION, 0], port[POSITION, 1]
+    car.yaw_rad[0] = math.atan2(port[AHEAD, 1], port[AHEAD, 0])
+    car.roll_rad[0] = math.atan2(port[LEFT, 2], port[UP, 2])
+    car.pitch_rad[0] = -math.asin(bounded(port[AHEAD, 2], 1.0))
+    car.speed_x_m_s[0], car.speed_y_m_s[0], car.speed_z_m_s[0] = _to_body(port, port[VELOCITY])
+    car.revs_rad_s[0], car.gear[0], car.height_m[0] = machine.revs_rad_s, machine.gear, 0.0
+    for index, wheel in enumerate(wheels):
+        car.spin_rad_s[index, 0] = wheel.spin_rad_s
+        car.height_m[0] += (wheel.radius_m - wheel.hub_m[2] - wheel.compression_m) / 4
+
+
+@kernel
+def read_bodies(
+    blocks: Array, machines: Array, wheels: Array, ports: Array, pieces: Array, feet_m: Array
+) -> bool:
+    """Report each car, and aim its wheels' rays. Returns whether any is near a barrier."""
+    near, length_m = False, course_length_m(pieces)
+    for index in range(len(blocks)):
+        car, port = blocks[index], ports[index]
+        if car.retired[0] == NOT_FINITE:
+            continue
+        _report(car, machines[index], wheels[index], port)
+        locate(as_vectors(car), pieces)
+        near |= lay_barrier(car, feet_m, length_m, port[BARRIER], port[BARRIER_TURN])
+        for k, wheel in enumerate(wheels[index]):
+            x_m, y_m, z_m = wheel.hub_m[0], wheel.hub_m[1], wheel.hub_m[2]
+            _to_world(port, RAY_FROM + k, x_m, y_m, z_m + _RAY_ABOVE_M, True)
+            _to_world(port, RAY_TO + k, x_m, y_m, z_m - wheel.radius_m - DROOP_M, True)
+    return near
+
+
+@inline
+def _meet_ground(
+    machine: Machine, wheel: Corner, port: Array, index: int, material: Array, steer: float
+) -> None:
+    hit_m, centre_m = port[HIT + index], port[POSITION]
+    z_m = dot(port[UP], (hit_m[0] - centre_m[0], hit_m[1] - centre_m[1], hit_m[2] - centre_m[2]))
+    if material[BUMP_M] > 0.0:
+        waves = material[BUMP_RAD_PER_M]
+        z_m += material[BUMP_M] / 4 * (math.sin(waves * hit_m[0]) + math.sin(waves * hit_m[1]))
+    touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
+    wheel.friction = (1 - wheel.tread) * material[FRICTION] + wheel.tread * material[
+        TREADED_FRICTION
+    ]
+    wheel.rolling_factor, wheel.drag_n_s_m = material[ROLLING_FACTOR], material[DRAG]
+
+
+@inline
+def _air_forces(machine: Machine) -> tuple[Triple, Triple]:
+    """The force and the torque. Drag opposes the body's way; lift needs air from ahead."""
+    x, y, z = machine.motion[0], machine.motion[1], machine.motion[2]
+    against = -_AIR_KG_M3 / 2 * math.sqrt(x * x + y * y + z * z)
+    drag_pa, lift_pa = (against * x, against * y, against * z), _AIR_KG_M3 / 2 * max(x, 0.0) ** 2
+    area_m2, lift_n = machine.drag_area_m2, machine.lift_area_m2 * lift_pa
+    roll, pitch, yaw = cross(machine.drag_moment_m3, drag_pa)
+    lift_roll, lift_pitch, _ = cross(machine.lift_moment_m3, (0.0, 0.0, lift_pa))
+    force_n = area_m2 * drag_pa[0], area_m2 * drag_pa[1], area_m2 * drag_pa[2] + lift_n
+    return force_n, (roll + lift_roll, pitch + lift_pitch, yaw)
+
+
+@inline
+def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None:
+    force_n, torque_nm = _air_forces(machine)
+    for _ in range(SUBSTEPS):
+        for axis in range(3):
+            machine.motion[axis] += (
+                gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
+            ) * SUBSTEP_S
+            machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * SUBSTEP_S
+        carry_body(machine, wheels)
+        for wheel in wheels:
+            prepare_tyre(machine, wheel)
+        turn_engine(machine)
+        lock_differentials(machine, wheels)
+        for _ in range(_PASSES):
+            solve_clutch(machine, wheels)
+            for wheel in wheels:
+                solve_wheel(machine, wheel)
+
+
+@inline
+def _control(value: float, least: float) -> float:
+    """Anything that is not a number counts as 0."""
+    return min(max(value, least), 1.0) if value == value else 0.0
+
+
+@inline
+def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> float:
+    """Returns the steering."""
+    running = car.retired[0] == 0
+    machine.throttle = controlled_throttle(
+        machine, wheels, _control(car.throttle[0], 0.0) * running
+    )
+    work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
+    for wheel in wheels:
+        brake_wheel(wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0])
+    front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
+    return assisted_steer(machine, front, _control(car.steer[0], -1.0))
+
+
+@inline
+def _hand_over(machine: Machine, port: Array, speeds: Triple, spins: Triple) -> bool:
+    """Write the impulses that take the body from these to its new motion, if that is sane."""
+    motion, per_kg, sane = machine.motion, machine.per_kg, True
+    for axis in range(6):
+        sane &= abs(motion[axis]) < _TOO_FAST
+    x, y, z = motion[0] - speeds[0], motion[1] - speeds[1], motion[2] - speeds[2]
+    _to_world(port, IMPULSE, x / per_kg[0], y / per_kg[1], z / per_kg[2], False)
+    x, y, z = motion[3] - spins[0], motion[4] - spins[1], motion[5] - spins[2]
+    _to_world(port, TWIST, x / per_kg[3], y / per_kg[4], z / per_kg[5], False)
+    # The tyres had to feel gravity, but Bullet adds it too.
+    port[IMPULSE, 2] += GRAVITY_M_S2 * TICK_S / per_kg[0]
+    for axis in range(0 if sane else 3):
+        port[IMPULSE, axis] = port[TWIST, axis] = 0.0
+    return sane
+
+
+@inline
+def _is_unsettled(car: ControlledCars, machine: Machine, wheels: Array) -> bool:
+    """Whether its body might meet the ground. A car that stays off its wheels is retired."""
+    touching, unsettled = 0, False
+    for wheel in wheels:
+        touching += wheel.touches
+        unsettled |= not wheel.touches or wheel.compression_m > wheel.travel_m + _UNSETTLED_M
+    machine.airborne_ticks = 0 if touching > 2 else machine.airborne_ticks + 1
+    if machine.airborne_ticks > _OVERTURNED_TICKS and not car.retired[0]:
+        car.retired[0] = OVERTURNED
+    return unsettled
+
+
+@kernel
+def push_bodies(
+    blocks: Array, machines: Array, wheels: Array, ports: Array, hits: Array, materials: Array
+) -> bool:
+    """One tick of every car's own physics. Returns whether any car is unsettled."""
+    unsettled = False
+    for index in range(len(blocks)):
+        car, machine, own, port = blocks[index], machines[index], wheels[index], ports[index]
+        speeds, spins = _to_body(port, port[VELOCITY]), _to_body(port, port[SPIN])
+        for axis in range(3):
+            machine.motion[axis], machine.motion[3 + axis] = speeds[axis], spins[axis]
+        steer = _take_controls(car, machine, own)
+        for k, wheel in enumerate(own):
+            if hits[4 * index + k] == NO_HIT:
+                lift_off(wheel)
+            else:
+                _meet_ground(machine, wheel, port, k, materials[hits[4 * index + k]], steer)
+        _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -GRAVITY_M_S2)))
+        if not _hand_over(machine, port, speeds, spins):
+            car.retired[0] = NOT_FINITE
+        unsettled |= _is_unsettled(car, machine, own)
+        car.time_ms[0] += TICK_MS
+    return unsettled

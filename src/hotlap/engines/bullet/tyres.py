@@ -1,0 +1,122 @@
+"""Pacejka's 1989 Magic Formula, applied as impulses.
+
+A tyre is far too stiff for an explicit force, above all in a slow car. So each substep treats it as
+a damper that would give the formula's force at the present slip, and solves for the slip at its end.
+"""
+
+import math
+from typing import NamedTuple
+
+from hotlap.compiled.kernel import inline
+from hotlap.compiled.records import Array
+from hotlap.engines.bullet.parts import SUBSTEP_S, Corner, Machine, push, resist, speed_along
+
+MAX_LOAD_KN = 30.0
+_CREEP_M_S = 0.1
+_LEAST_SLIP = 1e-4
+
+
+class Curve(NamedTuple):
+    shape: float  # C
+    peak_n: float  # D
+    slope_n: float  # K
+    bend: float  # E
+    shift: float  # Sh
+
+
+@inline
+def longitudinal_curve(b: Array, load_kn: float) -> Curve:
+    """Against slip in percent."""
+    z = load_kn
+    slope_n = z * (b[3] * z + b[4]) * math.exp(-b[5] * z)
+    bend = (b[6] * z + b[7]) * z + b[8]
+    return Curve(b[0], z * max(b[1] * z + b[2], 1.0), max(slope_n, z), bend, b[9] * z + b[10])
+
+
+@inline
+def lateral_curve(a: Array, load_kn: float, lean_deg: float) -> Curve:
+    """Against slip in degrees. Camber's thrust is taken as the slip that would give it."""
+    z, share = load_kn, load_kn / a[4]
+    slope_n = a[3] * 2 * share / (1 + share * share) * max(1 - a[5] * abs(lean_deg), 0.1)
+    shift = a[8] * lean_deg + a[9] * z + a[10] + z * lean_deg * (a[11] * z + a[12]) / slope_n
+    return Curve(a[0], z * max(a[1] * z + a[2], 1.0), slope_n, a[6] * z + a[7], shift)
+
+
+@inline
+def force_n(curve: Curve, slip: float) -> float:
+    x = curve.slope_n / (curve.shape * curve.peak_n) * slip
+    return curve.peak_n * math.sin(curve.shape * math.atan(x - curve.bend * (x - math.atan(x))))
+
+
+@inline
+def _share_left(other: float, own: float, first: float, second: float) -> float:
+    """Of one force, when the tyre also slips the other way. cos(atan(x)) is 1 / sqrt(1 + x^2)."""
+    return 1 / math.sqrt(1 + (other * first) ** 2 / (1 + (own * second) ** 2))
+
+
+@inline
+def _hold_along(wheel: Corner, load_kn: float, speed_m_s: float) -> None:
+    curve, joint, weights = (
+        longitudinal_curve(wheel.longitudinal, load_kn),
+        wheel.along,
+        wheel.combining,
+    )
+    grip_s = (
+        SUBSTEP_S * wheel.friction * _share_left(wheel.slip_rad, wheel.slip, weights[0], weights[1])
+    )
+    slip = max(abs(wheel.slip + curve.shift / 100), _LEAST_SLIP)
+    joint.give = slip * speed_m_s / max(force_n(curve, 100 * slip) * grip_s, 1e-9)
+    joint.aim_m_s, joint.limit = curve.shift / 100 * speed_m_s, curve.peak_n * grip_s
+
+
+@inline
+def _hold_across(wheel: Corner, load_kn: float, speed_m_s: float, sideways_m_s: float) -> None:
+    curve, joint, weights = (
+        lateral_curve(wheel.lateral, load_kn, wheel.lean_deg),
+        wheel.across,
+        wheel.combining,
+    )
+    grip_s = (
+        SUBSTEP_S * wheel.friction * _share_left(wheel.slip, wheel.slip_rad, weights[2], weights[3])
+    )
+    joint.aim_m_s, joint.limit = math.radians(curve.shift) * speed_m_s, curve.peak_n * grip_s
+    slip_deg = math.degrees(max(abs(wheel.slip_rad + math.radians(curve.shift)), _LEAST_SLIP))
+    slip_m_s = max(abs(sideways_m_s - joint.aim_m_s), _LEAST_SLIP * speed_m_s)
+    joint.give = slip_m_s / max(force_n(curve, slip_deg) * grip_s, 1e-9)
+
+
+@inline
+def prepare_tyre(machine: Machine, wheel: Corner) -> None:
+    """Set how firmly it holds in this substep, and drag it through soft ground."""
+    wheel.along.impulse = wheel.across.impulse = wheel.disc.impulse = 0.0
+    wheel.pressure += wheel.brake_step
+    wheel.disc.limit = max(wheel.pressure, 0.0) * wheel.brake_torque_nm * SUBSTEP_S
+    if wheel.load_n <= 0.0:
+        wheel.slip = wheel.slip_rad = 0.0
+        return
+    ahead_m_s, left_m_s = speed_along(machine, wheel.forward), speed_along(machine, wheel.sideways)
+    speed_m_s, load_kn = max(abs(ahead_m_s), _CREEP_M_S), min(wheel.load_n / 1000, MAX_LOAD_KN)
+    wheel.slip = (wheel.spin_rad_s * wheel.radius_m - ahead_m_s) / speed_m_s
+    wheel.slip_rad = -math.atan(left_m_s / speed_m_s)
+    _hold_along(wheel, load_kn, speed_m_s)
+    _hold_across(wheel, load_kn, speed_m_s, left_m_s)
+    rolling = wheel.rolling_resistance[0] * wheel.rolling_factor
+    rolling += wheel.rolling_resistance[1] * ahead_m_s**2
+    wheel.disc.limit += rolling * wheel.load_n * wheel.radius_m * SUBSTEP_S
+    if wheel.drag_n_s_m > 0.0:
+        push(machine, wheel.forward, -wheel.drag_n_s_m * ahead_m_s * SUBSTEP_S)
+        push(machine, wheel.sideways, -wheel.drag_n_s_m * left_m_s * SUBSTEP_S)
+
+
+@inline
+def solve_wheel(machine: Machine, wheel: Corner) -> None:
+    """One pass over its brake and its tyre."""
+    per_kg_m2 = 1 / wheel.inertia_kg_m2
+    wheel.spin_rad_s += resist(wheel.disc, wheel.spin_rad_s, per_kg_m2) * per_kg_m2
+    if wheel.load_n > 0.0:
+        slip_m_s = speed_along(machine, wheel.forward) - wheel.spin_rad_s * wheel.radius_m
+        impulse_n_s = resist(wheel.along, slip_m_s, wheel.forward_per_kg)
+        wheel.spin_rad_s -= impulse_n_s * wheel.radius_m * per_kg_m2
+        push(machine, wheel.forward, impulse_n_s)
+        slip_m_s = speed_along(machine, wheel.sideways)
+        push(machine, wheel.sideways, resist(wheel.across, slip_m_s, wheel.sideways_per_kg))
