@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
-from hotlap.cars.car import MAX_GEARS, MAX_TORQUE_POINTS, NotNegative, Positive, Setup, Share
+from hotlap.cars.car import (
+    GRAVITY_M_S2,
+    MAX_GEARS,
+    MAX_TORQUE_POINTS,
+    NotNegative,
+    Positive,
+    Setup,
+    Share,
+)
 from hotlap.storage import Model
 
 MAX_WINGS = 16
@@ -151,6 +159,13 @@ class VDriftCar(Model):
     def revs_per_m(self) -> Floats:
         """Radians of the engine, in each gear."""
         return np.array(self.gears) * sum(w.drive_ratio / w.radius_m for w in self.wheels)
+
+    @property
+    def peak_braking_m_s2(self) -> float:
+        """If each tyre gave its most on asphalt, with a quarter of the weight on it."""
+        load_kn = self.mass_kg * GRAVITY_M_S2 / 4000
+        formulas = (wheel.tyre.longitudinal for wheel in self.wheels)
+        return sum(load_kn * max(b[1] * load_kn + b[2], 1.0) for b in formulas) / self.mass_kg
 
     @property
     def load_shares(self) -> Floats:

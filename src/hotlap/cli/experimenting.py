@@ -10,14 +10,18 @@ from hotlap.cli.output import compile_notice, report
 
 _NAMES = (
     "A TOML grid, or scratch, seeded, generalisation, slot-length, re-evaluations, offline, "
-    "adaptive, distances, overtakes or points."
+    "adaptive, distances, overtakes, points or transfer."
 )
 
 
 def experiment(
     name: Annotated[str, Argument(metavar="NAME|FILE", help=_NAMES)],
-    runs: Annotated[int | None, Option(metavar="N", help="Of each cell. Default: 10.")] = None,
+    runs: Annotated[
+        int | None, Option(metavar="N", help="Of each cell. Default: 10; transfer: 1.")
+    ] = None,
     laps: Annotated[int | None, Option(metavar="N", help="Shorten every online run.")] = None,
+    generations: Annotated[int | None, Option(metavar="N", help="Of every offline run.")] = None,
+    population: Annotated[int | None, Option(metavar="N", help="Of every run.")] = None,
     seed: Annotated[int, Option(metavar="N", help="The first run's.")] = 0,
     workers: Annotated[int | None, Option(metavar="N", help="Default: one for each core.")] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
@@ -28,6 +32,9 @@ def experiment(
         str, Option(metavar="DIR", help="For reports and finished runs.")
     ] = "experiments",
     torcs_dir: options.TorcsDir = None,
+    vdrift_dir: Annotated[
+        str | None, Option(metavar="DIR", help="VDrift's data folder, for transfer.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Rerun a paper's study, or a grid of your own, and write its report."""

@@ -104,6 +104,10 @@ def evolve(
         str | None, Option("--from", metavar="DRIVER", help="A driver to start from.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
+    workers: Annotated[
+        int | None,
+        Option(metavar="N", help="For offline and overtaking. Default: one for each core."),
+    ] = None,
     config: Annotated[
         str | None, Option(metavar="FILE", help="Settings in TOML; flags override them.")
     ] = None,

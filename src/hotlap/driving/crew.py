@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.cars.catalogue import AnyCar
+from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.compiled.records import Array, from_plain, to_plain
 from hotlap.driving.brain import plan_brain
 from hotlap.driving.catalogue import AnyDriver, main_driver
@@ -15,8 +16,9 @@ from hotlap.driving.field import ScriptedDriver
 from hotlap.driving.gearbox import plan_gearbox, shift_points
 from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.loop import Cockpits
+from hotlap.driving.programs.brisk import TRUSTED_BRAKING
 from hotlap.driving.recovery import RecoverySettings
-from hotlap.driving.seat import EMPTY, LINE, MIX, NEURAL, Seat
+from hotlap.driving.seat import BRISK, EMPTY, LINE, MIX, NEURAL, Seat
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring, wire_genome
@@ -49,6 +51,8 @@ def fit_driver(driver: AnyDriver, car: AnyCar) -> Fitting:
         seat["kind"] = driver.kind
         for part, values in driver.parts.items():
             from_plain(seat[part], values)
+        if driver.kind == BRISK and isinstance(car, VDriftCar):
+            seat["pace"]["slowing_m_s2"] = TRUSTED_BRAKING * car.peak_braking_m_s2
     elif isinstance(driver, MixedDriver):
         seat["kind"], seat["switch_m"] = MIX, driver.within_m
         networks = {"brain": driver.driver, "overtaker": driver.overtaker}

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.crew import Crew
 from hotlap.driving.stints import run_stints
@@ -49,7 +49,7 @@ def drive(
     driver: StrPath | AnyDriver,
     *,
     track: StrPath | Track | None = None,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
     engine: str | None = None,

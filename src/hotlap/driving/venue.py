@@ -177,7 +177,8 @@ def choose_venue(
     fitted = car_for(driver, car, setup, fuel, torcs_dir)
     if chosen.engine == "bullet" and not isinstance(fitted, VDriftCar):
         raise InputError(
-            f"car: {fitted.name} is in TORCS's format; engine bullet takes {BULLET_CAR} or a .car file"
+            f"car: {fitted.name} is in TORCS's format; "
+            f"engine bullet takes {BULLET_CAR} or a .car file"
         )
     if chosen.engine in ("sim", "torcs"):
         load_torcs_car(fitted)

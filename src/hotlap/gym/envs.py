@@ -56,8 +56,8 @@ class HotlapEnv(Env[Array, Array]):
         venue, rules = _read(settings, ("sim", "torcs"))
         engine = venue.open()
         assert isinstance(engine, TrackEngine)
-        self._episodes = Episodes(engine, venue.car, rules)
-        self._view = View(engine, venue.car, rules.beam_angles_deg)
+        self._episodes = Episodes(engine, venue.torcs_car, rules)
+        self._view = View(engine, venue.torcs_car, rules.beam_angles_deg)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
@@ -98,10 +98,10 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         assert venue.track
         # Copying a car that already stands at its start is far quicker than placing one.
         self._sim, self._spares = (
-            Simulator(venue.track, [venue.car] * self.num_envs) for _ in "ab"
+            Simulator(venue.track, [venue.torcs_car] * self.num_envs) for _ in "ab"
         )
-        self._episodes = Episodes(self._sim, venue.car, rules)
-        self._view = View(self._sim, venue.car, rules.beam_angles_deg)
+        self._episodes = Episodes(self._sim, venue.torcs_car, rules)
+        self._view = View(self._sim, venue.torcs_car, rules.beam_angles_deg)
         self._ended: Array | None = None
         self._options: Info | None = None
         self._spares_used = 0

@@ -13,7 +13,7 @@ from hotlap.cars.car import Car
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
 from hotlap.driving.stints import available_cores, run_stints
-from hotlap.driving.venue import track_and_car
+from hotlap.driving.venue import choose_venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.baseline import Speed, time_robot
@@ -87,7 +87,9 @@ def bench(
     say = progress or (lambda _: None)
     program = find_program(torcs_dir)
     usual = TORCS_TRACK if TORCS_TRACK in list_tracks(torcs_dir=torcs_dir) else DEFAULT_TRACK
-    track, car = track_and_car(None, usual if track is None else track, None, None, None, torcs_dir)
+    venue = choose_venue(track=usual if track is None else track, torcs_dir=torcs_dir)
+    assert venue.track
+    track, car = venue.track, venue.torcs_car
 
     torcs_rate = single_rate = batch_rate = 0.0
     one_core_s = all_cores_s = math.inf

@@ -14,14 +14,16 @@ from hotlap.driving.stints import available_cores
 from hotlap.driving.venue import any_case
 from hotlap.engines.torcs.program import require_program
 from hotlap.errors import InputError, did_you_mean, needs_extra
+from hotlap.online.learner import PopulationSize
 from hotlap.storage import Model, StrPath, check_output, held, validated
+from hotlap.training.settings import Generations, WorkerCount
 
 with needs_extra("lab", "experiment"):
     from hotlap.lab.grid import Grid
     from hotlap.lab.report import MARK, Claim, Report, write_csv, write_html
     from hotlap.lab.session import MAX_RUNS, Session
     from hotlap.lab.store import OnProgress, Store
-    from hotlap.lab.studies import online, racing, variants
+    from hotlap.lab.studies import online, racing, transfer, variants
     from hotlap.lab.workers import Workers
 
 STUDIES: dict[str, Callable[[Session], Report]] = {
@@ -35,15 +37,18 @@ STUDIES: dict[str, Callable[[Session], Report]] = {
     "distances": racing.distances,
     "overtakes": racing.overtakes,
     "points": racing.points,
+    "transfer": transfer.transfer,
 }
-_PAPER_RUNS = 10
+_PAPER_RUNS, _OWN_RUNS = 10, {"transfer": 1}
 
 
 class _Options(Model):
     runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] | None
     laps: Laps | None
+    generations: Generations | None
+    population: PopulationSize | None
     seed: Annotated[int, Field(ge=0, lt=2**62)]
-    workers: Annotated[int, Field(ge=1, le=1024)] | None
+    workers: WorkerCount | None
     test_engine: Annotated[Literal["sim", "torcs"], BeforeValidator(any_case)]
 
 
@@ -60,7 +65,7 @@ class ExperimentResult:
 def _find(name: StrPath) -> tuple[str, Callable[[Session], Report], int | None]:
     text = os.fspath(name)
     if isinstance(name, str) and (known := text.strip().lower()) in STUDIES:
-        return known, STUDIES[known], None
+        return known, STUDIES[known], _OWN_RUNS.get(known)
     path = Path(text).expanduser()
     if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
         hint = did_you_mean(text, STUDIES) or f"; use a TOML file, or {', '.join(STUDIES)}"
@@ -74,19 +79,23 @@ def experiment(
     *,
     runs: int | None = None,
     laps: int | None = None,
+    generations: int | None = None,
+    population: int | None = None,
     seed: int = 0,
     workers: int | None = None,
     cluster: str | None = None,
     test_engine: str = "sim",
     out: StrPath = "experiments",
     torcs_dir: StrPath | None = None,
+    vdrift_dir: StrPath | None = None,
     progress: OnProgress | None = None,
 ) -> ExperimentResult:
     """Run a named experiment or a TOML grid. Work that `out` already holds is not done again.
 
     `progress` is told the stage, how many of its tasks are done, and how many there are.
     """
-    given = {"runs": runs, "laps": laps, "seed": seed, "workers": workers}
+    sizes = {"laps": laps, "generations": generations, "population": population}
+    given = sizes | {"runs": runs, "seed": seed, "workers": workers}
     options = validated(_Options, given | {"test_engine": test_engine})
     if cluster is not None and workers is not None:
         raise InputError("workers: a cluster brings its own")
@@ -100,14 +109,15 @@ def experiment(
         if not page.exists():
             check_output(table, "out")
         store = Store(folder / "kept", pool, progress)
-        how = {"laps": options.laps, "seed": options.seed, "test_engine": options.test_engine}
-        report = study(Session(store, count, torcs_dir=torcs_dir, **how))  # type: ignore[arg-type]
-        size = f", {options.laps} laps" if options.laps else ""
-        note = (
-            f"Hotlap {version('hotlap')}, {count} runs from seed {options.seed}{size}. Champions "
-            f"and named drivers were tested on engine {options.test_engine}. Cells give the mean "
-            "and standard deviation, and differences are significant at 5%."
+        how = options.model_dump(exclude={"runs", "workers"})
+        report = study(Session(store, count, torcs_dir=torcs_dir, vdrift_dir=vdrift_dir, **how))
+        size = "".join(f", {name} {value}" for name, value in sizes.items() if value)
+        method = report.method or (
+            f"Champions and named drivers were tested on engine {options.test_engine}, or in "
+            "VDrift's cars on bullet. Cells give the mean and standard deviation, and differences "
+            "are significant at 5%."
         )
+        note = f"Hotlap {version('hotlap')}, {count} runs from seed {options.seed}{size}. {method}"
         write_html(report, note, page)
         write_csv(report, table)
     simulated_s, cpu_s = (round(sum(each), 3) for each in zip(*store.costs.values(), strict=True))

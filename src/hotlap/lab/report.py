@@ -42,6 +42,7 @@ class Report:
     claims: list[Claim] = field(default_factory=list)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     figures: dict[str, Figure] = field(default_factory=dict)
+    method: str | None = None  # How it tested and what its cells hold, if not as usual.
 
 
 def _draw_line(axes: Any, name: str, curves: Sequence[np.ndarray]) -> None:

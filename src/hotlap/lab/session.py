@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
+from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.driving.driver import Driver
 from hotlap.driving.venue import Venue, choose_venue
 from hotlap.errors import InputError
 from hotlap.lab import runs
-from hotlap.lab.store import Piece, Store, digest
+from hotlap.lab.store import Piece, Store, Values, digest
 from hotlap.lab.workers import send_by_value
 from hotlap.online.plugins import UNNAMED, find_strategy
 from hotlap.storage import StrPath, validated
 from hotlap.tracks.catalogue import load_track
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import find_fitness
+from hotlap.training.job import cpu_clock_s
 from hotlap.training.plan import Plan, make_plan
 from hotlap.training.settings import EvolveSettings, refuse_unused
 
@@ -48,6 +50,16 @@ def venue_digest(venue: Venue) -> str:
     return digest(venue.engine, venue.track and _track_digest(venue.track), venue.car.model_dump())
 
 
+def _timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
+    (work,), start_s = works, cpu_clock_s()
+    return [work() | {"cpu_s": round(cpu_clock_s() - start_s, 4)}]
+
+
+def timed_piece(work: Callable[..., Values], venue: Venue, *arguments: Any) -> Piece:
+    key = digest(work.__name__, venue_digest(venue), arguments)
+    return Piece(key, _timed, functools.partial(work, venue, *arguments))
+
+
 def _source_digest(plugin: object) -> str | None:
     """An edit to a user's module must not be answered with its old results."""
     module = inspect.getmodule(plugin if inspect.isroutine(plugin) else type(plugin))
@@ -64,12 +76,17 @@ class Session:
         runs: int,
         *,
         laps: int | None,
+        generations: int | None = None,
+        population: int | None = None,
         seed: int,
         test_engine: str,
         torcs_dir: StrPath | None,
+        vdrift_dir: StrPath | None = None,
     ) -> None:
         self.store, self.runs, self.laps, self.seed = store, runs, laps, seed
         self.test_engine, self.torcs_dir = test_engine, torcs_dir
+        self.vdrift_dir = vdrift_dir
+        self._sizes = {"laps": laps, "generations": generations, "population": population}
         self._tracks: dict[str, Track] = {}
 
     def track(self, name: str) -> Track:
@@ -77,9 +94,12 @@ class Session:
             self._tracks[name] = load_track(name, torcs_dir=self.torcs_dir)
         return self._tracks[name]
 
-    def test_venue(self, track: str, car: Car | None = None) -> Venue:
+    def test_venue(self, track: str, car: AnyCar | None = None) -> Venue:
         return choose_venue(
-            engine=self.test_engine, track=self.track(track), car=car, torcs_dir=self.torcs_dir
+            engine="bullet" if isinstance(car, VDriftCar) else self.test_engine,
+            track=self.track(track),
+            car=car,
+            torcs_dir=self.torcs_dir,
         )
 
     def _plan(self, settings: Settings) -> tuple[Plan, list[Venue]]:
@@ -91,21 +111,24 @@ class Session:
         refuse_unused(chosen, values)
         if chosen.method == "fastest":
             raise InputError("method: an experiment compares networks, and `fastest` makes none")
-        if chosen.engine == "scr":
-            raise InputError("engine: an experiment runs on sim or torcs")
-        if self.laps and chosen.method == "online":
-            chosen = chosen.model_copy(update={"laps": self.laps})
+        if chosen.engine not in ("sim", "torcs", "bullet"):
+            raise InputError("engine: an experiment runs on sim, torcs or bullet")
+        changes = {name: size for name, size in self._sizes.items() if size and chosen.uses(name)}
+        if chosen.engine == "bullet":
+            changes["workers"] = 1  # The runs themselves are spread over the processes.
+        chosen = chosen.model_copy(update=changes)
         return make_plan(chosen, parent, [self.track(name) for name in chosen.track])
 
     def _pieces(self, settings: Settings, numbers: Sequence[int]) -> list[Piece]:
         plan, venues = self._plan(settings)
         chosen, online = plan.settings, plan.settings.method == "online"
-        fitness = find_fitness(chosen.fitness, chosen.method)
+        fitness = find_fitness(chosen.fitness, chosen.method, chosen.engine)
         strategy = find_strategy(chosen.strategy, chosen.selection)
         plan.learner(None, strategy)  # This refuses impossible settings before any work starts.
         for plugin in (fitness, strategy):
             send_by_value(plugin)
-        described = chosen.model_dump(exclude={"track", "car", "from_driver", "torcs_dir", "seed"})
+        apart = {"track", "car", "from_driver", "torcs_dir", "seed", "workers"}
+        described = chosen.model_dump(exclude=apart)
         places, sources = list(map(venue_digest, venues)), map(_source_digest, (fitness, strategy))
         common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, *sources)
         compute = runs.run_online if online else runs.run_generations
@@ -119,7 +142,7 @@ class Session:
             pieces.append(Piece(digest(common, seed), compute, task, group, batch))
         return pieces
 
-    def evolve(self, cells: Sequence[Cell]) -> pd.DataFrame:
+    def evolve(self, cells: Sequence[Cell], *, test: bool = True) -> pd.DataFrame:
         """A row per run, with its labels, its curve and its champion's test on its own track.
 
         A cell is run `runs` times, unless its labels give one `run`. Run n's seed is n above the
@@ -138,12 +161,18 @@ class Session:
             curve = np.array(outcome["curve"])
             row |= {"curve": curve, "online": online, "simulated_s": outcome["simulated_s"]}
             row |= {"champion": validated(Driver, outcome["champion"])}
-            row |= {"venue": replace(piece.task.venues[0], engine=self.test_engine)}
+            venue = piece.task.venues[0]
+            # No other engine takes Bullet's cars.
+            row["venue"] = (
+                venue if venue.engine == "bullet" else replace(venue, engine=self.test_engine)
+            )
             if online and len(curve):
                 parts = {"first_100_s": curve[:100], "first_500_s": curve[:500]}
                 parts["last_100_s"] = curve[-100:]
                 row |= {name: round(float(laps_s.mean()), 3) for name, laps_s in parts.items()}
         table = pd.DataFrame(rows)
+        if not test:
+            return table
         return table.assign(champion_s=self.test(list(table["champion"]), list(table["venue"])))
 
     def test(self, champions: Sequence[Driver], venues: Sequence[Venue]) -> list[float]:

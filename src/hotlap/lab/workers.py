@@ -1,18 +1,15 @@
 """Where an experiment's work is done: in this process, on this machine's cores, or on Dask."""
 
 import inspect
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack
-from threading import Thread
 from typing import Any
 
 import cloudpickle
-import loky
-import psutil
 
 from hotlap.errors import EngineError, InputError
+from hotlap.pool import WorkerKilledError, open_pool
 
 Work = Callable[[], Any]
 _CONNECT_S = 15
@@ -27,18 +24,6 @@ def send_by_value(plugin: object) -> None:
 
 def _do(packed: bytes) -> Any:
     return cloudpickle.loads(packed)()
-
-
-def _leave_with(parent_pid: int) -> None:
-    """A killed parent cannot end its workers, and one may be stuck on a pipe to it."""
-
-    def watch() -> None:
-        try:
-            psutil.Process(parent_pid).wait()
-        finally:
-            os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
 
 
 class Workers(ExitStack):
@@ -71,16 +56,13 @@ class Workers(ExitStack):
 
     def _on_cores(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
         if self._pool is None:
-            # Unlike the standard pool, loky's needs no `__main__` guard in a user's script.
-            self._pool = pool = loky.ProcessPoolExecutor(
-                self._count, initializer=_leave_with, initargs=(os.getpid(),)
-            )
+            self._pool = pool = open_pool(self._count)
             self.callback(pool.shutdown, kill_workers=True)
         assert self._pool
         futures = {self._pool.submit(work): number for number, work in enumerate(works)}
         try:
             yield from ((futures[each], each.result()) for each in as_completed(futures))
-        except loky.BrokenProcessPool:
+        except WorkerKilledError:
             raise EngineError("a worker was killed; run the same command to carry on") from None
 
     def _on_cluster(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:

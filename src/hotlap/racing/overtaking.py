@@ -8,15 +8,15 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.records import Array
 from hotlap.driving.catalogue import AnyDriver, load_driver
-from hotlap.driving.crew import Crew, fit_driver
+from hotlap.driving.crew import Crew, Fitting, fit_driver
 from hotlap.driving.field import sample_at
 from hotlap.driving.stints import run_stints
 from hotlap.driving.tally import Stint
 from hotlap.driving.venue import SetupSource, Venue, choose_venue
-from hotlap.engines.engine import NO_WEAR, TrackEngine
+from hotlap.engines.engine import NO_WEAR, Engine, TrackEngine
 from hotlap.errors import InputError
 from hotlap.online.learner import Seed
 from hotlap.racing.heats import Heats
@@ -59,15 +59,41 @@ def draw_starts(track: Track, count: int, rng: np.random.Generator, *, in_lanes:
     return Starts(np.column_stack([ahead_m - gaps_m, ahead_m]), across * reach_m)
 
 
+def _align(
+    crew: Crew, cars: Array, starts: Starts, fittings: Sequence[Fitting], workers: int | None
+) -> None:
+    assert isinstance(crew.engine, TrackEngine)
+    (aligner, driver, opponent), order = fittings, cars.argsort(axis=None)
+    crew.place(*(rows.ravel()[order] for rows in starts))
+    lanes = starts.offsets_m.ravel()[order] / crew.engine["half_width_m"]
+    crew.set_driver(slice(None), aligner)
+    crew.seats["sample_pace"]["lane"] = lanes
+    run_stints(crew, _ticks_on(crew, _ALIGN_TICKS), workers=workers)
+    crew.set_driver(cars[:, 0], driver)
+    crew.set_driver(cars[:, 1], opponent)
+
+
+def _ticks_on(crew: Crew, torcs_ticks: int) -> int:
+    """A trial lasts as long on every engine."""
+    return torcs_ticks * Engine.tick_ms // crew.engine.tick_ms
+
+
 class OvertakingGround(Heats):
-    def __init__(self, venue: Venue, driver: AnyDriver, pace_kmh: float, usual: int) -> None:
+    def __init__(
+        self,
+        venue: Venue,
+        driver: AnyDriver,
+        pace_kmh: float,
+        usual: int,
+        workers: int | None = None,
+    ) -> None:
         if venue.engine == "scr":
-            raise InputError("overtaking needs two cars placed at will: use engine sim or torcs")
+            raise InputError(
+                "overtaking needs two cars placed at will: use engine sim, torcs or bullet"
+            )
         opponent = sample_at("opponent", "", top_kmh=pace_kmh, calm_base=1, calm_per_kmh=0.04)
-        super().__init__(venue, [driver, opponent], usual, NO_WEAR)
-        self._aligner, self._driver, self._opponent = (
-            fit_driver(each, venue.car) for each in (_ALIGNER, driver, opponent)
-        )
+        super().__init__(venue, [driver, opponent], usual, NO_WEAR, workers)
+        self._fittings = [fit_driver(each, venue.car) for each in (_ALIGNER, driver, opponent)]
 
     def attempt(
         self,
@@ -76,27 +102,20 @@ class OvertakingGround(Heats):
         prepare: Callable[[Crew, Array, Array], None] | None = None,
     ) -> list[Overtake]:
         """`prepare` may change the overtakers, given their cars and their trials' numbers."""
+        fittings, workers = self._fittings, self._workers
 
         def drive(crew: Crew, cars: Array, numbers: Array) -> list[Overtake]:
-            self._align(crew, cars, Starts(*(rows[numbers] for rows in starts)))
+            _align(crew, cars, Starts(*(rows[numbers] for rows in starts)), fittings, workers)
             if prepare:
                 prepare(crew, cars[:, 0], numbers)
-            stints, frames = run_stints(crew, ticks), crew.engine.frames
+            stints, frames = (
+                run_stints(crew, _ticks_on(crew, ticks), workers=workers),
+                crew.engine.frames,
+            )
             reached_m = frames["start_station_m"] + frames["distance_m"]
             return [Overtake(stints[a], float(reached_m[a] - reached_m[b])) for a, b in cars]
 
         return self.run(drive, len(starts.stations_m))
-
-    def _align(self, crew: Crew, cars: Array, starts: Starts) -> None:
-        assert isinstance(crew.engine, TrackEngine)
-        order = cars.argsort(axis=None)
-        crew.place(*(rows.ravel()[order] for rows in starts))
-        lanes = starts.offsets_m.ravel()[order] / crew.engine["half_width_m"]
-        crew.set_driver(slice(None), self._aligner)
-        crew.seats["sample_pace"]["lane"] = lanes
-        run_stints(crew, _ALIGN_TICKS)
-        crew.set_driver(cars[:, 0], self._driver)
-        crew.set_driver(cars[:, 1], self._opponent)
 
 
 def try_overtakes(
@@ -141,7 +160,7 @@ def overtake(
     driver: StrPath | AnyDriver,
     *,
     track: StrPath | Track | None = None,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
     engine: str = "sim",

@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.drive import Laps
 from hotlap.driving.stints import available_cores, run_stints
@@ -87,7 +87,7 @@ def _race_at(
         return found
 
     firsts = range(0, len(grids), step)
-    if venue.engine == "sim":
+    if venue.engine != "torcs":
         yield from (pair for first in firsts for pair in run(first))
         return
     with ThreadPoolExecutor(available_cores()) as pool:
@@ -103,7 +103,7 @@ def race(
     drivers: Sequence[StrPath | AnyDriver],
     *,
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
     engine: str = "sim",

@@ -19,11 +19,11 @@ from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import wire_genome
 from hotlap.tracks.track import Track
-from hotlap.training.fitness import Fitness, paper_fitness
+from hotlap.training.fitness import Fitness, paper_fitness, transfer_fitness
 from hotlap.training.variation import Variation
 
 TEST_LAPS = 2
-MAX_CANDIDATES = {"sim": 256, "torcs": 16, "scr": 3}
+MAX_CANDIDATES, USUAL_CANDIDATES = {"sim": 256, "scr": 3}, 16
 _FINALISTS, _CONDITIONS = 16, 8
 _PATIENCE = 1.25
 
@@ -63,7 +63,7 @@ def try_in_flight(driver: Driver, crew: Crew) -> Trial:
 
 def best_trial(trials: Sequence[Trial], fitness: Fitness) -> Trial:
     finishers = [trial for trial in trials if trial.lap_time_s]
-    if finishers and fitness is not paper_fitness:
+    if finishers and fitness not in (paper_fitness, transfer_fitness):
         return max(finishers, key=lambda trial: fitness(trial.stint))
     return min(trials, key=lambda trial: _standing(trial.stint))
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import car_params
+from hotlap.cars.catalogue import AnyCar, car_params, load_car
+from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.driving.driver import Driver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.errors import InputError
@@ -24,7 +25,7 @@ from hotlap.training.settings import MAX_MINUTES, EvolveSettings, read_config, r
 def evolve(
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
     *,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     from_driver: StrPath | Driver | LineDriver | None = None,
     strategy: str | Strategy | None = None,
     fitness: str | Fitness | None = None,
@@ -41,9 +42,11 @@ def evolve(
     started_cpu_s = cpu_clock_s()
     if isinstance(car, Car):
         settings = _car_settings(car, settings.get("torcs_dir")) | settings
+    if isinstance(car, VDriftCar) and load_car(car.reference) != car:
+        raise InputError("car: it is kept as its path, so change it only in its .car file")
     named = {
         "track": _references(track),
-        "car": car.reference if isinstance(car, Car) else car,
+        "car": car.reference if isinstance(car, AnyCar) else car,
         "from_driver": UNNAMED if isinstance(from_driver, Driver | LineDriver) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
         "fitness": fitness if isinstance(fitness, str | None) else UNNAMED,

@@ -11,13 +11,22 @@ from hotlap.racing.overtaking import Overtake
 Fitness = Callable[[Any], float]  # Of a `Stint`, or for overtaking of an `Overtake`.
 
 _OFFSET = 1000.0
-_SPEED_WEIGHT = 1000.0
+_SPEED_WEIGHT, _TRANSFER_SPEED_WEIGHT = 1000.0, 6000.0
+
+
+def _lap_fitness(stint: Stint, speed_weight: float) -> float:
+    metres_per_tick = stint.distance_m / max(stint.ticks, 1)
+    return _OFFSET - stint.ticks_off_track + speed_weight * metres_per_tick + stint.distance_m
 
 
 def paper_fitness(stint: Stint) -> float:
     """1000, minus ticks off the track, plus 1000 times metres per tick, plus metres."""
-    metres_per_tick = stint.distance_m / max(stint.ticks, 1)
-    return _OFFSET - stint.ticks_off_track + _SPEED_WEIGHT * metres_per_tick + stint.distance_m
+    return _lap_fitness(stint, _SPEED_WEIGHT)
+
+
+def transfer_fitness(stint: Stint) -> float:
+    """The same with 6000 times metres per tick, as the transfer paper has it for 10 ms ticks."""
+    return _lap_fitness(stint, _TRANSFER_SPEED_WEIGHT)
 
 
 def overtaking_fitness(overtake: Overtake) -> float:
@@ -26,9 +35,10 @@ def overtaking_fitness(overtake: Overtake) -> float:
     return 8000.0 - 5 * stint.ticks_off_track - 10 * stint.ticks_in_contact + 3 * overtake.lead_m
 
 
-def find_fitness(fitness: str | Fitness, method: str) -> Fitness:
+def find_fitness(fitness: str | Fitness, method: str, engine: str) -> Fitness:
     if fitness == "paper":
-        return overtaking_fitness if method == "overtaking" else paper_fitness
+        for_laps = transfer_fitness if engine == "bullet" else paper_fitness
+        return overtaking_fitness if method == "overtaking" else for_laps
     if isinstance(fitness, str) and ":" not in fitness and fitness != UNNAMED:
         raise InputError(f"unknown fitness {fitness!r:.80}; use paper or module:object")
     found = import_object(fitness, "fitness") if isinstance(fitness, str) else fitness

@@ -19,7 +19,7 @@ from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.tasks import TASKS
 
 # The champion is chosen among the leaders of this many last generations, over fresh rounds.
-_FINALISTS = {"sim": 32, "torcs": 8, "scr": 3}
+_FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8
 # rtNEAT breeds from scored parents, so it can have only a share of its population out at once.
 _REAL_TIME_BATCHES = 4
 
@@ -86,7 +86,9 @@ class GenerationalRun(Run):
             scores, tickets, laps_s = scores + marks.scores, tickets + asked, laps_s + marks.laps_s
             counters.simulated_s += marks.simulated_s
         leader = tickets[int(np.argmax(scores))].network.genome
-        self.leaders = [*self.leaders, leader][-_FINALISTS[self.venue.engine] :]
+        self.leaders = [*self.leaders, leader][
+            -_FINALISTS.get(self.venue.engine, _USUAL_FINALISTS) :
+        ]
         counters.generations += 1
         counters.best_fitness = round(float(max(scores)), 3)
         counters.last_lap_s = round(min(laps_s), 3) if laps_s else None

@@ -80,7 +80,7 @@ def start_run(
     if isinstance(plan, LinePlan):
         return FastestRun(plan, venues[0], saved)
     own_fitness = settings.fitness if isinstance(fitness, str | None) else fitness
-    score = find_fitness(own_fitness, settings.method)
+    score = find_fitness(own_fitness, settings.method, settings.engine)
     if settings.method == "online":
         own_strategy = None if isinstance(strategy, str) else strategy
         return OnlineRun(plan, venues[0], score, own_strategy, saved)

@@ -16,6 +16,7 @@ from hotlap.storage import Model
 from hotlap.training.adaptive import AdaptiveLearning, AdaptiveState
 from hotlap.training.champion import (
     MAX_CANDIDATES,
+    USUAL_CANDIDATES,
     Trial,
     best_trial,
     pick_on_simulator,
@@ -113,12 +114,13 @@ class OnlineRun(Run):
     def champion(self) -> Trial:
         venue, learning, seeds = self.venue, self.learning, self.plan.seeds
         networks = list(dict.fromkeys([learning.learner.champion, *learning.leaders]))
-        networks, fitness = networks[: MAX_CANDIDATES[venue.engine] - len(seeds)], learning.fitness
+        most = MAX_CANDIDATES.get(venue.engine, USUAL_CANDIDATES)
+        networks, fitness = networks[: most - len(seeds)], learning.fitness
         # A seed takes part too, so that a seeded run never ends slower than it began.
         candidates = [*map(self.plan.driver_with, networks), *seeds]
         if venue.engine == "sim" and venue.track:
             how = fitness, self.plan.settings.slot, learning.variation, next(iter(seeds), None)
-            candidates = [pick_on_simulator(candidates, venue.track, venue.car, *how)]
+            candidates = [pick_on_simulator(candidates, venue.track, venue.torcs_car, *how)]
         if venue.engine == "scr":
             # A restart crashes some servers.
             return best_trial([try_in_flight(each, self.crew) for each in candidates], fitness)

@@ -34,7 +34,7 @@ ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
 _ONLY_FOR = {
     **dict.fromkeys(("laps", "slot", "handover", "selection"), ("online",)),
-    "generations": ("offline", "overtaking"),
+    **dict.fromkeys(("generations", "workers"), ("offline", "overtaking")),
     "pace": ("overtaking",),
     **dict.fromkeys(
         ("algorithm", "strategy", "fitness", "population", "neat", "max_simulated_s"),
@@ -49,6 +49,8 @@ _PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
 # A line is fitted to its track, and pays for every margin that it keeps.
 _FASTEST_DEFAULTS = {"vary_grip": 0.01}
 MAX_MINUTES = 7 * 24 * 60
+Generations = Annotated[int, Field(ge=1, le=1_000_000)]
+WorkerCount = Annotated[int, Field(ge=1, le=1024)]
 
 
 def races_ghosts(strategy: Any, fitness: Any) -> bool:
@@ -72,7 +74,7 @@ class EvolveSettings(Model):
     strategy: str = "epsilon-greedy-improved"
     fitness: str = "paper"
     laps: Laps = 2000
-    generations: Annotated[int, Field(ge=1, le=1_000_000)] = 150
+    generations: Generations = 150
     max_simulated_s: Annotated[float, Field(gt=0)] | None = None
     minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
     game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
@@ -87,6 +89,7 @@ class EvolveSettings(Model):
     population: PopulationSize = 100
     from_driver: str | None = None
     seed: Seed | None = None
+    workers: WorkerCount | None = None
     neat: NeatSettings = NeatSettings()
     selection: SelectionSettings = SelectionSettings()
 
@@ -117,6 +120,8 @@ class EvolveSettings(Model):
             raise ValueError("track: one car that never stops has one track; use --method offline")
         if self.method == "fastest" and len(self.track) > 1:
             raise ValueError("track: a racing line is for one track")
+        if self.method == "fastest" and self.engine not in ("sim", "torcs", "scr"):
+            raise ValueError("method: fastest plans for TORCS's cars, on engine sim, torcs or scr")
         if self.tune_setup and self.engine == "scr":
             raise ValueError(
                 "tune_setup: an SCR server keeps its own setup; tune with --engine sim, give the "

@@ -24,7 +24,7 @@ from hotlap.training.fitness import Fitness
 from hotlap.training.plan import Plan
 from hotlap.training.variation import variation_of
 
-HOPELESS_TICKS = 400  # Of recovery, in two laps.
+HOPELESS_MS = 8000  # Of recovery, in one evaluation.
 OVERTAKING_STARTS, OVERTAKING_TICKS = 20, 2000
 _COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
 
@@ -69,9 +69,10 @@ class Task(ExitStack, ABC):
         crew.line_up()
         return try_in_flight(driver, crew)
 
-    def _hand_out(self, crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
-        for owner in np.unique(owners):
-            crew.set_network(cars[owners == owner], wirings[owner])
+
+def _hand_out(crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
+    for owner in np.unique(owners):
+        crew.set_network(cars[owners == owner], wirings[owner])
 
 
 def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
@@ -90,21 +91,27 @@ class TimedLap(Task):
         return 8 if self.variation else 1
 
     def open(self, venue: Venue, usual: int) -> Heats:
-        heats = Heats(venue, [self.plan.driver], usual, NO_WEAR)
+        heats = Heats(venue, [self.plan.driver], usual, NO_WEAR, self.plan.settings.workers)
         # This finds out now if no server answers.
         run_stints(heats.crews[0], 0)
         return heats
 
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        # `drive` may go to another process, so it must not hold this task.
+        variation, workers = self.variation, self.plan.settings.workers
+        # The transfer paper judges one lap from the grid.
+        laps = 1 if self.venues[0].engine == "bullet" else 2
+
         def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
             crew.line_up()
-            self._hand_out(crew, cars[:, 0], wirings, numbers)
-            if self.variation:
-                self.variation.apply(crew, round_number)
-            stints = run_stints(crew, laps=2, recovery_ticks=HOPELESS_TICKS)
+            _hand_out(crew, cars[:, 0], wirings, numbers)
+            if variation:
+                variation.apply(crew, round_number)
+            hopeless = HOPELESS_MS // crew.engine.tick_ms
+            stints = run_stints(crew, laps=laps, recovery_ticks=hopeless, workers=workers)
             firsts = map(PlainTally._make, crew.seats["first_lap"].tolist())
             return [
-                (judged_lap(stint, to_stint(first, [])), stint.time_s)
+                (stint if laps == 1 else judged_lap(stint, to_stint(first, [])), stint.time_s)
                 for stint, first in zip(stints, firsts, strict=True)
             ]
 
@@ -121,14 +128,16 @@ class Overtaking(Task):
         return 10 if self.venues[0].engine == "sim" else 1
 
     def open(self, venue: Venue, usual: int) -> OvertakingGround:
-        pace_kmh = self.plan.settings.pace
-        return OvertakingGround(venue, self.plan.driver, pace_kmh, usual * OVERTAKING_STARTS)
+        settings, trials = self.plan.settings, usual * OVERTAKING_STARTS
+        return OvertakingGround(venue, self.plan.driver, settings.pace, trials, settings.workers)
 
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        variation = self.variation
+
         def prepare(crew: Crew, cars: Array, numbers: Array) -> None:
-            self._hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
-            if self.variation:
-                self.variation.apply(crew, round_number)
+            _hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
+            if variation:
+                variation.apply(crew, round_number)
 
         rng, ends = np.random.default_rng([self.plan.settings.seed or 0, round_number]), []
         for venue, ground in zip(self.venues, self.grounds, strict=True):

@@ -37,6 +37,8 @@ BRISK_PACE = {
     "calm_m_s": 33.0,
     "spin_m_s": 2.4,
 }
+# That pace is a racing car's. In one of VDrift's it trusts as much grip as VDrift's own AI does.
+TRUSTED_BRAKING = 0.68
 
 
 @inline

@@ -99,7 +99,7 @@ class Scene:
         self._masks[car] = core.BitMask32(stretches)
 
     def set_solid_floor(self, stretches: int) -> None:
-        """Let bodies meet these stretches. That doubles a tick's cost, so it is seldom asked for."""
+        """Let bodies meet these stretches. That doubles a tick's cost, so it is seldom done."""
         for node in self._floors:
             self._world.remove(node)
         shapes = (shape for k, shape in enumerate(self._floor_shapes) if stretches >> k & 1)

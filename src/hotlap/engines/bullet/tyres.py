@@ -1,7 +1,7 @@
 """Pacejka's 1989 Magic Formula, applied as impulses.
 
 A tyre is far too stiff for an explicit force, above all in a slow car. So each substep treats it as
-a damper that would give the formula's force at the present slip, and solves for the slip at its end.
+a damper that would give the formula's force at the present slip, and solves for its last slip.
 """
 
 import math

@@ -1,5 +1,6 @@
 """How fast real TORCS is on this machine, with its own robots."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -31,11 +32,13 @@ def children_cpu_s() -> float:
     return os.times().children_user + os.times().children_system
 
 
-def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
-    """Race the robot `bt`, or several, with no code of Hotlap's in the process."""
+def _race(
+    program: Program, track: Track, robots: list[StockRobot], laps: int
+) -> tuple[list[float], float]:
+    """The times at which the leader's laps ended, and the CPU time. No code of Hotlap's is in the
+    process."""
     with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
         stage = Stage(Path(scratch), program)
-        robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
         stage.prepare(track, robots, laps, burn=True)
         before_s = children_cpu_s()
         done = subprocess.run(
@@ -51,4 +54,16 @@ def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Spee
     times_s = re.findall(r"Sim Time:\s*([\d.]+)", done.stdout)
     if done.returncode or not times_s:
         raise EngineError(f"TORCS's robot finished no lap (exit status {done.returncode})")
-    return Speed(float(times_s[-1]), children_cpu_s() - before_s)
+    return list(map(float, times_s)), children_cpu_s() - before_s
+
+
+def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
+    """Race the robot `bt`, or several."""
+    robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
+    ends_s, cpu_s = _race(program, track, robots, laps)
+    return Speed(ends_s[-1], cpu_s)
+
+
+def robot_laps_s(program: Program, track: Track, robot: StockRobot, laps: int) -> list[float]:
+    ends_s, _ = _race(program, track, [robot], laps)
+    return [end_s - start_s for start_s, end_s in itertools.pairwise([0.0, *ends_s])]

@@ -1,7 +1,6 @@
 """The overtaking paper's Tables 3, 4 and 5, with the named drivers."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,14 @@ from hotlap.driving.crew import Crew
 from hotlap.driving.stints import run_stints
 from hotlap.driving.venue import Venue
 from hotlap.lab.report import Claim, Report
-from hotlap.lab.session import Session, combinations, venue_digest
+from hotlap.lab.session import Session, combinations, timed_piece
 from hotlap.lab.statistics import anova
-from hotlap.lab.store import Piece, Values, digest
+from hotlap.lab.store import Values
 from hotlap.lab.tables import claim_lower, tests_table
 from hotlap.racing.entrants import Racer
 from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
 from hotlap.racing.race import run_races
 from hotlap.racing.standings import classify
-from hotlap.training.job import cpu_clock_s
 
 TRACKS = ("c-speedway", "e-track-6", "wheel-2")
 FIELD = ("turn-speeds", "free-distance", "rules", "sample-fast", "sample-slow", "sample")
@@ -52,16 +50,6 @@ POINTS = {
 _TICKS, _TRIALS_PER_RUN, _LAPS = 10_000, 100, 3
 
 
-def _timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
-    (work,), start_s = works, cpu_clock_s()
-    return [work() | {"cpu_s": round(cpu_clock_s() - start_s, 4)}]
-
-
-def _piece(work: Callable[..., Values], venue: Venue, *arguments: Any) -> Piece:
-    key = digest(work.__name__, venue_digest(venue), arguments)
-    return Piece(key, _timed, partial(work, venue, *arguments))
-
-
 def _beside(ours: pd.DataFrame, paper: dict[str, Any], decimals: int) -> pd.DataFrame:
     table = ours.map(lambda value: f"{value:,.{decimals}f}")
     for driver, figures in paper.items():
@@ -80,7 +68,8 @@ def distances(session: Session) -> Report:
     """Both engines are deterministic, so one run stands for the paper's median of ten."""
     rows = combinations(driver=list(DISTANCES_M), track=TRACKS)
     pieces = [
-        _piece(_distance, session.test_venue(r["track"]), load_driver(r["driver"])) for r in rows
+        timed_piece(_distance, session.test_venue(r["track"]), load_driver(r["driver"]))
+        for r in rows
     ]
     found = [each["distance_m"] for each in session.store.fetch("driving", pieces)]
     tidy = pd.DataFrame(rows).assign(distance_m=found)
@@ -111,7 +100,9 @@ def _overtakes(venue: Venue, driver: AnyDriver, trials: int, seed: int) -> Value
 def overtakes(session: Session) -> Report:
     """A run is 100 trials."""
     venue, trials = session.test_venue("wheel-1"), _TRIALS_PER_RUN * session.runs
-    pieces = [_piece(_overtakes, venue, load_driver(n), trials, session.seed) for n in OVERTAKES]
+    pieces = [
+        timed_piece(_overtakes, venue, load_driver(n), trials, session.seed) for n in OVERTAKES
+    ]
     found = dict(zip(OVERTAKES, session.store.fetch("overtaking", pieces), strict=True))
     parts = {name: pd.DataFrame(each["columns"]) for name, each in found.items()}
     tidy = pd.concat(parts, names=["driver", "trial"]).reset_index()
@@ -147,7 +138,9 @@ def points(session: Session) -> Report:
     for row in rows:
         rng = np.random.default_rng([session.seed, TRACKS.index(row["track"]), row["run"]])
         grid = [(name, drivers[name]) for name in (*rng.permutation(FIELD).tolist(), row["driver"])]
-        pieces.append(_piece(_race, venues[row["track"]], grid, min(session.laps or _LAPS, _LAPS)))
+        pieces.append(
+            timed_piece(_race, venues[row["track"]], grid, min(session.laps or _LAPS, _LAPS))
+        )
     found = session.store.fetch("racing", pieces)
     tidy = pd.DataFrame([row | each["row"] for row, each in zip(rows, found, strict=True)])
     table = tidy.pivot_table("points", "driver", "track", "median", sort=False)

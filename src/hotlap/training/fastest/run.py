@@ -64,7 +64,7 @@ class FastestRun(Run):
         self._sim_budget_s = self._budget_s * (1 - (venue.engine != "sim") * settings.game_share)
         self.blueprint = Blueprint(
             venue.track,
-            venue.car,
+            venue.torcs_car,
             plan.start,
             tune_setup=settings.tune_setup,
             torcs_dir=settings.torcs_dir,
