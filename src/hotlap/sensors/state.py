@@ -7,14 +7,13 @@ import numpy as np
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 
 # Values of `retired`.
-RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE, ELIMINATED, RACE_OVER, OVERTURNED = range(7)
+RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE, ELIMINATED, RACE_OVER = range(6)
 RETIREMENTS = {
     OUT_OF_FUEL: "out of fuel",
     WRECKED: "wrecked",
     NOT_FINITE: "simulation diverged",
     ELIMINATED: "too slow",
     RACE_OVER: "the race was ended",
-    OVERTURNED: "overturned, or left the ground for good",
 }
 TOWED_M_S = 1.0  # A retired car that is slower than this is out of the others' way.
 

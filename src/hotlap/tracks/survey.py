@@ -23,7 +23,9 @@ from hotlap.tracks.track import (
 STEP_M = 4.0
 VERGE_M = 8.0
 ASPHALT = Surface("road", 1.2, 0.002)
-GRASS = Surface("verge", 0.72, 0.01, 0.02, 10.0)
+GRASS = Surface("verge", 0.72, 0.03, 0.02, 10.0)
+# A surface's rolling resistance adds to the tyre's own. VDrift's multiplies it, and it is about:
+TYRE_ROLLING_RESISTANCE = 0.013
 _BARRIER = Surface("barrier", 0.1, 0.001)
 
 _SAME_POINT_M = 1e-3

@@ -9,7 +9,7 @@ import numpy as np
 
 from hotlap.errors import InputError, InputWarning, naming
 from hotlap.storage import MB, read_text
-from hotlap.tracks.survey import ASPHALT, GRASS, Survey, surveyed_track
+from hotlap.tracks.survey import ASPHALT, GRASS, TYRE_ROLLING_RESISTANCE, Survey, surveyed_track
 from hotlap.tracks.track import Floats, Surface, Track
 from hotlap.vdrift_files import Config, read_config
 
@@ -91,11 +91,11 @@ def _surface(section: Config) -> Surface:
         if not 0 <= section.number(key, 0.0) <= most:
             raise section.refusal(key, f"must be 0 to {most}")
     friction, wavelength_m = section.number("frictionnontread"), section.number("bumpwavelength", 0)
+    added = (section.number("rollresistancecoefficient", 1.0) - 1) * TYRE_ROLLING_RESISTANCE
     return Surface(
         section.name,
         friction=friction * ASPHALT.friction,
-        rolling_resistance=section.number("rollresistancecoefficient", 1.0)
-        * ASPHALT.rolling_resistance,
+        rolling_resistance=max(ASPHALT.rolling_resistance + added, 0.0),
         roughness_m=section.number("bumpamplitude", 0.0) * (wavelength_m > 0.01),
         roughness_wavelength_m=max(wavelength_m, 0.01),
         treaded_friction=section.number("frictiontread", friction) * ASPHALT.friction,

@@ -22,6 +22,8 @@ from hotlap.tracks.track import Track
 _NEAR_M = 20.0
 _TICKS_PER_LOOK = 8  # For the stretches that are near. A car covers under 10 m in that time.
 _SOLID_FLOOR_TICKS = 50
+_OVERTURNED_TICKS = 500
+_FROM_EDGE_M = 1.5
 
 
 class Bullet(TrackEngine):
@@ -90,6 +92,15 @@ class Bullet(TrackEngine):
                 self._stretches[car] = near
                 self._scene.set_stretches(car, near)
 
+    def _right_overturned(self) -> None:
+        """Stand a car that stays off its wheels on the road beside it."""
+        for car in np.flatnonzero(self._machines["airborne_ticks"] > _OVERTURNED_TICKS).tolist():
+            station_m, room_m = self["station_m"][car], self["half_width_m"][car] - _FROM_EDGE_M
+            offset_m = np.clip(self["offset_m"][car], -room_m, room_m)
+            self._scene.stand_one(car, self._resting_pose(self.cars[car], station_m, offset_m, 0.0))
+            self._machines[car], self._wheels[car] = self._new_machines[car], self._new_wheels[car]
+            self._read()
+
     def _watch_floor(self, unsettled: bool) -> None:
         if unsettled:
             self._solid_until = self._ticks + _SOLID_FLOOR_TICKS
@@ -101,6 +112,8 @@ class Bullet(TrackEngine):
     def step(self) -> None:
         scene, blocks, machines, wheels = self._scene, self.blocks, self._machines, self._wheels
         if self._ticks % _TICKS_PER_LOOK == 0:
+            if self._solid_stretches:
+                self._right_overturned()
             self._follow_cars()
         self._ticks += 1
         scene.cast_rays()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.tracks.survey import ASPHALT
+from hotlap.tracks.survey import ASPHALT, TYRE_ROLLING_RESISTANCE
 from hotlap.tracks.track import Roadside, Surface, Track, tapered
 
 MAX_STRETCHES = 32  # Each has a bit of Panda3D's collision mask.
@@ -42,7 +42,7 @@ def _material(surface: Surface) -> tuple[float, ...]:
     return (
         surface.friction / ASPHALT.friction,
         treaded / ASPHALT.friction,
-        surface.rolling_resistance / ASPHALT.rolling_resistance,
+        1 + (surface.rolling_resistance - ASPHALT.rolling_resistance) / TYRE_ROLLING_RESISTANCE,
         surface.drag_n_s_m,
         surface.roughness_m,
         math.tau / surface.roughness_wavelength_m,

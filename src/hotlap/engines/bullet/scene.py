@@ -49,6 +49,11 @@ def _new_world() -> Any:
     return world
 
 
+def _transform(axes_and_place: Array) -> Any:
+    matrix = core.Mat4(*np.column_stack([axes_and_place, (0, 0, 0, 1)]).ravel())
+    return core.TransformState.make_mat(matrix)
+
+
 def _chassis(car: VDriftCar, axes_and_place: Array) -> Any:
     centres_m, radii_m = zip(*car.hull_m, strict=True)
     node = bullet.BulletRigidBodyNode(car.name)
@@ -56,8 +61,7 @@ def _chassis(car: VDriftCar, axes_and_place: Array) -> Any:
     node.mass = car.mass_kg
     node.inertia = core.Vec3(*car.inertia_kg_m2)
     node.friction, node.deactivation_enabled = _BODY_FRICTION, False
-    matrix = core.Mat4(*np.column_stack([axes_and_place, (0, 0, 0, 1)]).ravel())
-    node.set_transform(core.TransformState.make_mat(matrix))
+    node.set_transform(_transform(axes_and_place))
     return node
 
 
@@ -92,6 +96,12 @@ class Scene:
         self._masks = [core.BitMask32(0)] * len(self._bodies)
         for node in (*self._bodies, *self._slabs):
             self._world.attach(node)
+        self.read_poses()
+
+    def stand_one(self, car: int, pose: Array) -> None:
+        body = self._bodies[car]
+        body.set_transform(_transform(pose))
+        body.linear_velocity = body.angular_velocity = core.Vec3()
         self.read_poses()
 
     def set_stretches(self, car: int, stretches: int) -> None:

@@ -31,7 +31,7 @@ from hotlap.engines.bullet.tyres import prepare_tyre, solve_wheel
 from hotlap.engines.controls import ControlledCars
 from hotlap.sensors.course import course_length_m
 from hotlap.sensors.position import locate
-from hotlap.sensors.state import NOT_FINITE, OVERTURNED
+from hotlap.sensors.state import NOT_FINITE
 
 # A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
 # rows; the last four names each begin a row per wheel.
@@ -44,7 +44,6 @@ NO_HIT = -1
 _AIR_KG_M3 = 1.2
 _PASSES = 3
 _RAY_ABOVE_M = 0.5  # Of the hub.
-_OVERTURNED_TICKS = 500
 _UNSETTLED_M = 0.05  # Past its bump stop.
 _TOO_FAST = 1000.0
 
@@ -183,15 +182,13 @@ def _hand_over(machine: Machine, port: Array, speeds: Triple, spins: Triple) -> 
 
 
 @inline
-def _is_unsettled(car: ControlledCars, machine: Machine, wheels: Array) -> bool:
-    """Whether its body might meet the ground. A car that stays off its wheels is retired."""
+def _is_unsettled(machine: Machine, wheels: Array) -> bool:
+    """Whether its body might meet the ground."""
     touching, unsettled = 0, False
     for wheel in wheels:
         touching += wheel.touches
         unsettled |= not wheel.touches or wheel.compression_m > wheel.travel_m + _UNSETTLED_M
     machine.airborne_ticks = 0 if touching > 2 else machine.airborne_ticks + 1
-    if machine.airborne_ticks > _OVERTURNED_TICKS and not car.retired[0]:
-        car.retired[0] = OVERTURNED
     return unsettled
 
 
@@ -215,6 +212,6 @@ def push_bodies(
         _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -GRAVITY_M_S2)))
         if not _hand_over(machine, port, speeds, spins):
             car.retired[0] = NOT_FINITE
-        unsettled |= _is_unsettled(car, machine, own)
+        unsettled |= _is_unsettled(machine, own)
         car.time_ms[0] += TICK_MS
     return unsettled
