@@ -96,6 +96,9 @@ class Scene:
         self._masks = [core.BitMask32(0)] * len(self._bodies)
         for node in (*self._bodies, *self._slabs):
             self._world.attach(node)
+        self.ports[:], self._ticks = 0.0, 0
+        # Panda3D swaps a new pose for any nearly equal one that it still holds.
+        core.TransformState.garbage_collect()
         self.read_poses()
 
     def stand_one(self, car: int, pose: Array) -> None:
