@@ -1,4 +1,5 @@
 import re
+import runpy
 
 import pytest
 from places import ROOT
@@ -22,9 +23,9 @@ def examples(language):
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(code, names)
-    assert len(names) > 1
+    (tmp_path / "example.py").write_text(code)
+    names = runpy.run_path("example.py", run_name="__main__")
+    assert [name for name in names if not name.startswith("__")]
 
 
 @pytest.mark.parametrize("text", examples("toml"))

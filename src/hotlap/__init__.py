@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from hotlap.cars.car import Car
     from hotlap.cars.catalogue import list_cars, load_car
+    from hotlap.cars.vdrift_car import VDriftCar
     from hotlap.driving.catalogue import list_drivers, load_driver, mix_drivers
     from hotlap.driving.drive import DriveResult, drive
     from hotlap.driving.driver import Driver, MixedDriver
     from hotlap.driving.info import driver_info
     from hotlap.driving.line_driver import LineDriver
     from hotlap.driving.tally import Stint
+    from hotlap.engines.own import Controls, Game, Motion
     from hotlap.errors import EngineError, InputError, InputWarning
     from hotlap.exports.export import export_driver
     from hotlap.exports.importing import import_driver
     from hotlap.lab.bench import bench
     from hotlap.lab.doctor import doctor
     from hotlap.lab.experiment import ExperimentResult, experiment
+    from hotlap.lab.proving import CarFigures, measure_car
     from hotlap.neat.genome import Genome
     from hotlap.neat.network import Network
     from hotlap.neat.settings import NeatSettings
@@ -37,25 +40,28 @@ if TYPE_CHECKING:
     from hotlap.tracks.info import track_info
     from hotlap.tracks.track import Track
     from hotlap.training.evolve import evolve, resume
-    from hotlap.training.fitness import overtaking_fitness, paper_fitness
+    from hotlap.training.fitness import overtaking_fitness, paper_fitness, transfer_fitness
     from hotlap.training.job import EvolveResult
     from hotlap.training.run import Progress
 
 _MODULES = {
     "cars.car": ["Car"],
     "cars.catalogue": ["list_cars", "load_car"],
+    "cars.vdrift_car": ["VDriftCar"],
     "driving.catalogue": ["list_drivers", "load_driver", "mix_drivers"],
     "driving.drive": ["DriveResult", "drive"],
     "driving.driver": ["Driver", "MixedDriver"],
     "driving.line_driver": ["LineDriver"],
     "driving.info": ["driver_info"],
     "driving.tally": ["Stint"],
+    "engines.own": ["Controls", "Game", "Motion"],
     "errors": ["EngineError", "InputError", "InputWarning"],
     "exports.export": ["export_driver"],
     "exports.importing": ["import_driver"],
     "lab.bench": ["bench"],
     "lab.doctor": ["doctor"],
     "lab.experiment": ["ExperimentResult", "experiment"],
+    "lab.proving": ["CarFigures", "measure_car"],
     "neat.genome": ["Genome"],
     "neat.network": ["Network"],
     "neat.settings": ["NeatSettings"],
@@ -71,24 +77,28 @@ _MODULES = {
     "tracks.info": ["track_info"],
     "tracks.track": ["Track"],
     "training.evolve": ["evolve", "resume"],
-    "training.fitness": ["overtaking_fitness", "paper_fitness"],
+    "training.fitness": ["overtaking_fitness", "paper_fitness", "transfer_fitness"],
     "training.job": ["EvolveResult"],
     "training.run": ["Progress"],
 }
 
 __all__ = [
     "Car",
+    "CarFigures",
+    "Controls",
     "DriveResult",
     "Driver",
     "EngineError",
     "EvolveResult",
     "ExperimentResult",
+    "Game",
     "Genome",
     "InputError",
     "InputWarning",
     "Learner",
     "LineDriver",
     "MixedDriver",
+    "Motion",
     "NeatSettings",
     "Network",
     "Overtake",
@@ -103,6 +113,7 @@ __all__ = [
     "Strategy",
     "Ticket",
     "Track",
+    "VDriftCar",
     "bench",
     "doctor",
     "drive",
@@ -117,6 +128,7 @@ __all__ = [
     "load_car",
     "load_driver",
     "load_track",
+    "measure_car",
     "mix_drivers",
     "overtake",
     "overtaking_fitness",
@@ -126,6 +138,7 @@ __all__ = [
     "resume",
     "serve_scr",
     "track_info",
+    "transfer_fitness",
 ]
 
 

@@ -28,6 +28,8 @@ def test_each_command_prints_one_object_with_the_promised_keys(capsys):
     assert json_of(capsys, f"driver info {evolved['champion']}")["origin"]["seed"] == 1
     assert json_of(capsys, "track info hotlap-hills")["width_m"] == 10
     assert len(json_of(capsys, "track list")["tracks"]) == 3
+    assert [car["format"] for car in json_of(capsys, "car list")["cars"]] == ["TORCS", "VDrift"]
+    assert json_of(capsys, "car measure hotlap-coupe")["top_speed_kmh"] > 250
     assert json_of(capsys, "race sample brisk --laps 1")["standings"][0]["driver"] == "brisk"
     assert json_of(capsys, "overtake brisk --trials 9")["trials"] == 9
     assert json_of(capsys, "driver export driver --out d.txt") == {"path": "d.txt"}

@@ -28,7 +28,7 @@ def out(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", [name for name in STUDIES if name != "transfer"])
 def test_each_study_runs_small_and_reports(torcs, out, name):
     result = experiment(name, runs=1, laps=1, workers=1, out=out)
     rows, text = EXPECTED[name]
@@ -36,6 +36,18 @@ def test_each_study_runs_small_and_reports(torcs, out, name):
     assert len(pd.read_csv(result.csv)) == rows
     assert text in page
     assert page.count("<td>held") + page.count("<td>did not hold") == len(result.claims)
+
+
+def test_the_transfer_study_runs_small_and_reports(game, shared, out):
+    with pytest.raises(InputError, match="vdrift_dir"):
+        experiment("transfer", out=out)
+    data = shared / "data/vdrift"
+    result = experiment("transfer", generations=1, population=2, vdrift_dir=data, out=out)
+    page, rows = result.report.read_text(), pd.read_csv(result.csv).set_index(["way", "track"])
+    assert all(text in page for text in ("Table V", "Figure 6", "paper 403.68"))
+    assert len(rows) == 4 * 4 + 3
+    assert rows["lap_s"]["copied"].notna().all()
+    assert (rows["fitness"]["adapted"] >= rows["fitness"]["copied"]).all()
 
 
 def test_champions_can_be_tested_in_the_real_game(game, tmp_path):

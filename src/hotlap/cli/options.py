@@ -7,7 +7,11 @@ from typer import Argument, Option
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Track = Annotated[
     str | None,
-    Option("--track", metavar="TRACK", help="A name from `hotlap track list`, or a path."),
+    Option(
+        "--track",
+        metavar="TRACK",
+        help="A name from `hotlap track list`, or a path. FILE.csv@10 scales a centre line.",
+    ),
 ]
 Tracks = Annotated[
     list[str] | None,
@@ -20,13 +24,16 @@ Driver = Annotated[
 Pace = Annotated[
     float | None, Option(metavar="KMH", help="The overtaken car's top speed. Default: 50.")
 ]
-OwnEngine = Annotated[str, Option(metavar="sim|torcs", help="The simulator, or real TORCS.")]
+RaceEngine = Annotated[
+    str, Option(metavar="sim|torcs|bullet", help="The simulator, real TORCS, or Bullet.")
+]
 Car = Annotated[
     str | None,
     Option(
         "--car",
         metavar="CAR",
-        help="A name or path. Default: car1-trb1 on a TORCS track, else hotlap-gt.",
+        help="A name or path. Default: hotlap-coupe on bullet, car1-trb1 on a TORCS track, else "
+        "hotlap-gt.",
     ),
 ]
 Setup = Annotated[str | None, Option(metavar="FILE", help="A TORCS setup file for the car.")]
@@ -36,8 +43,9 @@ Fuel = Annotated[
 Engine = Annotated[
     str | None,
     Option(
-        metavar="sim|torcs|scr",
-        help="Hotlap's simulator, real TORCS, or an SCR server. Default: sim.",
+        metavar="sim|torcs|bullet|scr",
+        help="Hotlap's simulator, real TORCS, VDrift's cars on Bullet, an SCR server, or your own "
+        "module:Class. Default: sim.",
     ),
 ]
 Host = Annotated[

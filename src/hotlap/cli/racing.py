@@ -33,7 +33,7 @@ def race(
     car: options.Car = None,
     setup: options.Setup = None,
     fuel: options.Fuel = None,
-    engine: options.OwnEngine = "sim",
+    engine: options.RaceEngine = "sim",
     laps: Annotated[int, Option(metavar="N", help="In each race.")] = 3,
     races: Annotated[int, Option(metavar="N", help="On each track.")] = 1,
     grid: Annotated[
@@ -66,7 +66,7 @@ def overtake(
     car: options.Car = None,
     setup: options.Setup = None,
     fuel: options.Fuel = None,
-    engine: options.OwnEngine = "sim",
+    engine: options.RaceEngine = "sim",
     trials: Annotated[int, Option(metavar="N", help="Each from a random start.")] = 1000,
     pace: options.Pace = None,
     seed: Annotated[int, Option(metavar="N", help="For the starts.")] = 0,

@@ -20,7 +20,9 @@ def serve(
     ] = None,
     setup: options.Setup = None,
     fuel: options.Fuel = None,
-    engine: options.OwnEngine = "sim",
+    engine: Annotated[
+        str, Option(metavar="sim|torcs", help="The simulator, or real TORCS.")
+    ] = "sim",
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="The first client's port.")] = 3001,
     clients: Annotated[int, Option(metavar="N", help="Up to 10, on successive ports.")] = 1,

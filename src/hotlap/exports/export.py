@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import TORCS_CAR
+from hotlap.cars.catalogue import TORCS_CAR, vdrift_file
 from hotlap.cars.scr_car import scr_car
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.driver import Driver, MixedDriver
@@ -25,6 +25,8 @@ def _car_for(
 ) -> Car:
     evolved = main_driver(driver)
     own = evolved.origin.car if evolved and evolved.origin else TORCS_CAR
+    if vdrift_file(own):  # An SCR server has none of those.
+        own = TORCS_CAR
     if evolved and setup is None and car in (None, own):
         setup = evolved.setup or None
     return scr_car(own if car is None else car, setup, torcs)

@@ -95,6 +95,7 @@ def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
         _cache(),
         *_torcs(torcs_dir),
         _robot(),
+        _extra("bullet", "panda3d"),
         _extra("gym", "gymnasium"),
         _extra("lab", "statsmodels"),
     ]

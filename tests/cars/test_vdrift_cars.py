@@ -1,0 +1,91 @@
+import re
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hotlap
+from hotlap import InputError, load_car
+
+BUILTIN = hotlap.list_cars()["hotlap-coupe"]
+TEXT = BUILTIN.read_text()
+
+
+def read(folder, text):
+    shutil.copy(BUILTIN.with_name("hotlap-road.tire"), folder)
+    (folder / "mine.car").write_bytes(text.encode())
+    return load_car(folder / "mine.car")
+
+
+def figures(car):
+    return car.model_dump(exclude={"name", "reference"})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + TEXT.replace("\n", "\r\n"),
+        TEXT.upper().replace("HOTLAP-ROAD.TIRE", "hotlap-road.tire"),
+        TEXT.replace(" = ", "\t=").replace(", ", ","),
+        "My car\n\n" + TEXT.replace("\n", " ; a remark\n\n"),
+    ],
+    ids=["windows", "capitals", "spacing", "remarks"],
+)
+def test_a_car_reads_alike_however_it_is_saved(tmp_path, text):
+    assert figures(read(tmp_path, text)) == figures(load_car("hotlap-coupe"))
+
+
+def test_a_part_may_be_included_from_carparts(tmp_path):
+    folder, parts = tmp_path / "cars/mine", tmp_path / "carparts"
+    folder.mkdir(parents=True), parts.mkdir()
+    section = re.search(r"\[clutch\]\n(.*?)\n\n", TEXT, re.DOTALL)
+    (parts / "sport").write_text(section[1])
+    read(folder, "clutch = &sport\n" + TEXT.replace(section[0], ""))
+    assert figures(load_car(folder)) == figures(load_car("hotlap-coupe"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("final-drive = 3.9", "final-drive = 3,9", "final-drive must be a number"),
+        ("rpm-limit = 7800", "", r"\[engine\] rpm-limit is missing"),
+        ("[engine]", "[motor]", r"no \[engine\]"),
+        ("[clutch]", "[clutch", "does not close"),
+        ("gears = 6", "gears = 60", "1 to 8"),
+        ("mass = 190", "mass = -190", "negative"),
+        ("hotlap-road.tire", "slick.tire", "neither in its folder"),
+        ("hotlap-road.tire", "../hotlap-road.tire", "must be in the car's folder"),
+        ("[clutch]", "again = &mine.car\n[clutch]", "includes itself"),
+        ("225, 40, 18", "0.225, 40, 18", "width in mm"),
+    ],
+)
+def test_a_bad_car_is_refused_by_cause(tmp_path, old, new, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, TEXT.replace(old, new))
+
+
+NUMBERS = list(re.finditer(r"(?<=[=,] )-?[\d.e]+", TEXT))
+
+
+@given(st.sampled_from(NUMBERS), st.sampled_from(["0", "-1", "1e-9", "1e9", "nan", "x", ""]))
+def test_any_wrong_number_is_refused_or_drives_without_a_fault(tmp_path_factory, number, wrong):
+    text = TEXT[: number.start()] + wrong + TEXT[number.end() :]
+    try:
+        car = read(tmp_path_factory.mktemp("car"), text)
+    except InputError as error:
+        refusal = str(error)
+    else:
+        result = hotlap.drive("sample", car=car, engine="bullet", ticks=150)
+        assert result.ticks == 150 or result.stopped == "simulation diverged"
+        return
+    assert "mine.car" in refusal
+
+
+def test_each_engine_takes_its_own_kind_of_car():
+    with pytest.raises(InputError, match="--engine bullet"):
+        hotlap.drive("sample", car="hotlap-coupe")
+    with pytest.raises(InputError, match="hotlap-coupe or a"):
+        hotlap.drive("sample", car="hotlap-gt", engine="bullet")
+    with pytest.raises(InputError, match="burns none"):
+        hotlap.drive("sample", engine="bullet", fuel=10)

@@ -1,0 +1,62 @@
+from types import SimpleNamespace
+
+import pytest
+
+import hotlap
+from hotlap.training.fitness import find_fitness
+
+ADAPTING = {"engine": "bullet", "from_driver": "driver", "seed": 2}
+
+
+def test_the_fitness_weighs_speed_by_6000_on_bullet():
+    stint = SimpleNamespace(ticks=2000, distance_m=500.0, ticks_off_track=30)
+    scores = [find_fitness("paper", "offline", engine)(stint) for engine in ("sim", "bullet")]
+    assert scores == pytest.approx([1000 - 30 + weight * 0.25 + 500 for weight in (1000, 6000)])
+
+
+def test_a_seed_gives_one_result_on_any_number_of_workers(tmp_path):
+    # Wild mutants, so that many hit barriers.
+    settings = {"generations": 2, "population": 6, "neat": {"weight_power": 1.5}}
+    runs = [
+        hotlap.evolve(
+            "hotlap-hills",
+            method="offline",
+            workers=n,
+            out=tmp_path / str(n),
+            **ADAPTING,
+            **settings,
+        )
+        for n in (1, 2)
+    ]
+    for name in ("generations.csv", "champion.json"):
+        assert (runs[0].folder / name).read_bytes() == (runs[1].folder / name).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def adapted(tmp_path_factory):
+    out = tmp_path_factory.mktemp("adapted")
+    return hotlap.evolve("hotlap-oval", laps=4, population=3, out=out, **ADAPTING)
+
+
+def test_a_driver_adapted_online_repeats_its_lap(adapted):
+    again = hotlap.drive(adapted.champion, engine="bullet")
+    assert (again.car, again.lap_times_s[1]) == ("hotlap-coupe", adapted.lap_time_s)
+    assert hotlap.resume(adapted.folder).lap_time_s == adapted.lap_time_s
+
+
+def test_it_goes_back_to_torcss_cars(adapted, tmp_path):
+    on_sim = hotlap.drive(adapted.champion)
+    assert (on_sim.completed, on_sim.track, on_sim.car) == (True, "hotlap-oval", "hotlap-gt")
+    client = hotlap.export_driver(adapted.champion, tmp_path / "client.py")
+    usual = hotlap.export_driver(adapted.champion, tmp_path / "usual.py", car="car1-trb1")
+    assert client.read_text() == usual.read_text()
+
+
+def test_overtakes_are_tried_on_bullet():
+    assert hotlap.overtake("overtaker", engine="bullet", trials=4).success_rate >= 0.5
+
+
+def test_fastest_is_refused_at_the_start(tmp_path):
+    with pytest.raises(hotlap.InputError, match="plans for TORCS's cars"):
+        hotlap.evolve(engine="bullet", method="fastest", out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
