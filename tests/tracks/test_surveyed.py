@@ -130,6 +130,8 @@ def test_a_model_circuit_needs_its_scale(tmp_path):
         (as_csv(RING * [1, 1, -1, 1]), "negative"),
         ("lat,lon,right,left\n" + as_csv(RING), "degrees"),
         (as_csv(RING[:9]) + "1,2,nan,3\n" + as_csv(RING[9:]), "line 10"),
+        ("#DIV/0!,2,3,3\n" + as_csv(RING), "line 1 "),
+        (as_csv(RING[:9]) + "#N/A,2,3,3\n" + as_csv(RING[9:]), "line 10"),
         (as_csv(RING * [1e4, 1e4, 1, 1]), "m long"),
     ],
 )

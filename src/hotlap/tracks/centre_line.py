@@ -20,6 +20,7 @@ _ROLES = {"x": {"x"}, "y": {"y"}, "right width": {"right", "r"}, "left width": {
 _METRES = {"mm": 0.001, "cm": 0.01, "km": 1000.0, "ft": 0.3048, "feet": 0.3048, "yd": 0.9144}
 _METRES |= {"inch": 0.0254, "inches": 0.0254, "mi": 1609.344}
 _DEGREES = {"lat", "lon", "lng", "latitude", "longitude", "deg"}
+_REMARK = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # A spreadsheet's error is none.
 _CLOSING_STEPS = 3  # The last point may be this many of the longest steps from the first.
 
 Row = tuple[int, list[str]]
@@ -78,16 +79,19 @@ def _layout(above: list[Row], first: list[str]) -> tuple[list[int], list[float]]
     return columns, [next((_METRES[w] for w in sorted(own & _METRES.keys())), 1.0) for own in words]
 
 
+def _is_data(cells: list[str]) -> bool:
+    return np.isfinite(list(map(_number, cells))).sum() > 1 and not _REMARK.match(cells[0])
+
+
 def _table(rows: list[Row]) -> Floats:
     """In metres, with a row per point."""
-    is_data = (np.isfinite(list(map(_number, cells))).sum() > 1 for _, cells in rows)
-    start = next((k for k, data in enumerate(is_data) if data and rows[k][1][0][:1] != "#"), None)
+    start = next((k for k, (_, cells) in enumerate(rows) if _is_data(cells)), None)
     if start is None:
         raise InputError("it has no rows of x, y, right width and left width")
     columns, metres = _layout(rows[:start], rows[start][1])
     table = []
     for number, cells in rows[start:]:
-        if not cells[0].startswith("#"):
+        if not _REMARK.match(cells[0]):
             table.append([_number(cells[k]) if k < len(cells) else math.nan for k in columns])
             if not all(abs(value) < 1e9 for value in table[-1]):
                 raise InputError(f"line {number} lacks a number: {', '.join(cells)!r:.60}")
