@@ -84,6 +84,13 @@ def test_a_damaged_vdrift_folder_is_refused_by_cause(tmp_path, file, damage, cau
         load_track(tmp_path)
 
 
+def test_a_folder_of_neither_game_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"has no \S+\.xml or roads\.trk"):
+        load_track(tmp_path)
+    with pytest.raises(InputError, match=r"has no \S+\.xml or \S+\.car"):
+        hotlap.load_car(tmp_path)
+
+
 def test_a_vdrift_folder_with_no_finish_line_is_warned_of(tmp_path):
     (write_vdrift_ring(tmp_path) / "track.txt").unlink()
     with pytest.warns(InputWarning, match="first patch"):

@@ -33,6 +33,14 @@ def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
     return BUILTIN_CARS | (torcs.car_files() if torcs else {})
 
 
+def _find_xml(car: StrPath, torcs_dir: StrPath | None) -> tuple[Path, Path | None]:
+    """A TORCS car's file, and TORCS's data folder."""
+    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
+    other = f"{Path(car).name}{SUFFIX}"
+    path = find_file(car, known, "car", has_torcs=torcs is not None, other=other)
+    return path, torcs.data if torcs else None
+
+
 def _with_category(path: Path, torcs_data: Path | None) -> Section:
     own = read_params(path, torcs_data)
     category = own["Car"].text("category")
@@ -116,10 +124,7 @@ def load_torcs_car(
         raise InputError(f"car: {name:.60} is in VDrift's format, and drives on --engine bullet")
     if isinstance(car, Car) and setup is None:
         return _fuelled(car, fuel)
-    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
-    data = torcs.data if torcs else None
-    wanted = car.reference if isinstance(car, Car) else car
-    path = find_file(wanted, known, "car", has_torcs=torcs is not None)
+    path, data = _find_xml(car.reference if isinstance(car, Car) else car, torcs_dir)
     params = _with_category(path, data)
     changes: Setup = {}
     if isinstance(setup, Mapping):
@@ -129,15 +134,14 @@ def load_torcs_car(
         if "Main Track" in sections:
             raise InputError(f"{setup}: this is a track, not a setup")
         params, changes = _with_setup(params, sections, setup)
-    reference = path.stem if path in known.values() else str(path.absolute())
+    is_named = path in list_cars(torcs_dir=torcs_dir).values()
+    reference = path.stem if is_named else str(path.absolute())
     return _fuelled(car_from_params(params, path.stem, reference, changes), fuel)
 
 
 def stock_params(car: Car, torcs_dir: StrPath | None) -> Section:
     """The parameters in a car's own files, with the limits that they set for a setup."""
-    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
-    path = find_file(car.reference, known, "car", has_torcs=torcs is not None)
-    return _with_category(path, torcs.data if torcs else None)
+    return _with_category(*_find_xml(car.reference, torcs_dir))
 
 
 def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:

@@ -13,14 +13,19 @@ def builtin_files(folder: Path, suffix: str = ".xml") -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
 
 
-def find_file(reference: StrPath, known: Mapping[str, Path], noun: str, *, has_torcs: bool) -> Path:
-    """A known name, a file, or a folder that holds a file of its own name."""
+def find_file(
+    reference: StrPath, known: Mapping[str, Path], noun: str, *, has_torcs: bool, other: str
+) -> Path:
+    """A known name, a file, or a folder that holds a file of its own name, or else `other`."""
     text = os.fspath(reference)
     if isinstance(reference, str) and text.strip().lower() in known:
         return known[text.strip().lower()]
     path = Path(text).expanduser()
     if text and os.path.isdir(path):  # noqa: PTH112 - this form accepts over-long names
-        return path / f"{path.resolve().name}.xml"
+        files = [path / f"{path.resolve().name}.xml", path / other]
+        if found := next(filter(os.path.exists, files), None):
+            return found
+        raise InputError(f"{path}: not a {noun}'s folder: it has no {files[0].name} or {other}")
     if text and (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
         return path
     hint = "" if has_torcs else f"; for TORCS's {noun}s, {INSTALL_HINT}"

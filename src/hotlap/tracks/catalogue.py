@@ -21,10 +21,6 @@ def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
     return BUILTIN_TRACKS | (torcs.track_files() if torcs else {})
 
 
-def _is_vdrift_folder(given: StrPath, path: Path) -> bool:
-    return Path(given).expanduser() == path.parent and (path.parent / ROADS).exists()
-
-
 def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> Track:
     """A built-in track, one of the installed TORCS's, or the one in a file or folder.
 
@@ -37,8 +33,8 @@ def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> T
     if file.lower().endswith(SUFFIXES):
         return read_centre_line(Path(file).expanduser(), scale_suffix)
     torcs, known = find_torcs(torcs_dir), list_tracks(torcs_dir=torcs_dir)
-    path = find_file(track, known, "track", has_torcs=torcs is not None)
-    if path.name in FILES or (not os.path.exists(path) and _is_vdrift_folder(track, path)):  # noqa: PTH110
+    path = find_file(track, known, "track", has_torcs=torcs is not None, other=ROADS)
+    if path.name in FILES:
         return read_vdrift_track(path.parent)
     reference = path.stem if path in known.values() else str(path.absolute())
     return read_track(path, reference, torcs.data if torcs else None)
