@@ -7,13 +7,14 @@ from typer import Argument, Option
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.output import aligned, compile_notice, report, say, table
+from hotlap.text import counted
 
 
 def _race_lines(result: "hotlap.RaceResult") -> list[str]:
     if len(result.races) == 1:
         rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "damage", "points"]]
         for f in result.races[0].finishes:
-            time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {f.laps} laps"
+            time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
             best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
             rows.append([f.position, f.driver, f.grid, time, best, f"{f.damage:.0f}", f.points])
         return table(rows)
@@ -55,7 +56,7 @@ def race(
     with compile_notice():
         result = hotlap.race(**arguments, progress=show)
     tracks = ", ".join(result.standings[0].median_points)
-    head = f"{races} x {laps} laps of {tracks}, engine {result.engine}"
+    head = f"{races} x {counted(laps, 'lap')} of {tracks}, engine {result.engine}"
     lines = [head if grid == "given" else f"{head}, seed {result.seed}", *_race_lines(result)]
     report(result, lines + [f"Replay: {result.replay}"] * bool(replay), as_json=as_json)
 

@@ -7,6 +7,7 @@ from typer import Option, Typer
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.output import compile_notice, report, say
+from hotlap.text import counted
 
 scr_app = Typer(help="Speak the Simulated Car Racing protocol.")
 
@@ -53,11 +54,13 @@ def serve(
 
     with compile_notice():
         result = hotlap.serve_scr(**arguments, ready=announce)
-    lines = [f"{result.track} in {result.car}, engine {result.engine}, {result.restarts} restarts"]
+    restarts = counted(result.restarts, "restart")
+    lines = [f"{result.track} in {result.car}, engine {result.engine}, {restarts}"]
     for client in result.clients:
         best = f", best {min(client.lap_times_s):.2f} s" if client.lap_times_s else ""
+        driven = counted(len(client.lap_times_s), "lap")
         lines.append(
-            f"Port {client.port}: {client.outcome} after {len(client.lap_times_s)} laps{best}; "
+            f"Port {client.port}: {client.outcome} after {driven}{best}; "
             f"{client.missed_ticks} missed ticks, {client.malformed_packets} malformed packets"
         )
     report(result, lines, as_json=as_json)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.output import compile_notice, note_missed_ticks, report
+from hotlap.text import counted
 
 
 def _train(
@@ -21,7 +22,7 @@ def _train(
         "drove no clean race on" if result.method == "fastest" else "did not finish two laps of"
     )
     lap = failure if result.lap_time_s is None else f"laps in {result.lap_time_s:.2f} s on"
-    length = f"{result.laps} laps" if result.laps else f"{result.generations} generations"
+    length = counted(result.laps or result.generations, "lap" if result.laps else "generation")
     lines = [
         f"The champion {lap} {result.track} ({result.car}, engine {result.engine}).",
         f"It took {length}, {result.simulated_s / 3600:.1f} simulated hours and "

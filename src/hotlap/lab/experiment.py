@@ -16,6 +16,7 @@ from hotlap.engines.torcs.program import require_program
 from hotlap.errors import InputError, did_you_mean, needs_extra
 from hotlap.online.learner import PopulationSize
 from hotlap.storage import Model, StrPath, check_output, held, validated
+from hotlap.text import counted
 from hotlap.training.settings import Generations, WorkerCount
 
 with needs_extra("lab", "experiment"):
@@ -117,8 +118,8 @@ def experiment(
             "VDrift's cars on bullet. Cells give the mean and standard deviation, and differences "
             "are significant at 5%."
         )
-        note = f"Hotlap {version('hotlap')}, {count} runs from seed {options.seed}{size}. {method}"
-        write_html(report, note, page)
+        made = f"Hotlap {version('hotlap')}, {counted(count, 'run')} from seed {options.seed}"
+        write_html(report, f"{made}{size}. {method}", page)
         write_csv(report, table)
     simulated_s, cpu_s = (round(sum(each), 3) for each in zip(*store.costs.values(), strict=True))
     return ExperimentResult(page, table, tuple(report.claims), simulated_s, cpu_s)

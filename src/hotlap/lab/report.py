@@ -22,6 +22,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 75em; margin: 2em auto;
 div { overflow-x: auto } img { max-width: 100% } p { color: #444 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { border-bottom: 1px solid #ddd; padding: .25em .7em; text-align: left }
+td:first-child { min-width: 7em }
 """
 
 # Each line's name, and its runs' curves.

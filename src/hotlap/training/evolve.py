@@ -20,6 +20,7 @@ from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s, start_run
 from hotlap.training.plan import load_plan, make_line_plan, make_plan, venues_of
 from hotlap.training.settings import MAX_MINUTES, EvolveSettings, read_config, refuse_unused
+from hotlap.training.variation import warn_unless_varied
 
 
 def evolve(
@@ -55,6 +56,7 @@ def evolve(
     values = (read_config(Path(config)) if config is not None else {}) | given
     chosen = validated(EvolveSettings, values)
     refuse_unused(chosen, values)
+    warn_unless_varied(chosen, values)
     folder = None if out is None else RunFolder(Path(out).expanduser())
     if folder:
         folder.check_unused()

@@ -1,9 +1,12 @@
 """Small changes of grip and delay, so that evolution cannot lean on the simulator's errors."""
 
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from hotlap.driving.crew import Crew
+from hotlap.errors import InputWarning
 from hotlap.training.settings import EvolveSettings
 
 # Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
@@ -32,3 +35,11 @@ class Variation:
 def variation_of(settings: EvolveSettings) -> Variation:
     on_simulator = settings.engine == "sim"
     return Variation(settings.vary_grip * on_simulator, settings.vary_delay * on_simulator)
+
+
+def warn_unless_varied(settings: EvolveSettings, given: Mapping[str, Any]) -> None:
+    """Only the simulator can be varied. `fastest` rehearses on it, whatever the engine."""
+    asked = [name for name in ("vary_grip", "vary_delay") if given.get(name)]
+    if asked and settings.engine != "sim" and settings.method != "fastest":
+        message = f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim"
+        warnings.warn(message, InputWarning, stacklevel=1)

@@ -18,6 +18,7 @@ from hotlap.errors import InputError
 from hotlap.lab.report import Claim, Report, curves_figure
 from hotlap.lab.session import Session, combinations, timed_piece
 from hotlap.lab.store import Values
+from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
 from hotlap.training.tasks import judged_lap
 
@@ -230,8 +231,8 @@ def transfer(session: Session) -> Report:
         panels[track] = lines | {COPIED: [np.full(generations, means[COPIED, "fitness"][track])]}
     figures = {"Figure 6, for every track": curves_figure(panels, online=False)}
     method = (
-        f"Each run had {generations} generations. The robot drove in TORCS, and all else on engine "
-        "bullet in the 360. Fitness is that of a standing lap, and the rest is of the lap after "
-        "it. Cells give the mean over the runs."
+        f"Each run had {counted(generations, 'generation')}. The robot drove in TORCS, and all "
+        "else on engine bullet in the 360. Fitness is that of a standing lap, and the rest is of "
+        "the lap after it. Cells give the mean over the runs."
     )
     return Report("Transfer from TORCS to Bullet", tidy, _claims(means), tables, figures, method)
