@@ -98,7 +98,7 @@ def test_users_text_stays_text_and_the_page_needs_no_other_file(run, tmp_path):
         ('[grid]\nstrategy = ["softmax", "softmux"]', "softmux"),
         ('[grid]\ntrack = ["nowhere"]', "nowhere"),
         ('test_tracks = ["nowhere"]', "nowhere"),
-        ('[settings]\nengine = "scr"', "sim or torcs"),
+        ('[settings]\nengine = "scr"', "sim, torcs or bullet"),
         ("runs = 0", "runs"),
         (f"runs = 1000\n[grid]\nslot = {list(range(10, 1000))}", "100,000 runs"),
         (f"[grid]\nslot = {list(range(10, 1000))}\nlaps = {list(range(1, 1000))}", "100,000 runs"),

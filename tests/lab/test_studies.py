@@ -47,7 +47,7 @@ def test_the_transfer_study_runs_small_and_reports(game, shared, out):
     assert all(text in page for text in ("Table V", "Figure 6", "paper 403.68"))
     assert len(rows) == 4 * 4 + 3
     assert rows["lap_s"]["copied"].notna().all()
-    assert (rows["fitness"]["adapted"] >= rows["fitness"]["copied"]).all()
+    assert (rows["fitness"]["adapted"] - rows["fitness"]["copied"] >= 0).all()
 
 
 def test_champions_can_be_tested_in_the_real_game(game, tmp_path):

@@ -28,7 +28,7 @@ def test_the_overtaker_passes_where_the_driver_collides(torcs, engine):
 
 
 def test_scr_cannot_stage_an_overtake():
-    with pytest.raises(InputError, match="engine sim or torcs"):
+    with pytest.raises(InputError, match="engine sim, torcs or bullet"):
         overtake("sample", engine="scr")
 
 

@@ -107,7 +107,7 @@ def test_offline_evolution_runs_over_scr(champion, tmp_path):
         ({"method": "offline", "laps": 5}, "laps: it is for method online"),
         ({"generations": 5}, "offline or overtaking"),
         ({"method": "offline", "strategy": "softmax"}, "scores each network once"),
-        ({"method": "overtaking", "engine": "scr"}, "engine sim or torcs"),
+        ({"method": "overtaking", "engine": "scr"}, "engine sim, torcs or bullet"),
         ({"from_driver": "mix"}, "mix of two networks"),
     ],
 )

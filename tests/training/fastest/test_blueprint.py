@@ -79,7 +79,7 @@ def test_any_shared_genes_give_a_legal_car_and_driver(blueprint, seed, size):
 @pytest.mark.filterwarnings("error")
 def test_every_stock_car_is_tuned_within_its_limits(torcs):
     track, random = load_track("hotlap-oval"), np.random.default_rng(0)
-    for name in list_cars():
+    for name in (name for name, path in list_cars().items() if path.suffix == ".xml"):
         blueprint = Blueprint(track, load_car(name), tune_setup=True)
         car = blueprint.package(random.normal(0, 30, len(blueprint.knobs)), 5.0).car
         assert load_car(name, setup=car.setup).wheels == car.wheels, name
