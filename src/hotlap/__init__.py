@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hotlap.errors import EngineError, InputError, InputWarning
     from hotlap.exports.export import export_driver
     from hotlap.exports.importing import import_driver
+    from hotlap.exports.track import ExportedTrack, export_track, generate_track
     from hotlap.lab.bench import bench
     from hotlap.lab.doctor import doctor
     from hotlap.lab.experiment import ExperimentResult, experiment
@@ -58,6 +59,7 @@ _MODULES = {
     "errors": ["EngineError", "InputError", "InputWarning"],
     "exports.export": ["export_driver"],
     "exports.importing": ["import_driver"],
+    "exports.track": ["ExportedTrack", "export_track", "generate_track"],
     "lab.bench": ["bench"],
     "lab.doctor": ["doctor"],
     "lab.experiment": ["ExperimentResult", "experiment"],
@@ -91,6 +93,7 @@ __all__ = [
     "EngineError",
     "EvolveResult",
     "ExperimentResult",
+    "ExportedTrack",
     "Game",
     "Genome",
     "InputError",
@@ -121,6 +124,8 @@ __all__ = [
     "evolve",
     "experiment",
     "export_driver",
+    "export_track",
+    "generate_track",
     "import_driver",
     "list_cars",
     "list_drivers",

@@ -6,15 +6,31 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from hotlap.errors import InputError
 
 StrPath = str | os.PathLike[str]
 MB = 1_000_000
+
+MAX_NAME = 60
+
+
+def _one_printable_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("it may hold no line breaks or control characters")
+    return text
+
+
+# Of something that a user made.
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
+    AfterValidator(_one_printable_line),
+]
 
 
 class Model(BaseModel):

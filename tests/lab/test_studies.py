@@ -20,6 +20,7 @@ EXPECTED = {
     "distances": (27, "paper 15,529"),
     "overtakes": (400, "paper 86.7"),
     "points": (15, "paper 18.5"),
+    "tracks": (5, "The raters are scripted"),
 }
 
 

@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from hotlap.cli import drivers, driving, experimenting, inspecting, racing, serving, training
+from hotlap.cli import (
+    drivers,
+    driving,
+    experimenting,
+    inspecting,
+    racing,
+    serving,
+    studio,
+    training,
+)
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -23,6 +32,8 @@ app.command()(driving.drive)
 app.command()(racing.race)
 app.command()(racing.overtake)
 app.command()(experimenting.experiment)
+app.command()(studio.web)
+app.command()(studio.worker)
 app.command()(inspecting.bench)
 app.command()(inspecting.doctor)
 app.add_typer(inspecting.car_app, name="car")

@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Argument, Typer
 
 import hotlap
-from hotlap.cli import options
+from hotlap.cli import options, tracks
 from hotlap.cli.output import aligned, compile_notice, report, say, table
 
-track_app = Typer(help="Look at tracks.")
+track_app = Typer(help="Look at tracks, make them and export them.")
 car_app = Typer(help="Look at cars.")
 
 
@@ -20,11 +20,9 @@ def track_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False
         name: (path, "built-in" if path.parent.name == "builtin" else path.parents[1].name)
         for name, path in hotlap.list_tracks(torcs_dir=torcs_dir).items()
     }
-    tracks = [
-        {"name": name, "category": kind, "path": path} for name, (path, kind) in kinds.items()
-    ]
+    rows = [{"name": name, "category": kind, "path": path} for name, (path, kind) in kinds.items()]
     report(
-        {"tracks": tracks},
+        {"tracks": rows},
         aligned({name: kind for name, (_, kind) in kinds.items()}),
         as_json=as_json,
     )
@@ -39,6 +37,10 @@ def track_info(
     """Measure a track."""
     info = hotlap.track_info(track, torcs_dir=torcs_dir)
     report(info, aligned(info), as_json=as_json)
+
+
+track_app.command()(tracks.generate)
+track_app.command()(tracks.export)
 
 
 @car_app.command("list")

@@ -10,6 +10,7 @@ from llvmlite import binding
 from hotlap.compiled.kernel import cache_folder, cache_is_writable
 from hotlap.driving.stints import available_cores
 from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Program, find_program
+from hotlap.engines.torcs.trackgen import why_no_model
 from hotlap.errors import InputError, extra_hint
 from hotlap.storage import StrPath
 from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
@@ -63,8 +64,9 @@ def _torcs(torcs_dir: StrPath | None) -> list[Check]:
                 INSTALL_HINT,
             )
         ]
+    program = find_program(torcs_dir)
     counts = f"{len(torcs.track_files())} tracks and {len(torcs.car_files())} cars in {torcs.data}"
-    return [Check("TORCS data", True, counts), _program(find_program(torcs_dir))]
+    return [Check("TORCS data", True, counts), _program(program), _trackgen(program)]
 
 
 def _program(program: Program | None) -> Check:
@@ -72,6 +74,12 @@ def _program(program: Program | None) -> Check:
         return Check("TORCS program", False, "not found; --engine torcs needs it", INSTALL_HINT)
     ok, found = program.version == VERSION, f"{program.file}, version {program.version}"
     return Check("TORCS program", ok, found, None if ok else f"install TORCS {VERSION}")
+
+
+def _trackgen(program: Program | None) -> Check:
+    if reason := why_no_model(program):
+        return Check("3D models", False, reason, "run `apt-get install torcs xvfb`")
+    return Check("3D models", True, "TORCS's trackgen can build them")
 
 
 def _robot() -> Check:
@@ -98,4 +106,5 @@ def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
         _extra("bullet", "panda3d"),
         _extra("gym", "gymnasium"),
         _extra("lab", "statsmodels"),
+        _extra("web", "fastapi"),
     ]

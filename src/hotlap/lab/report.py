@@ -57,7 +57,9 @@ def _draw_line(axes: Any, name: str, curves: Sequence[np.ndarray]) -> None:
         axes.fill_between(places, means - errors, means + errors, color=line.get_color(), alpha=0.2)
 
 
-def curves_figure(panels: Mapping[str, Lines], *, online: bool = True) -> Figure:
+def curves_figure(
+    panels: Mapping[str, Lines], *, online: bool = True, measure: str = "best fitness"
+) -> Figure:
     """Mean curves with a band of one standard error."""
     columns = min(len(panels), 2 if len(panels) in (2, 4) else 3)
     rows = -(-len(panels) // columns)
@@ -68,7 +70,7 @@ def curves_figure(panels: Mapping[str, Lines], *, online: bool = True) -> Figure
             _draw_line(axes, name, curves)
         axes.set_title(title, parse_math=False)
         axes.set_xlabel("lap" if online else "generation")
-        axes.set_ylabel("lap time (s)" if online else "best fitness")
+        axes.set_ylabel("lap time (s)" if online else measure)
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False, fontsize="small")
     return figure

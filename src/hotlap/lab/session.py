@@ -50,14 +50,14 @@ def venue_digest(venue: Venue) -> str:
     return digest(venue.engine, venue.track and _track_digest(venue.track), venue.car.model_dump())
 
 
-def _timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
+def timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
     (work,), start_s = works, cpu_clock_s()
     return [work() | {"cpu_s": round(cpu_clock_s() - start_s, 4)}]
 
 
 def timed_piece(work: Callable[..., Values], venue: Venue, *arguments: Any) -> Piece:
     key = digest(work.__name__, venue_digest(venue), arguments)
-    return Piece(key, _timed, functools.partial(work, venue, *arguments))
+    return Piece(key, timed, functools.partial(work, venue, *arguments))
 
 
 def _source_digest(plugin: object) -> str | None:
@@ -86,7 +86,7 @@ class Session:
         self.store, self.runs, self.laps, self.seed = store, runs, laps, seed
         self.test_engine, self.torcs_dir = test_engine, torcs_dir
         self.vdrift_dir = vdrift_dir
-        self._sizes = {"laps": laps, "generations": generations, "population": population}
+        self.sizes = {"laps": laps, "generations": generations, "population": population}
         self._tracks: dict[str, Track] = {}
 
     def track(self, name: str) -> Track:
@@ -113,7 +113,7 @@ class Session:
             raise InputError("method: an experiment compares networks, and `fastest` makes none")
         if chosen.engine not in ("sim", "torcs", "bullet"):
             raise InputError("engine: an experiment runs on sim, torcs or bullet")
-        changes = {name: size for name, size in self._sizes.items() if size and chosen.uses(name)}
+        changes = {name: size for name, size in self.sizes.items() if size and chosen.uses(name)}
         if chosen.engine == "bullet":
             changes["workers"] = 1  # The runs themselves are spread over the processes.
         chosen = chosen.model_copy(update=changes)

@@ -20,7 +20,11 @@ def _textures_by_use(track: Track) -> dict[str, str]:
     return textures | {segment.surface.name: _ROAD for segment in track.segments}
 
 
-def dress(params: Section, track: Track, folder: Path) -> None:
+def _has(folder: Path | None, name: str) -> bool:
+    return folder is not None and (folder / name).is_file()
+
+
+def dress(params: Section, track: Track, folder: Path | None) -> None:
     """Give bare surfaces a texture, and forget the landscape files that `folder` lacks."""
     prefix = "Surfaces" if params["Header"].number("version", 0.0) >= 4 else "Surfaces/List"
     surfaces = params.ensure(prefix)
@@ -35,7 +39,7 @@ def dress(params: Section, track: Track, folder: Path) -> None:
     # trackgen crashes with no track step.
     terrain.update({key: terrain.number(key, 0.0) or usual for key, usual in _STEPS_M.items()})
     for key in ("relief file", "elevation map"):
-        if not (folder / terrain.text(key)).is_file():
+        if not _has(folder, terrain.text(key)):
             terrain.values.pop(key, None)
     maps = terrain["Object Maps"].children
-    maps[:] = [each for each in maps if (folder / each.text("object map")).is_file()]
+    maps[:] = [each for each in maps if _has(folder, each.text("object map"))]

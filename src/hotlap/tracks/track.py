@@ -126,7 +126,7 @@ class Track:
     length_m: float
     segments: tuple[Segment, ...] = field(repr=False)
     grid: Grid = field(repr=False)
-    is_surveyed: bool = False  # Fitted to points, so TORCS has no file of it.
+    is_surveyed: bool = False  # Fitted to points or bred, so TORCS has no file of it.
 
     @property
     def width_m(self) -> float:

@@ -11,9 +11,7 @@ from hotlap.engines.torcs.stock import StockRobot
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.torcs_files.writer import write_params
-from hotlap.tracks.catalogue import list_tracks
-from hotlap.tracks.torcs_looks import dress
-from hotlap.tracks.torcs_writer import track_params
+from hotlap.tracks.torcs_folder import folder_contents, source_file
 from hotlap.tracks.track import Grid, Track
 
 MODULE = "hotlap"
@@ -36,6 +34,7 @@ class Stage:
         self.program = program
         self.local, self.libraries, self.data = root / "local", root / "lib", root / "data"
         self.race_file = self.local / "race.xml"
+        self.own_track = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK / f"{OWN_TRACK}.xml"
         self.lacks_model = False
         shutil.copytree(
             program.data / "config", self.local / "config", copy_function=shutil.copyfile
@@ -86,22 +85,16 @@ class Stage:
         """TORCS reads its own tracks itself. Others are written afresh, since it is stricter about
         letter case and entities' paths than Hotlap, and crashes on what it cannot read."""
         data = self.program.data
-        file = list_tracks(torcs_dir=data).get(track.reference.lower(), Path(track.reference))
-        if file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name:
+        file = source_file(track, data)
+        is_stock = file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name
+        if is_stock and not track.is_surveyed:
             return file.parents[1].name, file.stem
-        folder = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK
-        params = track_params(track) if track.is_surveyed else read_params(file, data)
-        model = params["Graphic"].text("3d description", f"{file.stem}.ac")
-        self.lacks_model = not (file.parent / model).is_file()
-        if self.lacks_model:
-            model = f"{OWN_TRACK}.ac"
-            dress(params, track, file.parent if file.stem == file.parent.name else folder)
-        params.update({"Header/category": OWN_CATEGORY, "Graphic/3d description": model})
-        write_params(params, folder / f"{OWN_TRACK}.xml")
-        if file.stem == file.parent.name:
+        params, scenery, self.lacks_model = folder_contents(track, OWN_CATEGORY, OWN_TRACK, data)
+        write_params(params, self.own_track)
+        if scenery:
             # A model built here must not be written through a link to the user's own files.
-            built = [path.name for path in file.parent.glob(f"{OWN_TRACK}*.ac") if self.lacks_model]
-            _link_contents(file.parent, folder, built)
+            built = [path.name for path in scenery.glob(f"{OWN_TRACK}*.ac") if self.lacks_model]
+            _link_contents(scenery, self.own_track.parent, built)
         return OWN_CATEGORY, OWN_TRACK
 
     def _stage_car(self, car: Car, index: int) -> str:

@@ -1,38 +1,18 @@
 """What the 3D game needs beyond a headless race."""
 
 import os
-import subprocess
 from xml.etree import ElementTree
 
-from hotlap.engines.torcs.stage import MODULE, OWN_CATEGORY, OWN_TRACK, Stage
-from hotlap.errors import EngineError, InputError
+from hotlap.engines.torcs.stage import MODULE, Stage
+from hotlap.engines.torcs.trackgen import build_model
+from hotlap.errors import InputError
 
 _SIZE = {"x": "1024", "y": "640"}
-_TRACKGEN_TIMEOUT_S = 300
 
 
 def require_display() -> None:
     if not os.environ.get("DISPLAY"):
         raise InputError("window: there is no display; set DISPLAY, or use `xvfb-run`")
-
-
-def _build_model(stage: Stage) -> None:
-    trackgen = stage.program.libraries / "trackgen-bin"
-    command = [trackgen, "-L", stage.libraries, "-c", OWN_CATEGORY, "-n", OWN_TRACK, "-a"]
-    try:
-        subprocess.run(
-            list(map(str, command)),
-            cwd=stage.data,
-            env=stage.program.environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TRACKGEN_TIMEOUT_S,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        raise EngineError(
-            "the track has no 3D model, and TORCS's trackgen failed to build one; is DISPLAY right?"
-        ) from None
 
 
 def _follow_from_behind(stage: Stage) -> None:
@@ -57,7 +37,7 @@ def prepare_window(stage: Stage) -> dict[str, str]:
     _size_window(stage)
     _follow_from_behind(stage)
     if stage.lacks_model:
-        _build_model(stage)
+        build_model(stage.program, stage.own_track)
     # From TORCS's working folder, because LD_PRELOAD cannot hold a path with a space in it.
     robot = f"../{stage.libraries.name}/drivers/{MODULE}/{MODULE}.so"
     return {"LD_PRELOAD": robot, "HOTLAP_RACE": str(stage.race_file)}

@@ -1,0 +1,1 @@
+"""Track genotypes and their genetic algorithm."""

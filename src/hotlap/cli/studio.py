@@ -1,0 +1,69 @@
+"""`hotlap web` and `hotlap worker`."""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from hotlap.cli import options
+from hotlap.cli.output import compile_notice, say
+from hotlap.errors import needs_extra
+
+_Data = Annotated[
+    str | None,
+    Option(metavar="DIR", help="For the database and the queue. Default: your data folder."),
+]
+_Database = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        envvar="HOTLAP_DATABASE",
+        help="postgresql://USER@HOST/NAME. Default: SQLite, in the data folder.",
+    ),
+]
+_Queue = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        envvar="HOTLAP_QUEUE",
+        help="redis://HOST:PORT/NUMBER, which `hotlap worker` must then serve. Default: SQLite.",
+    ),
+]
+
+
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
+def web(
+    host: Annotated[str | None, Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
+    port: Annotated[int | None, Option(metavar="N", help="0 is any. Default: 8000.")] = None,
+    data: _Data = None,
+    database: _Database = None,
+    queue: _Queue = None,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="Its address, when it is behind a proxy.")
+    ] = None,
+    shared_size: Annotated[
+        int | None, Option(metavar="N", help="Tracks in the shared population. Default: 60.")
+    ] = None,
+    shared_votes: Annotated[
+        int | None, Option(metavar="N", help="Votes that bring its next generation. Default: 60.")
+    ] = None,
+    torcs_dir: options.TorcsDir = None,
+) -> None:
+    """Start the track studio, to breed circuits in a browser."""
+    given = _given(locals())
+    with needs_extra("web", "web"):
+        from hotlap.web.server import serve
+    serve(given, lambda url: say(f"The studio is at {url} until Ctrl-C."))
+
+
+def worker(data: _Data = None, database: _Database = None, queue: _Queue = None) -> None:
+    """Breed and test-drive tracks for a studio, which may be on another machine."""
+    given = _given(locals())
+    with needs_extra("web", "worker"):
+        from hotlap.storage import validated
+        from hotlap.studio.settings import StudioSettings
+        from hotlap.studio.worker import run_worker
+    with compile_notice():
+        run_worker(validated(StudioSettings, given), lambda: say("Waiting for work, until Ctrl-C."))

@@ -1,0 +1,173 @@
+"""Tracks for other programs: a folder of TORCS's or VDrift's, or a centre line."""
+
+import os
+import re
+import shutil
+import unicodedata
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
+
+import numpy as np
+from matplotlib.figure import Figure
+from pydantic import BeforeValidator
+
+from hotlap.breeding.algorithm import random_individual
+from hotlap.driving.venue import any_case
+from hotlap.engines.torcs.program import find_program
+from hotlap.engines.torcs.trackgen import build_model, why_no_model
+from hotlap.errors import InputError, InputWarning
+from hotlap.online.learner import Seed
+from hotlap.storage import Model, Name, StrPath, validated
+from hotlap.torcs_files.install import find_torcs
+from hotlap.torcs_files.writer import write_params
+from hotlap.tracks.catalogue import list_tracks, load_track
+from hotlap.tracks.point_writers import write_centre_line, write_vdrift_track
+from hotlap.tracks.torcs_folder import folder_contents
+from hotlap.tracks.track import Track
+
+TrackFormat = Literal["torcs", "vdrift", "csv"]
+_CATEGORY = "road"
+_MAX_STEM = 40
+_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # No file on Windows has these names.
+
+
+class _Options(Model):
+    format: Annotated[TrackFormat, BeforeValidator(any_case)] = "torcs"
+    name: Name | None = None
+    seed: Seed | None = None
+
+
+@dataclass(frozen=True)
+class ExportedTrack:
+    path: Path  # What `load_track` takes.
+    length_m: float
+    has_model: bool  # The 3D game needs one. A race with no window does not.
+    installed: Path | None
+
+
+def file_stem(name: str) -> str:
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    stem = "-".join(re.findall("[a-z0-9_]+", plain))[:_MAX_STEM].strip("-") or "track"
+    return f"{stem}-track" if _DEVICES.fullmatch(stem) else stem
+
+
+def _draw_map(track: Track, path: Path) -> None:
+    """For the game's menu of tracks."""
+    figure = Figure(figsize=(5.12, 5.12))
+    axes, pose = figure.add_axes((0, 0, 1, 1)), track.pose_at(np.linspace(0, track.length_m, 800))
+    axes.plot(pose.x_m, pose.y_m, color="white", linewidth=5)
+    axes.set_aspect("equal", "datalim")
+    axes.set_axis_off()
+    figure.savefig(path, dpi=100, transparent=True)
+
+
+def _write_torcs(track: Track, title: str, folder: Path, torcs_dir: StrPath | None) -> bool:
+    """`folder` is DATA/tracks/CATEGORY/NAME in a scratch data folder. Says if it has a model."""
+    torcs, program, name = find_torcs(torcs_dir), find_program(torcs_dir), folder.name
+    data = torcs.data if torcs else None
+    params, scenery, lacks_model = folder_contents(track, _CATEGORY, name, data)
+    if params.missing_files:
+        raise InputError(f"{track.name}: it includes files of TORCS's, which is not installed")
+    folder.mkdir(parents=True)
+    for file in scenery.iterdir() if scenery else ():
+        if file.is_file() and file.name != f"{file.parent.name}.xml":
+            shutil.copyfile(file, folder / file.name)
+    header = params.ensure("Header")
+    header.update(
+        {key: header.text(key) or "Made with Hotlap" for key in ("author", "description")}
+    )
+    header.update({"name": title})
+    write_params(params, folder / f"{name}.xml")
+    if not (folder / f"{name}.png").exists():
+        _draw_map(track, folder / f"{name}.png")
+    if not lacks_model or why_no_model(program):
+        return not lacks_model
+    assert program
+    (folder.parents[2] / "data").symlink_to(program.data / "data")
+    build_model(program, folder / f"{name}.xml")
+    for part in ("trk", "msh"):
+        (folder / f"{name}-{part}.ac").unlink(missing_ok=True)
+    return True
+
+
+def _place(source: Path, target: Path) -> None:
+    """Copy under another name first, so that a failure leaves no half of a track."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=target.parent) as drafts:
+        draft = Path(drafts) / target.name
+        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, draft)
+        draft.rename(target)
+
+
+def _place_in_game(stem: str, track_format: str, torcs_dir: StrPath | None) -> Path:
+    if track_format != "torcs":
+        raise InputError(f"install: it is for the format torcs, not {track_format}")
+    program = find_program(torcs_dir)
+    if reason := why_no_model(program):
+        raise InputError(f"install: the game needs a 3D model, and {reason}")
+    assert program
+    if stem in list_tracks(torcs_dir=torcs_dir):
+        raise InputError(f"install: there is a track named {stem} already; give another name")
+    return program.data / "tracks" / _CATEGORY / stem
+
+
+def _check_free(target: Path) -> None:
+    if os.path.lexists(target):
+        raise InputError(f"{target} exists; choose another name or folder")
+    above = next(each for each in target.absolute().parents if os.path.lexists(each))
+    if not (above.is_dir() and os.access(above, os.W_OK)):
+        raise InputError(f"{above} is not a folder that you may write to")
+
+
+def generate_track(seed: int | None = None) -> Track:
+    """A random circuit, as in a first generation of the studio. Export it to keep it."""
+    seed = validated(_Options, {"seed": seed}).seed
+    seed = int(np.random.default_rng().integers(1_000_000)) if seed is None else seed
+    layout = random_individual(np.random.default_rng(seed)).layout
+    return layout.track(f"circuit-{seed}", f"Circuit {seed}")
+
+
+def write_track(
+    track: Track, title: str, stem: str, track_format: str, root: Path, torcs_dir: StrPath | None
+) -> tuple[Path, bool]:
+    """Write it somewhere in the empty folder `root`. Returns where, and if it has a 3D model."""
+    if track_format == "torcs":
+        folder = root / "tracks" / _CATEGORY / stem
+        return folder, _write_torcs(track, title, folder, torcs_dir)
+    path = root / (f"{stem}.csv" if track_format == "csv" else stem)
+    (write_centre_line if track_format == "csv" else write_vdrift_track)(track, path)
+    return path, False
+
+
+def export_track(
+    track: StrPath | Track,
+    out: StrPath = ".",
+    *,
+    format: str = "torcs",
+    name: str | None = None,
+    install: bool = False,
+    torcs_dir: StrPath | None = None,
+) -> ExportedTrack:
+    """Write a track into the folder `out`, in the format `torcs`, `vdrift` or `csv`.
+
+    `install` also puts it in the installed TORCS. Nothing is overwritten.
+    """
+    options = validated(_Options, {"format": format, "name": name})
+    track = load_track(track, torcs_dir=torcs_dir)
+    title, stem = options.name or track.title, file_stem(options.name or track.name)
+    path = Path(out).expanduser() / (f"{stem}.csv" if options.format == "csv" else stem)
+    installed = _place_in_game(stem, options.format, torcs_dir) if install else None
+    targets = list(filter(None, (path, installed)))
+    for target in targets:
+        _check_free(target)
+    with TemporaryDirectory() as root:
+        written, has_model = write_track(track, title, stem, options.format, Path(root), torcs_dir)
+        for target in {each.resolve() for each in targets}:
+            _place(written, target)
+    if options.format == "torcs" and not has_model:
+        message = f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}"
+        warnings.warn(message, InputWarning, stacklevel=1)
+    return ExportedTrack(path, round(track.length_m, 3), has_model, installed)

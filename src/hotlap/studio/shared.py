@@ -1,0 +1,127 @@
+"""Multi-user mode: one large population, which everybody's votes drive on."""
+
+import functools
+import time
+from dataclasses import replace
+
+import numpy as np
+from sqlalchemy import bindparam, func, select, update
+
+from hotlap.breeding.algorithm import BEST, WORST, representatives
+from hotlap.studio.cards import Card, Sheet, newest, sheet_of
+from hotlap.studio.database import Database
+from hotlap.studio.designs import from_design
+from hotlap.studio.orders import Orders
+from hotlap.studio.settings import StudioSettings
+from hotlap.studio.tables import (
+    EVOLVED,
+    FAILED,
+    PENDING,
+    RANDOM,
+    READY,
+    BredTrack,
+    Generation,
+    Population,
+    Vote,
+)
+
+SAMPLE = 20
+_HALL, _CANDIDATES = 12, 60
+_PRIOR_VOTES = 2  # Of a middling score, so that one like does not outrank nine of ten.
+_RETRY_S = 60.0
+_VOTES_IN = (
+    select(func.count())
+    .select_from(Vote)
+    .join(BredTrack)
+    .where(BredTrack.generation_id == bindparam("id"))
+)
+
+
+class SharedPopulation:
+    def __init__(self, settings: StudioSettings, database: Database, orders: Orders) -> None:
+        self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
+        self._shown = functools.lru_cache(64)(self._shown_ids)
+        self._ordered = 0  # The highest number that this process knows to be on order.
+        made = database.insert(Population).values(
+            is_shared=True,
+            name="The shared population",
+            size=settings.shared_size,
+            selection="truncation",
+            scoring="like",
+            created_s=time.time(),
+        )
+        made = made.on_conflict_do_update(
+            index_elements=[Population.is_shared], set_={"size": settings.shared_size}
+        )
+        with database.writing() as session:
+            self.id: int = session.execute(made.returning(Population.id)).scalar_one()
+            order = orders.place(session, self.id, 1, RANDOM)
+        orders.ring(order)
+
+    def _shown_ids(self, generation_id: int) -> list[int]:
+        shown = select(BredTrack.id).where(
+            BredTrack.generation_id == generation_id, BredTrack.shown_as == BredTrack.position
+        )
+        with self._database.reading() as session:
+            return list(session.scalars(shown.order_by(BredTrack.id)))
+
+    def sample(self, generation_id: int, seed: int, visitor_id: int) -> list[int]:
+        """The tracks of a finished generation that a visitor may vote on. It never changes."""
+        rng = np.random.default_rng([seed, visitor_id])
+        return rng.permutation(self._shown(generation_id))[:SAMPLE].tolist()
+
+    def sheet(self, visitor_id: int) -> Sheet:
+        with self._database.reading() as session:
+            sheet = sheet_of(session, session.get_one(Population, self.id), visitor_id)
+        if sheet.shown is None:
+            return sheet
+        cards = {card.track.id: card for card in sheet.cards}
+        chosen = self.sample(sheet.shown.id, sheet.shown.seed, visitor_id)
+        return replace(sheet, cards=[cards[track_id] for track_id in chosen])
+
+    def latest(self) -> Generation:
+        with self._database.reading() as session:
+            latest = newest(session, self.id)
+        assert latest
+        return latest
+
+    def votes_in(self, generation_id: int) -> int:
+        with self._database.engine.connect() as connection:
+            return connection.execute(_VOTES_IN, {"id": generation_id}).scalar_one()
+
+    def move_on_from(self, generation_id: int, number: int) -> None:
+        """Call it after a vote's commit: then the last of any that race sees them all."""
+        if number >= self._ordered and self.votes_in(generation_id) >= self.votes_needed:
+            with self._database.writing() as session:
+                order = self._orders.place(session, self.id, number + 1, EVOLVED)
+            self._ordered = number + 1
+            self._orders.ring(order)
+
+    def catch_up(self) -> None:
+        """After a server died between a vote and its order, or a worker failed."""
+        latest = self.latest()
+        if latest.state == READY:
+            self.move_on_from(latest.id, latest.number)
+        elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
+            failed = update(Generation).where(
+                Generation.id == latest.id, Generation.state == FAILED
+            )
+            with self._database.writing() as session:
+                session.execute(failed.values(state=PENDING, attempts=0))
+
+    def hall_of_fame(self) -> list[Card]:
+        """The best-liked tracks of all generations, with near-duplicates shown as one."""
+        votes, total = func.count(Vote.score), func.sum(Vote.score)
+        middle = (WORST + BEST) / 2
+        merit = (total + _PRIOR_VOTES * middle) / (votes + _PRIOR_VOTES)
+        best = select(BredTrack, votes, total).join(Vote).join(Generation)
+        best = best.where(Generation.population_id == self.id).group_by(BredTrack.id)
+        best = best.having(merit > middle).order_by(merit.desc(), BredTrack.id.desc())
+        with self._database.reading() as session:
+            rows = session.execute(best.limit(_CANDIDATES)).all()
+        shown = representatives([from_design(track.design).layout for track, _, _ in rows])
+        return [
+            Card(track, mean_score=summed / count, votes=count)
+            for k, (track, count, summed) in enumerate(rows)
+            if shown[k] == k
+        ][:_HALL]

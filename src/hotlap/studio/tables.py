@@ -1,0 +1,104 @@
+"""The studio's tables. A change here needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+PENDING, READY, FAILED = "pending", "ready", "failed"
+RANDOM, EVOLVED, SIMILAR = "random", "evolved", "similar"
+# Without it, SQLite gives a deleted row's number, and so its address, to the next one.
+_FRESH_IDS = {"sqlite_autoincrement": True}
+
+
+def _part_of(column: str, **options: Any) -> Any:
+    return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
+
+
+class Table(DeclarativeBase):
+    # SQLite's migrations can change only constraints that have names.
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map = {float: Double, dict[str, Any]: JSON}  # noqa: RUF012
+
+
+class Visitor(Table):
+    """Anonymous until it has a name. Times are in seconds since 1970."""
+
+    __tablename__, __table_args__ = "visitors", _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str | None]
+    folded_name: Mapped[str | None] = mapped_column(unique=True)
+    password_hash: Mapped[str | None]
+    created_s: Mapped[float]
+
+
+class Login(Table):
+    __tablename__ = "logins"
+
+    token_hash: Mapped[str] = mapped_column(primary_key=True)
+    visitor_id: Mapped[int] = _part_of("visitors.id", index=True)
+    expires_s: Mapped[float]
+
+
+class Population(Table):
+    __tablename__, __table_args__ = "populations", _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    owner_id: Mapped[int | None] = _part_of("visitors.id", index=True)
+    # True or null, so that there can be only one.
+    is_shared: Mapped[bool | None] = mapped_column(unique=True)
+    name: Mapped[str]
+    size: Mapped[int]
+    selection: Mapped[str]
+    scoring: Mapped[str]
+    created_s: Mapped[float]
+
+
+class Generation(Table):
+    """Its row is made first, as the order for a worker."""
+
+    __tablename__ = "generations"
+    __table_args__ = UniqueConstraint("population_id", "number"), _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    population_id: Mapped[int] = _part_of("populations.id")
+    number: Mapped[int]
+    kind: Mapped[str]
+    model: Mapped[dict[str, Any] | None]  # The design that a similar one is to be like.
+    seed: Mapped[int] = mapped_column(BigInteger)
+    state: Mapped[str] = mapped_column(index=True)
+    attempts: Mapped[int]
+    touched_s: Mapped[float]  # When it was last queued, begun or ended.
+
+
+class BredTrack(Table):
+    __tablename__ = "tracks"
+    __table_args__ = UniqueConstraint("generation_id", "position"), _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    generation_id: Mapped[int] = _part_of("generations.id")
+    position: Mapped[int]
+    shown_as: Mapped[int]  # The position of its representative among near-duplicates.
+    # Genes and layout both, so that a track outlasts a change of the mapping.
+    design: Mapped[dict[str, Any]]
+    length_m: Mapped[float]
+    turns: Mapped[int]
+    lap_time_s: Mapped[float | None]
+    outline: Mapped[dict[str, Any]]  # Lists of x_m, y_m and speed_kmh along the lap.
+
+
+class Vote(Table):
+    __tablename__ = "votes"
+
+    track_id: Mapped[int] = _part_of("tracks.id", primary_key=True)
+    visitor_id: Mapped[int] = _part_of("visitors.id", primary_key=True, index=True)
+    score: Mapped[int]
+    cast_s: Mapped[float]

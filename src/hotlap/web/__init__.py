@@ -1,0 +1,1 @@
+"""The studio in a browser: a thin adapter over `studio`."""

@@ -1,0 +1,98 @@
+"""Putting the application together, and serving it."""
+
+import ipaddress
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import uvicorn
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+from pydantic import Field, HttpUrl
+
+from hotlap.errors import InputError
+from hotlap.storage import validated
+from hotlap.studio.caretaker import cared_for
+from hotlap.studio.settings import StudioSettings
+from hotlap.studio.studio import Studio
+from hotlap.torcs_files.install import find_torcs
+from hotlap.web import accounts, populations, tracks
+from hotlap.web.failures import explain_failures
+from hotlap.web.guard import Guard
+
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+# More would only wait for Python's lock and the database, and out of turn.
+_THREADS = 4
+_LAST_REQUESTS_S = 5
+
+
+class WebSettings(StudioSettings):
+    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    public_url: HttpUrl | None = None
+    torcs_dir: str | None = None
+
+
+@asynccontextmanager
+async def _threads(app: FastAPI) -> AsyncIterator[None]:
+    to_thread.current_default_thread_limiter().total_tokens = _THREADS
+    app.state.packing = CapacityLimiter(1)
+    yield
+
+
+def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) -> FastAPI:
+    app, public = FastAPI(openapi_url=None, lifespan=_threads), settings.public_url
+    app.state.studio, app.state.torcs_dir = studio, settings.torcs_dir
+    app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
+    app.state.is_https = public is not None and public.scheme == "https"
+    for module in (tracks, populations, accounts):
+        app.include_router(module.router)
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    explain_failures(app)
+    hosts = [*_LOCAL_NAMES, settings.host.lower()] if is_local or public else []
+    hosts += [str(public.host).strip("[]")] if public else []
+    app.add_middleware(
+        Guard, hosts=hosts, public_origin=str(public).rstrip("/") if public else None
+    )
+    return app
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, TypeError) as error:
+        reason = getattr(error, "strerror", None) or str(error)
+        raise InputError(
+            f"cannot listen on {host:.80}, port {port}: {reason.split(' (')[0]}"
+        ) from None
+    # Connections inherit it. Without it, an answer's body waits 40 ms for its head to be heard.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
+    """Until Ctrl-C. `on_ready` is told the address."""
+    settings = validated(WebSettings, given)
+    if settings.public_url and settings.public_url.path != "/":
+        raise InputError("public_url: the studio needs a host's root, not a path under it")
+    find_torcs(settings.torcs_dir)
+    own = StudioSettings(**{name: getattr(settings, name) for name in StudioSettings.model_fields})
+    with _listen(settings.host, settings.port) as listener:
+        address, port = listener.getsockname()[:2]
+        studio = Studio(own)
+        config = uvicorn.Config(
+            make_app(studio, settings, is_local=ipaddress.ip_address(address).is_loopback),
+            log_level="warning",
+            proxy_headers=settings.public_url is not None,
+            timeout_graceful_shutdown=_LAST_REQUESTS_S,
+            ws="none",
+        )
+        with closing(studio.database), cared_for(studio, own), suppress(KeyboardInterrupt):
+            on_ready(f"http://{f'[{address}]' if ':' in address else address}:{port}")
+            uvicorn.Server(config).run([listener])

@@ -1,0 +1,96 @@
+"""One request: who made it, how often they may, and how to answer them."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import fastapi
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from limits import parse
+
+from hotlap.studio.accounts import LOGIN_S, Identity
+from hotlap.studio.refusals import LimitError
+from hotlap.studio.studio import Studio
+from hotlap.text import counted
+from hotlap.web import drawing
+
+COOKIE = "hotlap"
+NOBODY = 0  # No visitor has this id.
+# Those by address leave room for a class behind one router.
+RATES = {
+    "new visitors": parse("300 per hour"),
+    "logins": parse("100 per 5 minutes"),
+    "tries at this name": parse("10 per 5 minutes"),
+    "logins to this name": parse("100 per hour"),
+    "votes": parse("600 per minute"),
+    "new generations": parse("60 per minute"),
+    "downloads": parse("60 per minute"),
+}
+Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals.update(counted=counted, drawing=drawing)
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.studio: Studio = request.app.state.studio
+        self.token = request.cookies.get(COOKIE, "")
+        self.address = request.client.host if request.client else ""
+
+    @property
+    def identity(self) -> Identity | None:
+        state = self.request.state
+        if not hasattr(state, "identity"):
+            state.identity = self.studio.accounts.identify(self.token) if self.token else None
+        return state.identity
+
+    @property
+    def visitor_id(self) -> int:
+        return self.identity.id if self.identity else NOBODY
+
+    def admit(self) -> int:
+        """The visitor's id. One who has none becomes a guest."""
+        if self.identity is None:
+            self.limit("new visitors", self.address)
+            state = self.request.state
+            state.identity, state.new_token = self.studio.accounts.admit_guest()
+        return self.visitor_id
+
+    def limit(self, action: str, *who: object) -> None:
+        if not self.request.app.state.limiter.hit(RATES[action], action, *map(str, who)):
+            raise LimitError(f"Too many {action}: the limit is {RATES[action]}. Wait a little.")
+
+    def _with_cookie(self, response: Response, token: str | None = None) -> Response:
+        """An empty token ends the login."""
+        token = getattr(self.request.state, "new_token", None) if token is None else token
+        if token is not None:
+            secure, age_s = self.request.app.state.is_https, LOGIN_S if token else 0
+            response.set_cookie(COOKIE, token, age_s, secure=secure, httponly=True, samesite="lax")
+        return response
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        values = {"path": self.request.url.path} | values
+        if "identity" not in values:
+            values["identity"] = self.identity
+        text = _TEMPLATES.get_template(f"{template}.html").render(values)
+        return self._with_cookie(HTMLResponse(text, status))
+
+    def go_to(self, path: str, token: str | None = None) -> Response:
+        return self._with_cookie(RedirectResponse(path, 303), token)
+
+
+async def _visit(request: Request) -> Visit:
+    return Visit(request)
+
+
+ThisVisit = Annotated[Visit, Depends(_visit)]
