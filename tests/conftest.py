@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from places import SHARED
 from searches import search
+from services import fresh_database, postgres_server, redis_server
 
 import hotlap
 from hotlap.engines.torcs.program import require_program
@@ -87,3 +88,23 @@ def line_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def champion(oval_run):
     return hotlap.load_driver(oval_run.champion)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with redis_server(tmp_path) as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    """The URL of an empty one, or None for the default."""
+    if request.param == "postgresql":
+        return fresh_database(request.getfixturevalue("postgres"))
+    return None

@@ -41,7 +41,9 @@ def tracks_on(page):
 
 
 def scores_on(page):
-    return {int(k): int(s) for k, s in re.findall(r'data-track="(\d+)" data-score="(\d)', page.text)}
+    return {
+        int(k): int(s) for k, s in re.findall(r'data-track="(\d+)" data-score="(\d)', page.text)
+    }
 
 
 class Visitor(httpx.Client):

@@ -18,7 +18,7 @@ SCORES: dict[str, tuple[int, ...]] = {"like": (WORST, BEST), "rank": (1, 2, 3, 4
 
 SMALL_POPULATION, _FRESH_SHARE = 50, 0.1
 _TOURNAMENT, _TRUNCATED_SHARE, _CROSSOVER_CHANCE = 3, 0.3, 0.5
-TWIN_M, _NICHE_M, _NICHE_SHARE = 35.0, 120.0, 0.15
+TWIN_M, _NICHE_M, _NICHE_SHARE = 50.0, 120.0, 0.15
 _TRIES = 200  # For one child, after which a fresh track takes its place.
 
 

@@ -24,7 +24,7 @@ from hotlap.studio.database import Database
 from hotlap.studio.settings import StudioSettings
 from hotlap.studio.tables import PENDING, Generation
 
-_LOST_AFTER_S = 15.0
+_LOST_AFTER_S, _PATIENCE = 15.0, 20
 _REDIS_WAIT_S = 5
 _QUEUE_ERRORS = (RedisError, sqlite3.Error)
 _log = logging.getLogger(__name__)
@@ -100,9 +100,8 @@ class Orders:
             _log.warning("The queue is down, so a generation must wait: %s", error)
 
     def ring_again(self, idle_s: float = _LOST_AFTER_S) -> None:
-        """For orders that nobody has touched of late, though the queue is empty."""
-        if self.queue.pending_count():
-            return
+        """For orders that nobody has touched of late. Behind a queue they are given longer."""
+        idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
         lost = update(Generation).where(
             Generation.state == PENDING, Generation.touched_s <= now_s - idle_s

@@ -32,7 +32,7 @@ MAX_OWN_ORDERS, MAX_ORDERS = 3, 200
 FAVOURITES_PER_PAGE, _LIKED = 48, 4
 
 
-class Choices(Model):
+class Choices(Model, defer_build=False):
     name: Name = "My circuits"
     size: Annotated[int, Field(ge=MIN_SIZE, le=MAX_SIZE)] = 20
     selection: Selection = "truncation"
@@ -161,6 +161,7 @@ class PrivatePopulations:
             population = _owned(session, visitor_id, population_id)
             rows = session.execute(
                 select(Generation, func.count(Vote.score), func.avg(Vote.score))
+                .select_from(Generation)
                 .outerjoin(BredTrack)
                 .outerjoin(Vote)
                 .where(Generation.population_id == population_id)

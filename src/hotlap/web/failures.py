@@ -37,18 +37,18 @@ def _explained(error: Exception) -> tuple[int, str]:
     _log.warning("A request failed: %s", getattr(error, "orig", error))
     if isinstance(error, OperationalError):
         return 503, "The database does not answer. Try again in a moment."
-    return 500, str(error)
+    return 500, str(error) if isinstance(error, EngineError) else "The studio has a fault."
 
 
 def _answer(request: Request, error: Exception) -> Response:
     status, message = _explained(error)
     if "application/json" in request.headers.get("accept", ""):
         return JSONResponse({"error": message}, status)
-    nobody = {"identity": None} if status == 503 else {}
+    nobody = {"identity": None} if status >= 500 else {}
     return Visit(request).page("failure", status, message=message, **nobody)
 
 
 def explain_failures(app: FastAPI) -> None:
     refusals = InputError, HTTPException, RequestValidationError
-    for kind in (*refusals, EngineError, IntegrityError, OperationalError):
+    for kind in (*refusals, EngineError, IntegrityError, OperationalError, Exception):
         app.add_exception_handler(kind, _answer)

@@ -41,7 +41,6 @@ class WebSettings(StudioSettings):
 @asynccontextmanager
 async def _threads(app: FastAPI) -> AsyncIterator[None]:
     to_thread.current_default_thread_limiter().total_tokens = _THREADS
-    app.state.packing = CapacityLimiter(1)
     yield
 
 
@@ -49,6 +48,7 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app, public = FastAPI(openapi_url=None, lifespan=_threads), settings.public_url
     app.state.studio, app.state.torcs_dir = studio, settings.torcs_dir
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
+    app.state.packing = CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"
     for module in (tracks, populations, accounts):
         app.include_router(module.router)

@@ -24,7 +24,7 @@ router = APIRouter()
 MAX_WAITING_DOWNLOADS = 20
 
 
-class _Download(Model):
+class _Download(Model, defer_build=False):
     format: TrackFormat = "torcs"
     name: Name | None = None
 

@@ -1,0 +1,76 @@
+"""Private PostgreSQL and Redis servers, on loopback."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psycopg
+import pytest
+from processes import wait_for
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def _started(command, is_up, **options):
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), **quiet, **options) as server:
+        try:
+            wait_for(is_up)
+            yield
+        finally:
+            server.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def postgres_server():
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=0
+    )
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    programs, port = Path(found).resolve().parent, _free_port()
+    with TemporaryDirectory() as folder:
+        # It refuses to run as root.
+        how = {"cwd": folder, "user": "nobody" if os.geteuid() == 0 else None}
+        shutil.chown(folder, how["user"] or os.geteuid())
+        initdb = [programs / "initdb", "-D", "data", "-U", "hotlap", "-E", "UTF8", "--no-sync"]
+        subprocess.run([*initdb, "--no-locale"], check=True, capture_output=True, **how)
+        place = ["-h", "127.0.0.1", "-p", str(port)]
+
+        def is_up():
+            return subprocess.call([programs / "pg_isready", "-q", *place]) == 0
+
+        with _started([programs / "postgres", "-D", "data", "-k", "", *place], is_up, **how):
+            yield f"postgresql://hotlap@127.0.0.1:{port}"
+
+
+def fresh_database(server_url):
+    name = f"studio_{secrets.token_hex(4)}"
+    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
+        connection.execute(f"create database {name}")
+    return f"{server_url}/{name}"
+
+
+@contextmanager
+def redis_server(folder):
+    if not shutil.which("redis-server"):
+        pytest.skip("Redis is not installed")
+    port = _free_port()
+
+    def is_up():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    with _started(command, is_up, cwd=folder):
+        yield f"redis://127.0.0.1:{port}/0"
