@@ -45,7 +45,8 @@ if __name__ == "__main__":
     if sys.argv[2:]:
         contact_sheet(sys.argv[2])
     with TemporaryDirectory() as folder:
-        gaps_m, built, lapped, clean = zip(*(judge(k, folder) for k in range(count)), strict=True)
+        results = [judge(seed, folder) for seed in range(count)]
+    gaps_m, built, lapped, clean = zip(*results, strict=True)
     print(
         f"Of {count}: {sum(gap <= 0.1 for gap in gaps_m)} close, the worst to {max(gaps_m):.4f} m"
     )

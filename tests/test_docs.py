@@ -7,6 +7,7 @@ from places import ROOT
 import hotlap
 from hotlap.serving.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
+from hotlap.web.server import WebSettings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,6 +42,8 @@ def test_every_setting_is_documented():
     text = "".join(page.read_text() for page in PAGES)
     for model in (EvolveSettings, hotlap.NeatSettings, hotlap.SelectionSettings, ServeSettings):
         assert [name for name in model.model_fields if f"`{name}`" not in text] == []
+    flags = [f"`--{name.replace('_', '-')}`" for name in WebSettings.model_fields]
+    assert [flag for flag in flags if flag not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -19,7 +19,8 @@ def trackgen(game):
     return game
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
+# On seed 111, trackgen hangs at the first attempt.
+@pytest.mark.parametrize("seed", [0, 111])
 def test_a_generated_track_closes_in_torcs_and_is_lapped_there(trackgen, tmp_path, capsys, seed):
     assert run(["track", "generate", "--seed", str(seed), "--out", str(tmp_path), "--json"]) == 0
     result, folder = json.loads(capsys.readouterr().out), tmp_path / f"circuit-{seed}"

@@ -1,6 +1,7 @@
 """What pages show of tracks and generations."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,30 +51,34 @@ def newest(session: Session, population_id: int, *conditions: Any) -> Generation
     return session.scalar(chosen.order_by(Generation.number.desc()).limit(1))
 
 
-def _cards(session: Session, generation: Generation, visitor_id: int) -> list[Card]:
-    own_vote = (Vote.track_id == BredTrack.id) & (Vote.visitor_id == visitor_id)
-    rows = session.execute(
-        select(BredTrack, Vote.score)
-        .outerjoin(Vote, own_vote)
-        .where(BredTrack.generation_id == generation.id)
-        .order_by(BredTrack.position)
-    ).all()
-    counts = Counter(track.shown_as for track, _ in rows)
+def cards_of(session: Session, generation_id: int) -> list[Card]:
+    """Without scores. They never change."""
+    chosen = select(BredTrack).where(BredTrack.generation_id == generation_id)
+    tracks = session.scalars(chosen.order_by(BredTrack.position)).all()
+    counts = Counter(track.shown_as for track in tracks)
     return [
-        Card(track, score, counts[track.position] - 1)
-        for track, score in rows
-        if track.position in counts
+        Card(each, twins=counts[each.position] - 1) for each in tracks if each.position in counts
     ]
 
 
 def sheet_of(
-    session: Session, population: Population, visitor_id: int, number: int | None = None
+    session: Session,
+    population: Population,
+    visitor_id: int,
+    choose: Callable[[Generation], list[Card]],
+    number: int | None = None,
 ) -> Sheet:
     """Of the numbered generation, or else the newest that is ready."""
-    latest = newest(session, population.id)
+    shown = latest = newest(session, population.id)
     assert latest
-    wanted = Generation.number == number if number else Generation.number <= latest.number
-    shown = newest(session, population.id, Generation.state == READY, wanted)
-    if shown and shown.id == latest.id:
-        session.refresh(latest)  # A worker may have finished it between the two queries.
-    return Sheet(population, latest, shown, _cards(session, shown, visitor_id) if shown else [])
+    if number or latest.state != READY:
+        # Only the last can be unfinished.
+        wanted = Generation.number == (number or latest.number - 1)
+        shown = newest(session, population.id, Generation.state == READY, wanted)
+    if shown is None:
+        return Sheet(population, latest, None, [])
+    own = select(Vote.track_id, Vote.score).join(BredTrack)
+    own = own.where(Vote.visitor_id == visitor_id, BredTrack.generation_id == shown.id)
+    scores = dict(session.execute(own).all())
+    cards = [Card(card.track, scores.get(card.track.id), card.twins) for card in choose(shown)]
+    return Sheet(population, latest, shown, cards)

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from hotlap.breeding.algorithm import Scoring, Selection
 from hotlap.storage import Model, Name, validated
-from hotlap.studio.cards import Card, Sheet, newest, sheet_of
+from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
 from hotlap.studio.orders import Orders
 from hotlap.studio.refusals import LimitError, NotFoundError
@@ -149,8 +149,9 @@ class PrivatePopulations:
 
     def sheet(self, visitor_id: int, population_id: int, number: int | None = None) -> Sheet:
         with self._database.reading() as session:
+            population = _owned(session, visitor_id, population_id)
             sheet = sheet_of(
-                session, _owned(session, visitor_id, population_id), visitor_id, number
+                session, population, visitor_id, lambda shown: cards_of(session, shown.id), number
             )
         if number and sheet.shown is None:
             raise NotFoundError("generation")

@@ -2,13 +2,12 @@
 
 import functools
 import time
-from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import bindparam, func, select, update
 
 from hotlap.breeding.algorithm import BEST, WORST, representatives
-from hotlap.studio.cards import Card, Sheet, newest, sheet_of
+from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
 from hotlap.studio.designs import from_design
 from hotlap.studio.orders import Orders
@@ -40,7 +39,7 @@ _VOTES_IN = (
 class SharedPopulation:
     def __init__(self, settings: StudioSettings, database: Database, orders: Orders) -> None:
         self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
-        self._shown = functools.lru_cache(64)(self._shown_ids)
+        self._cards = functools.lru_cache(8)(self._read_cards)
         self._ordered = 0  # The highest number that this process knows to be on order.
         made = database.insert(Population).values(
             is_shared=True,
@@ -58,26 +57,21 @@ class SharedPopulation:
             order = orders.place(session, self.id, 1, RANDOM)
         orders.ring(order)
 
-    def _shown_ids(self, generation_id: int) -> list[int]:
-        shown = select(BredTrack.id).where(
-            BredTrack.generation_id == generation_id, BredTrack.shown_as == BredTrack.position
-        )
+    def _read_cards(self, generation_id: int) -> list[Card]:
         with self._database.reading() as session:
-            return list(session.scalars(shown.order_by(BredTrack.id)))
+            return cards_of(session, generation_id)
 
-    def sample(self, generation_id: int, seed: int, visitor_id: int) -> list[int]:
+    def sample(self, generation_id: int, seed: int, visitor_id: int) -> list[Card]:
         """The tracks of a finished generation that a visitor may vote on. It never changes."""
-        rng = np.random.default_rng([seed, visitor_id])
-        return rng.permutation(self._shown(generation_id))[:SAMPLE].tolist()
+        cards, rng = self._cards(generation_id), np.random.default_rng([seed, visitor_id])
+        return [cards[k] for k in rng.permutation(len(cards))[:SAMPLE]]
 
     def sheet(self, visitor_id: int) -> Sheet:
+        def choose(shown: Generation) -> list[Card]:
+            return self.sample(shown.id, shown.seed, visitor_id)
+
         with self._database.reading() as session:
-            sheet = sheet_of(session, session.get_one(Population, self.id), visitor_id)
-        if sheet.shown is None:
-            return sheet
-        cards = {card.track.id: card for card in sheet.cards}
-        chosen = self.sample(sheet.shown.id, sheet.shown.seed, visitor_id)
-        return replace(sheet, cards=[cards[track_id] for track_id in chosen])
+            return sheet_of(session, session.get_one(Population, self.id), visitor_id, choose)
 
     def latest(self) -> Generation:
         with self._database.reading() as session:

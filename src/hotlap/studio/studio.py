@@ -57,7 +57,8 @@ class Studio:
         if ballot is None or not visitor_id or ballot.owner_id not in (None, visitor_id):
             raise NotFoundError("track")
         is_shared = ballot.owner_id is None
-        if is_shared and track_id not in self.shared.sample(ballot.id, ballot.seed, visitor_id):
+        sample = self.shared.sample(ballot.id, ballot.seed, visitor_id) if is_shared else []
+        if is_shared and all(card.track.id != track_id for card in sample):
             raise InputError("That track is not in your sample. Load the page again.")
         if score not in SCORES[ballot.scoring]:
             raise InputError(

@@ -6,7 +6,7 @@ from hotlap.torcs_files.params import Section
 from hotlap.tracks.track import Track
 
 _TERRAIN, _GROUND = "Graphic/Terrain Generation", "hotlap-ground"
-_ROAD, _KERB, _GRASS = "tr-asphalt-both.rgb", "tr-curb-l.rgb", "tr-grass6.rgb"
+_ROAD, _KERB, _GRASS = "tr-asphalt.rgb", "tr-curb-l.rgb", "tr-grass6.rgb"
 _BARRIER, _WALL = "tr-barrier.rgb", "tr-wall.rgb"
 _STEPS_M = {"track step": 10.0, "border step": 30.0}
 

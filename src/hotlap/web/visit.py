@@ -1,19 +1,16 @@
 """One request: who made it, how often they may, and how to answer them."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from limits import parse
 
 from hotlap.studio.accounts import LOGIN_S, Identity
 from hotlap.studio.refusals import LimitError
 from hotlap.studio.studio import Studio
-from hotlap.text import counted
-from hotlap.web import drawing
+from hotlap.web.pages import render
 
 COOKIE = "hotlap"
 NOBODY = 0  # No visitor has this id.
@@ -28,16 +25,6 @@ RATES = {
     "downloads": parse("60 per minute"),
 }
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
-
-_TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_TEMPLATES.globals.update(counted=counted, drawing=drawing)
 
 
 class Visit:
@@ -82,8 +69,7 @@ class Visit:
         values = {"path": self.request.url.path} | values
         if "identity" not in values:
             values["identity"] = self.identity
-        text = _TEMPLATES.get_template(f"{template}.html").render(values)
-        return self._with_cookie(HTMLResponse(text, status))
+        return self._with_cookie(HTMLResponse(render(template, **values), status))
 
     def go_to(self, path: str, token: str | None = None) -> Response:
         return self._with_cookie(RedirectResponse(path, 303), token)

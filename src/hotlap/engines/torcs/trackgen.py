@@ -9,8 +9,11 @@ from pathlib import Path
 
 from hotlap.engines.torcs.program import Program
 from hotlap.errors import EngineError
+from hotlap.torcs_files.reader import read_params
+from hotlap.torcs_files.writer import write_params
 
-_TIMEOUT_S = 300
+_STEP_SCALES = 1.0, 1.1, 0.7, 1.5
+_LEAST_CPU_S, _SEGMENTS_PER_CPU_S = 2, 50  # Several times what a sound run takes.
 
 
 def why_no_model(program: Program | None) -> str | None:
@@ -37,19 +40,35 @@ def any_display() -> Iterator[str]:
             server.terminate()
 
 
-def build_model(program: Program, xml: Path) -> None:
-    """Write NAME.ac beside TRACKS/CATEGORY/NAME/NAME.xml, where TRACKS is in a data folder."""
+def _run(program: Program, xml: Path, cpu_s: int) -> bool:
+    """A limit on CPU time is fair on a busy machine, and holds even if Hotlap is killed."""
+    limited = ["sh", "-c", f'ulimit -t {cpu_s}; exec "$@"', "sh"]
     names = ["-c", xml.parents[1].name, "-n", xml.stem]
-    try:
-        with any_display() as display:
-            subprocess.run(
-                [program.libraries / "trackgen-bin", "-L", program.libraries, *names, "-a"],
-                cwd=xml.parents[3],
-                env=program.environment | {"DISPLAY": display},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_TIMEOUT_S,
-                check=True,
-            )
-    except (OSError, subprocess.SubprocessError):
-        raise EngineError("TORCS's trackgen failed to build the track's 3D model") from None
+    with any_display() as display:
+        done = subprocess.run(
+            [*limited, program.libraries / "trackgen-bin", "-L", program.libraries, *names, "-a"],
+            cwd=xml.parents[3],
+            env=program.environment | {"DISPLAY": display},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    return done.returncode == 0
+
+
+def build_model(program: Program, xml: Path) -> None:
+    """Write NAME.ac beside DATA/tracks/CATEGORY/NAME/NAME.xml.
+
+    On about one track in a hundred, trackgen never ends its terrain's mesh. With another step
+    along the track it does.
+    """
+    params = read_params(xml, program.data)
+    terrain = params["Graphic"]["Terrain Generation"]
+    step_m = terrain.number("track step", 10.0)
+    segments = max((len(part.children) for part in params["Main Track"].children), default=0)
+    for attempt, scale in enumerate(_STEP_SCALES):
+        if attempt:
+            terrain.update({"track step": scale * step_m})
+            write_params(params, xml)
+        if _run(program, xml, (_LEAST_CPU_S + segments // _SEGMENTS_PER_CPU_S) * 2**attempt):
+            return
+    raise EngineError("TORCS's trackgen failed to build the track's 3D model")
