@@ -73,9 +73,7 @@ class Accounts:
         self._decoy = _HASHER.hash(secrets.token_hex())
 
     def identify(self, token: str) -> Identity | None:
-        with self._database.engine.connect() as connection:
-            given = {"token_hash": _hashed(token), "now_s": time.time()}
-            row = connection.execute(_BY_TOKEN, given).first()
+        row = self._database.row(_BY_TOKEN, token_hash=_hashed(token), now_s=time.time())
         return Identity(*row) if row else None
 
     def admit_guest(self) -> tuple[Identity, str]:

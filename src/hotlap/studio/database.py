@@ -9,7 +9,7 @@ from typing import Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Executable, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
@@ -53,11 +53,14 @@ class Database:
         url = _url(settings)
         self._is_sqlite = url.drivername == "sqlite"
         waiting = {"timeout" if self._is_sqlite else "connect_timeout": _WAIT_S}
-        self.engine = create_engine(url, connect_args=waiting, pool_pre_ping=not self._is_sqlite)
+        self._engine = create_engine(url, connect_args=waiting, pool_pre_ping=not self._is_sqlite)
+        # A ping would double its work. After a restart of PostgreSQL, one request gets a 503.
+        self._direct = create_engine(url, connect_args=waiting, isolation_level="AUTOCOMMIT")
         # SQLite's own waiting is by sleeps, which under load starve some writers.
         self._turn: AbstractContextManager[Any] = Lock() if self._is_sqlite else nullcontext()
         if self._is_sqlite:
-            event.listen(self.engine, "connect", _prepare_sqlite)
+            for engine in (self._engine, self._direct):
+                event.listen(engine, "connect", _prepare_sqlite)
         try:
             self._migrate()
         except DBAPIError as error:
@@ -76,19 +79,29 @@ class Database:
             command.upgrade(config, "head")
 
     def reading(self) -> Session:
-        return Session(self.engine)
+        return Session(self._engine)
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction, which is on disk when the block has ended."""
-        with self._turn, Session(self.engine, expire_on_commit=False) as session, session.begin():
+        with self._turn, Session(self._engine, expire_on_commit=False) as session, session.begin():
             if self._is_sqlite:
                 session.connection().exec_driver_sql("begin immediate")
             yield session
+
+    def row(self, query: Executable, **values: Any) -> Any:
+        """The first, or None. This and `write` spare each vote the cost of sessions."""
+        with self._direct.connect() as connection:
+            return connection.execute(query, values).first()
+
+    def write(self, statement: Executable, **values: Any) -> None:
+        with self._direct.connect() as connection, self._turn:
+            connection.execute(statement, values)
 
     def insert(self, table: type[Table]) -> sqlite.Insert | postgresql.Insert:
         """One that can be told what to do on a conflict."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
     def close(self) -> None:
-        self.engine.dispose()
+        self._engine.dispose()
+        self._direct.dispose()

@@ -80,8 +80,7 @@ class SharedPopulation:
         return latest
 
     def votes_in(self, generation_id: int) -> int:
-        with self._database.engine.connect() as connection:
-            return connection.execute(_VOTES_IN, {"id": generation_id}).scalar_one()
+        return self._database.row(_VOTES_IN, id=generation_id)[0]
 
     def move_on_from(self, generation_id: int, number: int) -> None:
         """Call it after a vote's commit: then the last of any that race sees them all."""

@@ -52,8 +52,7 @@ class Studio:
 
     def vote(self, visitor_id: int, track_id: int, score: int) -> None:
         """A second vote replaces the first. One that comes after the breeding is kept too."""
-        with self.database.engine.connect() as connection:
-            ballot = connection.execute(_BALLOT, {"track_id": track_id}).first()
+        ballot = self.database.row(_BALLOT, track_id=track_id)
         if ballot is None or not visitor_id or ballot.owner_id not in (None, visitor_id):
             raise NotFoundError("track")
         is_shared = ballot.owner_id is None
@@ -65,8 +64,7 @@ class Studio:
                 f"A score here is one of {', '.join(map(str, SCORES[ballot.scoring]))}."
             )
         vote = {"track_id": track_id, "visitor_id": visitor_id, "score": score}
-        with self.database.writing() as session:
-            session.connection().execute(self._cast, vote | {"cast_s": time.time()})
+        self.database.write(self._cast, **vote, cast_s=time.time())
         if is_shared:
             self.shared.move_on_from(ballot.id, ballot.number)
 

@@ -1,5 +1,6 @@
 """Putting the application together, and serving it."""
 
+import gc
 import ipaddress
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -89,10 +90,13 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
         config = uvicorn.Config(
             make_app(studio, settings, is_local=ipaddress.ip_address(address).is_loopback),
             log_level="warning",
+            access_log=False,
             proxy_headers=settings.public_url is not None,
             timeout_graceful_shutdown=_LAST_REQUESTS_S,
             ws="none",
         )
         with closing(studio.database), cared_for(studio, own), suppress(KeyboardInterrupt):
             on_ready(f"http://{f'[{address}]' if ':' in address else address}:{port}")
+            # A full collection over all that is imported would stop every request for 0.2 s.
+            gc.freeze()
             uvicorn.Server(config).run([listener])
