@@ -62,7 +62,8 @@ def test_fastest_is_refused_at_the_start(tmp_path):
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["vary_grip", "vary_delay"])
 def test_a_variation_that_only_the_simulator_has_is_not_dropped_in_silence(name, tmp_path):
-    with pytest.warns(hotlap.InputWarning, match=f"{name}: no effect on engine bullet"):
+    with pytest.raises(hotlap.InputWarning, match=f"{name}: no effect on engine bullet"):
         hotlap.evolve(laps=1, population=2, out=tmp_path, **ADAPTING, **{name: 0.1})
