@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hotlap.engines.torcs.program import Program
@@ -12,6 +12,7 @@ from hotlap.errors import EngineError
 from hotlap.torcs_files.reader import read_params
 from hotlap.torcs_files.writer import write_params
 
+_WAIT_S = 300  # A trackgen that waits for a dead display uses no CPU.
 _STEP_SCALES = 1.0, 1.1, 0.7, 1.5
 _LEAST_CPU_S, _SEGMENTS_PER_CPU_S = 2, 50  # Several times what a sound run takes.
 
@@ -44,15 +45,17 @@ def _run(program: Program, xml: Path, cpu_s: int) -> bool:
     """A limit on CPU time is fair on a busy machine, and holds even if Hotlap is killed."""
     limited = ["sh", "-c", f'ulimit -t {cpu_s}; exec "$@"', "sh"]
     names = ["-c", xml.parents[1].name, "-n", xml.stem]
-    with any_display() as display:
+    with any_display() as display, suppress(subprocess.TimeoutExpired):
         done = subprocess.run(
             [*limited, program.libraries / "trackgen-bin", "-L", program.libraries, *names, "-a"],
             cwd=xml.parents[3],
             env=program.environment | {"DISPLAY": display},
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            timeout=cpu_s + _WAIT_S,
         )
-    return done.returncode == 0
+        return done.returncode == 0
+    raise EngineError("TORCS's trackgen stalled; is DISPLAY right?")
 
 
 def build_model(program: Program, xml: Path) -> None:
