@@ -13,7 +13,7 @@ from hotlap.tracks.track import Floats
 
 Selection = Literal["tournament", "truncation"]
 Scoring = Literal["like", "rank"]
-WORST, BEST = 1, 5
+WORST, MIDDLE, LIKED, BEST = 1, 3.0, 4, 5
 SCORES: dict[str, tuple[int, ...]] = {"like": (WORST, BEST), "rank": (1, 2, 3, 4, 5)}
 
 SMALL_POPULATION, _FRESH_SHARE = 50, 0.1
@@ -104,7 +104,7 @@ def next_generation(
     niching: bool = False,
 ) -> list[Individual]:
     """A track that nobody scored counts as halfway between the worst and the best."""
-    fitness = np.array([(WORST + BEST) / 2 if score is None else score for score in scores], float)
+    fitness = np.array([MIDDLE if score is None else score for score in scores], float)
     choose = _selector(cleared(parents, fitness) if niching else fitness, selection, rng)
 
     def child() -> Genotype:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hotlap.breeding.genotype import MAX_POINTS, MIN_POINTS, Genotype
 from hotlap.breeding.layout import OVERALL_WIDTH_M, Layout
-from hotlap.tracks.track import Floats, Pose
+from hotlap.tracks.track import Floats, wrapped
 
 MIN_RADIUS_M, MAX_RADIUS_M = 18.0, 400.0
 MIN_LENGTH_M, MAX_LENGTH_M = 1200.0, 5000.0
@@ -22,10 +22,6 @@ _SLOPE_SHARE = 0.5  # Of the way from a corner's bisector to either chord.
 _SAMPLE_M, _SPARE_M = 10.0, 6.0
 # Places this far apart along the tightest turn are on opposite sides of it.
 _SAME_STRETCH_M = math.pi * MIN_RADIUS_M
-
-
-def _wrapped(angles_rad: Floats) -> Floats:
-    return (angles_rad + math.pi) % math.tau - math.pi
 
 
 def _radii_m(chords_m: Floats, corners_rad: Floats, slopes: Floats) -> Floats:
@@ -62,19 +58,19 @@ def _from_start_line(
 def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
     legs_m = np.roll(places_m, -1, axis=0) - places_m
     chords_m, directions_rad = np.hypot(*legs_m.T), np.arctan2(*legs_m.T[::-1])
-    corners_rad = _wrapped(directions_rad - np.roll(directions_rad, 1))
+    corners_rad = wrapped(directions_rad - np.roll(directions_rad, 1))
     tangents_rad = directions_rad - corners_rad / 2 * (1 - _SLOPE_SHARE * slopes)
     lefts = np.column_stack([-np.sin(tangents_rad), np.cos(tangents_rad)])
     radii_m = np.copysign(_radii_m(chords_m, corners_rad, slopes), corners_rad)
     for _ in range(_FITTINGS):
         centres_m = places_m + radii_m[:, None] * lefts
         lengths_m, headings_rad = _tangents(centres_m, radii_m)
-        turns_rad = corners_rad + _wrapped(headings_rad - np.roll(headings_rad, 1) - corners_rad)
+        turns_rad = corners_rad + wrapped(headings_rad - np.roll(headings_rad, 1) - corners_rad)
         cramped, backwards = lengths_m < _MIN_PART_M, turns_rad * radii_m < _MIN_PART_M
         if not (cramped.any() or backwards.any()):
             return _from_start_line(centres_m, radii_m, turns_rad, lengths_m, headings_rad)
-        tighter_m = np.maximum(np.abs(radii_m) * _TIGHTENING, MIN_RADIUS_M)
         if cramped.any():
+            tighter_m = np.maximum(np.abs(radii_m) * _TIGHTENING, MIN_RADIUS_M)
             radii_m = np.where(
                 cramped | np.roll(cramped, 1), np.copysign(tighter_m, radii_m), radii_m
             )
@@ -86,7 +82,7 @@ def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
 
 def _keeps_clear_of_itself(layout: Layout) -> bool:
     count = math.ceil(layout.length_m / _SAMPLE_M)
-    pose: Pose = layout.sampled(count)
+    pose = layout.sampled(count)
     squares = (
         np.subtract.outer(pose.x_m, pose.x_m) ** 2 + np.subtract.outer(pose.y_m, pose.y_m) ** 2
     )

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.random import Generator
 
 from hotlap.breeding import algorithm
-from hotlap.breeding.algorithm import SCORES, Scoring, Selection
+from hotlap.breeding.algorithm import LIKED, SCORES, Scoring, Selection
 from hotlap.breeding.layout import Layout
 from hotlap.tracks.track import Floats
 
 _HAIRPIN_M, _SWEEPER_M = 30.0, 100.0
 _SLIP_CHANCE = 0.1
 # The shares of random tracks below each score. A third get a 4 or a 5, and those are liked.
-_SHARES, _LIKED = (2 / 9, 4 / 9, 2 / 3, 5 / 6), 4
+_SHARES = 2 / 9, 4 / 9, 2 / 3, 5 / 6
 _CALIBRATION_TRACKS = 300
 
 
@@ -62,7 +62,7 @@ class Rater:
         """One answer in ten is changed for another."""
         score = 1 + int(np.searchsorted(_marks()[self.taste], TASTES[self.taste](layout)))
         if self.scoring == "like":
-            score = SCORES["like"][score >= _LIKED]
+            score = SCORES["like"][score >= LIKED]
         if rng.random() < _SLIP_CHANCE:
             return int(rng.choice([other for other in SCORES[self.scoring] if other != score]))
         return score

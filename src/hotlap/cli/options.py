@@ -1,6 +1,6 @@
 """Options that several commands take."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -56,3 +56,8 @@ TorcsDir = Annotated[
     str | None,
     Option(metavar="DIR", help="Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places."),
 ]
+
+
+def given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Without those left at None, so that the defaults behind the command apply."""
+    return {name: value for name, value in arguments.items() if value is not None}

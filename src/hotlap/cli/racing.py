@@ -75,7 +75,7 @@ def overtake(
     as_json: options.Json = False,
 ) -> None:
     """Test how a driver passes a slower car."""
-    arguments = {name: value for name, value in locals().items() if value is not None}
+    arguments = options.given(locals())
     del arguments["as_json"]
     with compile_notice():
         result = hotlap.overtake(**arguments)

@@ -1,6 +1,6 @@
 """`hotlap web` and `hotlap worker`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -30,10 +30,6 @@ _Queue = Annotated[
 ]
 
 
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if value is not None}
-
-
 def web(
     host: Annotated[str | None, Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
     port: Annotated[int | None, Option(metavar="N", help="0 is any. Default: 8000.")] = None,
@@ -52,7 +48,7 @@ def web(
     torcs_dir: options.TorcsDir = None,
 ) -> None:
     """Start the track studio, to breed circuits in a browser."""
-    given = _given(locals())
+    given = options.given(locals())
     with needs_extra("web", "web"):
         from hotlap.web.server import serve
     serve(given, lambda url: say(f"The studio is at {url} until Ctrl-C."))
@@ -60,7 +56,7 @@ def web(
 
 def worker(data: _Data = None, database: _Database = None, queue: _Queue = None) -> None:
     """Breed and test-drive tracks for a studio, which may be on another machine."""
-    given = _given(locals())
+    given = options.given(locals())
     with needs_extra("web", "worker"):
         from hotlap.storage import validated
         from hotlap.studio.settings import StudioSettings

@@ -49,12 +49,13 @@ def _parents(session: Session, order: Generation) -> tuple[list[Individual], lis
 def _bred(database: Database, order: Generation) -> list[Individual]:
     with database.reading() as session:
         population = session.get_one(Population, order.population_id)
-        parents, scores = _parents(session, order)
     rng, size = np.random.default_rng(order.seed), population.size
     if order.kind == RANDOM:
         return algorithm.first_generation(size, rng)
     if order.model:
         return algorithm.more_like(from_design(order.model), size, rng)
+    with database.reading() as session:
+        parents, scores = _parents(session, order)
     selection, niching = cast(Selection, population.selection), bool(population.is_shared)
     return algorithm.next_generation(parents, scores, size, selection, rng, niching=niching)
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
-from hotlap.breeding.algorithm import Scoring, Selection
+from hotlap.breeding.algorithm import LIKED, Scoring, Selection
 from hotlap.storage import Model, Name, validated
 from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
@@ -29,7 +29,7 @@ from hotlap.studio.tables import (
 MIN_SIZE, MAX_SIZE = 4, 100
 MAX_POPULATIONS, MAX_GENERATIONS = 100, 1000
 MAX_OWN_ORDERS, MAX_ORDERS = 3, 200
-FAVOURITES_PER_PAGE, _LIKED = 48, 4
+FAVOURITES_PER_PAGE = 48
 
 
 class Choices(Model, defer_build=False):
@@ -174,7 +174,7 @@ class PrivatePopulations:
     def favourites(self, visitor_id: int, page: int) -> list[Card]:
         """The tracks that the visitor liked, or gave a 4 or 5, the latest first."""
         liked = select(BredTrack, Vote.score).join(Vote)
-        liked = liked.where(Vote.visitor_id == visitor_id, Vote.score >= _LIKED)
+        liked = liked.where(Vote.visitor_id == visitor_id, Vote.score >= LIKED)
         liked = liked.order_by(Vote.cast_s.desc(), BredTrack.id).limit(FAVOURITES_PER_PAGE)
         with self._database.reading() as session:
             rows = session.execute(liked.offset((page - 1) * FAVOURITES_PER_PAGE))

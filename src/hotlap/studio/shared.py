@@ -6,7 +6,7 @@ import time
 import numpy as np
 from sqlalchemy import bindparam, func, select, update
 
-from hotlap.breeding.algorithm import BEST, WORST, representatives
+from hotlap.breeding.algorithm import MIDDLE, representatives
 from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
 from hotlap.studio.designs import from_design
@@ -105,11 +105,10 @@ class SharedPopulation:
     def hall_of_fame(self) -> list[Card]:
         """The best-liked tracks of all generations, with near-duplicates shown as one."""
         votes, total = func.count(Vote.score), func.sum(Vote.score)
-        middle = (WORST + BEST) / 2
-        merit = (total + _PRIOR_VOTES * middle) / (votes + _PRIOR_VOTES)
+        merit = (total + _PRIOR_VOTES * MIDDLE) / (votes + _PRIOR_VOTES)
         best = select(BredTrack, votes, total).join(Vote).join(Generation)
         best = best.where(Generation.population_id == self.id).group_by(BredTrack.id)
-        best = best.having(merit > middle).order_by(merit.desc(), BredTrack.id.desc())
+        best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()
         shown = representatives([from_design(track.design).layout for track, _, _ in rows])

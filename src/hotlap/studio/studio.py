@@ -40,7 +40,7 @@ class Studio:
             set_={"score": cast.excluded.score, "cast_s": cast.excluded.cast_s},
         )
 
-    def track(self, visitor_id: int | None, track_id: int) -> tuple[BredTrack, Population]:
+    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, Population]:
         found = (
             select(BredTrack, Population).select_from(BredTrack).join(Generation).join(Population)
         )

@@ -18,6 +18,7 @@ from hotlap.tracks.track import (
     Track,
     check_length,
     tapered,
+    wrapped,
 )
 
 STEP_M = 4.0
@@ -67,7 +68,7 @@ def _rounded_corners(points_m: Floats) -> tuple[Floats, Floats, Floats]:
     """
     edges_m = np.roll(points_m, -1, axis=0) - points_m
     lengths_m, directions_rad = np.hypot(*edges_m.T), np.arctan2(*edges_m.T[::-1])
-    turns_rad = (directions_rad - np.roll(directions_rad, 1) + math.pi) % math.tau - math.pi
+    turns_rad = wrapped(directions_rad - np.roll(directions_rad, 1))
     if np.abs(turns_rad).max() > 0.9 * math.pi:
         raise InputError(f"it doubles back on itself at point {np.abs(turns_rad).argmax() + 1}")
     cuts_m = np.minimum(lengths_m, np.roll(lengths_m, 1)) / 2

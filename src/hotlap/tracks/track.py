@@ -100,6 +100,11 @@ def along_arc(
     )
 
 
+def wrapped(angles_rad: Floats) -> Floats:
+    """The same directions, from -pi to pi."""
+    return (angles_rad + math.pi) % math.tau - math.pi
+
+
 def tapered(limits: Floats, most_per_step: float) -> Floats:
     """The greatest values under limits round a lap that change by no more than this in a step."""
     laps, ramp = np.tile(limits, 3), most_per_step * np.arange(3 * len(limits))

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Query, Response
 
 from hotlap.studio.private import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
 from hotlap.studio.tables import Generation
-from hotlap.web.visit import Id, ThisVisit, Visit
+from hotlap.web.visit import Id, ThisVisit
 
 router = APIRouter()
 After = Annotated[int | None, Form()]
@@ -15,11 +15,6 @@ _SHOWCASE = 3
 
 def _state(latest: Generation) -> dict[str, Any]:
     return {"generation": latest.number, "state": latest.state, "begun": latest.attempts > 0}
-
-
-def _orderer(visit: Visit) -> int:
-    visit.limit("new generations", visit.visitor_id)
-    return visit.visitor_id
 
 
 @router.get("/")
@@ -37,7 +32,7 @@ def home(visit: ThisVisit) -> Response:
 @router.post("/populations")
 def create(visit: ThisVisit, choices: Annotated[Choices, Form()]) -> Response:
     visit.admit()
-    return visit.go_to(f"/populations/{visit.studio.private.create(_orderer(visit), choices)}")
+    return visit.go_to(f"/populations/{visit.studio.private.create(visit.orderer(), choices)}")
 
 
 @router.get("/populations/{population}")
@@ -64,13 +59,13 @@ def status(visit: ThisVisit, population: Id) -> dict[str, Any]:
 
 @router.post("/populations/{population}/evolve")
 def evolve(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.evolve(_orderer(visit), population, after)
+    visit.studio.private.evolve(visit.orderer(), population, after)
     return visit.go_to(f"/populations/{population}")
 
 
 @router.post("/populations/{population}/reset")
 def reset(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.reset(_orderer(visit), population, after)
+    visit.studio.private.reset(visit.orderer(), population, after)
     return visit.go_to(f"/populations/{population}")
 
 

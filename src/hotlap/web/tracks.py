@@ -50,8 +50,8 @@ def vote(visit: ThisVisit, track: Id, score: Annotated[int, Form()]) -> Response
 
 @router.post("/tracks/{track}/more-like")
 def more_like(visit: ThisVisit, track: Id) -> Response:
-    visit.limit("new generations", visit.admit())
-    return visit.go_to(f"/populations/{visit.studio.more_like(visit.visitor_id, track)}")
+    visit.admit()
+    return visit.go_to(f"/populations/{visit.studio.more_like(visit.orderer(), track)}")
 
 
 def _chosen(visit: Visit, track_id: int, name: str | None) -> Track:

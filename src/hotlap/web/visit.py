@@ -57,6 +57,11 @@ class Visit:
         if not self.request.app.state.limiter.hit(RATES[action], action, *map(str, who)):
             raise LimitError(f"Too many {action}: the limit is {RATES[action]}. Wait a little.")
 
+    def orderer(self) -> int:
+        """The visitor's id, once one more order is counted against them."""
+        self.limit("new generations", self.visitor_id)
+        return self.visitor_id
+
     def _with_cookie(self, response: Response, token: str | None = None) -> Response:
         """An empty token ends the login."""
         token = getattr(self.request.state, "new_token", None) if token is None else token
