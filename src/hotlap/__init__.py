@@ -33,6 +33,8 @@ if TYPE_CHECKING:
     from hotlap.online.learner import Learner, Ticket
     from hotlap.online.scores import Scores
     from hotlap.online.strategies import SelectionSettings, Strategy
+    from hotlap.peons.play import PeonResult, play_peons
+    from hotlap.peons.population import PeonPopulation
     from hotlap.racing.overtaking import Overtake, OvertakeResult, overtake
     from hotlap.racing.race import RaceResult, race
     from hotlap.racing.replay import Replay
@@ -71,6 +73,8 @@ _MODULES = {
     "online.learner": ["Learner", "Ticket"],
     "online.scores": ["Scores"],
     "online.strategies": ["SelectionSettings", "Strategy"],
+    "peons.play": ["PeonResult", "play_peons"],
+    "peons.population": ["PeonPopulation"],
     "racing.overtaking": ["Overtake", "OvertakeResult", "overtake"],
     "racing.race": ["RaceResult", "race"],
     "racing.replay": ["Replay"],
@@ -106,6 +110,8 @@ __all__ = [
     "Network",
     "Overtake",
     "OvertakeResult",
+    "PeonPopulation",
+    "PeonResult",
     "Progress",
     "RaceResult",
     "Replay",
@@ -138,6 +144,7 @@ __all__ = [
     "overtake",
     "overtaking_fitness",
     "paper_fitness",
+    "play_peons",
     "race",
     "read_genomes",
     "resume",

@@ -11,6 +11,7 @@ from hotlap.cli import (
     driving,
     experimenting,
     inspecting,
+    peons,
     racing,
     serving,
     studio,
@@ -31,6 +32,7 @@ app.command()(training.resume)
 app.command()(driving.drive)
 app.command()(racing.race)
 app.command()(racing.overtake)
+app.command()(peons.peons)
 app.command()(experimenting.experiment)
 app.command()(studio.web)
 app.command()(studio.worker)

@@ -33,6 +33,7 @@ from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import InputError, InputWarning
 from hotlap.storage import Model, StrPath, validated
+from hotlap.text import any_case
 from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track
 from hotlap.tracks.track import Track
 
@@ -44,10 +45,6 @@ ENGINES = ("sim", "torcs", "bullet", "scr")
 LOOPBACK = "127.0.0.1"
 MAX_TRACKS = 100
 _COUNTDOWN_MS = 980
-
-
-def any_case(given: Any) -> Any:
-    return given.strip().lower() if isinstance(given, str) and ":" not in given else given
 
 
 def _known_engine(name: str) -> str:

@@ -7,11 +7,12 @@ from hotlap.cars.catalogue import TORCS_CAR, vdrift_file
 from hotlap.cars.scr_car import scr_car
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.driver import Driver, MixedDriver
-from hotlap.driving.venue import SetupSource, any_case
+from hotlap.driving.venue import SetupSource
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.neat.text_format import write_genome
 from hotlap.storage import StrPath, check_output, replacing
+from hotlap.text import any_case
 
 _NEAT_MARK = "/* Exported by Hotlap"
 _MARKS = {"python": python_client.MARK, "c": c_file.MARK, "neat": _NEAT_MARK, "picture": ""}

@@ -15,12 +15,12 @@ from matplotlib.figure import Figure
 from pydantic import BeforeValidator
 
 from hotlap.breeding.algorithm import random_individual
-from hotlap.driving.venue import any_case
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, InputWarning
 from hotlap.online.learner import Seed
 from hotlap.storage import Model, Name, StrPath, validated
+from hotlap.text import any_case
 from hotlap.torcs_files.install import find_torcs
 from hotlap.torcs_files.writer import write_params
 from hotlap.tracks.catalogue import list_tracks, load_track

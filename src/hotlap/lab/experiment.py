@@ -11,12 +11,11 @@ from pydantic import BeforeValidator, Field
 
 from hotlap.driving.drive import Laps
 from hotlap.driving.stints import available_cores
-from hotlap.driving.venue import any_case
 from hotlap.engines.torcs.program import require_program
 from hotlap.errors import InputError, did_you_mean, needs_extra
 from hotlap.online.learner import PopulationSize
 from hotlap.storage import Model, StrPath, check_output, held, validated
-from hotlap.text import counted
+from hotlap.text import any_case, counted
 from hotlap.training.settings import Generations, WorkerCount
 
 with needs_extra("lab", "experiment"):

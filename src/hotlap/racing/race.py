@@ -15,7 +15,7 @@ from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.drive import Laps
 from hotlap.driving.stints import available_cores, run_stints
 from hotlap.driving.tally import Stint
-from hotlap.driving.venue import SetupSource, Venue, any_case, choose_venues
+from hotlap.driving.venue import SetupSource, Venue, choose_venues
 from hotlap.engines.seating import seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.errors import InputError
@@ -31,6 +31,7 @@ from hotlap.racing.replay import (
 )
 from hotlap.racing.standings import Classification, Standing, classify, standings
 from hotlap.storage import Model, StrPath, validated
+from hotlap.text import any_case
 from hotlap.tracks.track import Track
 
 _CARS_PER_BATCH = 1024

@@ -6,11 +6,12 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hotlap.driving.drive import Laps
-from hotlap.driving.venue import LOOPBACK, any_case
+from hotlap.driving.venue import LOOPBACK
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.torcs.game import MAX_CARS, MAX_OWN_CARS
 from hotlap.online.learner import Seed
 from hotlap.storage import Model
+from hotlap.text import any_case
 
 
 class ServeSettings(Model):

@@ -10,13 +10,14 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from hotlap.cars.car import Setup
 from hotlap.driving.drive import Laps
-from hotlap.driving.venue import EngineName, Port, any_case
+from hotlap.driving.venue import EngineName, Port
 from hotlap.errors import InputError
 from hotlap.neat.settings import NeatSettings
 from hotlap.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
 from hotlap.storage import MB, Model, read_text
+from hotlap.text import any_case
 from hotlap.tracks.centre_line import split_scale
 
 # The online paper's footnote 5, over the original package's defaults.

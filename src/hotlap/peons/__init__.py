@@ -1,0 +1,1 @@
+"""The peon game of Agogino, Stanley and Miikkulainen (1999)."""

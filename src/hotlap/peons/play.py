@@ -1,0 +1,103 @@
+"""The peon game with no window."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from hotlap.errors import InputError
+from hotlap.online.learner import Seed
+from hotlap.peons.game import PeonGame, survival_rate
+from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
+from hotlap.peons.population import (
+    MARK,
+    PeonPopulation,
+    load_networks,
+    population_of,
+    random_networks,
+)
+from hotlap.peons.scenarios import ScenarioNumber
+from hotlap.storage import Model, StrPath, check_output, validated
+from hotlap.text import any_case
+
+MAX_SECONDS = 50_000  # In all. Ages are counted in float32, which is exact for a third more.
+
+
+class _Rules(Model):
+    scenario: Annotated[tuple[ScenarioNumber, ...], Field(min_length=1)]
+    method: Annotated[Literal["online", "offline", "both", "none"], BeforeValidator(any_case)]
+    seconds: Annotated[int, Field(ge=1)]
+    generations: Annotated[int, Field(ge=1, le=MAX_GENERATIONS)] | None
+    seed: Seed
+
+
+@dataclass(frozen=True)
+class PeonResult:
+    survival_rate: float | None  # Of the journeys that ended, the share that ended at a mine.
+    survival_by_second: tuple[float | None, ...]
+    mines_found: int
+    caught: int
+    starved: int
+    scenarios: tuple[int, ...]
+    method: str
+    generations: int  # Offline, before the game.
+    seed: int
+    path: Path | None  # Of the population at the end.
+
+
+def _plain(rate: float) -> float | None:
+    return None if np.isnan(rate) else round(float(rate), 4)
+
+
+def play_peons(
+    scenario: int | Sequence[int] = 1,
+    *,
+    method: str = "online",
+    seconds: int = 300,
+    generations: int | None = None,
+    from_population: StrPath | PeonPopulation | None = None,
+    seed: int | None = None,
+    out: StrPath | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> PeonResult:
+    """Play each scenario in turn for `seconds` of 250 steps, and save the population as `out`.
+
+    It evolves `offline` before the game, `online` during it, in `both` ways, or in `none`.
+    `progress` is told each offline generation.
+    """
+    given = {"method": method, "seconds": seconds, "generations": generations}
+    given["seed"] = secrets.randbits(32) if seed is None else seed
+    listed = scenario if isinstance(scenario, list | tuple | range) else [scenario]
+    rules = validated(_Rules, given | {"scenario": listed})
+    if rules.seconds * len(rules.scenario) > MAX_SECONDS:
+        raise InputError(f"seconds: a game may last {MAX_SECONDS:,} in all")
+    trains = rules.method in ("offline", "both")
+    if rules.generations and not trains:
+        raise InputError("generations: it is for method offline or both")
+    path = None if out is None else Path(out).expanduser()
+    if path:
+        check_output(path, "population", MARK)
+
+    rng, trained_for = np.random.default_rng(rules.seed), 0
+    networks = random_networks(rng) if from_population is None else load_networks(from_population)
+    if trains:
+        most = rules.generations or MAX_GENERATIONS
+        networks, trained_for = evolve_offline(networks, rng, most, progress)
+    game = PeonGame(networks, rules.scenario[0], rng, evolving=rules.method in ("online", "both"))
+    journeys = game.play(rules.scenario, rules.seconds)
+    if path:
+        population_of(game.networks).save(path)
+    return PeonResult(
+        survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
+        survival_by_second=tuple(map(_plain, survival_rate(journeys))),
+        **{name: int(game.field[name]) for name in ("mines_found", "caught", "starved")},
+        scenarios=rules.scenario,
+        method=rules.method,
+        generations=trained_for,
+        seed=rules.seed,
+        path=path,
+    )
