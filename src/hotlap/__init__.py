@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hotlap.driving.driver import Driver, MixedDriver
     from hotlap.driving.info import driver_info
     from hotlap.driving.line_driver import LineDriver
+    from hotlap.driving.replay import Replay
     from hotlap.driving.tally import Stint
     from hotlap.engines.own import Controls, Game, Motion
     from hotlap.errors import EngineError, InputError, InputWarning
@@ -37,7 +38,6 @@ if TYPE_CHECKING:
     from hotlap.peons.population import PeonPopulation
     from hotlap.racing.overtaking import Overtake, OvertakeResult, overtake
     from hotlap.racing.race import RaceResult, race
-    from hotlap.racing.replay import Replay
     from hotlap.serving.server import ServeResult, serve_scr
     from hotlap.tracks.catalogue import list_tracks, load_track
     from hotlap.tracks.info import track_info
@@ -77,7 +77,7 @@ _MODULES = {
     "peons.population": ["PeonPopulation"],
     "racing.overtaking": ["Overtake", "OvertakeResult", "overtake"],
     "racing.race": ["RaceResult", "race"],
-    "racing.replay": ["Replay"],
+    "driving.replay": ["Replay"],
     "serving.server": ["ServeResult", "serve_scr"],
     "tracks.catalogue": ["list_tracks", "load_track"],
     "tracks.info": ["track_info"],

@@ -17,6 +17,17 @@ class MissingExtraError(InputError, ImportError):
     """A feature needs libraries that were not installed."""
 
 
+class NotFoundError(InputError):
+    """It does not exist, or is another's. A visitor cannot tell which."""
+
+    def __init__(self, noun: str) -> None:
+        super().__init__(f"There is no such {noun}, or it is not yours.")
+
+
+class LimitError(InputError):
+    """Too many or too often."""
+
+
 class InputWarning(UserWarning):
     """Input that Hotlap could use only after changing or replacing a part of it."""
 

@@ -74,6 +74,13 @@ def read_text(path: Path, limit_bytes: int) -> str:
     return text
 
 
+def parse_json(text: str, source: object) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source}: not valid JSON, or cut short: {error}") from None
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `path` on success, so that a kill leaves no half file."""
@@ -139,11 +146,11 @@ class Document(Model):
     @classmethod
     def read_values(cls, path: StrPath) -> dict[str, Any]:
         """The file's JSON object, with only its format checked."""
-        text = read_text(Path(path), cls.LIMIT_BYTES)
-        try:
-            values = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: not valid JSON, or cut short: {error}") from None
+        return cls.parse_values(read_text(Path(path), cls.LIMIT_BYTES), path)
+
+    @classmethod
+    def parse_values(cls, text: str, path: object) -> dict[str, Any]:
+        values = parse_json(text, path)
         number = values.get("format") if isinstance(values, dict) else None
         if not isinstance(number, int | float) or not number >= 1:
             raise InputError(

@@ -1,6 +1,7 @@
 import socket
 import threading
 
+import numpy as np
 import pytest
 from scr_clients import serving
 
@@ -48,6 +49,18 @@ def test_a_drive_over_scr_gives_the_engines_own_laps(engine, champion):
     direct = hotlap.drive(champion, engine=engine)
     assert driven.lap_times_s == pytest.approx(direct.lap_times_s, rel=0.01)
     assert driven.missed_ticks == 0
+
+
+def test_a_replay_over_scr_has_the_poses_that_the_server_never_sent(tmp_path):
+    how = {"track": "hotlap-oval", "car": "hotlap-gt", "ticks": 600}
+    with serving("--track", "hotlap-oval") as server:
+        hotlap.drive("sample", **how, engine="scr", port=server.ports[0], replay=tmp_path / "a")
+    hotlap.drive("sample", **how, replay=tmp_path / "b")
+    (sensed,), (true,) = (hotlap.Replay.load(tmp_path / name).races[0].cars for name in "ab")
+    at = np.interp(sensed.distance_m[-15], true.distance_m, range(len(true.distance_m)))
+    for name, slack in (("x_m", 0.5), ("y_m", 0.5), ("yaw_rad", 0.05)):
+        wanted = np.interp(at, range(len(true.x_m)), getattr(true, name))
+        assert getattr(sensed, name)[-15] == pytest.approx(wanted, abs=slack)
 
 
 @pytest.mark.parametrize("strategy", ["epsilon-greedy-improved", "adaptive"])

@@ -29,7 +29,7 @@ def out(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
-@pytest.mark.parametrize("name", [name for name in STUDIES if name != "transfer"])
+@pytest.mark.parametrize("name", [name for name in STUDIES if name not in ("transfer", "peons")])
 def test_each_study_runs_small_and_reports(torcs, out, name):
     result = experiment(name, runs=1, laps=1, workers=1, out=out)
     rows, text = EXPECTED[name]
@@ -37,6 +37,14 @@ def test_each_study_runs_small_and_reports(torcs, out, name):
     assert len(pd.read_csv(result.csv)) == rows
     assert text in page
     assert page.count("<td>held") + page.count("<td>did not hold") == len(result.claims)
+
+
+def test_the_peon_study_runs_small_and_reports(out):
+    result = experiment("peons", runs=2, generations=1, out=out)
+    seconds = pd.read_csv(result.csv).groupby("figure").size().to_dict()
+    assert seconds == {"4A": 4 * 28, "4B": 280, "5A": 4 * 28, "5B": 4 * 28}
+    assert "Figure 4B, by scenario" in result.report.read_text()
+    assert len(result.claims) == 8
 
 
 def test_the_transfer_study_runs_small_and_reports(game, shared, out):

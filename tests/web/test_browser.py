@@ -1,35 +1,18 @@
-import shutil
 import zipfile
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from studios import Visitor, serving
+from browsers import PHONE, browsing
+from playwright.sync_api import expect
+from studios import Visitor
 
 import hotlap
-
-expect.set_options(timeout=60_000)
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
 @pytest.fixture
 def open_page(tmp_path):
-    """Each page is in a browser of its own. None may have an error in its scripts."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    errors = []
-    with serving("--data", tmp_path) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+    with browsing("--data", tmp_path) as (opened, server):
         Visitor(server.url).ready("/shared")
-
-        def opened(path="/", **options):
-            page = browser.new_context(base_url=server.url, **options).new_page()
-            page.on("pageerror", lambda error: errors.append(error))
-            page.on("console", lambda line: "ERR_FAILED" in line.text or errors.append(line.text))
-            page.goto(path)
-            return page
-
         yield opened
-    assert errors == []
 
 
 def sign(page, action):

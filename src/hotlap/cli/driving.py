@@ -23,6 +23,9 @@ def drive(
     telemetry: Annotated[
         str | None, Option(metavar="FILE", help="Write every tick to a CSV file.")
     ] = None,
+    replay: Annotated[
+        str | None, Option(metavar="FILE", help="Record it, for `hotlap web` to show.")
+    ] = None,
     window: Annotated[bool, Option("--window", help="Watch it in the 3D game.")] = False,
     torcs_dir: options.TorcsDir = None,
     host: options.Host = None,

@@ -10,14 +10,14 @@ from hotlap.cli.output import compile_notice, report
 
 _NAMES = (
     "A TOML grid, or scratch, seeded, generalisation, slot-length, re-evaluations, offline, "
-    "adaptive, distances, overtakes, points or transfer."
+    "adaptive, distances, overtakes, points, transfer, tracks or peons."
 )
 
 
 def experiment(
     name: Annotated[str, Argument(metavar="NAME|FILE", help=_NAMES)],
     runs: Annotated[
-        int | None, Option(metavar="N", help="Of each cell. Default: 10; transfer: 1.")
+        int | None, Option(metavar="N", help="Of each cell. Default: its paper's, or 10.")
     ] = None,
     laps: Annotated[int | None, Option(metavar="N", help="Shorten every online run.")] = None,
     generations: Annotated[int | None, Option(metavar="N", help="Of every offline run.")] = None,

@@ -45,9 +45,23 @@ def web(
     shared_votes: Annotated[
         int | None, Option(metavar="N", help="Votes that bring its next generation. Default: 60.")
     ] = None,
+    runs: Annotated[
+        str | None,
+        Option(
+            metavar="DIR",
+            help="The runs and replays to show. Default: on loopback, those here and in runs.",
+        ),
+    ] = None,
+    track: Annotated[
+        list[str] | None,
+        Option("--track", metavar="FILE", help="One more track to race on. May be repeated."),
+    ] = None,
+    max_games: Annotated[
+        int | None, Option(metavar="N", help="Live games at a time. Default: 12.")
+    ] = None,
     torcs_dir: options.TorcsDir = None,
 ) -> None:
-    """Start the track studio, to breed circuits in a browser."""
+    """Breed tracks, watch cars learn, race them and play the peon game, in a browser."""
     given = options.given(locals())
     with needs_extra("web", "web"):
         from hotlap.web.server import serve

@@ -64,6 +64,10 @@ def evolve(
     laps: Annotated[
         int | None, Option(metavar="N", help="Of an online run. Default: 2000.")
     ] = None,
+    target_lap: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Evolve online towards this lap time, not the fastest."),
+    ] = None,
     generations: Annotated[
         int | None, Option(metavar="N", help="Of offline and overtaking. Default: 150.")
     ] = None,

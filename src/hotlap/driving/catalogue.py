@@ -53,6 +53,13 @@ def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
     return _read(path / "champion.json" if os.path.isdir(path) else path)  # noqa: PTH112
 
 
+def name_of(given: StrPath | AnyDriver) -> str:
+    if not isinstance(given, str | os.PathLike):
+        return getattr(given, "name", "driver")
+    path = Path(given).absolute()
+    return path.parent.name if path.name == "champion.json" else path.name.removesuffix(".json")
+
+
 def load_network_driver(driver: StrPath | AnyDriver, role: str) -> Driver:
     """A driver that is one network, or an `InputError` that names its role."""
     found = load_driver(driver)

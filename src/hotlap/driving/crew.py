@@ -11,6 +11,7 @@ from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.compiled.records import Array, from_plain, to_plain
 from hotlap.driving.brain import plan_brain
 from hotlap.driving.catalogue import AnyDriver, main_driver
+from hotlap.driving.command import Command
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.field import ScriptedDriver
 from hotlap.driving.gearbox import plan_gearbox, shift_points
@@ -112,7 +113,7 @@ class Crew:
         self.forget()
 
     def rescue(self, car: int) -> None:
-        """Free one stuck car, where cars do not meet."""
+        """Free one stuck car. Only the simulator leaves the others as they are."""
         engine, time_s = self.engine, self.engine.frames["time_s"][car]
         if isinstance(engine, Simulator):
             others = {index: engine.state(index) for index in range(engine.count) if index != car}
@@ -123,6 +124,13 @@ class Crew:
             engine.put_back_on_road()
         if engine.frames["time_s"][car] < time_s:
             self.forget()
+
+    def control(self, car: int, command: Command) -> None:
+        """Work the controls of a car that has no driver."""
+        pedals = {"throttle": max(command.pedal, 0), "brake": max(-command.pedal, 0)}
+        rest = {"steer": command.steer, "clutch": command.clutch, "wanted_gear": command.gear}
+        for field, value in (pedals | rest).items():
+            self.engine.blocks[field].flat[car] = value
 
     def forget(self) -> None:
         """Clear what the drivers remember, for a race whose clock starts again."""

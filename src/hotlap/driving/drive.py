@@ -8,9 +8,11 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.compiled.records import Array
+from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
 from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
+from hotlap.driving.replay import MAX_SAMPLES, Recorder, check_replay_path, solo_replay
+from hotlap.driving.stints import OnReadings, run_stints
 from hotlap.driving.telemetry import telemetry_file
 from hotlap.driving.venue import SetupSource, choose_venue
 from hotlap.engines.torcs.window import require_display
@@ -45,6 +47,14 @@ class DriveResult:
     car: str
 
 
+def _to_each(readers: list[OnReadings]) -> OnReadings | None:
+    def pass_on(readings: Array) -> None:
+        for reader in readers:
+            reader(readings)
+
+    return pass_on if readers else None
+
+
 def drive(
     driver: StrPath | AnyDriver,
     *,
@@ -56,6 +66,7 @@ def drive(
     laps: int | None = None,
     ticks: int | None = None,
     telemetry: StrPath | None = None,
+    replay: StrPath | None = None,
     window: bool = False,
     torcs_dir: StrPath | None = None,
     host: str | None = None,
@@ -63,12 +74,12 @@ def drive(
 ) -> DriveResult:
     """Drive `laps` (two, unless `ticks` is given), with fuel burning and damage counting.
 
-    With no `ticks`, the time allowed is TORCS's limit for each lap. `telemetry` is a CSV file.
-    The engine is `sim`, unless `window` asks for the 3D game.
+    With no `ticks`, the time allowed is TORCS's limit for each lap. `telemetry` is a CSV file,
+    and `replay` a file for `hotlap web` to show. The engine is `sim`, or for `window` the 3D game.
     """
     limits = validated(_Limits, {"laps": laps, "ticks": ticks})
     laps = limits.laps or (None if limits.ticks else DEFAULT_LAPS)
-    driver = load_driver(driver)
+    name, driver = name_of(driver), load_driver(driver)
     venue = choose_venue(
         driver,
         engine=("torcs" if window else "sim") if engine is None else engine,
@@ -84,15 +95,23 @@ def drive(
         raise InputError(f"window: it shows engine torcs, not {venue.engine}")
     if window:
         require_display()
+    recorder = Recorder(MAX_SAMPLES, venue.track if venue.engine == "scr" else None)
+    if replay is not None:
+        check_replay_path(Path(replay).expanduser())
+        if venue.track is None:
+            raise InputError("replay: name the SCR server's track, so that it can be drawn")
 
     with ExitStack() as stack:
-        write = None
+        readers: list[OnReadings] = [] if replay is None else [recorder]
         if telemetry is not None:
             angles_deg = driver.sight.beam_angles_deg
-            write = stack.enter_context(telemetry_file(Path(telemetry), angles_deg))
+            readers.append(stack.enter_context(telemetry_file(Path(telemetry), angles_deg)))
         running = stack.enter_context(venue.open(window=window, laps=laps))
         crew = Crew(running, [driver], [venue.car])
-        (stint,) = run_stints(crew, limits.ticks, laps=laps, on_readings=write)
+        (stint,) = run_stints(crew, limits.ticks, laps=laps, on_readings=_to_each(readers))
+    if replay is not None and venue.track:
+        made = solo_replay(recorder, venue.engine, venue.track, name, stint.lap_times_s)
+        made.save(Path(replay).expanduser())
     completed = len(stint.lap_times_s) >= laps if laps else stint.retired is None
     return DriveResult(
         completed=completed,

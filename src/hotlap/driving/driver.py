@@ -39,6 +39,7 @@ class Origin(Model):
     generations: int | None = None
     minutes: float | None = None
     standing_start: bool = False
+    target_lap: float | None = None
     lap_time_s: float | None
 
 

@@ -160,6 +160,16 @@ def run_tallies(crew: Crew, limits: Limits, workers: int) -> Array:
     return tallies
 
 
+def drive_race(crew: Crew, ticks: int, readings: Array) -> None:
+    """One race on the simulator, with no end: its caller keeps the score."""
+    sim = crew.engine
+    assert isinstance(sim, Simulator)
+    crew.seats["tally"] = Limits(_NO_LIMIT).new_tally()
+    drive_blocks(
+        sim.blocks, sim.fans, sim.terrain, crew.cockpits, sim.race_size, 0, ticks, readings
+    )
+
+
 class Relay:
     """Cars whose stints start and end each at its own time: one block, or one car on any engine."""
 
@@ -176,20 +186,26 @@ class Relay:
 
     def run(self) -> list[tuple[int, Stint]]:
         """Drive until a stint ends, and stop all cars there. Returns those that ended, by car."""
+        ended: list[tuple[int, Stint]] = []
+        while self._lap_times_s and not ended:
+            ended = self.run_for(_TICKS_PER_CALL)
+        return ended
+
+    def run_for(self, ticks: int, readings: Array = NO_READINGS) -> list[tuple[int, Stint]]:
+        """The same, but for at most `ticks`."""
         engine, cockpits, going = self._crew.engine, self._crew.cockpits, self._lap_times_s
         ended: list[tuple[int, Stint]] = []
-        while going and not ended:
-            if isinstance(engine, Simulator):
-                arrays = engine.blocks, engine.fans, engine.terrain, cockpits
-                drive_blocks(*arrays, 1, len(going), _TICKS_PER_CALL, NO_READINGS)
-            else:
-                _drive_by_ticks(engine, cockpits, _TICKS_PER_CALL, NO_READINGS)
-            done, noted = self._done.tolist(), self._noted.tolist()
-            for car in sorted(going):
-                if noted[car]:
-                    going[car] += self._noted_times_s[car, : noted[car]].tolist()
-                    self._noted[car] = 0
-                if done[car]:
-                    tally = PlainTally._make(self._tallies.item(car))
-                    ended.append((car, to_stint(tally, going.pop(car))))
+        if isinstance(engine, Simulator):
+            arrays = engine.blocks, engine.fans, engine.terrain, cockpits
+            drive_blocks(*arrays, 1, len(going), ticks, readings)
+        else:
+            _drive_by_ticks(engine, cockpits, ticks, readings)
+        done, noted = self._done.tolist(), self._noted.tolist()
+        for car in sorted(going):
+            if noted[car]:
+                going[car] += self._noted_times_s[car, : noted[car]].tolist()
+                self._noted[car] = 0
+            if done[car]:
+                tally = PlainTally._make(self._tallies.item(car))
+                ended.append((car, to_stint(tally, going.pop(car))))
         return ended

@@ -15,17 +15,17 @@ from hotlap.driving.senses import Input
 from hotlap.neat.network import wire_genome
 from hotlap.storage import replacing
 
-_OUTPUTS = ("steering", "pedals", "gear")
+OUTPUT_LABELS = ("steering", "pedals", "gear")
 _EXCITES, _INHIBITS = "#1f4e79", "#c0392b"
 
 
-def _label(given: Input) -> str:
+def input_label(given: Input) -> str:
     angles = ", ".join(f"{angle:g}°" for angle in given.angles_deg)
     wheel = str(given.wheel) if given.sensor == "spin" else ""
     return f"{given.sensor.replace('_', ' ')} {angles}{wheel}".strip()
 
 
-def _places(matrix: Array, sensors: int, outputs: int) -> Array:
+def node_places(matrix: Array, sensors: int, outputs: int) -> Array:
     """Hidden neurons stand in columns, by the fewest links from them to an output."""
     steps = np.where(np.arange(len(matrix)) < outputs, 0, len(matrix))
     for neuron, row in enumerate(matrix):
@@ -43,7 +43,7 @@ def _places(matrix: Array, sensors: int, outputs: int) -> Array:
 def _draw(axes: Axes, driver: Driver) -> None:
     matrix, network = wire_genome(driver.network).matrix, driver.network
     sensors = network.inputs + 1
-    places, strongest = _places(matrix, sensors, network.outputs), max(abs(matrix).max(), 1e-9)
+    places, strongest = node_places(matrix, sensors, network.outputs), max(abs(matrix).max(), 1e-9)
     for neuron, source in np.argwhere(matrix):
         weight, start, end = matrix[neuron, source], places[source], places[sensors + neuron]
         style: dict[str, Any] = {"color": _EXCITES if weight > 0 else _INHIBITS, "alpha": 0.65}
@@ -55,9 +55,9 @@ def _draw(axes: Axes, driver: Driver) -> None:
             arrow = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkB": 7, **style}
             axes.add_patch(FancyArrowPatch(start, end, connectionstyle=bend, **arrow))
     axes.plot(*places.T, "o", ms=11, mfc="white", mec="black", zorder=3)
-    for place, text in zip(places, [*map(_label, driver.senses.inputs), "bias"], strict=False):
+    for place, text in zip(places, [*map(input_label, driver.senses.inputs), "bias"], strict=False):
         axes.text(-0.03, place[1], text, ha="right", va="center")
-    for place, text in zip(places[sensors:], _OUTPUTS[: network.outputs], strict=False):
+    for place, text in zip(places[sensors:], OUTPUT_LABELS[: network.outputs], strict=False):
         axes.text(1.03, place[1], text, va="center")
     axes.set(xlim=(-0.03, 1.03), ylim=(0, 1))
     axes.set_axis_off()

@@ -23,7 +23,7 @@ with needs_extra("lab", "experiment"):
     from hotlap.lab.report import MARK, Claim, Report, write_csv, write_html
     from hotlap.lab.session import MAX_RUNS, Session
     from hotlap.lab.store import OnProgress, Store
-    from hotlap.lab.studies import online, racing, tracks, transfer, variants
+    from hotlap.lab.studies import online, peons, racing, tracks, transfer, variants
     from hotlap.lab.workers import Workers
 
 STUDIES: dict[str, Callable[[Session], Report]] = {
@@ -39,8 +39,9 @@ STUDIES: dict[str, Callable[[Session], Report]] = {
     "points": racing.points,
     "transfer": transfer.transfer,
     "tracks": tracks.tracks,
+    "peons": peons.peons,
 }
-_PAPER_RUNS, _OWN_RUNS = 10, {"transfer": 1, "tracks": 20}
+_PAPER_RUNS, _OWN_RUNS = 10, {"transfer": 1, "tracks": 20, "peons": 100}
 
 
 class _Options(Model):

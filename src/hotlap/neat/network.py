@@ -117,6 +117,13 @@ def _run(
             outputs[row, index] = values[sensors + index]
 
 
+def weight_matrix(weights: Array, sensors: int, neurons: int) -> Array:
+    """A row per neuron, outputs first, and a column per input, the bias and each neuron."""
+    sources = sensors + neurons
+    groups = weights[: padded(neurons) * sources].reshape(-1, sources, WIDTH)
+    return np.concatenate(groups.swapaxes(1, 2))[:neurons]
+
+
 class Wiring(NamedTuple):
     """A genome and what `activate` needs of it."""
 
@@ -132,9 +139,7 @@ class Wiring(NamedTuple):
 
     @property
     def matrix(self) -> Array:
-        """A row per neuron, outputs first, and a column per input, the bias and each neuron."""
-        groups = self.weights.reshape(-1, self.inputs + 1 + self.neurons, WIDTH)
-        return np.concatenate(groups.swapaxes(1, 2))[: self.neurons]
+        return weight_matrix(self.weights, self.inputs + 1, self.neurons)
 
 
 def wire(genes: Array, inputs: int, outputs: int) -> Wiring:

@@ -89,6 +89,10 @@ def wiring_of(ticket: Ticket) -> Wiring:
     return ticket._wiring
 
 
+def is_first_try(ticket: Ticket) -> bool:
+    return ticket._learner is not None and not ticket._learner._scores.evaluations[ticket._row]
+
+
 def checked_score(score: float) -> float:
     if not (hasattr(score, "__float__") and math.fabs(score) <= MAX_SCORE):
         raise InputError(f"a score must be a finite number, not {score!r:.40}")

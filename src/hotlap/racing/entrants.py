@@ -1,12 +1,11 @@
 """Who takes part in a race, under which name and in which car."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
+from itertools import chain
 from typing import NamedTuple
 
 from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
 from hotlap.driving.crew import Crew
 from hotlap.driving.venue import Venue, car_for
 from hotlap.engines.engine import Engine
@@ -26,20 +25,13 @@ def is_robot(given: StrPath | AnyDriver) -> bool:
     return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
 
 
-def _name_of(given: StrPath | AnyDriver) -> str:
-    if not isinstance(given, str | os.PathLike):
-        return getattr(given, "name", "driver")
-    path = Path(given).absolute()
-    return path.parent.name if path.name == "champion.json" else path.name.removesuffix(".json")
-
-
 def distinct(names: Sequence[str]) -> list[str]:
     """The same names, with a number after each repeat."""
-    found: list[str] = []
+    found: dict[str, None] = {}
     for name in names:
         numbered = (f"{name} ({number})" for number in range(2, len(names) + 2))
-        found.append(next(each for each in (name, *numbered) if each not in found))
-    return found
+        found[next(each for each in chain([name], numbered) if each not in found)] = None
+    return list(found)
 
 
 def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
@@ -49,7 +41,7 @@ def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
         if not is_robot(each):
             driver = load_driver(each)
             car = car_for(driver, venue.car, None, None, venue.torcs_dir)
-            racers.append(Racer(_name_of(each), driver, car))
+            racers.append(Racer(name_of(each), driver, car))
         elif venue.engine == "torcs":
             robot = find_robot(str(each), require_program(venue.torcs_dir))
             racers.append(Racer(robot.name, None, robot))

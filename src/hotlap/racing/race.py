@@ -13,6 +13,14 @@ from pydantic import BeforeValidator, Field
 from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.drive import Laps
+from hotlap.driving.replay import (
+    MAX_SAMPLES,
+    RaceTrace,
+    Recorder,
+    Replay,
+    check_replay_path,
+    road_of,
+)
 from hotlap.driving.stints import available_cores, run_stints
 from hotlap.driving.tally import Stint
 from hotlap.driving.venue import SetupSource, Venue, choose_venues
@@ -21,14 +29,6 @@ from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.errors import InputError
 from hotlap.online.learner import Seed
 from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot
-from hotlap.racing.replay import (
-    MAX_SAMPLES,
-    RaceTrace,
-    Recorder,
-    Replay,
-    check_replay_path,
-    road_of,
-)
 from hotlap.racing.standings import Classification, Standing, classify, standings
 from hotlap.storage import Model, StrPath, validated
 from hotlap.text import any_case
@@ -95,7 +95,7 @@ def _race_at(
         yield from (pair for pairs in pool.map(run, firsts) for pair in pairs)
 
 
-def _check_grid(track: Track, size: int) -> None:
+def check_grid(track: Track, size: int) -> None:
     if -track.grid_slot(size - 1)[0] > track.length_m - track.grid.column_gap_m:
         raise InputError(f"{track.name} is too short for a grid of {size}")
 
@@ -136,7 +136,7 @@ def race(
     names = distinct([each.name for each in tracks])
     tracks = [replace(each, name=name) for each, name in zip(tracks, names, strict=True)]
     for each in tracks:
-        _check_grid(each, len(drivers))
+        check_grid(each, len(drivers))
     racers, rng = enter(drivers, venues[0]), np.random.default_rng(rules.seed)
 
     total, results, traces = rules.races * len(tracks), [], []

@@ -8,11 +8,11 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hotlap.breeding.algorithm import LIKED, Scoring, Selection
+from hotlap.errors import LimitError, NotFoundError
 from hotlap.storage import Model, Name, validated
 from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
 from hotlap.studio.orders import Orders
-from hotlap.studio.refusals import LimitError, NotFoundError
 from hotlap.studio.tables import (
     EVOLVED,
     FAILED,

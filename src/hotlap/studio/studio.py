@@ -5,13 +5,12 @@ import time
 from sqlalchemy import bindparam, select
 
 from hotlap.breeding.algorithm import SCORES
-from hotlap.errors import InputError
+from hotlap.errors import InputError, NotFoundError
 from hotlap.studio.accounts import Accounts
 from hotlap.studio.cards import track_name
 from hotlap.studio.database import Database
 from hotlap.studio.orders import Orders
 from hotlap.studio.private import Choices, PrivatePopulations
-from hotlap.studio.refusals import NotFoundError
 from hotlap.studio.settings import StudioSettings
 from hotlap.studio.shared import SharedPopulation
 from hotlap.studio.tables import BredTrack, Generation, Population, Vote

@@ -3,11 +3,11 @@
 A trial lasts for as long as the network keeps up with that leader's ghost, so it is judged on the
 same stretches of track, and a hopeless one is over in seconds. One that lasts joins the stable,
 whose best drives between trials: to hand over a tidy car, and to make up for the time they lose.
+With a target lap, a network that is too fast counts as one that is as much too slow.
 """
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -17,11 +17,12 @@ from hotlap.driving.stints import Limits
 from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
-from hotlap.neat.network import Network, Wiring, wire_genome
+from hotlap.neat.network import Network, Wiring
 from hotlap.online.rounds import Rounds
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
 from hotlap.training.learning import Learning
+from hotlap.training.rivals import Attempt, Goal, Row, Veteran
 
 # How long a network drives before it is looked at again.
 _SHORT_TICKS, _TRIAL_TICKS, _LEAD_TICKS = 100, 250, 500
@@ -29,49 +30,15 @@ _OPENING_S = 10.0  # Of a trial: most of those that fail do so by then.
 # A trial may fall behind by about one trip off the road, which good networks make too.
 _MARGIN_S, _PACE_CAR_MARGIN_S = 4.0, 0.5
 _PROOF_LAPS = 2.5
-# A trial is scored as if it had begun with some seconds at a poor pace, so short ones rank low.
-_PRIOR_S, _PRIOR_PACE = 10.0, 0.7
 _PACE_CAR_M_S, _PACE_CAR_SLOWING = 16.0, 0.95
 _STABLE_SIZE = 6
-_DOUBT = 0.03  # Of a lap time, after one lap.
 _TIDY_PACE, _MAX_TIDY_S = 0.6, 20.0
 _MAX_LAGGING_S = 30.0
 # Early gains pay for the longest, so early trials may cost more.
 _EARLY_COST, _EARLY_LAPS = 10.0, 70.0
 _PARENTS, _SAFEST, _TRIALS = 3, 20, 16
+_ON_TARGET = 1.01  # With a leader this near, there is nothing to try for.
 _LEADERLESS_PARENTS, _LEADERLESS_TRIALS = 5, 40
-
-Row = Annotated[int, Field(ge=0)]
-Seconds = Annotated[float, Field(ge=0)]
-
-
-@dataclass
-class Veteran:
-    genome: Genome
-    ghost: Ghost
-
-    @cached_property
-    def wiring(self) -> Wiring:
-        return wire_genome(self.genome)
-
-    @property
-    def trusted_lap_s(self) -> float:
-        return self.ghost.lap_s * (1 + _DOUBT / math.sqrt(max(self.ghost.laps, 1)))
-
-
-@dataclass
-class Attempt:
-    row: Row
-    ghost: Ghost
-    time_s: Seconds = 0.0
-    leader_s: Seconds = 0.0  # What the same stretches usually take the leader.
-    recovering_s: Seconds = 0.0
-
-    @property
-    def pace(self) -> float:
-        """Over the leader's."""
-        spent_s = self.time_s + self.recovering_s
-        return (self.leader_s + _PRIOR_PACE * _PRIOR_S) / (spent_s + _PRIOR_S)
 
 
 @dataclass
@@ -96,6 +63,23 @@ class AdaptiveLearning(Learning):
         super().__init__(*arguments)
         self._rounds = Rounds(self.learner)
         self.state = AdaptiveState(self._rounds.untried)
+        self._target_s = self.settings.target_lap
+
+    def aim_for(self, target_s: float) -> None:
+        self._target_s = target_s
+        self._rank()
+
+    @property
+    def _goal(self) -> Goal | None:
+        if not self._target_s:
+            return None
+        stable = self.state.stable
+        return Goal(self._ghost.lap_s / self._target_s, stable[0].recovering_share if stable else 0)
+
+    @property
+    def _is_on_target(self) -> bool:
+        goal = self._goal
+        return goal is not None and goal.leader_miss <= _ON_TARGET
 
     def restore(self, state: AdaptiveState) -> None:
         own, rows = self._rounds.genome(0), [*state.queue]
@@ -112,6 +96,10 @@ class AdaptiveLearning(Learning):
     @property
     def leaders(self) -> list[Genome]:
         return list(dict.fromkeys([*(each.genome for each in self.state.stable), *super().leaders]))
+
+    @property
+    def is_trying(self) -> bool:
+        return self.state.attempt is not None or not self.state.stable
 
     @property
     def _length_m(self) -> float:
@@ -134,7 +122,9 @@ class AdaptiveLearning(Learning):
 
     def _hand_over(self, laps: int) -> Limits:
         state, recovering = self.state, self._recovering
-        due = not state.stable or (state.tidying_s is None and state.debt_s <= 0)
+        due = not state.stable or (
+            state.tidying_s is None and state.debt_s <= 0 and not self._is_on_target
+        )
         if due and not state.attempt and not recovering:
             state.attempt = Attempt(state.queue.pop(0), Ghost.guessing(self._ghost.times_s))
         if state.attempt:
@@ -190,7 +180,10 @@ class AdaptiveLearning(Learning):
         self.state.debt_s = max(self.state.debt_s + lost_s - allowed_s, 0.0)
 
     def _record_leader(self, stint: Stint, passage: Passage) -> None:
-        self._ghost.add(passage, stint.time_s)
+        leader = self.state.stable[0]
+        leader.ghost.add(passage, stint.time_s)
+        leader.time_s += stint.time_s
+        leader.recovering_s += _recovering_s(stint)
         if not self._recovering:
             inputs = self.crew.cockpits.values[self.car, : self._leader.inputs]
             self.state.views[passage[-1][0]] = inputs.tolist()
@@ -204,14 +197,16 @@ class AdaptiveLearning(Learning):
         attempt.time_s += stint.time_s
         attempt.leader_s += usual_s
         attempt.recovering_s += _recovering_s(stint)
-        self._rounds.rate(attempt.row, self._fitness_at(attempt.pace))
+        self._rounds.rate(attempt.row, self._fitness_at(attempt.pace(self._goal)))
 
         # The run's first trial, which is its seed's if it has one, starts from rest.
         lenient = state.stable or self.learner.evaluations == 1
-        behind = attempt.time_s - attempt.leader_s > (_MARGIN_S if lenient else _PACE_CAR_MARGIN_S)
+        lag_s = attempt.judged_s(self._goal) - attempt.leader_s
+        behind = lag_s > (_MARGIN_S if lenient else _PACE_CAR_MARGIN_S)
         proven = attempt.ghost.laps >= _PROOF_LAPS
         if proven:
-            state.stable.append(Veteran(self._rounds.genome(attempt.row), attempt.ghost))
+            record = attempt.ghost, attempt.time_s, attempt.recovering_s
+            state.stable.append(Veteran(self._rounds.genome(attempt.row), *record))
             self._rank()
         if proven or behind or crashed:
             state.attempt = None
@@ -225,7 +220,7 @@ class AdaptiveLearning(Learning):
 
     def _rank(self) -> None:
         stable = self.state.stable
-        stable.sort(key=lambda each: each.trusted_lap_s)
+        stable.sort(key=lambda each: each.cost(self._target_s))
         del stable[_STABLE_SIZE:]
 
     def _next_round(self) -> None:

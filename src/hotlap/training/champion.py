@@ -68,6 +68,17 @@ def best_trial(trials: Sequence[Trial], fitness: Fitness) -> Trial:
     return min(trials, key=lambda trial: _standing(trial.stint))
 
 
+def nearest_trial(trials: Sequence[Trial], target_s: float) -> Trial:
+    """The finisher that is nearest to a lap time, with its time off the road counted against it."""
+
+    def error_s(trial: Trial) -> tuple[float, float]:
+        stint = trial.stint
+        off_road_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
+        return abs((trial.lap_time_s or math.inf) - target_s) + off_road_s, -stint.distance_m
+
+    return min(trials, key=error_s)
+
+
 def _batch(drivers: Sequence[Driver], track: Track, car: Car, *, wear: Wear = FULL_WEAR) -> Crew:
     cars = [car] * len(drivers)
     return Crew(Simulator(track, cars, wear=wear), drivers, cars)

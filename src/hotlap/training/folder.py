@@ -41,11 +41,11 @@ class RunFolder:
         self._files = self.settings, self.checkpoint, *tables, *results
 
     @classmethod
-    def numbered(cls, name: str) -> "RunFolder":
-        """A new folder `runs/NAME-N`."""
+    def numbered(cls, name: str, parent: Path = Path("runs")) -> "RunFolder":
+        """A new folder `NAME-N`."""
         number = 1
         while True:
-            path = Path("runs", f"{name}-{number}")
+            path = parent / f"{name}-{number}"
             try:
                 path.mkdir(parents=True)
             except FileExistsError:

@@ -24,13 +24,14 @@ from hotlap.training.generations import GenerationalRun
 from hotlap.training.online import OnlineRun
 from hotlap.training.plan import LinePlan, Plan
 from hotlap.training.run import Progress, Run
+from hotlap.training.settings import EvolveSettings
 
 CHECKPOINT_S = 1.0
 _CHECKPOINT_SHARE = 0.02  # Of the run's time; large populations are saved less often.
 _PROGRESS_S = 0.1
 _ORIGIN_SETTINGS = (
     *("engine", "car", "method", "seed", "algorithm", "strategy"),
-    *("laps", "generations", "minutes", "standing_start"),
+    *("generations", "minutes", "standing_start", "target_lap"),
 )
 _KINDS: dict[str, type[Run]] = {"online": OnlineRun, "fastest": FastestRun}
 
@@ -87,6 +88,19 @@ def start_run(
     return GenerationalRun(plan, venues, score, saved)
 
 
+def with_origin(trial: Trial, settings: EvolveSettings, laps: int) -> Driver | LineDriver:
+    """`laps` are those that an online run drove."""
+    origin = Origin(
+        hotlap=version("hotlap"),
+        track=next(iter(settings.track), None),
+        other_tracks=settings.track[1:],
+        laps=laps if settings.uses("laps") else None,
+        lap_time_s=trial.lap_time_s,
+        **settings.model_dump(include=set(filter(settings.uses, _ORIGIN_SETTINGS))),
+    )
+    return trial.driver.model_copy(update={"origin": origin})
+
+
 @dataclass
 class Job:
     plan: Plan | LinePlan
@@ -96,12 +110,15 @@ class Job:
     started_cpu_s: float
 
     def finish(self, csv_bytes: int, progress: OnProgress | None) -> EvolveResult:
-        run, folder, settings = self.run, self.folder, self.plan.settings
-        table = folder.table(run.TABLE, run.COLUMNS)
-        table.rewind(csv_bytes)
+        self.folder.table(self.run.TABLE, self.run.COLUMNS).rewind(csv_bytes)
         self._learn(progress)
-        trial = run.champion()
-        self._with_origin(trial).save(folder.champion)
+        return self.conclude()
+
+    def conclude(self) -> EvolveResult:
+        """Choose the champion of the run as it stands."""
+        run, folder, settings = self.run, self.folder, self.plan.settings
+        table, trial = folder.table(run.TABLE, run.COLUMNS), run.champion()
+        with_origin(trial, settings, run.totals().laps).save(folder.champion)
         if settings.tune_setup:
             with replacing(folder.setup) as draft:
                 write_params(Section.from_flat(trial.driver.setup), draft, self.venue.car.name)
@@ -125,7 +142,7 @@ class Job:
             **run.totals()._asdict(),
         )
 
-    def _save(self, rows: Sequence[Sequence[Any]]) -> None:
+    def save(self, rows: Sequence[Sequence[Any]]) -> None:
         run = self.run
         csv_bytes = self.folder.table(run.TABLE, run.COLUMNS).append(rows)
         cpu_s, state = cpu_clock_s() - self.started_cpu_s, {run.STATE: run.state()}
@@ -139,7 +156,7 @@ class Job:
             unsaved += run.advance()
             now_s = time.monotonic()
             if now_s >= save_at_s or run.finished or run.interruption:
-                self._save(unsaved)
+                self.save(unsaved)
                 unsaved.clear()
                 saving_s = time.monotonic() - now_s
                 save_at_s = now_s + max(CHECKPOINT_S, saving_s / _CHECKPOINT_SHARE)
@@ -148,15 +165,3 @@ class Job:
             if progress and (now_s >= report_at_s or run.finished):
                 report_at_s = now_s + _PROGRESS_S
                 progress(run.progress(path))
-
-    def _with_origin(self, trial: Trial) -> Driver | LineDriver:
-        settings = self.plan.settings
-        names = set(filter(settings.uses, _ORIGIN_SETTINGS))
-        origin = Origin(
-            hotlap=version("hotlap"),
-            track=next(iter(settings.track), None),
-            other_tracks=settings.track[1:],
-            lap_time_s=trial.lap_time_s,
-            **settings.model_dump(include=names),
-        )
-        return trial.driver.model_copy(update={"origin": origin})

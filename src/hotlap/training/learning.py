@@ -8,7 +8,14 @@ from hotlap.driving.stints import Limits
 from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
-from hotlap.online.learner import Learner, Ticket, recent_winners, scored_count, wiring_of
+from hotlap.online.learner import (
+    Learner,
+    Ticket,
+    is_first_try,
+    recent_winners,
+    scored_count,
+    wiring_of,
+)
 from hotlap.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.training.fitness import Fitness
 from hotlap.training.settings import EvolveSettings
@@ -68,6 +75,11 @@ class Learning:
         ranked = self.learner.genomes
         scored, earlier = ranked[: scored_count(self.learner)], recent_winners(self.learner)
         return list(dict.fromkeys([*scored, self.learner.champion, *ranked, *earlier]))
+
+    @property
+    def is_trying(self) -> bool:
+        """Whether the network at the wheel is on its first try."""
+        return self._ticket is not None and is_first_try(self._ticket)
 
     def begin_slot(self) -> Limits:
         """Give the car to a network."""

@@ -4,8 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
-from hotlap.driving.stints import Relay, run_stints
+from hotlap.driving.stints import NO_READINGS, Relay, run_stints
+from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
@@ -19,6 +21,7 @@ from hotlap.training.champion import (
     USUAL_CANDIDATES,
     Trial,
     best_trial,
+    nearest_trial,
     pick_on_simulator,
     try_from_grid,
     try_in_flight,
@@ -66,7 +69,7 @@ class OnlineRun(Run):
                 self._restore(saved)
             # This finds out now if no server answers.
             run_stints(self.crew, 0)
-            self._relay = Relay(self.crew)
+            self._relay, self._is_in_slot = Relay(self.crew), False
             self.enter_context(on_failure.pop_all())
 
     @property
@@ -74,8 +77,25 @@ class OnlineRun(Run):
         return self.learning.finished
 
     def advance(self) -> list[Lap]:
-        self._relay.start(0, self.learning.begin_slot())
+        self._begin_slot()
         ((_, stint),) = self._relay.run()
+        return self._end_slot(stint)
+
+    def advance_by(self, ticks: int, readings: Array = NO_READINGS) -> tuple[int, list[Lap]]:
+        """Drive up to `ticks`, or to the end of the slot. Returns how many, and the new rows."""
+        self._begin_slot()
+        counted = self.crew.seats["tally"]["ticks"]
+        before = counted[0]
+        ended = self._relay.run_for(ticks, readings)
+        return int(counted[0] - before), self._end_slot(ended[0][1]) if ended else []
+
+    def _begin_slot(self) -> None:
+        if not self._is_in_slot:
+            self._relay.start(0, self.learning.begin_slot())
+            self._is_in_slot = True
+
+    def _end_slot(self, stint: Stint) -> list[Lap]:
+        self._is_in_slot = False
         rows = self.learning.end_slot(stint)
         if stint.retired == RETIREMENTS[RACE_OVER] and not self.finished:
             self.interruption = (
@@ -114,14 +134,20 @@ class OnlineRun(Run):
     def champion(self) -> Trial:
         venue, learning, seeds = self.venue, self.learning, self.plan.seeds
         networks = list(dict.fromkeys([learning.learner.champion, *learning.leaders]))
-        most = MAX_CANDIDATES.get(venue.engine, USUAL_CANDIDATES)
+        most, target_s = (
+            MAX_CANDIDATES.get(venue.engine, USUAL_CANDIDATES),
+            self.plan.settings.target_lap,
+        )
+        most = min(most, USUAL_CANDIDATES) if target_s else most
         networks, fitness = networks[: most - len(seeds)], learning.fitness
         # A seed takes part too, so that a seeded run never ends slower than it began.
         candidates = [*map(self.plan.driver_with, networks), *seeds]
-        if venue.engine == "sim" and venue.track:
+        if venue.engine == "sim" and venue.track and not target_s:
             how = fitness, self.plan.settings.slot, learning.variation, next(iter(seeds), None)
             candidates = [pick_on_simulator(candidates, venue.track, venue.torcs_car, *how)]
         if venue.engine == "scr":
             # A restart crashes some servers.
-            return best_trial([try_in_flight(each, self.crew) for each in candidates], fitness)
-        return best_trial([try_from_grid(each, venue) for each in candidates], fitness)
+            trials = [try_in_flight(each, self.crew) for each in candidates]
+        else:
+            trials = [try_from_grid(each, venue) for each in candidates]
+        return nearest_trial(trials, target_s) if target_s else best_trial(trials, fitness)

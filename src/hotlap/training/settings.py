@@ -34,7 +34,7 @@ ONLINE_NEAT = {
 ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
 _ONLY_FOR = {
-    **dict.fromkeys(("laps", "slot", "handover", "selection"), ("online",)),
+    **dict.fromkeys(("laps", "slot", "handover", "selection", "target_lap"), ("online",)),
     **dict.fromkeys(("generations", "workers"), ("offline", "overtaking")),
     "pace": ("overtaking",),
     **dict.fromkeys(
@@ -51,6 +51,7 @@ _PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
 _FASTEST_DEFAULTS = {"vary_grip": 0.01}
 MAX_MINUTES = 7 * 24 * 60
 Generations = Annotated[int, Field(ge=1, le=1_000_000)]
+TargetLap = Annotated[float, Field(ge=1, le=3600)]  # Seconds.
 WorkerCount = Annotated[int, Field(ge=1, le=1024)]
 
 
@@ -75,6 +76,7 @@ class EvolveSettings(Model):
     strategy: str = "epsilon-greedy-improved"
     fitness: str = "paper"
     laps: Laps = 2000
+    target_lap: TargetLap | None = None
     generations: Generations = 150
     max_simulated_s: Annotated[float, Field(gt=0)] | None = None
     minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
@@ -107,6 +109,8 @@ class EvolveSettings(Model):
             return given
         method = any_case(given.get("method", "online"))
         online, defaults = method == "online", _FASTEST_DEFAULTS if method == "fastest" else {}
+        if online and given.get("target_lap") is not None:
+            given = {"strategy": "adaptive", **given}
         neat = given.get("neat", {})
         if isinstance(neat, NeatSettings):
             neat = neat.model_dump(exclude_unset=True)
@@ -130,6 +134,14 @@ class EvolveSettings(Model):
             )
         if self.method in ("offline", "overtaking") and self.strategy != "once":
             raise ValueError(f"strategy: method {self.method} scores each network once")
+        if (
+            self.method == "online"
+            and self.target_lap
+            and not races_ghosts(self.strategy, self.fitness)
+        ):
+            raise ValueError(
+                "target_lap: it needs strategy adaptive and fitness paper, which time whole laps"
+            )
         return self
 
     @field_validator("method", "algorithm", "strategy", "fitness", mode="before")

@@ -18,6 +18,10 @@ class Table:
     path: Path
     columns: Sequence[str]
 
+    @property
+    def has_rows(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size > len(",".join(self.columns)) + 2
+
     def rewind(self, csv_bytes: int) -> None:
         """Drop the rows that the checkpoint does not know of; they will be driven again."""
         if csv_bytes > (self.path.stat().st_size if self.path.exists() else 0):

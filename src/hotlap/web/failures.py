@@ -8,8 +8,7 @@ from fastapi.responses import JSONResponse
 from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.exceptions import HTTPException
 
-from hotlap.errors import EngineError, InputError
-from hotlap.studio.refusals import LimitError, NotFoundError
+from hotlap.errors import EngineError, InputError, LimitError, NotFoundError
 from hotlap.web.visit import Visit
 
 _log = logging.getLogger(__name__)

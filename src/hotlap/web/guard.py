@@ -45,7 +45,8 @@ class Guard:
         headers = Headers(scope=scope)
         if self._hosts and _host_name(headers) not in self._hosts:
             return PlainTextResponse("This studio has another address; see --public-url.", 400)
-        if scope["method"] in ("GET", "HEAD"):
+        # A WebSocket has no method, and any site's page may open one.
+        if scope.get("method") in ("GET", "HEAD"):
             return None
         if _is_cross_site(headers, self._public_origin):
             return PlainTextResponse("Requests from other sites are refused.", 403)
@@ -63,5 +64,5 @@ class Guard:
                 headers["Cache-Control"] = "no-cache" if "etag" in headers else "no-store"
             await send(message)
 
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        refusal = self._refusal(scope) if scope["type"] != "lifespan" else None
         await (refusal or self._app)(scope, receive, send_guarded)

@@ -17,12 +17,14 @@ from limits.strategies import MovingWindowRateLimiter
 from pydantic import Field, HttpUrl
 
 from hotlap.errors import InputError
+from hotlap.live.arcade import Arcade
+from hotlap.live.library import Library
 from hotlap.storage import validated
 from hotlap.studio.caretaker import cared_for
 from hotlap.studio.settings import StudioSettings
 from hotlap.studio.studio import Studio
 from hotlap.torcs_files.install import find_torcs
-from hotlap.web import accounts, populations, tracks
+from hotlap.web import accounts, games, populations, runs, sockets, tracks
 from hotlap.web.failures import explain_failures
 from hotlap.web.guard import Guard
 
@@ -37,6 +39,9 @@ class WebSettings(StudioSettings):
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     public_url: HttpUrl | None = None
     torcs_dir: str | None = None
+    runs: str | None = None
+    track: tuple[str, ...] = ()
+    max_games: Annotated[int, Field(ge=1, le=1000)] = 12
 
 
 @asynccontextmanager
@@ -45,13 +50,26 @@ async def _threads(app: FastAPI) -> AsyncIterator[None]:
     yield
 
 
+def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
+    """Every visitor sees them, so a server that others can reach shows none unless told to."""
+    if settings.runs is None:
+        return [Path("runs").absolute(), Path.cwd()] if is_private else []
+    folder = Path(settings.runs).expanduser().absolute()
+    if not folder.is_dir():
+        raise InputError(f"runs: {folder} is not a folder")
+    return [folder]
+
+
 def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) -> FastAPI:
     app, public = FastAPI(openapi_url=None, lifespan=_threads), settings.public_url
-    app.state.studio, app.state.torcs_dir = studio, settings.torcs_dir
+    app.state.studio, app.state.settings = studio, settings
+    folders = _run_folders(settings, is_private=is_local and not public)
+    app.state.library = Library(folders, settings.track, settings.torcs_dir)
+    app.state.arcade = Arcade(settings.max_games)
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
-    app.state.packing = CapacityLimiter(1)
+    app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"
-    for module in (tracks, populations, accounts):
+    for module in (tracks, populations, accounts, games, sockets, runs):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
@@ -93,7 +111,8 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             access_log=False,
             proxy_headers=settings.public_url is not None,
             timeout_graceful_shutdown=_LAST_REQUESTS_S,
-            ws="none",
+            ws_max_size=sockets.MAX_ORDER_BYTES,
+            ws_per_message_deflate=False,
         )
         with closing(studio.database), cared_for(studio, own), suppress(KeyboardInterrupt):
             on_ready(f"http://{f'[{address}]' if ':' in address else address}:{port}")

@@ -12,11 +12,11 @@ from fastapi.concurrency import run_in_threadpool
 
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import why_no_model
+from hotlap.errors import LimitError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import Model, Name, StrPath
 from hotlap.studio.cards import Card, track_name
 from hotlap.studio.designs import from_design
-from hotlap.studio.refusals import LimitError
 from hotlap.tracks.track import Track
 from hotlap.web.visit import Id, ThisVisit, Visit
 
@@ -37,7 +37,7 @@ def track_page(visit: ThisVisit, track: Id) -> Response:
         card=Card(found),
         layout=from_design(found.design).layout,
         population=population,
-        has_model=not why_no_model(find_program(visit.request.app.state.torcs_dir)),
+        has_model=not why_no_model(find_program(visit.library.torcs_dir)),
     )
 
 
@@ -83,5 +83,5 @@ async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query(
     if state.packing.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
         raise LimitError("Many downloads are waiting. Try again in a minute.")
     return await to_thread.run_sync(
-        _packed, chosen, how.format, state.torcs_dir, limiter=state.packing
+        _packed, chosen, how.format, visit.library.torcs_dir, limiter=state.packing
     )

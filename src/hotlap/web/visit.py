@@ -4,11 +4,13 @@ from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, Request, Response
+from fastapi.requests import HTTPConnection
 from fastapi.responses import HTMLResponse, RedirectResponse
 from limits import parse
 
+from hotlap.errors import LimitError
+from hotlap.live.library import Library
 from hotlap.studio.accounts import LOGIN_S, Identity
-from hotlap.studio.refusals import LimitError
 from hotlap.studio.studio import Studio
 from hotlap.web.pages import render
 
@@ -23,14 +25,18 @@ RATES = {
     "votes": parse("600 per minute"),
     "new generations": parse("60 per minute"),
     "downloads": parse("60 per minute"),
+    "replays": parse("60 per minute"),
+    "new games": parse("120 per minute"),
+    "orders": parse("2000 per 10 seconds"),  # Each 1,000 characters count as one more.
 }
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
 
 
 class Visit:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: HTTPConnection) -> None:
         self.request = request
         self.studio: Studio = request.app.state.studio
+        self.library: Library = request.app.state.library
         self.token = request.cookies.get(COOKIE, "")
         self.address = request.client.host if request.client else ""
 
@@ -53,8 +59,8 @@ class Visit:
             state.identity, state.new_token = self.studio.accounts.admit_guest()
         return self.visitor_id
 
-    def limit(self, action: str, *who: object) -> None:
-        if not self.request.app.state.limiter.hit(RATES[action], action, *map(str, who)):
+    def limit(self, action: str, *who: object, cost: int = 1) -> None:
+        if not self.request.app.state.limiter.hit(RATES[action], action, *map(str, who), cost=cost):
             raise LimitError(f"Too many {action}: the limit is {RATES[action]}. Wait a little.")
 
     def orderer(self) -> int:

@@ -12,9 +12,9 @@ export function warn(message) {
 export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 // Throws an error whose message is a sentence for the visitor.
-export async function ask(url, options = {}) {
+export async function ask(url, options = {}, timeout_ms = TIMEOUT_MS) {
   const headers = { Accept: "application/json" };
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const signal = AbortSignal.timeout(timeout_ms);
   const response = await fetch(url, { ...options, headers, signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (!response?.ok) throw new Error(answer?.error ?? UNREACHABLE);

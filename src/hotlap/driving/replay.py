@@ -12,6 +12,7 @@ from hotlap.errors import InputError
 from hotlap.storage import MB, Document, Model, check_output
 from hotlap.tracks.track import Track
 
+MARK = b'{"format":1,"kind":"replay"'
 EVERY_TICKS = 5
 MAX_SAMPLES = 2_000_000  # Over all cars and races.
 _EDGE_STEP_M = 4.0
@@ -73,7 +74,7 @@ class Replay(Document):
 
 
 def check_replay_path(path: Path) -> None:
-    check_output(path, "replay", b'{"format":1,"kind":"replay"')
+    check_output(path, "replay", MARK)
 
 
 def road_of(track: Track) -> Road:
@@ -86,10 +87,20 @@ def road_of(track: Track) -> Road:
     return Road(left_m=left, right_m=right)
 
 
-class Recorder:
-    """Takes one race's chunks of readings."""
+def _sensed_poses(track: Track, frames: Array) -> dict[str, Array]:
+    stations_m = frames["station_m"].ravel() % track.length_m
+    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    pose = track.pose_at(stations_m, frames["track_position"].ravel() * half_m)
+    yaw_rad = pose.heading_rad - frames["angle_rad"].ravel()
+    columns = {"x_m": pose.x_m, "y_m": pose.y_m, "yaw_rad": yaw_rad}
+    return {name: values.reshape(frames.shape) for name, values in columns.items()}
 
-    def __init__(self, max_samples: int) -> None:
+
+class Recorder:
+    """Takes one race's chunks of readings. With `unposed_on`, poses come from what was sensed."""
+
+    def __init__(self, max_samples: int, unposed_on: Track | None = None) -> None:
+        self._unposed_on = unposed_on
         self._chunks: list[dict[str, Array]] = []
         self._ticks, self._room = 0, max_samples
 
@@ -101,6 +112,8 @@ class Recorder:
             raise InputError(f"replay: it may hold {MAX_SAMPLES:,} samples; record fewer laps")
         columns = {name: kept[name] for name in _DECIMALS}
         columns |= {name: kept["frame"][name] for name in ("time_s", *_SENSED_DECIMALS)}
+        if self._unposed_on:
+            columns |= _sensed_poses(self._unposed_on, kept["frame"])
         self._chunks.append({name: values.astype(float) for name, values in columns.items()})
 
     def trace(
@@ -120,3 +133,10 @@ class Recorder:
             for car, name in enumerate(names)
         ]
         return RaceTrace(track=track, time_s=series("time_s", 3)[0], cars=cars)
+
+
+def solo_replay(
+    recorder: Recorder, engine: str, track: Track, name: str, lap_times_s: Sequence[float]
+) -> Replay:
+    trace = recorder.trace(track.name, [name], [lap_times_s])
+    return Replay(engine=engine, roads={track.name: road_of(track)}, races=[trace])

@@ -1,0 +1,1 @@
+"""Games that run in real time, and recordings, for a browser to draw. No HTTP."""

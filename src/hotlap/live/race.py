@@ -1,0 +1,145 @@
+"""A person's race against drivers, on the simulator."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.driving.catalogue import AnyDriver
+from hotlap.driving.crew import Crew
+from hotlap.driving.loop import Reading
+from hotlap.driving.replay import MAX_SAMPLES, Recorder, Replay, road_of
+from hotlap.driving.stints import drive_race
+from hotlap.driving.venue import Venue, car_for
+from hotlap.engines.engine import NO_WEAR
+from hotlap.errors import InputError
+from hotlap.live.cars import car_views, venue_scene
+from hotlap.live.game import LiveGame, Message, Ticker, download
+from hotlap.live.keyboard import Key, Keyboard
+from hotlap.live.learner import TICKS_PER_S
+from hotlap.live.library import Library
+from hotlap.live.rivals import LearningRival, PlayerPace
+from hotlap.neat.network import wire_genome
+from hotlap.racing.race import check_grid
+from hotlap.storage import Model
+
+MAX_RIVALS, MAX_LAPS = 7, 50
+PLAYER = "You"
+_COUNTDOWN_S, _TICKS_PER_CHUNK = 3.0, 250
+
+
+class RaceStart(Model):
+    laps: Annotated[int, Field(ge=1, le=MAX_LAPS)] = 3
+    rivals: Annotated[tuple[str, ...], Field(max_length=MAX_RIVALS)] = ()
+
+
+class _Order(Model):
+    keys: frozenset[Key] | None = None  # Those that are down. Any of them starts the race.
+    pause: bool = False
+    rescue: bool = False
+    keep: bool = False
+
+
+class LiveRace(LiveGame):
+    """The person starts last. Nobody burns fuel or takes harm."""
+
+    ORDER = _Order
+
+    def __init__(
+        self, venue: Venue, rivals: Mapping[str, AnyDriver | None], laps: int, library: Library
+    ) -> None:
+        """A rival with no driver is a learner or a pacer, by its name."""
+        assert venue.track
+        check_grid(venue.track, len(rivals) + 1)
+        self._venue, self._laps, self._library = venue, laps, library
+        self._names, self._player = [*rivals, PLAYER], len(rivals)
+        self._pace = PlayerPace(venue.track.length_m)
+        self._learners = {
+            car: LearningRival(name, venue, self._pace)
+            for car, (name, driver) in enumerate(rivals.items())
+            if driver is None
+        }
+        drivers = [each or self._learners[car].driver for car, each in enumerate(rivals.values())]
+        cars = [car_for(each, venue.car, None, None, venue.torcs_dir) for each in drivers]
+        cars.append(venue.car)
+        self._crew = Crew(venue.open(cars, len(cars), wear=NO_WEAR), [*drivers, None], cars)
+        self._keyboard, self._ticker = Keyboard(venue.car), Ticker(TICKS_PER_S)
+        self._lap_times_s: list[list[float]] = [[] for _ in cars]
+        self._readings = Reading.zeros(_TICKS_PER_CHUNK * len(cars)).reshape(-1, len(cars))
+        self._recorder, self._unrecorded = Recorder(MAX_SAMPLES), 0
+        self._countdown_s, self._is_paused = _COUNTDOWN_S, True
+        self._kept: Message | None = None
+        # Compile now, and not at the green light.
+        drive_race(self._crew, 0, self._readings)
+
+    @property
+    def _is_over(self) -> bool:
+        return len(self._lap_times_s[self._player]) >= self._laps
+
+    def scene(self) -> Message:
+        self._is_paused, self._keyboard.keys = True, frozenset()
+        return venue_scene(self._venue) | {"names": self._names, "laps": self._laps}
+
+    def obey(self, order: _Order) -> Message | None:
+        if order.keys is not None:
+            self._keyboard.keys = order.keys
+        self._is_paused = order.pause or (self._is_paused and not order.keys)
+        if order.rescue and self._countdown_s <= 0 and not self._is_over:
+            self._crew.rescue(self._player)
+        if order.keep:
+            self._kept = self._kept or self._keep()
+            return self._kept
+        return None
+
+    def _keep(self) -> Message:
+        if not self._is_over:
+            raise InputError("A replay can be kept once you have finished.")
+        self._record()
+        track = self._venue.track
+        assert track
+        trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
+        replay = Replay(engine="sim", roads={track.name: road_of(track)}, races=[trace])
+        if not self._library.can_keep:
+            return download("race.json", replay.model_dump_json(), "Saved as race.json.")
+        name = self._library.keep_replay(replay, f"race-{track.name}")
+        return {"notice": f"Kept as {name}.", "replay": name}
+
+    def _record(self) -> None:
+        self._recorder(self._readings[: self._unrecorded])
+        self._unrecorded = 0
+
+    def _tick(self) -> None:
+        engine, player = self._crew.engine, self._player
+        self._crew.control(player, self._keyboard.command(engine.frames.view(np.recarray)[player]))
+        drive_race(self._crew, 1, self._readings[self._unrecorded :])
+        self._unrecorded += 1
+        if self._unrecorded == _TICKS_PER_CHUNK:
+            self._record()
+        for times_s, frame in zip(self._lap_times_s, engine.frames, strict=True):
+            if len(times_s) < min(frame["laps"], self._laps):
+                times_s.append(round(float(frame["last_lap_s"]), 3))
+        self._pace.note(*(float(engine.frames[name][player]) for name in ("time_s", "distance_m")))
+
+    def advance(self, time_s: float, budget_s: float) -> None:
+        if self._is_paused or self._is_over:
+            return
+        for car, rival in self._learners.items():
+            if leader := rival.practise(time_s, budget_s / len(self._learners)):
+                self._crew.set_network(car, wire_genome(leader))
+        self._countdown_s -= time_s
+        for _ in range(self._ticker.due(time_s) if self._countdown_s <= 0 else 0):
+            if not self._is_over:
+                self._tick()
+
+    def view(self) -> Message:
+        cars = car_views(self._crew.engine)
+        for index, (car, times_s) in enumerate(zip(cars, self._lap_times_s, strict=True)):
+            car["best_lap_s"] = min(times_s, default=None)
+            car["finish_s"] = sum(times_s) if len(times_s) == self._laps else None
+            car["learning"] = self._learners[index].view() if index in self._learners else None
+        order = sorted(cars, key=lambda car: (car["finish_s"] or np.inf, car["position"]))
+        for position, car in enumerate(order, 1):
+            car["position"] = position
+        state = "over" if self._is_over else "paused" if self._is_paused else "racing"
+        return {"cars": cars, "state": state, "countdown_s": max(self._countdown_s, 0)}

@@ -1,0 +1,128 @@
+"""Run folders, and replays."""
+
+from importlib.util import find_spec
+from typing import Annotated, Literal, Self
+from urllib.parse import urlencode
+
+from anyio import to_thread
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import FileResponse
+from pydantic import Field, model_validator
+
+from hotlap.driving.catalogue import load_driver
+from hotlap.driving.replay import Replay
+from hotlap.engines.torcs.program import can_run
+from hotlap.errors import LimitError, NotFoundError
+from hotlap.live.library import Library
+from hotlap.live.recordings import record_drive, record_lap, repeatable_laps_s, summarise
+from hotlap.storage import Model
+from hotlap.web.visit import ThisVisit
+
+router = APIRouter()
+RUNS_PER_PAGE, MAX_WAITING_REPLAYS = 50, 10
+_RIVAL = "brisk"
+
+
+class _Source(Model, defer_build=False):
+    """A replay file; a lap of a run; or its champion, or another driver, on the run's track."""
+
+    file: str | None = None
+    run: str | None = None
+    lap: Annotated[int, Field(ge=1)] | None = None
+    driver: str | None = None
+    engine: Literal["sim", "torcs", "bullet"] = "sim"
+
+    @model_validator(mode="after")
+    def _one(self) -> Self:
+        if self.file and self.run:
+            raise ValueError("give a file or a run, not both")
+        return self
+
+
+def _engines(library: Library) -> list[str]:
+    has = {"sim": True, "torcs": can_run(library.torcs_dir), "bullet": find_spec("panda3d")}
+    return [engine for engine, found in has.items() if found]
+
+
+@router.get("/runs")
+def runs_page(visit: ThisVisit, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
+    library = visit.library
+    runs = list(library.runs().items())[(page - 1) * RUNS_PER_PAGE :]
+    return visit.page(
+        "runs",
+        runs=[summarise(*each) for each in runs[:RUNS_PER_PAGE]],
+        has_more=len(runs) > RUNS_PER_PAGE,
+        page=page,
+        replays=library.replays(),
+        has_folders=library.can_keep,
+    )
+
+
+@router.get("/runs/{name}")
+def run_page(visit: ThisVisit, name: str) -> Response:
+    folder = visit.library.run(name)
+    run = summarise(name, folder.path)
+    laps_s = repeatable_laps_s(run.settings, folder).tolist() if run.settings else []
+    known = run.settings and run.settings.track[:1]
+    return visit.page(
+        "run",
+        run=run,
+        laps_s=laps_s,
+        has_picture=folder.picture.is_file(),
+        engines=_engines(visit.library),
+        track=known[0] if known and known[0] in visit.library.track_names() else None,
+    )
+
+
+@router.get("/runs/{name}/{file}")
+def run_file(visit: ThisVisit, name: str, file: Literal["champion.json", "run.png"]) -> Response:
+    if not (path := visit.library.run(name).path / file).is_file():
+        raise NotFoundError("file")
+    return FileResponse(path)
+
+
+@router.get("/replay")
+def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Response:
+    library, ghosts = visit.library, dict[str, dict[str, str]]()
+    if source.run:
+        own = summarise(source.run, library.run(source.run).path)
+        for engine in _engines(library) if own.has_champion else []:
+            ghosts[f"The champion on {engine}"] = {"run": source.run, "engine": engine}
+            ghosts[f"{_RIVAL} on {engine}"] = {
+                "run": source.run,
+                "engine": engine,
+                "driver": _RIVAL,
+            }
+    ghosts |= {f"Run {name}": {"run": name} for name in library.champions()[:RUNS_PER_PAGE]}
+    ghosts |= {f"File {name}": {"file": name} for name in list(library.replays())[:RUNS_PER_PAGE]}
+    query = urlencode(source.model_dump(exclude_defaults=True))
+    return visit.page(
+        "replay",
+        source=source,
+        address=f"/recording?{query}" if source.file or source.run else "",
+        ghosts={label: f"/recording?{urlencode(each)}" for label, each in ghosts.items()},
+        path="/runs",
+    )
+
+
+def _recorded(library: Library, source: _Source) -> str:
+    if source.run is None:
+        return Replay.load(library.replay(source.file or "")).model_dump_json()
+    folder = library.run(source.run)
+    if source.lap:
+        return record_lap(folder, source.lap).model_dump_json()
+    champion = load_driver(folder.champion)
+    driver = library.driver(source.driver) if source.driver else champion
+    how = source.driver or source.run, champion, source.engine, library.torcs_dir
+    return record_drive(driver, *how).model_dump_json()
+
+
+@router.get("/recording")
+async def recording(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Response:
+    """One may take seconds to drive. They queue apart, so that they hold up no page."""
+    visit.limit("replays", visit.address)
+    queue = visit.request.app.state.recording
+    if queue.statistics().tasks_waiting >= MAX_WAITING_REPLAYS:
+        raise LimitError("Many replays are waiting. Try again in a minute.")
+    text = await to_thread.run_sync(_recorded, visit.library, source, limiter=queue)
+    return Response(text, media_type="application/json")

@@ -1,0 +1,116 @@
+"""Streaming a live game over a WebSocket, and taking its player's orders."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import anyio
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect
+
+from hotlap.errors import InputError
+from hotlap.live.arcade import Arcade, Table
+from hotlap.live.game import LiveGame
+from hotlap.web.games import STARTERS
+from hotlap.web.visit import Visit
+
+MAX_ORDER_BYTES = 200_000
+_FRAME_S = 0.02
+_MAX_CATCH_UP_S = 0.5
+# Games that run ahead of the clock share this much of a frame, and leave Python to the rest.
+_SHARED_BUDGET_S = 0.6 * _FRAME_S
+# A page that is closed or left says so. A line that breaks cannot, which some servers give as 1005.
+_GOODBYES = 1000, 1001
+_Result = TypeVar("_Result")
+
+router = APIRouter()
+_log = logging.getLogger(__name__)
+
+
+class _Connection:
+    def __init__(self, socket: WebSocket) -> None:
+        self._socket, self._visit = socket, Visit(socket)
+        self._arcade: Arcade = socket.app.state.arcade
+        self._name = secrets.token_hex()
+        self._orders: list[str] = []
+        self._is_open, self._is_for_good = True, True
+
+    async def _in_thread(self, table: Table, work: Callable[..., _Result], *given: Any) -> _Result:
+        """Each game has a thread of its own, so that none holds up another, or a page."""
+        return await anyio.to_thread.run_sync(work, *given, limiter=table.thread)
+
+    async def _listen(self) -> None:
+        while (message := await self._socket.receive())["type"] == "websocket.receive":
+            text = message.get("text") or ""
+            try:
+                self._visit.limit("orders", self._name, cost=1 + len(text) // 1000)
+            except InputError as error:
+                await self._refuse(str(error))
+                return
+            self._orders.append(text)
+        self._is_open, self._is_for_good = False, message["code"] in _GOODBYES
+
+    async def _refuse(self, message: str) -> None:
+        if self._is_open:
+            self._is_open = False
+            await self._socket.send_json({"error": message})
+            await self._socket.close()
+
+    async def _stream(self, table: Table, game: LiveGame) -> None:
+        last_s = due_s = time.monotonic()
+        while self._is_open and table.player is self:
+            orders, self._orders, now_s = self._orders, [], time.monotonic()
+            times_s = min(now_s - last_s, _MAX_CATCH_UP_S), _SHARED_BUDGET_S / len(self._arcade)
+            for message in await self._in_thread(table, game.frame, orders, *times_s):
+                if self._is_open:
+                    await self._socket.send_json(message)
+            last_s, due_s = now_s, max(due_s + _FRAME_S, time.monotonic())
+            await anyio.sleep(max(due_s - time.monotonic(), 0))
+
+    async def _play(self, kind: str, table: Table) -> None:
+        try:
+            is_new = table.game is None
+            game = table.game or await self._in_thread(table, STARTERS[kind], self._visit)
+            table.game, scene = game, await self._in_thread(table, game.scene)
+            if self._is_open:
+                await self._socket.send_json({"scene": scene, "game": table.token, "new": is_new})
+            await self._stream(table, game)
+            await self._refuse("This game has been taken up elsewhere.")
+        except WebSocketDisconnect:
+            pass
+        except InputError as error:
+            await self._refuse(str(error))
+        except Exception:
+            _log.exception("A game failed")
+            await self._refuse("The game has a fault.")
+
+    def _sit_down(self, kind: str) -> Table:
+        if kind not in STARTERS:
+            raise InputError("There is no such game.")
+        if table := self._arcade.rejoin(kind, self._socket.query_params.get("game", ""), self):
+            return table
+        self._visit.limit("new games", self._visit.address)
+        return self._arcade.open(kind, self)
+
+    async def run(self, kind: str) -> None:
+        try:
+            table = self._sit_down(kind)
+        except InputError as error:
+            await self._refuse(str(error))
+            return
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._listen)
+                await self._play(kind, table)
+        finally:
+            self._arcade.leave(table, self, for_good=self._is_for_good)
+
+
+@router.websocket("/live/{kind}")
+async def live(socket: WebSocket, kind: str) -> None:
+    await socket.accept()
+    # The other end may go at any moment, such as during a refusal.
+    with suppress(WebSocketDisconnect):
+        await _Connection(socket).run(kind)

@@ -1,0 +1,140 @@
+import json
+import shutil
+
+import pytest
+from starlette.testclient import WebSocketDenialResponse
+from studios import tracks_on
+
+import hotlap
+
+
+def connect(visitor, path, **headers):
+    return visitor.websocket_connect(f"ws://localhost/live/{path}", headers=headers)
+
+
+def next_with(socket, key):
+    while key not in (message := socket.receive_json()):
+        assert "error" not in message
+    return message
+
+
+@pytest.fixture
+def runs(tmp_path, oval_run):
+    shutil.copytree(oval_run.folder, tmp_path / "runs/mine")
+    return tmp_path / "runs"
+
+
+@pytest.mark.parametrize("headers", [{"origin": "http://other.example"}, {"host": "other.example"}])
+def test_another_site_cannot_open_a_game(open_site, headers):
+    visitor = open_site().visitor()
+    with pytest.raises(WebSocketDenialResponse), connect(visitor, "peons", **headers):
+        pass
+
+
+def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
+    site = open_site(max_games=1)
+    with site.visitor() as visitor:
+
+        def play(token, code):
+            with connect(visitor, f"peons?game={token}") as socket:
+                first = socket.receive_json()
+                with connect(visitor, "peons") as other:
+                    assert "limit of 1" in other.receive_json()["error"]
+                socket.close(code)
+            return first
+
+        dropped = play("", 1006)["game"]
+        assert not play(dropped, 1006)["new"]
+        newcomer = play("", 1001)["game"]
+        assert (newcomer != dropped, len(site.app.state.arcade)) == (True, 0)
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("chess", "no such game"),
+        ("peons?scenario=18", "scenario"),
+        ("watch?strategy=json:loads", "strategy"),
+        ("watch?track=/etc/hostname", "no such track"),
+        ("watch?track=studio:x", "no such track"),
+        ("watch?car=../car.xml", "no such car"),
+        ("race?rivals=run:..", "no such run"),
+        ("race?rivals=champion.json", "no such driver"),
+    ],
+)
+def test_only_listed_things_can_be_chosen(open_site, path, cause):
+    with connect(open_site().visitor(), path) as socket:
+        assert cause in socket.receive_json()["error"]
+
+
+def test_a_game_outlives_frames_that_are_late(open_site, monkeypatch):
+    monkeypatch.setattr("hotlap.web.sockets._FRAME_S", 0)
+    with connect(open_site().visitor(), "peons") as socket:
+        steps = [next_with(socket, "view")["view"]["steps"] for _ in range(20)]
+    assert steps == sorted(steps)
+
+
+def test_a_flood_of_orders_ends_the_game(open_site):
+    with connect(open_site().visitor(), "peons") as socket:
+        for _ in range(11):
+            socket.send_text(" " * 199_000)
+        while "error" not in (message := socket.receive_json()):
+            pass
+    assert "Too many orders" in message["error"]
+
+
+def test_a_bred_track_is_for_its_owner_and_a_kept_run_finds_it_again(open_site, runs):
+    site = open_site(runs=str(runs))
+    owner = site.visitor()
+    track = f"track=studio:{tracks_on(owner.get(site.start(owner)))[0]}"
+    assert site.visitor().get(f"/race?{track}").status_code == 404
+    with connect(site.visitor(), f"race?{track}") as socket:
+        assert "not yours" in socket.receive_json()["error"]
+    with connect(owner, f"race?{track}&rivals=run:mine&rivals=mix") as socket:
+        assert socket.receive_json()["scene"]["names"] == ["mine", "mix", "You"]
+    with connect(owner, f"watch?{track}&laps=2&speed=9999") as socket:
+        while not next_with(socket, "view")["view"]["finished"]:
+            pass
+        socket.send_json({"keep": True})
+        name = next_with(socket, "run")["run"]
+    assert owner.get("/recording", params={"run": name, "lap": 2}).json()["engine"] == "sim"
+
+
+def test_a_public_server_shows_no_runs_and_hands_the_champion_over(open_site, runs, monkeypatch):
+    monkeypatch.chdir(runs)
+    assert "mine" in open_site().visitor().get("/runs").text
+    visitor = open_site(public_url="https://tracks.example").visitor()
+    assert visitor.get("/runs/mine").status_code == 404
+    with connect(visitor, "watch?track=hotlap-oval&laps=2&speed=9999") as socket:
+        while not next_with(socket, "view")["view"]["finished"]:
+            pass
+        socket.send_json({"keep": True})
+        assert json.loads(next_with(socket, "file")["file"]["text"])["origin"]["laps"] == 2
+
+
+def test_runs_of_any_state_are_listed_and_a_plugin_is_never_run(open_site, runs, line_run):
+    shutil.copytree(line_run.folder, runs / "line")
+    for name, text in (("broken", "{"), ("plugin", None)):
+        settings = shutil.copytree(runs / "mine", runs / name) / "settings.json"
+        settings.write_text(text or settings.read_text().replace('"paper"', '"json:loads"'))
+    visitor = open_site(runs=str(runs)).visitor()
+    assert visitor.get("/runs").text.count('href="/runs/') == 4
+    assert "not valid JSON" in visitor.get("/runs/broken").text
+    assert "fastest" in visitor.get("/runs/line").text
+    assert visitor.get("/recording?run=line").json()["races"][0]["cars"][0]["lap_times_s"]
+    assert visitor.get("/recording?run=plugin&lap=1").status_code == 400
+    assert visitor.get("/runs/mine/settings.json").status_code == 404
+
+
+@pytest.mark.parametrize("engine", ["sim", "torcs", "bullet"])
+def test_a_drive_on_any_engine_is_replayed(open_site, runs, engine, request):
+    if engine == "torcs":
+        request.getfixturevalue("game")
+    how = {"track": "hotlap-oval", "engine": engine, "ticks": 500}
+    driven = hotlap.drive("brisk", **how, replay=runs / "a b.json")
+    visitor = open_site(runs=str(runs)).visitor()
+    assert "file=a+b.json" in visitor.get("/runs").text
+    replay = visitor.get("/recording?file=a b.json").json()
+    assert replay["engine"] == engine
+    distance_m = replay["races"][0]["cars"][0]["distance_m"][-1]
+    assert distance_m == pytest.approx(driven.distance_m, abs=6)
