@@ -8,7 +8,9 @@ import hotlap
 from hotlap import InputError, drive, load_car, load_track
 from hotlap.driving.crew import Crew
 from hotlap.driving.gearbox import plan_gearbox
+from hotlap.driving.replay import Recorder
 from hotlap.driving.stints import run_stints
+from hotlap.driving.venue import choose_venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.genome import minimal_genome
@@ -182,3 +184,13 @@ def test_a_bad_driver_file_is_refused_by_cause(tmp_path, champion, change, cause
     (tmp_path / "d.json").write_text(json.dumps(values))
     with pytest.raises(InputError, match=cause):
         hotlap.load_driver(tmp_path / "d.json")
+
+
+def test_poses_from_the_senses_are_the_true_ones():
+    venue, driver = choose_venue(track="hotlap-hills"), hotlap.load_driver("brisk")
+    true, sensed = Recorder(10_000), Recorder(10_000, venue.track)
+    crew = Crew(venue.open(), [driver], [venue.car])
+    run_stints(crew, laps=1, on_readings=lambda rows: (true(rows), sensed(rows)))
+    a, b = (each.trace("", [""], [[]]).cars[0] for each in (true, sensed))
+    assert np.hypot(np.subtract(a.x_m, b.x_m), np.subtract(a.y_m, b.y_m)).max() < 0.1
+    assert np.cos(np.subtract(a.yaw_rad, b.yaw_rad)).min() > 0.9999

@@ -52,15 +52,14 @@ def test_a_drive_over_scr_gives_the_engines_own_laps(engine, champion):
 
 
 def test_a_replay_over_scr_has_the_poses_that_the_server_never_sent(tmp_path):
-    how = {"track": "hotlap-oval", "car": "hotlap-gt", "ticks": 600}
+    how = {"track": "hotlap-oval", "engine": "scr", "ticks": 600, "replay": tmp_path / "a"}
     with serving("--track", "hotlap-oval") as server:
-        hotlap.drive("sample", **how, engine="scr", port=server.ports[0], replay=tmp_path / "a")
-    hotlap.drive("sample", **how, replay=tmp_path / "b")
-    (sensed,), (true,) = (hotlap.Replay.load(tmp_path / name).races[0].cars for name in "ab")
-    at = np.interp(sensed.distance_m[-15], true.distance_m, range(len(true.distance_m)))
-    for name, slack in (("x_m", 0.5), ("y_m", 0.5), ("yaw_rad", 0.05)):
-        wanted = np.interp(at, range(len(true.x_m)), getattr(true, name))
-        assert getattr(sensed, name)[-15] == pytest.approx(wanted, abs=slack)
+        driven = hotlap.drive("sample", **how, port=server.ports[0])
+    (car,) = hotlap.Replay.load(tmp_path / "a").races[0].cars
+    east_m, north_m = np.diff(car.x_m), np.diff(car.y_m)
+    assert np.hypot(east_m, north_m).sum() == pytest.approx(driven.distance_m, rel=0.03)
+    headings_rad = np.arctan2(north_m, east_m)[-30:]
+    assert np.cos(headings_rad - car.yaw_rad[-30:]).min() > 0.995
 
 
 @pytest.mark.parametrize("strategy", ["epsilon-greedy-improved", "adaptive"])

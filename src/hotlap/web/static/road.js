@@ -86,7 +86,7 @@ export class RoadView {
   }
 
   #drawMap(pen, width, cars) {
-    const size = Math.min(170, width / 3.4);
+    const size = Math.min(170, width / 4.2);
     pen.fillStyle = "#0c0f14c0";
     pen.beginPath();
     pen.roundRect(width - size - 11, 11, size, 0.75 * size, 10);
