@@ -19,7 +19,7 @@ SECONDS = 20
 OTHERS = (
     "watch?strategy=adaptive&laps=20000&speed=100000",
     "watch?algorithm=rtneat&laps=20000&speed=100000",
-    "race?rivals=pacer&rivals=learner&rivals=mix&rivals=brisk",
+    "race?opponent=pacer&opponent=learner&opponent=mix&opponent=brisk",
     "peons?speed=16&enemy=scripted",
 )
 

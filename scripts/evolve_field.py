@@ -21,6 +21,7 @@ from hotlap.driving.stints import run_stints
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.training.settings import OFFLINE_NEAT
+from hotlap.types import Driver
 
 # None of these is among the paper's three test tracks.
 TRACKS = [hotlap.load_track(name) for name in ("wheel-1", "e-track-3", "forza", "d-speedway")]
@@ -117,7 +118,7 @@ def evolve_all_senses(generations=150):
     parts = {"senses": ALL_SENSES, "gearbox": plan_gearbox(CAR)}
     for _ in range(generations):
         tickets = [learner.ask() for _ in range(100)]
-        drivers = [hotlap.Driver(network=ticket.network.genome, **parts) for ticket in tickets]
+        drivers = [Driver(network=ticket.network.genome, **parts) for ticket in tickets]
         for ticket, score in zip(tickets, scores(drivers), strict=True):
             learner.tell(ticket, score)
     first, *others = (track.name for track in TRACKS)
@@ -134,7 +135,7 @@ def evolve_all_senses(generations=150):
         generations=generations,
         lap_time_s=None,
     )
-    return hotlap.Driver(network=learner.champion, origin=origin, **parts)
+    return Driver(network=learner.champion, origin=origin, **parts)
 
 
 TUNERS = {

@@ -1,5 +1,7 @@
 import os
+import shutil
 import signal
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,6 +22,7 @@ settings.register_profile(
     max_examples=40,
     suppress_health_check=list(HealthCheck),
 )
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=300)
 settings.load_profile("seeded")
 # A shell starts background jobs deaf to Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -47,6 +50,29 @@ def game():
         return require_program(None)
     except hotlap.InputError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def display(game, monkeypatch):
+    if not shutil.which("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x640x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
+        monkeypatch.setenv("ALSOFT_DRIVERS", "null")
+        yield os.environ["DISPLAY"]
+        server.terminate()
+
+
+@pytest.fixture
+def private_game(game, tmp_path, monkeypatch):
+    """A TORCS with no tracks, into which one may be installed."""
+    folder = tmp_path / "game"
+    (folder / "tracks").mkdir(parents=True)
+    for part in (*game.data.iterdir(), *game.libraries.iterdir()):
+        if not (folder / part.name).exists():
+            (folder / part.name).symlink_to(part)
+    monkeypatch.setenv(VARIABLE, str(folder))
 
 
 @pytest.fixture(params=["sim", "torcs"])

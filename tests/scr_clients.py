@@ -89,7 +89,7 @@ def replay_trace(name, ticks=None):
     rows = np.genfromtxt(SHARED / f"data/traces/{name}.csv.gz", delimiter=",", names=True)[:ticks]
     options = ["--engine", "torcs", "--track", name.removesuffix("-opponents")]
     if name.endswith("-opponents"):
-        options += ["--opponent", "torcs:bt/2", "--opponent", "torcs:berniw/3", "--grid", 2]
+        options += ["--opponent", "torcs:bt/2", "--opponent", "torcs:berniw/3", "--grid-place", 2]
     with serving(*options) as server:
         client, states = Client(server.ports[0]), []
         for row in rows:

@@ -15,13 +15,13 @@ import pytest
 from processes import wait_for
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
 
 @contextmanager
-def _started(command, is_up, **options):
+def started(command, is_up, **options):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(list(map(str, command)), **quiet, **options) as server:
         try:
@@ -38,7 +38,7 @@ def postgres_server():
     )
     if not found:
         pytest.skip("PostgreSQL is not installed")
-    programs, port = Path(found).resolve().parent, _free_port()
+    programs, port = Path(found).resolve().parent, free_port()
     with TemporaryDirectory() as folder:
         # It refuses to run as root.
         how = {"cwd": folder, "user": "nobody" if os.geteuid() == 0 else None}
@@ -50,7 +50,7 @@ def postgres_server():
         def is_up():
             return subprocess.call([programs / "pg_isready", "-q", *place]) == 0
 
-        with _started([programs / "postgres", "-D", "data", "-k", "", *place], is_up, **how):
+        with started([programs / "postgres", "-D", "data", "-k", "", *place], is_up, **how):
             yield f"postgresql://hotlap@127.0.0.1:{port}"
 
 
@@ -65,12 +65,12 @@ def fresh_database(server_url):
 def redis_server(folder):
     if not shutil.which("redis-server"):
         pytest.skip("Redis is not installed")
-    port = _free_port()
+    port = free_port()
 
     def is_up():
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with _started(command, is_up, cwd=folder):
+    with started(command, is_up, cwd=folder):
         yield f"redis://127.0.0.1:{port}/0"

@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 import pytest
-from places import ROOT
+from places import copy_source
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the robot is built on Linux only")
@@ -13,11 +13,11 @@ from places import ROOT
 def test_a_wheel_builds_with_the_robot_or_without(tmp_path, compiler):
     if compiler == "cc" and not shutil.which(compiler):
         pytest.skip("there is no C compiler")
-    shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("*.so", "*.pyc"))
-    for name in ("pyproject.toml", "hatch_build.py", "README.md", ".gitignore"):
-        shutil.copy(ROOT / name, tmp_path)
+    copy_source(tmp_path)
     command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel"]
     subprocess.run(command, cwd=tmp_path, env=os.environ | {"CC": compiler}, check=True)
     (wheel,) = tmp_path.glob("dist/*.whl")
-    has_robot = "hotlap/engines/torcs/robot/hotlap.so" in zipfile.ZipFile(wheel).namelist()
+    names = zipfile.ZipFile(wheel).namelist()
+    assert {"hotlap/py.typed", "hotlap/__init__.pyi"} <= set(names)
+    has_robot = "hotlap/engines/torcs/robot/hotlap.so" in names
     assert has_robot == (compiler == "cc") != wheel.name.endswith("any.whl")

@@ -1,24 +1,23 @@
 import re
 import runpy
+import shutil
+import subprocess
 
 import pytest
+from pages import PAGES, blocks
 from places import ROOT
 
 import hotlap
+import hotlap.types
+from hotlap.neat.settings import NeatSettings
+from hotlap.online.strategies import SelectionSettings
 from hotlap.serving.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
 from hotlap.web.server import WebSettings
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
 
 def examples(language):
-    pattern = re.compile(f"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    return [
-        pytest.param(code, id=page.name)
-        for page in PAGES
-        for code in pattern.findall(page.read_text())
-    ]
+    return [pytest.param(code, id=page.name) for page in PAGES for code in blocks(page, language)]
 
 
 @pytest.mark.parametrize("code", examples("python"))
@@ -38,9 +37,32 @@ def test_settings_examples_run(text, tmp_path):
         assert hotlap.evolve(config=tmp_path / "c.toml", out=tmp_path / "run").champion.exists()
 
 
+@pytest.mark.skipif(not shutil.which("cc"), reason="there is no C compiler")
+@pytest.mark.parametrize("code", examples("c"))
+def test_c_examples_run(code, tmp_path):
+    hotlap.export_driver("mix", tmp_path / "bot.c")
+    (tmp_path / "game.c").write_text(code)
+    subprocess.run(["cc", "-std=c99", "game.c", "-lm"], cwd=tmp_path, check=True)
+    assert subprocess.check_output(tmp_path / "a.out")
+
+
+def test_every_public_name_is_documented():
+    text = (ROOT / "docs/commands.md").read_text("utf-8")
+    names = [*hotlap.__all__, *hotlap.types.__all__]
+    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+
+
+def test_every_source_file_that_a_page_names_exists():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    named = set(re.findall(r"[`\s]((?:\w+/)+\w+\.py)\b", text))
+    assert [
+        n for n in named if not ((ROOT / n).exists() or (ROOT / "src/hotlap" / n).exists())
+    ] == []
+
+
 def test_every_setting_is_documented():
-    text = "".join(page.read_text() for page in PAGES)
-    for model in (EvolveSettings, hotlap.NeatSettings, hotlap.SelectionSettings, ServeSettings):
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    for model in (EvolveSettings, NeatSettings, SelectionSettings, ServeSettings):
         assert [name for name in model.model_fields if f"`{name}`" not in text] == []
     flags = [f"`--{name.replace('_', '-')}`" for name in WebSettings.model_fields]
     assert [flag for flag in flags if flag not in text] == []
@@ -48,5 +70,9 @@ def test_every_setting_is_documented():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        target = page.parent / (file or page.name)
+        assert target.exists()
+        if anchor:
+            headings = re.findall("^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

@@ -1,6 +1,7 @@
 """The errors that say "the input is at fault" and "the engine failed", and a warning."""
 
 import difflib
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -49,7 +50,9 @@ def naming(source: object) -> Iterator[None]:
 
 
 def extra_hint(extra: str) -> str:
-    return f'run `pip install ".[{extra}]"` in Hotlap\'s folder'
+    """pip adds an extra to the installed Hotlap, wherever that came from."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'run `{python} -m pip install "hotlap[{extra}]"`'
 
 
 @contextmanager

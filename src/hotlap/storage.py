@@ -1,60 +1,28 @@
-"""Reading and writing the files that users keep: bounded, validated, versioned and atomic."""
+"""Reading and writing the files that users keep: bounded, versioned and atomic."""
 
+import errno
 import json
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from filelock import FileLock, Timeout
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from hotlap.errors import InputError
+from hotlap.validation import Model, validated
 
 StrPath = str | os.PathLike[str]
 MB = 1_000_000
-
-MAX_NAME = 60
-
-
-def _one_printable_line(text: str) -> str:
-    if not text.isprintable():
-        raise ValueError("it may hold no line breaks or control characters")
-    return text
+_DRAFT = ".draft"
+_NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 
-# Of something that a user made.
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
-    AfterValidator(_one_printable_line),
-]
-
-
-class Model(BaseModel):
-    """Frozen, typed data that refuses unknown names and non-finite numbers."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-
-ModelT = TypeVar("ModelT", bound=Model)
-
-
-def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "") -> ModelT:
-    """Build `model` from a user's values, or name the first bad one in an `InputError`."""
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        name = ".".join(str(part) for part in first["loc"])
-        reason = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            reason = "there is no such setting"
-        elif isinstance(first["input"], str | int | float):
-            reason += f", not {first['input']!r:.60}"
-        raise InputError(": ".join(str(part) for part in (source, name, reason) if part)) from None
+def is_bare_name(path: Path) -> bool:
+    """Whether a user who gave this meant a name that Hotlap knows, and not a file."""
+    return not (os.path.exists(path) or path.suffix or len(path.parts) > 1)  # noqa: PTH110
 
 
 def read_text(path: Path, limit_bytes: int) -> str:
@@ -82,14 +50,26 @@ def parse_json(text: str, source: object) -> Any:
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """The system names no file when a disk is full, and only the draft when it refuses one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _NO_ROOM or str(error.filename).endswith(_DRAFT):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `path` on success, so that a kill leaves no half file."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}{_DRAFT}")
     try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with writing(path):
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -128,6 +108,7 @@ class Document(Model):
     """A JSON file with a `format` number."""
 
     NOUN: ClassVar[str]
+    KEY_NOUN = "key"
     LIMIT_BYTES: ClassVar[int] = 8 * MB
     INDENT: ClassVar[int | None] = 1
 

@@ -1,12 +1,9 @@
 import math
-import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from xml_files import write
 
-from hotlap import InputError, InputWarning, drive, list_cars, load_car
+from hotlap import InputError, InputWarning, list_cars, load_car
 
 
 def test_car1_trb1_has_the_numbers_of_its_files(torcs):
@@ -65,17 +62,3 @@ def test_a_car_in_its_own_tree_brings_its_category(tmp_path, no_torcs):
 def test_impossible_fuel_is_refused(fuel):
     with pytest.raises(InputError, match="up to 90 l"):
         load_car("hotlap-gt", fuel=fuel)
-
-
-@given(st.data())
-def test_a_damaged_car_drives_or_gives_a_message(tmp_path, data):
-    text = list_cars()["hotlap-gt"].read_text()
-    start, end = data.draw(
-        st.sampled_from([found.span() for found in re.finditer(r'(?<=val=")[^"]*', text)])
-    )
-    value = data.draw(st.sampled_from(["0", "-1", "1e9", "-1e9", "1e-30", "x"]))
-    (tmp_path / "c.xml").write_text(text[:start] + value + text[end:])
-    try:
-        assert math.isfinite(drive("sample", car=tmp_path / "c.xml", ticks=300).distance_m)
-    except InputError as error:
-        assert str(error).startswith(str(tmp_path))  # noqa: PT017

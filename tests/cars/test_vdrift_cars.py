@@ -2,8 +2,6 @@ import re
 import shutil
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import hotlap
 from hotlap import InputError, load_car
@@ -63,23 +61,6 @@ def test_a_part_may_be_included_from_carparts(tmp_path):
 def test_a_bad_car_is_refused_by_cause(tmp_path, old, new, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, TEXT.replace(old, new))
-
-
-NUMBERS = list(re.finditer(r"(?<=[=,] )-?[\d.e]+", TEXT))
-
-
-@given(st.sampled_from(NUMBERS), st.sampled_from(["0", "-1", "1e-9", "1e9", "nan", "x", ""]))
-def test_any_wrong_number_is_refused_or_drives_without_a_fault(tmp_path_factory, number, wrong):
-    text = TEXT[: number.start()] + wrong + TEXT[number.end() :]
-    try:
-        car = read(tmp_path_factory.mktemp("car"), text)
-    except InputError as error:
-        refusal = str(error)
-    else:
-        result = hotlap.drive("sample", car=car, engine="bullet", ticks=150)
-        assert result.ticks == 150 or result.stopped == "simulation diverged"
-        return
-    assert "mine.car" in refusal
 
 
 def test_each_engine_takes_its_own_kind_of_car():

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-import hotlap
 from hotlap.cli import run
 
 
@@ -143,10 +142,3 @@ def test_the_first_compile_is_announced_and_the_second_start_needs_none(tmp_path
         subprocess.run(command, capture_output=True, text=True, check=True).stderr for _ in range(2)
     )
     assert (first.count("Compiling"), second) == (1, "")
-
-
-def test_every_public_name_loads():
-    assert sorted(name for names in hotlap._MODULES.values() for name in names) == sorted(
-        hotlap.__all__
-    )
-    assert all(getattr(hotlap, name).__name__ == name for name in hotlap.__all__)

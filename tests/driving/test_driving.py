@@ -15,6 +15,7 @@ from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.genome import minimal_genome
 from hotlap.neat.network import wire_genome
+from hotlap.types import Genome
 
 CAR = load_car("hotlap-gt")
 
@@ -24,7 +25,7 @@ def with_bias(driver, steer, pedal):
         link._replace(weight={8: steer, 17: pedal}.get(link.innovation, 0.0))
         for link in minimal_genome(8, 2).links
     ]
-    return driver.model_copy(update={"network": hotlap.Genome(inputs=8, outputs=2, links=links)})
+    return driver.model_copy(update={"network": Genome(inputs=8, outputs=2, links=links)})
 
 
 def telemetry(tmp_path, driver, **options):

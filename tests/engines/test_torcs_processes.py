@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from processes import games_of, is_running, status, wait_for
+from run_folders import StopError, stop_after
 
 import hotlap
+from hotlap.cli import run
 from hotlap.engines.torcs.game import Torcs
 
 pytestmark = pytest.mark.usefixtures("game")
@@ -35,11 +37,23 @@ def test_nothing_is_left_behind(long_run, tmp_path, ending):
     assert list((tmp_path / "tmp").iterdir()) == []
 
 
-def test_a_game_that_dies_is_reported_in_one_line(long_run):
+def test_a_game_that_dies_is_reported_and_its_run_carries_on(long_run, tmp_path, saving_every_step):
     os.kill(games_of(long_run.pid)[0], signal.SIGKILL)
-    last_line = long_run.communicate(timeout=30)[1].splitlines()[-1]
-    assert last_line.startswith("error: TORCS ended during the race (Killed)")
+    advice, error = long_run.communicate(timeout=30)[1].splitlines()[-2:]
+    assert advice.endswith("hotlap resume run")
+    assert error.startswith("error: TORCS ended during the race (Killed)")
     assert long_run.returncode == 1
+    saved = (tmp_path / "run/checkpoint.json").read_bytes()
+    with pytest.raises(StopError):
+        hotlap.resume(tmp_path / "run", progress=stop_after(2))
+    assert (tmp_path / "run/checkpoint.json").read_bytes() != saved
+
+
+def test_a_second_command_leaves_a_running_one_alone(long_run, tmp_path, capsys):
+    folder = str(tmp_path / "run")
+    assert [run(["resume", folder]), run(["evolve", "--out", folder])] == [2, 2]
+    assert "in use by another Hotlap command" in capsys.readouterr().err
+    assert long_run.poll() is None
 
 
 def test_an_error_ends_the_game_and_the_run_resumes(tmp_path):

@@ -1,5 +1,3 @@
-import os
-import shutil
 import subprocess
 import sys
 
@@ -9,18 +7,6 @@ from PIL import ImageGrab
 from processes import games_of, is_running, wait_for
 
 import hotlap
-
-
-@pytest.fixture
-def display(game, monkeypatch):
-    if not shutil.which("Xvfb"):
-        pytest.skip("Xvfb is not installed")
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x640x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        monkeypatch.setenv("DISPLAY", f":{server.stdout.readline().strip()}")
-        monkeypatch.setenv("ALSOFT_DRIVERS", "null")
-        yield os.environ["DISPLAY"]
-        server.terminate()
 
 
 @pytest.mark.parametrize("track", ["g-track-1", "hotlap-oval"])

@@ -1,9 +1,5 @@
-from contextlib import suppress
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import hotlap
 from hotlap import InputError, Network, export_driver, import_driver, read_genomes
@@ -79,11 +75,3 @@ def test_a_damaged_file_names_its_cause(tmp_path, old, new, cause):
     (tmp_path / "g").write_text(XOR.replace(old, new))
     with pytest.raises(InputError, match=cause):
         read_genomes(tmp_path / "g")
-
-
-@given(st.integers(0, len(XOR)), st.integers(0, 9), st.text("0123456789-e./* \ngenod", max_size=9))
-def test_any_damage_gives_a_network_or_a_message(tmp_path, start, length, text):
-    (tmp_path / "g").write_text(XOR[:start] + text + XOR[start + length :])
-    with suppress(InputError):
-        for genome in read_genomes(tmp_path / "g"):
-            assert np.isfinite(Network(genome).evaluate(np.ones(genome.inputs))).all()

@@ -85,19 +85,11 @@ def test_a_name_stays_text_and_nothing_is_overwritten(no_torcs, tmp_path):
         export_track("hotlap-fast", tmp_path, name=name)
 
 
-def test_install_puts_it_in_the_game_once(trackgen, tmp_path):
-    game = tmp_path / "game"
-    (game / "tracks").mkdir(parents=True)
-    for part in (*trackgen.data.iterdir(), *trackgen.libraries.iterdir()):
-        if not (game / part.name).exists():
-            (game / part.name).symlink_to(part)
-    how = {"install": True, "torcs_dir": game}
-    assert export_track(generate_track(7), tmp_path / "a", **how).installed.is_dir()
-    assert hotlap.drive(
-        "sample", track="circuit-7", engine="torcs", laps=1, torcs_dir=game
-    ).completed
+def test_install_puts_it_in_the_game_once(trackgen, private_game, tmp_path):
+    assert export_track(generate_track(7), tmp_path / "a", install=True).installed.is_dir()
+    assert hotlap.drive("sample", track="circuit-7", engine="torcs", laps=1).completed
     with pytest.raises(InputError, match="already"):
-        export_track(generate_track(7), tmp_path / "b", **how)
+        export_track(generate_track(7), tmp_path / "b", install=True)
     assert not (tmp_path / "b").exists()
 
 

@@ -5,6 +5,8 @@ import pytest
 import hotlap
 from hotlap.engines.torcs.baseline import time_robot
 from hotlap.engines.torcs.program import find_program
+from hotlap.lab.bench import bench
+from hotlap.lab.doctor import doctor
 
 
 def test_the_baseline_is_real_torcs_and_leaves_the_users_settings_alone(
@@ -24,13 +26,13 @@ def small_bench(monkeypatch):
 
 
 def test_bench_gives_ratios_to_the_torcs_of_the_same_run(torcs, small_bench):
-    result = hotlap.bench()
+    result = bench()
     assert result.batch_vs_torcs == pytest.approx(result.batch_rate / result.torcs_rate, abs=0.2)
     assert result.single_vs_torcs == pytest.approx(result.single_rate / result.torcs_rate, abs=0.2)
 
 
 def test_bench_without_torcs_claims_no_ratio(no_torcs, small_bench):
-    result = hotlap.bench()
+    result = bench()
     assert (result.batch_vs_torcs, result.single_vs_torcs, result.track) == (
         None,
         None,
@@ -39,5 +41,5 @@ def test_bench_without_torcs_claims_no_ratio(no_torcs, small_bench):
 
 
 def test_doctor_names_what_is_missing_and_its_cure(no_torcs):
-    (missing,) = [check for check in hotlap.doctor() if check.name == "TORCS data" and not check.ok]
+    (missing,) = [check for check in doctor() if check.name == "TORCS data" and not check.ok]
     assert "apt-get install torcs" in missing.fix

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hotlap import InputError, experiment
-from hotlap.lab.experiment import STUDIES
+from hotlap.lab.catalogue import STUDIES
 
 # Rows of the CSV for one run of each cell, and something that the page must hold.
 EXPECTED = {

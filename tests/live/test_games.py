@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import hotlap
 from hotlap.driving.venue import choose_venue
 from hotlap.live.library import Library
+from hotlap.live.opponents import LearningOpponent, PlayerPace
 from hotlap.live.peons import LivePeons, PeonStart
 from hotlap.live.race import LiveRace
 from hotlap.live.recordings import record_lap
-from hotlap.live.rivals import LearningRival, PlayerPace
 from hotlap.live.watch import Watch, WatchStart
 from hotlap.training.folder import RunFolder
 
@@ -74,14 +74,14 @@ def test_a_pacer_follows_a_player_who_gets_faster(monkeypatch):
     monkeypatch.setattr("secrets.randbits", lambda _: 1)
     venue = choose_venue(track="hotlap-fast")
     pace, distance_m = PlayerPace(venue.track.length_m), 0.0
-    rival, clock = LearningRival("pacer", venue, pace), iter(range(1000))
+    opponent, clock = LearningOpponent("pacer", venue, pace), iter(range(1000))
     for speed_m_s in (26, 34):
         for _ in range(300):
             pace.note(next(clock), distance_m := distance_m + speed_m_s)
-            rival.practise(0.05, 1e9)
+            opponent.practise(0.05, 1e9)
         lap_s = venue.track.length_m / speed_m_s
         assert pace.lap_s == pytest.approx(lap_s)
-        assert rival.view()["leader_lap_s"] == pytest.approx(lap_s, rel=0.05)
+        assert opponent.view()["leader_lap_s"] == pytest.approx(lap_s, rel=0.05)
 
 
 _KEYS = st.sampled_from(["pointer", "mine", "scenario", "speed", "load", "enemy", "evolving", "x"])

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotlap import Genome, InputError, Network
+from hotlap import InputError, Network
 from hotlap.neat.network import wire_genome
+from hotlap.types import Genome
 
 
 def sigmoid(x):

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from hotlap import Genome, NeatSettings
 from hotlap.compiled.kernel import kernel
 from hotlap.neat.crossover import cross, distance
 from hotlap.neat.generational import Generational
 from hotlap.neat.genome import Gene, minimal_genome, to_genes, to_genome
 from hotlap.neat.mutation import mutate
+from hotlap.neat.settings import NeatSettings
+from hotlap.types import Genome
 
 
 @kernel

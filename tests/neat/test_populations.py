@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotlap import Genome, Learner, NeatSettings
+from hotlap import Learner
 from hotlap.neat.generational import Generational
 from hotlap.neat.genome import minimal_genome
 from hotlap.neat.realtime import RealTime
+from hotlap.neat.settings import NeatSettings
+from hotlap.types import Genome
 
 CASES, ANSWERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0])
 

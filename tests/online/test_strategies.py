@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotlap import Learner, SelectionSettings
+from hotlap import Learner
 from hotlap.online.scores import add_score, no_scores
-from hotlap.online.strategies import STRATEGIES
+from hotlap.online.strategies import STRATEGIES, SelectionSettings
 
 
 def scored(*histories, real_time=False):

@@ -11,7 +11,8 @@ OVAL = {"track": "hotlap-oval", "car": "hotlap-gt"}
 def test_the_faster_car_wins_from_the_back_and_laps_the_slower(engine):
     result = race(["sample-slow", "overtaker"], laps=4, engine=engine, **OVAL)
     winner, second = result.races[0].finishes
-    assert (winner.driver, winner.grid, winner.points, second.points) == ("overtaker", 2, 10, 8)
+    assert (winner.driver, winner.grid_place) == ("overtaker", 2)
+    assert (winner.points, second.points) == (10, 8)
     assert winner.laps == second.laps == 4
     assert second.time_s - winner.time_s > second.best_lap_s
     assert [each.driver for each in result.standings] == ["overtaker", "sample-slow"]
@@ -35,7 +36,7 @@ def test_points_add_up_over_races_and_tracks():
     result = race(["brisk", "sample", "sample"], track=tracks, races=5, grid="shuffled-but-last")
     assert sum(each.points for each in result.standings) == 10 * (10 + 8 + 6)
     assert list(result.standings[0].median_points) == tracks
-    grids = [{f.driver: f.grid for f in each.finishes} for each in result.races]
+    grids = [{f.driver: f.grid_place for f in each.finishes} for each in result.races]
     assert {grid["sample (2)"] for grid in grids} == {3}
 
 

@@ -99,7 +99,7 @@ def test_a_parked_car_is_retired_at_the_lap_limit():
         client = Client(server.ports[0])
         while client.receive() != b"***shutdown***\0":
             client.act(brake=1)
-        assert server.result()["clients"][0]["outcome"] == "too slow"
+        assert server.result()["clients"][0]["stopped"] == "too slow"
 
 
 def test_a_client_that_comes_after_a_crashed_one_gets_a_new_race():
@@ -110,7 +110,7 @@ def test_a_client_that_comes_after_a_crashed_one_gets_a_new_race():
 
 
 def test_hotlaps_drivers_race_against_a_client(engine):
-    with serving("--engine", engine, "--opponent", "sample", "--grid", 2) as server:
+    with serving("--engine", engine, "--opponent", "sample", "--grid-place", 2) as server:
         client = started(server)
         gaps_m = [client.tick(150, brake=1)["opponents"].min() for _ in "ab"]
     assert gaps_m[1] > gaps_m[0] + 20
@@ -131,12 +131,13 @@ def test_the_race_ends_after_its_laps():
     with serving("--laps", 1, "--car", "hotlap-gt") as server:
         driven = hotlap.drive("brisk", engine="scr", port=server.ports[0], car="hotlap-gt")
         (client,) = server.result()["clients"]
-    assert client["outcome"] == "finished"
+    assert (client["completed"], client["stopped"]) == (True, None)
     assert tuple(client["lap_times_s"]) == driven.lap_times_s
 
 
 @pytest.mark.parametrize(
-    "settings", [{"clients": 11}, {"range": 150}, {"timeout": -1}, {"grid": 2}, {"engine": "scr"}]
+    "settings",
+    [{"clients": 11}, {"range": 150}, {"timeout": -1}, {"grid_place": 2}, {"engine": "scr"}],
 )
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):

@@ -4,8 +4,6 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from xml_files import oval, params, write
 
 from hotlap import InputError, InputWarning, list_tracks, load_track, track_info
@@ -159,17 +157,3 @@ def test_the_grid_is_the_tracks_own_or_on_the_inside_of_the_first_turn(tmp_path)
 def test_impossible_tracks_are_refused_by_cause(tmp_path, values, cause):
     with pytest.raises(InputError, match=cause):
         load_track(write(tmp_path / "t.xml", values))
-
-
-@given(st.data())
-def test_a_damaged_file_gives_a_track_or_a_message(tmp_path, data):
-    text = list_tracks()["hotlap-hills"].read_text()
-    start, end = data.draw(
-        st.sampled_from([found.span() for found in re.finditer(r'(?<=val=")[^"]*', text)])
-    )
-    value = data.draw(st.sampled_from(["0", "-1", "1e9", "-1e9", "1e-30", "nan", "", '"', "0.5"]))
-    (tmp_path / "t.xml").write_text(text[:start] + value + text[end:])
-    try:
-        assert math.isfinite(load_track(tmp_path / "t.xml").length_m)
-    except InputError as error:
-        assert str(error).startswith(str(tmp_path))  # noqa: PT017

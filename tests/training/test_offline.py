@@ -5,6 +5,7 @@ from scr_clients import serving
 import hotlap
 from hotlap import InputError, evolve
 from hotlap.racing import heats
+from hotlap.types import Overtake, Stint
 
 
 def generations_of(result):
@@ -56,8 +57,8 @@ def test_an_overtaker_grows_from_a_driver(oval_run, tmp_path):
 
 
 def test_the_overtaking_score_is_the_papers():
-    stint = hotlap.Stint(2000, 40, 900, 30, 0, 0, (), None, ticks_in_contact=7)
-    assert hotlap.overtaking_fitness(hotlap.Overtake(stint, -12)) == 8000 - 150 - 70 - 36
+    stint = Stint(2000, 40, 900, 30, 0, 0, (), None, ticks_in_contact=7)
+    assert hotlap.overtaking_fitness(Overtake(stint, -12)) == 8000 - 150 - 70 - 36
 
 
 @pytest.mark.parametrize(

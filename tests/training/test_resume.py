@@ -5,14 +5,11 @@ import sys
 import time
 
 import pytest
+from run_folders import StopError, kept
 from xml_files import oval, write
 
 from hotlap import InputError, evolve, paper_fitness, resume
 from hotlap.training.folder import RunFolder
-
-
-def kept(folder):
-    return [(folder / name).read_bytes() for name in ("champion.json", "laps.csv")]
 
 
 def start_and_stop(arguments, folder, how):
@@ -55,16 +52,12 @@ def test_a_run_killed_then_interrupted_ends_as_one_left_alone(tmp_path, algorith
     assert kept(folder) == kept(tmp_path / "alone")
 
 
-class CrashError(Exception):
-    pass
-
-
 def crashing_after(slots):
     countdown = iter(range(slots, -1, -1))
 
     def fitness(stint):
         if not next(countdown):
-            raise CrashError
+            raise StopError
         return paper_fitness(stint)
 
     return fitness
@@ -74,7 +67,7 @@ def crashing_after(slots):
 def test_resuming_is_exact_from_any_slot(tmp_path, saving_every_step, slots):
     options = {"track": "hotlap-hills", "laps": 12, "population": 6, "seed": 2}
     evolve(fitness=paper_fitness, out=tmp_path / "alone", **options)
-    with pytest.raises(CrashError):
+    with pytest.raises(StopError):
         evolve(fitness=crashing_after(slots), out=tmp_path / "stopped", **options)
     with pytest.raises(InputError, match="pass it again as fitness="):
         resume(tmp_path / "stopped")
@@ -118,7 +111,8 @@ def newer(path):
         (lambda run: newer(run / "checkpoint.json"), "upgrade"),
         (lambda run: newer(run / "settings.json"), "upgrade"),
         (lambda run: (run / "checkpoint.json").write_text('{"format": 1, "csv'), "cut short"),
-        (lambda run: (run / "laps.csv").write_text(""), "rows are missing"),
+        (lambda run: (run / "laps.csv").write_text("lap\n"), "rows are missing"),
+        (lambda run: (run / "laps.csv").write_text("1;2\n" * 9), "its columns must be"),
         (lambda run: (run / "settings.json").unlink(), "holds no run"),
         (lambda run: write(run / "../t.xml", oval(straight=300)), "track has changed"),
     ],

@@ -58,8 +58,8 @@ def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
         ("watch?track=/etc/hostname", "no such track"),
         ("watch?track=studio:x", "no such track"),
         ("watch?car=../car.xml", "no such car"),
-        ("race?rivals=run:..", "no such run"),
-        ("race?rivals=champion.json", "no such driver"),
+        ("race?opponent=run:..", "no such run"),
+        ("race?opponent=champion.json", "no such driver"),
     ],
 )
 def test_only_listed_things_can_be_chosen(open_site, path, cause):
@@ -90,7 +90,7 @@ def test_a_bred_track_is_for_its_owner_and_a_kept_run_finds_it_again(open_site, 
     assert site.visitor().get(f"/race?{track}").status_code == 404
     with connect(site.visitor(), f"race?{track}") as socket:
         assert "not yours" in socket.receive_json()["error"]
-    with connect(owner, f"race?{track}&rivals=run:mine&rivals=mix") as socket:
+    with connect(owner, f"race?{track}&opponent=run:mine&opponent=mix") as socket:
         assert socket.receive_json()["scene"]["names"] == ["mine", "mix", "You"]
     with connect(owner, f"watch?{track}&laps=2&speed=9999") as socket:
         while not next_with(socket, "view")["view"]["finished"]:

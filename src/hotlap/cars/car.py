@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 GRAVITY_M_S2 = 9.80665
 MAX_GEARS = 8

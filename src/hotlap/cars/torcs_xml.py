@@ -4,8 +4,8 @@ from typing import Any
 
 from hotlap.cars.car import GRAVITY_M_S2, MAX_GEARS, Car, Setup
 from hotlap.errors import InputError
-from hotlap.storage import validated
 from hotlap.torcs_files.params import Section
+from hotlap.validation import validated
 
 Values = dict[str, Any]
 

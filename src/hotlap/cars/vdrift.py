@@ -11,7 +11,7 @@ from hotlap.cars.car import MAX_GEARS
 from hotlap.cars.vdrift_car import Floats, VDriftCar
 from hotlap.cars.vdrift_tire import TyreSize, read_tyre
 from hotlap.errors import InputError
-from hotlap.storage import validated
+from hotlap.validation import validated
 from hotlap.vdrift_files import Config, read_config
 
 SUFFIX = ".car"

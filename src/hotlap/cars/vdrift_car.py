@@ -16,7 +16,7 @@ from hotlap.cars.car import (
     Setup,
     Share,
 )
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 MAX_WINGS = 16
 

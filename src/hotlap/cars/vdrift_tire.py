@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hotlap.cars.vdrift_car import Pacejka
 from hotlap.errors import InputError
-from hotlap.storage import validated
+from hotlap.validation import validated
 from hotlap.vdrift_files import Config, read_config
 
 _LATERAL = (*(f"a{k}" for k in range(11)), "a111", "a112")

@@ -1,5 +1,6 @@
 """The command line: a thin adapter over the public functions, which it loads only when called."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from hotlap.cli import (
+    cars,
     drivers,
     driving,
     experimenting,
@@ -15,6 +17,7 @@ from hotlap.cli import (
     racing,
     serving,
     studio,
+    tracks,
     training,
 )
 from hotlap.cli.output import say
@@ -38,10 +41,10 @@ app.command()(studio.web)
 app.command()(studio.worker)
 app.command()(inspecting.bench)
 app.command()(inspecting.doctor)
-app.add_typer(inspecting.car_app, name="car")
+app.add_typer(cars.car_app, name="car")
 app.add_typer(drivers.driver_app, name="driver")
 app.add_typer(serving.scr_app, name="scr")
-app.add_typer(inspecting.track_app, name="track")
+app.add_typer(tracks.track_app, name="track")
 
 
 @app.callback(invoke_without_command=True)
@@ -70,10 +73,14 @@ def run(arguments: list[str]) -> int:
         except typer.TyperException as error:
             status, message = 2, getattr(error, "format_message", error.__str__)()
         except OSError as error:
-            status, message = 1, str(error)
+            named = error.filename and error.strerror
+            status, message = 1, f"{error.filename}: {error.strerror}" if named else str(error)
     say(f"error: {message}")
     return status
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows has a code page, which lacks most of the letters in users' names.
+        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:]))

@@ -57,11 +57,11 @@ def driver_mix(
     driver: options.Driver,
     overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
     out: Out = "mix.json",
-    within: Annotated[float, Option(metavar="METRES", help="When to overtake.")] = 40.0,
+    within_m: Annotated[float, Option(metavar="METRES", help="When to overtake.")] = 40.0,
     as_json: options.Json = False,
 ) -> None:
     """Join a driver and an overtaker in one file."""
-    _save(hotlap.mix_drivers(driver, overtaker, within_m=within), out, as_json)
+    _save(hotlap.mix_drivers(driver, overtaker, within_m=within_m), out, as_json)
 
 
 @driver_app.command("export")
@@ -88,7 +88,7 @@ def driver_export(
 
 @driver_app.command("import")
 def driver_import(
-    file: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
+    path: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
     out: Out = "driver.json",
     genome: Annotated[
         int | None, Option(metavar="N", help="Which of a population, from 1.")
@@ -103,5 +103,5 @@ def driver_import(
     as_json: options.Json = False,
 ) -> None:
     """Make a driver from a genome."""
-    driver = hotlap.import_driver(file, genome=genome, like=like, car=car, torcs_dir=torcs_dir)
+    driver = hotlap.import_driver(path, genome=genome, like=like, car=car, torcs_dir=torcs_dir)
     _save(driver, out, as_json)

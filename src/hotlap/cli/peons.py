@@ -54,7 +54,7 @@ def peons(
         result = hotlap.play_peons(**arguments, progress=_note)
     trained = f" after {counted(result.generations, 'generation')} offline"
     lines = [
-        f"Scenario {', then '.join(map(str, result.scenarios))}, method {result.method}"
+        f"Scenario {', then '.join(map(str, result.scenario))}, method {result.method}"
         f"{trained if result.generations else ''}, seed {result.seed}",
         f"Survival rate: {_share(result.survival_rate)}, and "
         f"{_share(result.survival_by_second[-1])} in the last second",

@@ -69,7 +69,7 @@ def stage_progress() -> Iterator[Callable[[str, int, int], None]]:
     try:
         with _bar() as draw:
             yield show
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, OSError):
         say("Stopped. Run the same command to carry on.")
         raise
 
@@ -86,10 +86,9 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
     try:
         with _bar() as draw:
             yield show
-    except KeyboardInterrupt:
-        say(
-            f"Stopped. Carry on with: hotlap resume {shlex.quote(str(last.folder))}"
-            if last
-            else "Stopped."
-        )
+    except (KeyboardInterrupt, OSError) as error:
+        if last and "hotlap resume" not in str(error):
+            say(f"Stopped. Carry on with: hotlap resume {shlex.quote(last.folder.as_posix())}")
+        elif isinstance(error, KeyboardInterrupt):
+            say("Stopped.")
         raise

@@ -1,6 +1,6 @@
 """`hotlap race` and `hotlap overtake`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,14 +9,19 @@ from hotlap.cli import options
 from hotlap.cli.output import aligned, compile_notice, report, say, table
 from hotlap.text import counted
 
+if TYPE_CHECKING:
+    from hotlap.types import RaceResult
 
-def _race_lines(result: "hotlap.RaceResult") -> list[str]:
+
+def _race_lines(result: "RaceResult") -> list[str]:
     if len(result.races) == 1:
         rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "damage", "points"]]
         for f in result.races[0].finishes:
             time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
             best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
-            rows.append([f.position, f.driver, f.grid, time, best, f"{f.damage:.0f}", f.points])
+            rows.append(
+                [f.position, f.driver, f.grid_place, time, best, f"{f.damage:.0f}", f.points]
+            )
         return table(rows)
     tracks = [f"median on {track}" for track in result.standings[0].median_points]
     rows = [["", "driver", "points", "wins", "unfinished", *tracks]]
@@ -80,13 +85,13 @@ def overtake(
     with compile_notice():
         result = hotlap.overtake(**arguments)
     spreads = {
-        "Ticks to overtake": result.overtaking_ticks,
+        "Ticks behind": result.ticks_behind,
         "Ticks in contact": result.ticks_in_contact,
         "Ticks off the track": result.ticks_off_track,
     }
     rows = {name: f"{each.mean:.1f} +- {each.deviation:.1f}" for name, each in spreads.items()}
     head = (
-        f"{result.trials} overtakes of a car at up to {result.pace_kmh:g} km/h on {result.track}, "
+        f"{result.trials} overtakes of a car at up to {result.pace:g} km/h on {result.track}, "
         f"engine {result.engine}"
     )
     rows = {"Success": f"{result.success_rate:.1%}"} | rows

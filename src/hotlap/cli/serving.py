@@ -27,11 +27,11 @@ def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="N", help="The first client's port.")] = 3001,
     clients: Annotated[int, Option(metavar="N", help="Up to 10, on successive ports.")] = 1,
-    opponents: Annotated[
+    opponent: Annotated[
         list[str] | None,
-        Option("--opponent", metavar="NAME", help="A driver, or torcs:bt/2. May be repeated."),
+        Option(metavar="DRIVER", help="A driver, or torcs:bt/2. May be repeated."),
     ] = None,
-    grid: Annotated[int, Option(metavar="N", help="The first client's place on the grid.")] = 1,
+    grid_place: Annotated[int, Option(metavar="N", help="The first client's.")] = 1,
     laps: Annotated[int | None, Option(metavar="N", help="Default: no end.")] = None,
     timeout: Annotated[
         float, Option(metavar="SECONDS", help="The wait for each action; 0 waits for ever.")
@@ -60,7 +60,7 @@ def serve(
         best = f", best {min(client.lap_times_s):.2f} s" if client.lap_times_s else ""
         driven = counted(len(client.lap_times_s), "lap")
         lines.append(
-            f"Port {client.port}: {client.outcome} after {driven}{best}; "
+            f"Port {client.port}: {client.stopped or 'completed'} after {driven}{best}; "
             f"{client.missed_ticks} missed ticks, {client.malformed_packets} malformed packets"
         )
     report(result, lines, as_json=as_json)

@@ -72,8 +72,8 @@ def worker(data: _Data = None, database: _Database = None, queue: _Queue = None)
     """Breed and test-drive tracks for a studio, which may be on another machine."""
     given = options.given(locals())
     with needs_extra("web", "worker"):
-        from hotlap.storage import validated
         from hotlap.studio.settings import StudioSettings
         from hotlap.studio.worker import run_worker
+        from hotlap.validation import validated
     with compile_notice():
         run_worker(validated(StudioSettings, given), lambda: say("Waiting for work, until Ctrl-C."))

@@ -1,7 +1,7 @@
 """`hotlap evolve` and `hotlap resume`."""
 
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,10 +10,11 @@ from hotlap.cli import options
 from hotlap.cli.output import compile_notice, note_missed_ticks, report
 from hotlap.text import counted
 
+if TYPE_CHECKING:
+    from hotlap.types import EvolveResult
 
-def _train(
-    start: Callable[..., "hotlap.EvolveResult"], arguments: dict[str, Any], as_json: bool
-) -> None:
+
+def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_json: bool) -> None:
     from hotlap.cli.progress import live_progress
 
     with compile_notice(), live_progress() as show:
@@ -71,6 +72,10 @@ def evolve(
     generations: Annotated[
         int | None, Option(metavar="N", help="Of offline and overtaking. Default: 150.")
     ] = None,
+    max_simulated_s: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="End sooner, after this much driving. Not for fastest."),
+    ] = None,
     minutes: Annotated[
         float | None, Option(metavar="N", help="The search's time, for fastest. Default: 2.")
     ] = None,
@@ -86,7 +91,7 @@ def evolve(
     ] = None,
     against: Annotated[
         str | None,
-        Option(metavar="DRIVER", help="The rival in fastest's picture. Default: --from, or brisk."),
+        Option(metavar="DRIVER", help="For fastest's picture. Default: --from, or brisk."),
     ] = None,
     pace: options.Pace = None,
     slot: Annotated[

@@ -9,7 +9,8 @@ from hotlap.driving.field import SCRIPTED, SHIPPED, ScriptedDriver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.torcs.stock import PREFIX
 from hotlap.errors import InputError, did_you_mean
-from hotlap.storage import Model, StrPath, validated
+from hotlap.storage import StrPath, is_bare_name
+from hotlap.validation import Model, validated
 
 AnyDriver = Driver | MixedDriver | LineDriver | ScriptedDriver
 SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
@@ -48,7 +49,7 @@ def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
     if name.startswith(PREFIX):
         raise InputError(f"{text!r:.80}: TORCS's robots drive only in `race` and `scr serve`")
     path = Path(text).expanduser()
-    if not (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
+    if is_bare_name(path):
         raise InputError(f"unknown driver {text!r:.80}{did_you_mean(text, list_drivers())}")
     return _read(path / "champion.json" if os.path.isdir(path) else path)  # noqa: PTH112
 

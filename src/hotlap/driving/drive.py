@@ -17,8 +17,9 @@ from hotlap.driving.telemetry import telemetry_file
 from hotlap.driving.venue import SetupSource, choose_venue
 from hotlap.engines.torcs.window import require_display
 from hotlap.errors import InputError
-from hotlap.storage import Model, StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.tracks.track import Track
+from hotlap.validation import Model, validated
 
 MAX_LAPS = 1_000_000
 DEFAULT_LAPS = 2

@@ -12,7 +12,8 @@ from hotlap.driving.senses import Senses
 from hotlap.neat.genome import Genome
 from hotlap.sensors.beams import MAX_BEAMS
 from hotlap.sensors.opponents import OPPONENT_RANGE_M
-from hotlap.storage import Document, Model
+from hotlap.storage import Document
+from hotlap.validation import Model
 
 
 class Sight(NamedTuple):

@@ -9,7 +9,7 @@ from hotlap.cars.car import MAX_GEARS
 from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Record
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 # Driven wheels slip a little, so the engine meets its limiter before the road speed says so.
 _LIMITER_SHARE = 0.94

@@ -11,8 +11,9 @@ from hotlap.driving.driver import Origin, Sight
 from hotlap.driving.gearbox import Gearbox
 from hotlap.driving.recovery import RecoverySettings
 from hotlap.errors import InputError
-from hotlap.storage import Document, Model
+from hotlap.storage import Document
 from hotlap.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M, Track
+from hotlap.validation import Model
 
 _SAME_LENGTH_M = 0.5
 # In the order of the compiled table, with the decimals that a file keeps.

@@ -10,7 +10,7 @@ from hotlap.compiled.records import Float32, Float64, Int32, Record
 from hotlap.driving.chassis import Chassis, worst_slips_m_s
 from hotlap.driving.command import Command, within
 from hotlap.sensors.frame import Frame
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 IDLE, FORWARDS, BACKWARDS = range(3)
 

@@ -9,8 +9,9 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.storage import MB, Document, Model, check_output
+from hotlap.storage import MB, Document, check_output
 from hotlap.tracks.track import Track
+from hotlap.validation import Model
 
 MARK = b'{"format":1,"kind":"replay"'
 EVERY_TICKS = 5

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from hotlap.sensors.beams import MAX_BEAMS
 from hotlap.sensors.opponents import OPPONENT_RANGE_M
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 MAX_INPUTS, MAX_ANGLES = 64, 128
 

@@ -32,10 +32,11 @@ from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import InputError, InputWarning
-from hotlap.storage import Model, StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.text import any_case
 from hotlap.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track
 from hotlap.tracks.track import Track
+from hotlap.validation import Model, listed, validated
 
 if TYPE_CHECKING:
     from hotlap.engines.bullet.game import Bullet
@@ -188,13 +189,13 @@ def choose_venues(
     **choices: Any,
 ) -> list[Venue]:
     """A venue for each track. The first decides the car."""
-    listed = [tracks] if isinstance(tracks, str | os.PathLike | Track) else list(tracks or [])
-    if len(listed) > MAX_TRACKS:
+    named = listed(tracks)
+    if len(named) > MAX_TRACKS:
         raise InputError(f"track: at most {MAX_TRACKS} may be given")
-    first = choose_venue(driver, track=listed[0] if listed else None, **choices)
-    if first.engine == "scr" and len(listed) > 1:
+    first = choose_venue(driver, track=named[0] if named else None, **choices)
+    if first.engine == "scr" and len(named) > 1:
         raise InputError("track: an SCR server has only one")
-    others = (load_track(each, torcs_dir=first.torcs_dir) for each in listed[1:])
+    others = (load_track(each, torcs_dir=first.torcs_dir) for each in named[1:])
     return [first, *(replace(first, track=each) for each in others)]
 
 

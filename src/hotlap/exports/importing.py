@@ -14,7 +14,7 @@ _SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES
 
 
 def import_driver(
-    file: StrPath,
+    path: StrPath,
     *,
     genome: int | None = None,
     like: StrPath | Driver | None = None,
@@ -26,9 +26,9 @@ def import_driver(
     Its senses, gears and recovery are those of `like`. Otherwise its size chooses the senses, and
     its gears are planned for `car`.
     """
-    genomes = read_genomes(file)
+    genomes = read_genomes(path)
     if genome is not None and not 1 <= genome <= len(genomes):
-        raise InputError(f"{file}: it has no genome {genome}; they count from 1 to {len(genomes)}")
+        raise InputError(f"{path}: it has no genome {genome}; they count from 1 to {len(genomes)}")
     network = genomes[(genome or 1) - 1]
     model = None if like is None else load_network_driver(like, "like")
     shapes = {(model.network.inputs, model.network.outputs): model.senses} if model else _SHAPES
@@ -36,11 +36,11 @@ def import_driver(
     if senses is None:
         fitting = ", or ".join(f"{inputs} and {outputs}" for inputs, outputs in shapes)
         raise InputError(
-            f"{file}: its network does not fit a driver: besides the bias, its inputs and outputs "
+            f"{path}: its network does not fit a driver: besides the bias, its inputs and outputs "
             f"number {network.inputs} and {network.outputs}, where a driver has {fitting}"
         )
     if genome is None and len(genomes) > 1:
-        raise InputError(f"{file}: it holds {len(genomes)} genomes; choose one with --genome")
+        raise InputError(f"{path}: it holds {len(genomes)} genomes; choose one with --genome")
     if model:
         return model.model_copy(update={"network": network, "origin": None})
     return Driver(

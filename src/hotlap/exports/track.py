@@ -19,7 +19,7 @@ from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, InputWarning
 from hotlap.online.learner import Seed
-from hotlap.storage import Model, Name, StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.text import any_case
 from hotlap.torcs_files.install import find_torcs
 from hotlap.torcs_files.writer import write_params
@@ -27,6 +27,7 @@ from hotlap.tracks.catalogue import list_tracks, load_track
 from hotlap.tracks.point_writers import write_centre_line, write_vdrift_track
 from hotlap.tracks.torcs_folder import folder_contents
 from hotlap.tracks.track import Track
+from hotlap.validation import Model, Name, validated
 
 TrackFormat = Literal["torcs", "vdrift", "csv"]
 _CATEGORY = "road"
@@ -86,7 +87,6 @@ def _write_torcs(track: Track, title: str, folder: Path, torcs_dir: StrPath | No
     if not lacks_model or why_no_model(program):
         return not lacks_model
     assert program
-    (folder.parents[2] / "data").symlink_to(program.data / "data")
     build_model(program, folder / f"{name}.xml")
     for part in ("trk", "msh"):
         (folder / f"{name}-{part}.ac").unlink(missing_ok=True)

@@ -18,7 +18,7 @@ from hotlap.errors import InputError
 from hotlap.gym.episodes import Episodes, Rules
 from hotlap.gym.senses import BOUND, COLUMNS
 from hotlap.gym.view import View
-from hotlap.storage import Model, validated
+from hotlap.validation import Model, validated
 
 MAX_ENVS = 100_000
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 50}

@@ -17,7 +17,7 @@ from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import BEAMS, USUAL_BEAMS_DEG
 from hotlap.errors import InputError
 from hotlap.gym.senses import COLUMNS, RANGE_M, act, observe
-from hotlap.storage import Model, validated
+from hotlap.validation import Model, validated
 
 _INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
 Angle = Annotated[float, Field(ge=-180, le=180)]

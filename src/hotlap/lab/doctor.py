@@ -2,10 +2,10 @@
 
 import platform
 from dataclasses import dataclass
-from importlib.metadata import version
-from importlib.util import find_spec
+from importlib.metadata import distributions, requires, version
 
 from llvmlite import binding
+from packaging.requirements import Requirement
 
 from hotlap.compiled.kernel import cache_folder, cache_is_writable
 from hotlap.driving.stints import available_cores
@@ -88,10 +88,12 @@ def _robot() -> Check:
     return Check("TORCS robot", False, "not compiled; --engine torcs needs it", ROBOT_HINT)
 
 
-def _extra(name: str, module: str) -> Check:
-    if find_spec(module):
-        return Check(f"extra {name}", True, f"{module} {version(module)}")
-    return Check(f"extra {name}", False, f"{module} is not installed", extra_hint(name))
+def _extra(name: str) -> Check:
+    needs = [Requirement(text) for text in requires("hotlap") or ()]
+    own = [need.name for need in needs if need.marker and need.marker.evaluate({"extra": name})]
+    if missing := [each for each in own if not any(distributions(name=each))]:
+        return Check(f"extra {name}", False, f"it lacks {', '.join(missing)}", extra_hint(name))
+    return Check(f"extra {name}", True, "installed")
 
 
 def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
@@ -103,8 +105,5 @@ def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
         _cache(),
         *_torcs(torcs_dir),
         _robot(),
-        _extra("bullet", "panda3d"),
-        _extra("gym", "gymnasium"),
-        _extra("lab", "statsmodels"),
-        _extra("web", "fastapi"),
+        *map(_extra, ("bullet", "gym", "lab", "web")),
     ]

@@ -9,12 +9,13 @@ import pandas as pd
 from pydantic import Field
 
 from hotlap.errors import InputError
+from hotlap.lab.findings import MAX_RUNS
 from hotlap.lab.report import Report, curves_figure
-from hotlap.lab.session import MAX_RUNS, Cell, Session, combinations
+from hotlap.lab.session import Cell, Session, combinations
 from hotlap.lab.statistics import anova
 from hotlap.lab.tables import MEASURES, panels_by, spread, summary, tests_table
-from hotlap.storage import Model, validated
-from hotlap.training.settings import plain_settings, read_toml
+from hotlap.training.config import plain_settings, read_toml
+from hotlap.validation import Model, validated
 
 _TABLES = ("neat", "selection")
 _MAX_LINES, _MAX_PANELS, _MAX_TESTED_CELLS = 12, 12, 256

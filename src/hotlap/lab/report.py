@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from hotlap.lab.findings import Claim
 from hotlap.storage import replacing
 
 MARK = "<!doctype html><!-- A Hotlap report -->"
@@ -27,13 +28,6 @@ td:first-child { min-width: 7em }
 
 # Each line's name, and its runs' curves.
 Lines = Mapping[str, Sequence[np.ndarray]]
-
-
-@dataclass(frozen=True)
-class Claim:
-    claim: str
-    held: bool
-    evidence: str
 
 
 @dataclass

@@ -18,18 +18,19 @@ from hotlap.driving.driver import Driver
 from hotlap.driving.venue import Venue, choose_venue
 from hotlap.errors import InputError
 from hotlap.lab import runs
+from hotlap.lab.findings import MAX_RUNS
 from hotlap.lab.store import Piece, Store, Values, digest
 from hotlap.lab.workers import send_by_value
 from hotlap.online.plugins import UNNAMED, find_strategy
-from hotlap.storage import StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.tracks.catalogue import load_track
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import find_fitness
 from hotlap.training.job import cpu_clock_s
 from hotlap.training.plan import Plan, make_plan
 from hotlap.training.settings import EvolveSettings, refuse_unused
+from hotlap.validation import validated
 
-MAX_RUNS = 100_000
 _TESTS_PER_BATCH = 256
 
 Settings = Mapping[str, Any]

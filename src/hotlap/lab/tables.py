@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from hotlap.lab.report import Claim, Lines
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Lines
 from hotlap.lab.statistics import PROCEDURES, Anova, alike_groups, differing
 
 MEASURES = {

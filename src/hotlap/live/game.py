@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from hotlap.errors import InputError
-from hotlap.storage import Model, parse_json, validated
+from hotlap.storage import parse_json
+from hotlap.validation import Model, validated
 
 Message = dict[str, Any]
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from hotlap.engines.sim.block import TICK_MS
 from hotlap.live.game import Ticker
-from hotlap.storage import validated
 from hotlap.tracks.track import Track
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.learning import Lap
 from hotlap.training.online import OnlineRun
 from hotlap.training.plan import make_plan
 from hotlap.training.settings import EvolveSettings
+from hotlap.validation import validated
 
 TICKS_PER_S = 1000 / TICK_MS
 _TICKS_PER_LOOK = 1000  # At the clock.

@@ -18,7 +18,7 @@ from hotlap.peons.population import (
 )
 from hotlap.peons.scenarios import SCENARIOS, ScenarioNumber
 from hotlap.peons.world import MAX_MINES, PEONS, STEPS_PER_S
-from hotlap.storage import Model, validated
+from hotlap.validation import Model, validated
 
 _CHART_S = 120
 Place = Annotated[float, Field(ge=0, le=1)]

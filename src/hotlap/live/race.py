@@ -19,19 +19,19 @@ from hotlap.live.game import LiveGame, Message, Ticker, download
 from hotlap.live.keyboard import Key, Keyboard
 from hotlap.live.learner import TICKS_PER_S
 from hotlap.live.library import Library
-from hotlap.live.rivals import LearningRival, PlayerPace
+from hotlap.live.opponents import LearningOpponent, PlayerPace
 from hotlap.neat.network import wire_genome
 from hotlap.racing.race import check_grid
-from hotlap.storage import Model
+from hotlap.validation import Model
 
-MAX_RIVALS, MAX_LAPS = 7, 50
+MAX_OPPONENTS, MAX_LAPS = 7, 50
 PLAYER = "You"
 _COUNTDOWN_S, _TICKS_PER_CHUNK = 3.0, 250
 
 
 class RaceStart(Model):
     laps: Annotated[int, Field(ge=1, le=MAX_LAPS)] = 3
-    rivals: Annotated[tuple[str, ...], Field(max_length=MAX_RIVALS)] = ()
+    opponent: Annotated[tuple[str, ...], Field(max_length=MAX_OPPONENTS)] = ()
 
 
 class _Order(Model):
@@ -47,20 +47,22 @@ class LiveRace(LiveGame):
     ORDER = _Order
 
     def __init__(
-        self, venue: Venue, rivals: Mapping[str, AnyDriver | None], laps: int, library: Library
+        self, venue: Venue, opponents: Mapping[str, AnyDriver | None], laps: int, library: Library
     ) -> None:
-        """A rival with no driver is a learner or a pacer, by its name."""
+        """An opponent with no driver is a learner or a pacer, by its name."""
         assert venue.track
-        check_grid(venue.track, len(rivals) + 1)
+        check_grid(venue.track, len(opponents) + 1)
         self._venue, self._laps, self._library = venue, laps, library
-        self._names, self._player = [*rivals, PLAYER], len(rivals)
+        self._names, self._player = [*opponents, PLAYER], len(opponents)
         self._pace = PlayerPace(venue.track.length_m)
         self._learners = {
-            car: LearningRival(name, venue, self._pace)
-            for car, (name, driver) in enumerate(rivals.items())
+            car: LearningOpponent(name, venue, self._pace)
+            for car, (name, driver) in enumerate(opponents.items())
             if driver is None
         }
-        drivers = [each or self._learners[car].driver for car, each in enumerate(rivals.values())]
+        drivers = [
+            each or self._learners[car].driver for car, each in enumerate(opponents.values())
+        ]
         cars = [car_for(each, venue.car, None, None, venue.torcs_dir) for each in drivers]
         cars.append(venue.car)
         self._crew = Crew(venue.open(cars, len(cars), wear=NO_WEAR), [*drivers, None], cars)
@@ -124,8 +126,8 @@ class LiveRace(LiveGame):
     def advance(self, time_s: float, budget_s: float) -> None:
         if self._is_paused or self._is_over:
             return
-        for car, rival in self._learners.items():
-            if leader := rival.practise(time_s, budget_s / len(self._learners)):
+        for car, opponent in self._learners.items():
+            if leader := opponent.practise(time_s, budget_s / len(self._learners)):
                 self._crew.set_network(car, wire_genome(leader))
         self._countdown_s -= time_s
         for _ in range(self._ticker.due(time_s) if self._countdown_s <= 0 else 0):

@@ -16,12 +16,12 @@ from hotlap.live.library import Library
 from hotlap.neat.network import weight_matrix
 from hotlap.online.learner import Algorithm, Seed
 from hotlap.online.strategies import STRATEGIES
-from hotlap.storage import Model
 from hotlap.tracks.track import Track
 from hotlap.training.folder import RunFolder
 from hotlap.training.job import Job, cpu_clock_s, with_origin
 from hotlap.training.learning import Lap
 from hotlap.training.settings import TargetLap
+from hotlap.validation import Model
 
 MAX_LAPS = 20_000
 Speed = Annotated[float, Field(ge=0, le=100_000)]

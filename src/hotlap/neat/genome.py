@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array, Flag, Float32, Int32, Record
 from hotlap.neat.settings import MAX_HIDDEN_NODES, MAX_LINKS
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 MAX_INPUTS = MAX_OUTPUTS = 1000
 

@@ -13,7 +13,7 @@ from hotlap.neat.genome import Gene, Genome, Number, to_genes, to_genome
 from hotlap.neat.offspring import CLONED, REWEIGHTED, Parents, Pool, breed, move_rows, speciate
 from hotlap.neat.ranking import find_oldest, group_by_species
 from hotlap.neat.settings import MAX_POPULATION, NeatSettings
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 _THRESHOLD_STEP, _MIN_THRESHOLD = 0.1, 0.3
 _MAX_GENES = 20_000_000

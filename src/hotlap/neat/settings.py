@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 MAX_POPULATION = 10_000
 MAX_HIDDEN_NODES = 500

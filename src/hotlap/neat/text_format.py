@@ -7,7 +7,8 @@ from pathlib import Path
 
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
-from hotlap.storage import MB, StrPath, read_text, validated
+from hotlap.storage import MB, StrPath, read_text
+from hotlap.validation import validated
 
 _LIMIT_BYTES = 32 * MB
 _HIDDEN, _INPUT, _OUTPUT, _BIAS = range(4)

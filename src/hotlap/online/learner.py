@@ -22,7 +22,8 @@ from hotlap.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.online.plugins import UNNAMED, find_strategy
 from hotlap.online.scores import add_score, forget, no_scores
 from hotlap.online.strategies import SelectionSettings, Strategy
-from hotlap.storage import MB, Document, Model, StrPath, validated
+from hotlap.storage import MB, Document, StrPath
+from hotlap.validation import Model, validated
 
 MAX_SCORE = 1e100
 _KEPT_WINNERS = 32

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from hotlap.online.choices import any_untried, by_softmax, by_upper_bound, least_count
 from hotlap.online.scores import Scores
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 _NORMAL = NormalDist()
 _LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.

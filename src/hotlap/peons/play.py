@@ -21,8 +21,9 @@ from hotlap.peons.population import (
     random_networks,
 )
 from hotlap.peons.scenarios import ScenarioNumber
-from hotlap.storage import Model, StrPath, check_output, validated
+from hotlap.storage import StrPath, check_output
 from hotlap.text import any_case
+from hotlap.validation import Model, listed, validated
 
 MAX_SECONDS = 50_000  # In all. Ages are counted in float32, which is exact for a third more.
 
@@ -42,7 +43,7 @@ class PeonResult:
     mines_found: int
     caught: int
     starved: int
-    scenarios: tuple[int, ...]
+    scenario: tuple[int, ...]
     method: str
     generations: int  # Offline, before the game.
     seed: int
@@ -71,8 +72,7 @@ def play_peons(
     """
     given = {"method": method, "seconds": seconds, "generations": generations}
     given["seed"] = secrets.randbits(32) if seed is None else seed
-    listed = scenario if isinstance(scenario, list | tuple | range) else [scenario]
-    rules = validated(_Rules, given | {"scenario": listed})
+    rules = validated(_Rules, given | {"scenario": listed(scenario)})
     if rules.seconds * len(rules.scenario) > MAX_SECONDS:
         raise InputError(f"seconds: a game may last {MAX_SECONDS:,} in all")
     trains = rules.method in ("offline", "both")
@@ -95,7 +95,7 @@ def play_peons(
         survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
         survival_by_second=tuple(map(_plain, survival_rate(journeys))),
         **{name: int(game.field[name]) for name in ("mines_found", "caught", "starved")},
-        scenarios=rules.scenario,
+        scenario=rules.scenario,
         method=rules.method,
         generations=trained_for,
         seed=rules.seed,

@@ -1,6 +1,5 @@
-"""One car tries to pass a slower one: the trial that trains an overtaker, and that tests it."""
+"""One car tries to pass a slower one."""
 
-import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
@@ -8,24 +7,20 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.records import Array
-from hotlap.driving.catalogue import AnyDriver, load_driver
+from hotlap.driving.catalogue import AnyDriver
 from hotlap.driving.crew import Crew, Fitting, fit_driver
 from hotlap.driving.field import sample_at
 from hotlap.driving.stints import run_stints
 from hotlap.driving.tally import Stint
-from hotlap.driving.venue import SetupSource, Venue, choose_venue
+from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR, Engine, TrackEngine
 from hotlap.errors import InputError
-from hotlap.online.learner import Seed
 from hotlap.racing.heats import Heats
-from hotlap.storage import Model, StrPath, validated
 from hotlap.tracks.track import Track
 
 USUAL_PACE_KMH = 50.0
 OFFSET_M, GAPS_M = 3.0, (10.0, 20.0)
-TEST_TICKS, CLEAR_LEAD_M = 500, 10.0
 # The cars first get rolling in their lanes, under a driver that never slows for a turn.
 _ALIGN_TICKS = 100
 _ALIGNER = sample_at("aligner", "", top_kmh=50, clear_m=0)
@@ -116,74 +111,3 @@ class OvertakingGround(Heats):
             return [Overtake(stints[a], float(reached_m[a] - reached_m[b])) for a, b in cars]
 
         return self.run(drive, len(starts.stations_m))
-
-
-def try_overtakes(
-    venue: Venue, driver: AnyDriver, pace_kmh: float, trials: int, seed: int
-) -> list[Overtake]:
-    with OvertakingGround(venue, driver, pace_kmh, trials) as ground:
-        assert venue.track
-        starts = draw_starts(venue.track, trials, np.random.default_rng(seed), in_lanes=False)
-        return ground.attempt(starts, TEST_TICKS)
-
-
-class _TestSettings(Model):
-    trials: Annotated[int, Field(ge=1, le=100_000)]
-    pace: Pace
-    seed: Seed
-
-
-@dataclass(frozen=True)
-class Spread:
-    mean: float
-    deviation: float
-
-
-@dataclass(frozen=True)
-class OvertakeResult:
-    success_rate: float  # The share of trials that ended at least 10 m ahead.
-    overtaking_ticks: Spread  # Spent behind the opponent, of 500.
-    ticks_in_contact: Spread
-    ticks_off_track: Spread
-    trials: int
-    pace_kmh: float
-    engine: str
-    track: str
-    car: str
-
-
-def _spread(values: Sequence[int]) -> Spread:
-    return Spread(round(statistics.fmean(values), 2), round(statistics.pstdev(values), 2))
-
-
-def overtake(
-    driver: StrPath | AnyDriver,
-    *,
-    track: StrPath | Track | None = None,
-    car: StrPath | AnyCar | None = None,
-    setup: SetupSource | None = None,
-    fuel: float | None = None,
-    engine: str = "sim",
-    trials: int = 1000,
-    pace: float = USUAL_PACE_KMH,
-    seed: int = 0,
-    torcs_dir: StrPath | None = None,
-) -> OvertakeResult:
-    """The paper's test: 500 ticks from each of some random starts behind a car of `pace` km/h."""
-    chosen = validated(_TestSettings, {"trials": trials, "pace": pace, "seed": seed})
-    driver = load_driver(driver)
-    venue = choose_venue(
-        driver, engine=engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
-    )
-    ends = try_overtakes(venue, driver, chosen.pace, chosen.trials, chosen.seed)
-    return OvertakeResult(
-        success_rate=sum(end.lead_m >= CLEAR_LEAD_M for end in ends) / len(ends),
-        overtaking_ticks=_spread([end.stint.ticks_behind for end in ends]),
-        ticks_in_contact=_spread([end.stint.ticks_in_contact for end in ends]),
-        ticks_off_track=_spread([end.stint.ticks_off_track for end in ends]),
-        trials=len(ends),
-        pace_kmh=chosen.pace,
-        engine=venue.engine,
-        track=venue.track_name,
-        car=venue.car.name,
-    )

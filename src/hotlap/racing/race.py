@@ -30,9 +30,10 @@ from hotlap.errors import InputError
 from hotlap.online.learner import Seed
 from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot
 from hotlap.racing.standings import Classification, Standing, classify, standings
-from hotlap.storage import Model, StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.text import any_case
 from hotlap.tracks.track import Track
+from hotlap.validation import Model, validated
 
 _CARS_PER_BATCH = 1024
 

@@ -14,7 +14,7 @@ POINTS = (10, 8, 6, 5, 4, 3, 2, 1)
 class Finish:
     driver: str
     position: int
-    grid: int
+    grid_place: int
     points: int
     laps: int
     time_s: float | None  # If it finished.
@@ -57,7 +57,7 @@ def classify(
         return Finish(
             driver=names[slot],
             position=place + 1,
-            grid=slot + 1,
+            grid_place=slot + 1,
             points=POINTS[place] if place < len(POINTS) else 0,
             laps=len(stint.lap_times_s),
             time_s=None if stopped else round(time_s, 3),

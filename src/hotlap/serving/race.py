@@ -45,11 +45,11 @@ class Race:
         self.crew, self.engine, self.settings, self.ticks = crew, engine, settings, 0
         # These load their kernels before any client waits.
         engine.sense()
-        if settings.opponents:
+        if settings.opponent:
             set_controls(engine.blocks[:0], *crew.cockpits, 0, 0, NO_READINGS)
         self.entries = [
             Entry(port, car, Instruments(engine, car, settings.range, noise))
-            for car, port in enumerate(ports, settings.grid - 1)
+            for car, port in enumerate(ports, settings.grid_place - 1)
         ]
 
     def run(self) -> bool:
@@ -64,7 +64,7 @@ class Race:
                     entry.port.send(SHUTDOWN)
                     entry.port.start_over()
                 self._apply(entry.car, _PARKED if entry.outcome else entry.port.action)
-            if self.settings.opponents and self.engine.frames["time_s"][0] >= 0:
+            if self.settings.opponent and self.engine.frames["time_s"][0] >= 0:
                 set_controls(self.engine.blocks, *self.crew.cockpits, 0, 0, NO_READINGS)
             self.engine.step()
             self.ticks += 1

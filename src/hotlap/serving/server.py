@@ -16,18 +16,20 @@ from hotlap.engines.engine import TrackEngine, Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
 from hotlap.racing.entrants import Racer, crew_of, enter
 from hotlap.serving.ports import ClientPort, wait_until
-from hotlap.serving.race import Entry, Race
+from hotlap.serving.race import FINISHED, Entry, Race
 from hotlap.serving.settings import ServeSettings
-from hotlap.storage import StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.tracks.track import Track
+from hotlap.validation import validated
 
 
 @dataclass(frozen=True)
 class ClientResult:
-    """Laps, distance, damage and outcome are those of the last race."""
+    """All but the counts of ticks and packets are of the last race."""
 
     port: int
-    outcome: str
+    completed: bool
+    stopped: str | None  # Why it was not completed.
     lap_times_s: tuple[float, ...]
     distance_m: float
     damage: float
@@ -56,7 +58,8 @@ def _result(entry: Entry, engine: TrackEngine) -> ClientResult:
     frame, port = engine.frames[entry.car], entry.port
     return ClientResult(
         port=port.number,
-        outcome=entry.outcome or "stopped",
+        completed=entry.outcome == FINISHED,
+        stopped=None if entry.outcome == FINISHED else entry.outcome or "interrupted",
         lap_times_s=tuple(entry.instruments.lap_times_s),
         distance_m=round(float(frame["distance_m"]), 2),
         damage=float(frame["damage"]),
@@ -114,8 +117,9 @@ def serve_scr(
     venue = choose_venue(
         engine=chosen.engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
     )
-    racers = enter(chosen.opponents, venue)
-    racers[chosen.grid - 1 : chosen.grid - 1] = [Racer("client", None, venue.car)] * chosen.clients
+    racers = enter(chosen.opponent, venue)
+    first = chosen.grid_place - 1
+    racers[first:first] = [Racer("client", None, venue.car)] * chosen.clients
     with ExitStack() as stack:
         ports = []
         for index in range(chosen.clients):

@@ -10,8 +10,8 @@ from hotlap.driving.venue import LOOPBACK
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.torcs.game import MAX_CARS, MAX_OWN_CARS
 from hotlap.online.learner import Seed
-from hotlap.storage import Model
 from hotlap.text import any_case
+from hotlap.validation import Model, listed
 
 
 class ServeSettings(Model):
@@ -19,8 +19,8 @@ class ServeSettings(Model):
     host: Annotated[str, Field(min_length=1)] = LOOPBACK
     port: Annotated[int, Field(ge=0, le=65536 - MAX_OWN_CARS)] = FIRST_PORT  # 0 takes free ones.
     clients: Annotated[int, Field(ge=1, le=MAX_OWN_CARS)] = 1
-    opponents: tuple[str | Path, ...] = ()
-    grid: Annotated[int, Field(ge=1)] = 1  # The first client's place on it.
+    opponent: Annotated[tuple[str | Path, ...], BeforeValidator(listed)] = ()
+    grid_place: Annotated[int, Field(ge=1)] = 1  # The first client's.
     laps: Laps | None = None
     timeout: Annotated[float, Field(ge=0, le=3600)] = 0.0  # Seconds; 0 is lock-step.
     range: Literal[100, 200] = 200  # Metres.
@@ -32,8 +32,9 @@ class ServeSettings(Model):
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.clients + len(self.opponents) > MAX_CARS:
-            raise ValueError(f"opponents: a race has at most {MAX_CARS} cars")
-        if self.grid > len(self.opponents) + 1:
-            raise ValueError(f"grid: there are only {len(self.opponents)} opponents to stand ahead")
+        count = len(self.opponent)
+        if self.clients + count > MAX_CARS:
+            raise ValueError(f"opponent: a race has at most {MAX_CARS} cars")
+        if self.grid_place > count + 1:
+            raise ValueError(f"grid_place: there are only {count} opponents to stand ahead")
         return self

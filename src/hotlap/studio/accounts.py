@@ -14,9 +14,9 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
-from hotlap.storage import Model, Name, validated
 from hotlap.studio.database import Database
 from hotlap.studio.tables import Login, Population, Visitor, Vote
+from hotlap.validation import Model, Name, validated
 
 LOGIN_S = 365 * 24 * 3600
 MIN_PASSWORD, MAX_PASSWORD = 8, 200

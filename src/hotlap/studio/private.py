@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from hotlap.breeding.algorithm import LIKED, Scoring, Selection
 from hotlap.errors import LimitError, NotFoundError
-from hotlap.storage import Model, Name, validated
 from hotlap.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.studio.database import Database
 from hotlap.studio.orders import Orders
@@ -25,6 +24,7 @@ from hotlap.studio.tables import (
     Visitor,
     Vote,
 )
+from hotlap.validation import Model, Name, validated
 
 MIN_SIZE, MAX_SIZE = 4, 100
 MAX_POPULATIONS, MAX_GENERATIONS = 100, 1000

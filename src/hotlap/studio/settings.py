@@ -7,7 +7,7 @@ from platformdirs import user_data_path
 from pydantic import Field
 
 from hotlap.errors import InputError
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 
 class StudioSettings(Model):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hotlap.errors import InputError, did_you_mean
-from hotlap.storage import StrPath
+from hotlap.storage import StrPath, is_bare_name
 from hotlap.torcs_files.install import INSTALL_HINT
 
 
@@ -26,7 +26,7 @@ def find_file(
         if found := next(filter(os.path.exists, files), None):
             return found
         raise InputError(f"{path}: not a {noun}'s folder: it has no {files[0].name} or {other}")
-    if text and (os.path.exists(path) or path.suffix or len(path.parts) > 1):  # noqa: PTH110
+    if text and not is_bare_name(path):
         return path
     hint = "" if has_torcs else f"; for TORCS's {noun}s, {INSTALL_HINT}"
     raise InputError(f"unknown {noun} {text!r:.80}{did_you_mean(text, known)}{hint}")

@@ -22,7 +22,7 @@ from hotlap.online.rounds import Rounds
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
 from hotlap.training.learning import Learning
-from hotlap.training.rivals import Attempt, Goal, Row, Veteran
+from hotlap.training.stable import Attempt, Goal, Row, Veteran
 
 # How long a network drives before it is looked at again.
 _SHORT_TICKS, _TRIAL_TICKS, _LEAD_TICKS = 100, 250, 500

@@ -1,6 +1,5 @@
 """Starting a run, and resuming one."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,16 @@ from hotlap.driving.line_driver import LineDriver
 from hotlap.errors import InputError
 from hotlap.online.plugins import UNNAMED
 from hotlap.online.strategies import Strategy
-from hotlap.storage import StrPath, validated
+from hotlap.storage import StrPath
 from hotlap.tracks.track import Track
+from hotlap.training.config import read_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s, start_run
 from hotlap.training.plan import load_plan, make_line_plan, make_plan, venues_of
-from hotlap.training.settings import MAX_MINUTES, EvolveSettings, read_config, refuse_unused
+from hotlap.training.settings import MAX_MINUTES, EvolveSettings, refuse_unused
 from hotlap.training.variation import warn_unless_varied
+from hotlap.validation import listed, validated
 
 
 def evolve(
@@ -70,7 +71,7 @@ def evolve(
         with folder.held():
             folder.check_unused()
             plan.save(folder.settings)
-            return Job(plan, venues[0], run, folder, started_cpu_s).finish(0, progress)
+            return Job(plan, venues[0], run, folder, started_cpu_s).finish(progress)
 
 
 def resume(
@@ -103,12 +104,12 @@ def resume(
                 raise InputError(
                     f"{venue.track.reference}: the track has changed since this run began"
                 )
-        csv_bytes, spent_s = (checkpoint.csv_bytes, checkpoint.cpu_s) if checkpoint else (0, 0.0)
+        csv_rows, spent_s = (checkpoint.csv_rows, checkpoint.cpu_s) if checkpoint else (0, 0.0)
         with start_run(plan, venues, strategy, fitness, checkpoint) as run:
             if minutes is not None:
                 plan.save(kept.settings)
-            job = Job(plan, venues[0], run, kept, started_cpu_s - spent_s)
-            return job.finish(csv_bytes, progress)
+            job = Job(plan, venues[0], run, kept, started_cpu_s - spent_s, csv_rows)
+            return job.finish(progress)
 
 
 def _extended(
@@ -121,8 +122,7 @@ def _extended(
 
 
 def _references(track: StrPath | Track | Sequence[StrPath | Track] | None) -> list[StrPath] | None:
-    listed = [track] if isinstance(track, str | os.PathLike | Track) else track or []
-    return [each.reference if isinstance(each, Track) else each for each in listed] or None
+    return [each.reference if isinstance(each, Track) else each for each in listed(track)] or None
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class Checkpoint(Document):
     LIMIT_BYTES = 1000 * MB
     INDENT = None
 
-    csv_bytes: Annotated[int, Field(ge=0)]  # What follows was written after this checkpoint.
+    csv_rows: Annotated[int, Field(ge=0)]  # What follows was written after this checkpoint.
     cpu_s: float
     online: OnlineState | None = None
     generations: GenerationsState | None = None

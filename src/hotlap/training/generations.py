@@ -11,12 +11,12 @@ from hotlap.driving.venue import Venue
 from hotlap.neat.genome import Genome
 from hotlap.neat.network import wire_genome
 from hotlap.online.learner import LearnerState, Ticket, learner_state, wiring_of
-from hotlap.storage import Model
 from hotlap.training.champion import Trial
 from hotlap.training.fitness import Fitness
 from hotlap.training.plan import Plan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.tasks import TASKS
+from hotlap.validation import Model
 
 # The champion is chosen among the leaders of this many last generations, over fresh rounds.
 _FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8

@@ -108,9 +108,10 @@ class Job:
     run: Run
     folder: RunFolder
     started_cpu_s: float
+    csv_rows: int = 0
 
-    def finish(self, csv_bytes: int, progress: OnProgress | None) -> EvolveResult:
-        self.folder.table(self.run.TABLE, self.run.COLUMNS).rewind(csv_bytes)
+    def finish(self, progress: OnProgress | None) -> EvolveResult:
+        self.folder.table(self.run.TABLE, self.run.COLUMNS).rewind(self.csv_rows)
         self._learn(progress)
         return self.conclude()
 
@@ -144,9 +145,10 @@ class Job:
 
     def save(self, rows: Sequence[Sequence[Any]]) -> None:
         run = self.run
-        csv_bytes = self.folder.table(run.TABLE, run.COLUMNS).append(rows)
+        self.folder.table(run.TABLE, run.COLUMNS).append(rows)
+        self.csv_rows += len(rows)
         cpu_s, state = cpu_clock_s() - self.started_cpu_s, {run.STATE: run.state()}
-        Checkpoint(csv_bytes=csv_bytes, cpu_s=cpu_s, **state).save(self.folder.checkpoint)
+        Checkpoint(csv_rows=self.csv_rows, cpu_s=cpu_s, **state).save(self.folder.checkpoint)
 
     def _learn(self, progress: OnProgress | None) -> None:
         run, path = self.run, self.folder.path

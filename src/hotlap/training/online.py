@@ -14,7 +14,6 @@ from hotlap.errors import InputError
 from hotlap.online.learner import Learner, LearnerState, learner_state
 from hotlap.online.strategies import Strategy
 from hotlap.sensors.state import RACE_OVER, RETIREMENTS
-from hotlap.storage import Model
 from hotlap.training.adaptive import AdaptiveLearning, AdaptiveState
 from hotlap.training.champion import (
     MAX_CANDIDATES,
@@ -31,6 +30,7 @@ from hotlap.training.learning import Counters, Lap, Learning
 from hotlap.training.plan import Plan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.settings import EvolveSettings, races_ghosts
+from hotlap.validation import Model
 
 
 class OnlineState(Model):

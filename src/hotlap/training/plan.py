@@ -17,9 +17,10 @@ from hotlap.errors import InputError
 from hotlap.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.online.learner import Learner, LearnerState, restored_learner
 from hotlap.online.strategies import Strategy
-from hotlap.storage import Document, StrPath, validated
+from hotlap.storage import Document, StrPath
 from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
+from hotlap.validation import validated
 
 
 class _Plan(Document):

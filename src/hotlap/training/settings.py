@@ -1,7 +1,6 @@
 """The settings of a run. Their names are those of the command line's flags."""
 
 import os
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,9 +15,8 @@ from hotlap.neat.settings import NeatSettings
 from hotlap.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
-from hotlap.storage import MB, Model, read_text
 from hotlap.text import any_case
-from hotlap.tracks.centre_line import split_scale
+from hotlap.validation import Model, listed
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {
@@ -45,8 +43,7 @@ _ONLY_FOR = {
         ("minutes", "standing_start", "tune_setup", "game_share", "against"), ("fastest",)
     ),
 }
-_RENAMED = {"from": "from_driver"}
-_PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
+PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
 # A line is fitted to its track, and pays for every margin that it keeps.
 _FASTEST_DEFAULTS = {"vary_grip": 0.01}
 MAX_MINUTES = 7 * 24 * 60
@@ -149,11 +146,11 @@ class EvolveSettings(Model):
     def _any_case(cls, given: Any) -> Any:
         return any_case(given)
 
-    @field_validator(*_PATHS, mode="before")
+    @field_validator(*PATHS, mode="before")
     @classmethod
     def _as_text(cls, given: Any, info: ValidationInfo) -> Any:
         if info.field_name == "track":
-            return [_text(each) for each in (given if isinstance(given, list | tuple) else [given])]
+            return [_text(each) for each in listed(given)]
         return _text(given)
 
 
@@ -165,37 +162,3 @@ def refuse_unused(settings: EvolveSettings, given: Iterable[str]) -> None:
     for name in given:
         if not settings.uses(name):
             raise InputError(f"{name}: it is for method {' or '.join(_ONLY_FOR[name])}")
-
-
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.lower().replace("-", "_"): value for key, value in table.items()}
-
-
-def _beside(file: Path, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_beside(file, each) for each in value]
-    found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
-    return str((file.parent / value).absolute()) if found else value
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MB)
-    try:
-        return _plain_keys(tomllib.loads(text))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-
-
-def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
-    """A TOML table as arguments of `evolve`. Paths in it are taken from its file's folder."""
-    values = {_RENAMED.get(name, name): value for name, value in _plain_keys(table).items()}
-    for name, value in values.items():
-        if name in ("neat", "selection") and isinstance(value, dict):
-            values[name] = _plain_keys(value)
-        elif name in _PATHS:
-            values[name] = _beside(file, value)
-    return values
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    return plain_settings(read_toml(path), path)

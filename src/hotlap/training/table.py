@@ -11,6 +11,9 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
+from hotlap.storage import MB, read_text, replacing, writing
+
+_LIMIT_BYTES = 1000 * MB
 
 
 @dataclass(frozen=True)
@@ -22,22 +25,26 @@ class Table:
     def has_rows(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size > len(",".join(self.columns)) + 2
 
-    def rewind(self, csv_bytes: int) -> None:
-        """Drop the rows that the checkpoint does not know of; they will be driven again."""
-        if csv_bytes > (self.path.stat().st_size if self.path.exists() else 0):
+    def rewind(self, count: int) -> None:
+        """Keep that many rows; the rest will be driven again. A spreadsheet may have saved it."""
+        lines = read_text(self.path, _LIMIT_BYTES).splitlines() if count else []
+        lines = [line.strip() for line in lines if line.strip(", \t")][: count + 1]
+        if count and len(lines) <= count:
             raise InputError(f"{self.path}: rows are missing that the checkpoint counts on")
-        with self.path.open("ab") as file:
-            file.truncate(csv_bytes)
+        heading, commas = ",".join(self.columns), len(self.columns) - 1
+        if count and (lines[0] != heading or any(line.count(",") != commas for line in lines)):
+            raise InputError(f"{self.path}: it has been changed; its columns must be {heading}")
+        with replacing(self.path) as draft:
+            draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
 
-    def append(self, rows: Sequence[Sequence[Any]]) -> int:
-        """Put the rows safely on disk, and return the file's size."""
-        with self.path.open("a", encoding="utf-8", newline="") as file:
+    def append(self, rows: Sequence[Sequence[Any]]) -> None:
+        """Put the rows safely on disk."""
+        with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(
                 rows if file.tell() else [self.columns, *rows]
             )
             file.flush()
             os.fsync(file.fileno())
-            return file.tell()
 
     def column(self, name: str) -> Array:
         index = self.columns.index(name)

@@ -14,18 +14,19 @@ from hotlap.exports.track import file_stem
 from hotlap.live import race, watch
 from hotlap.live.game import LiveGame
 from hotlap.live.library import RUN_PREFIX
+from hotlap.live.opponents import LEARNER, PACER
 from hotlap.live.peons import LivePeons, PeonStart
-from hotlap.live.rivals import LEARNER, PACER
 from hotlap.online.strategies import STRATEGIES
 from hotlap.peons.scenarios import SCENARIOS
 from hotlap.racing.entrants import distinct
-from hotlap.storage import replacing, validated
+from hotlap.storage import replacing
 from hotlap.studio.cards import track_name
 from hotlap.studio.designs import from_design
 from hotlap.torcs_files.writer import write_params
 from hotlap.tracks.catalogue import DEFAULT_TRACK, load_track
 from hotlap.tracks.torcs_writer import track_params
 from hotlap.tracks.track import Track
+from hotlap.validation import validated
 from hotlap.web.visit import ThisVisit, Visit
 
 router = APIRouter()
@@ -78,12 +79,12 @@ def _start_watching(visit: Visit) -> LiveGame:
 
 def _start_race(visit: Visit) -> LiveGame:
     track, car = _track_and_car(visit, choices := _choices(visit))
-    library, listed = visit.library, visit.request.query_params.getlist("rivals")
-    start = validated(race.RaceStart, choices | {"rivals": list(dict.fromkeys(listed))})
+    library, listed = visit.library, visit.request.query_params.getlist("opponent")
+    start = validated(race.RaceStart, choices | {"opponent": list(dict.fromkeys(listed))})
     # The learners keep their names, and the person's comes first.
-    rivals = sorted(start.rivals, key=lambda name: name not in (LEARNER, PACER))
-    names = distinct([race.PLAYER, *(name.removeprefix(RUN_PREFIX) for name in rivals)])[1:]
-    drivers = [None if name in (LEARNER, PACER) else library.driver(name) for name in rivals]
+    opponents = sorted(start.opponent, key=lambda name: name not in (LEARNER, PACER))
+    names = distinct([race.PLAYER, *(name.removeprefix(RUN_PREFIX) for name in opponents)])[1:]
+    drivers = [None if name in (LEARNER, PACER) else library.driver(name) for name in opponents]
     venue = choose_venue(track=track, car=car, torcs_dir=library.torcs_dir)
     return race.LiveRace(venue, dict(zip(names, drivers, strict=True)), start.laps, library)
 
@@ -122,8 +123,10 @@ def watch_page(visit: ThisVisit, track: _Track = DEFAULT_TRACK) -> Response:
 
 
 @router.get("/race")
-def race_page(visit: ThisVisit, track: _Track = DEFAULT_TRACK, rival: _Track = PACER) -> Response:
+def race_page(
+    visit: ThisVisit, track: _Track = DEFAULT_TRACK, opponent: _Track = PACER
+) -> Response:
     drivers = {f"{RUN_PREFIX}{name}": name for name in visit.library.champions()}
     drivers |= {name: name for name in list_drivers()}
-    limits = {"max_laps": race.MAX_LAPS, "max_rivals": race.MAX_RIVALS}
-    return visit.page("race", **_venues(visit, track), drivers=drivers, rival=rival, **limits)
+    limits = {"max_laps": race.MAX_LAPS, "max_opponents": race.MAX_OPPONENTS}
+    return visit.page("race", **_venues(visit, track), drivers=drivers, opponent=opponent, **limits)

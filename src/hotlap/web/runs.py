@@ -15,12 +15,12 @@ from hotlap.engines.torcs.program import can_run
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.live.library import Library
 from hotlap.live.recordings import record_drive, record_lap, repeatable_laps_s, summarise
-from hotlap.storage import Model
+from hotlap.validation import Model
 from hotlap.web.visit import ThisVisit
 
 router = APIRouter()
 RUNS_PER_PAGE, MAX_WAITING_REPLAYS = 50, 10
-_RIVAL = "brisk"
+_GHOST = "brisk"
 
 
 class _Source(Model, defer_build=False):
@@ -88,10 +88,10 @@ def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Respon
         own = summarise(source.run, library.run(source.run).path)
         for engine in _engines(library) if own.has_champion else []:
             ghosts[f"The champion on {engine}"] = {"run": source.run, "engine": engine}
-            ghosts[f"{_RIVAL} on {engine}"] = {
+            ghosts[f"{_GHOST} on {engine}"] = {
                 "run": source.run,
                 "engine": engine,
-                "driver": _RIVAL,
+                "driver": _GHOST,
             }
     ghosts |= {f"Run {name}": {"run": name} for name in library.champions()[:RUNS_PER_PAGE]}
     ghosts |= {f"File {name}": {"file": name} for name in list(library.replays())[:RUNS_PER_PAGE]}

@@ -19,11 +19,11 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.live.arcade import Arcade
 from hotlap.live.library import Library
-from hotlap.storage import validated
 from hotlap.studio.caretaker import cared_for
 from hotlap.studio.settings import StudioSettings
 from hotlap.studio.studio import Studio
 from hotlap.torcs_files.install import find_torcs
+from hotlap.validation import validated
 from hotlap.web import accounts, games, populations, runs, sockets, tracks
 from hotlap.web.failures import explain_failures
 from hotlap.web.guard import Guard

@@ -1,9 +1,11 @@
+import json
 import socket
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from run_folders import StopError, stop_after
 from scr_clients import client_laps_s, serving
 from searches import counted_clock, is_clean, search, steps_of
 
@@ -13,6 +15,7 @@ from hotlap.engines.scr import connection
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.writer import write_params
 from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.training.fastest.profile import CORNERING
 
 BEST_ROBOT_S = 40.99  # inferno's, on g-track-1 in car1-trb1.
 
@@ -37,6 +40,19 @@ def test_the_game_mends_a_line_that_leaves_the_road(game, tmp_path, line_run):
     result = search(None, 24, from_driver=rash, engine="torcs", game_share=1, out=tmp_path)
     assert is_clean(drive(result.champion, engine="torcs"))
     assert result.lap_time_s < 1.08 * line_run.lap_time_s
+
+
+def test_the_game_takes_the_first_guess_over_a_slower_search(game, tmp_path, saving_every_step):
+    with pytest.raises(StopError):
+        search("hotlap-oval", 4, engine="torcs", out=tmp_path, progress=stop_after(3))
+    saved = json.loads((tmp_path / "checkpoint.json").read_text())
+    best = saved["fastest"]["sim"]["best"]
+    slow = np.array(best["genes"]["local"]) - 0.5 * np.eye(3)[CORNERING]
+    best["genes"]["local"], best["time_s"] = slow.tolist(), 99
+    (tmp_path / "checkpoint.json").write_text(json.dumps(saved))
+    with counted_clock():
+        result = hotlap.resume(tmp_path)
+    assert result.lap_time_s < 1.1 * steps_of(result)["lap_time_s"][0]
 
 
 CHECK_SETUP = """

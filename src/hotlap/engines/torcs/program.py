@@ -13,8 +13,8 @@ from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
 VERSION = "1.3.7"
 ROBOT = Path(__file__).with_name("robot") / "hotlap.so"
 ROBOT_HINT = (
-    "install a C compiler (`apt-get install gcc`), then run Hotlap's `pip install` again "
-    "with --force-reinstall --no-cache-dir"
+    "install a C compiler (`apt-get install gcc`), then install Hotlap from its source again, "
+    "with pip's --force-reinstall --no-deps --no-cache-dir"
     if sys.platform == "linux"
     else "it runs on Linux only; use --engine scr with a TORCS that has the SCR patch"
 )

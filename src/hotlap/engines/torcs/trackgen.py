@@ -59,11 +59,13 @@ def _run(program: Program, xml: Path, cpu_s: int) -> bool:
 
 
 def build_model(program: Program, xml: Path) -> None:
-    """Write NAME.ac beside DATA/tracks/CATEGORY/NAME/NAME.xml.
+    """Write NAME.ac beside DATA/tracks/CATEGORY/NAME/NAME.xml, in a scratch DATA.
 
     On about one track in a hundred, trackgen never ends its terrain's mesh. With another step
     along the track it does.
     """
+    if not (textures := xml.parents[3] / "data").exists():
+        textures.symlink_to(program.data / "data")
     params = read_params(xml, program.data)
     terrain = params["Graphic"]["Terrain Generation"]
     step_m = terrain.number("track step", 10.0)

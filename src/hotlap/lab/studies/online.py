@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from hotlap.lab.report import Claim, Report, curves_figure
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report, curves_figure
 from hotlap.lab.session import Session, combinations
 from hotlap.lab.statistics import Anova, anova
 from hotlap.lab.tables import (

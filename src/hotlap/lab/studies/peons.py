@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from hotlap.compiled.records import Array
-from hotlap.lab.report import Claim, Report
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report
 from hotlap.lab.session import Session, timed
 from hotlap.lab.store import Piece, Values, digest
 from hotlap.peons.game import PeonGame, survival_rate

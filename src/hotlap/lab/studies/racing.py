@@ -10,13 +10,15 @@ from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.crew import Crew
 from hotlap.driving.stints import run_stints
 from hotlap.driving.venue import Venue
-from hotlap.lab.report import Claim, Report
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report
 from hotlap.lab.session import Session, combinations, timed_piece
 from hotlap.lab.statistics import anova
 from hotlap.lab.store import Values
 from hotlap.lab.tables import claim_lower, tests_table
 from hotlap.racing.entrants import Racer
-from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
+from hotlap.racing.overtake import CLEAR_LEAD_M, try_overtakes
+from hotlap.racing.overtaking import USUAL_PACE_KMH
 from hotlap.racing.race import run_races
 from hotlap.racing.standings import classify
 
@@ -89,7 +91,7 @@ def distances(session: Session) -> Report:
 def _overtakes(venue: Venue, driver: AnyDriver, trials: int, seed: int) -> Values:
     ends = try_overtakes(venue, driver, USUAL_PACE_KMH, trials, seed)
     columns = {
-        "overtaking_ticks": [end.stint.ticks_behind for end in ends],
+        "ticks_behind": [end.stint.ticks_behind for end in ends],
         "ticks_in_contact": [end.stint.ticks_in_contact for end in ends],
         "ticks_off_track": [end.stint.ticks_off_track for end in ends],
         "success_percent": [100 * (end.lead_m >= CLEAR_LEAD_M) for end in ends],
@@ -111,7 +113,7 @@ def overtakes(session: Session) -> Report:
     tables = {"Table 4: means": _beside(means, OVERTAKES, 1), "One-way ANOVA": tests_table(tests)}
     best = [("overtaker", other) for other in OVERTAKES if other != "overtaker"]
     texts = {
-        "overtaking_ticks": ("passes soonest", best),
+        "ticks_behind": ("passes soonest", best),
         "ticks_in_contact": ("has the least contact", best),
         "ticks_off_track": ("is off the track most", [(b, a) for a, b in best]),
     }
@@ -126,7 +128,7 @@ def _race(venue: Venue, grid: Sequence[tuple[str, AnyDriver]], laps: int) -> Val
     assert venue.track
     (stints,) = run_races(venue, [[Racer(name, driver, venue.car) for name, driver in grid]], laps)
     finishes = classify(venue.track, [name for name, _ in grid], stints, laps).finishes
-    (own,) = (finish for finish in finishes if finish.grid == len(grid))
+    (own,) = (finish for finish in finishes if finish.grid_place == len(grid))
     row = {"position": own.position, "points": own.points, "finished": own.stopped is None}
     return {"row": row, "simulated_s": max(stint.time_s for stint in stints)}
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hotlap.breeding.raters import TASTES, Rater, trial
-from hotlap.lab.report import Claim, Report, curves_figure
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report, curves_figure
 from hotlap.lab.session import Session, combinations, timed
 from hotlap.lab.statistics import anova
 from hotlap.lab.store import Piece, Values, digest

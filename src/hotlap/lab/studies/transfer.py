@@ -15,7 +15,8 @@ from hotlap.engines.torcs.baseline import robot_laps_s
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import InputError
-from hotlap.lab.report import Claim, Report, curves_figure
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report, curves_figure
 from hotlap.lab.session import Session, combinations, timed_piece
 from hotlap.lab.store import Values
 from hotlap.text import counted

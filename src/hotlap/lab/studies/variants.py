@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from hotlap.lab.report import Claim, Report, curves_figure
+from hotlap.lab.findings import Claim
+from hotlap.lab.report import Report, curves_figure
 from hotlap.lab.session import Session, combinations
 from hotlap.lab.statistics import differing
 from hotlap.lab.studies.online import (

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from hotlap.compiled.records import Array
-from hotlap.storage import Model
+from hotlap.validation import Model
 
 
 def _finite(values: Any) -> Array:

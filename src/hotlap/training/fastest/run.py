@@ -9,20 +9,22 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.venue import Venue
 from hotlap.errors import EngineError, InputError
-from hotlap.storage import Model
 from hotlap.training.champion import Trial
 from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.finish import Finish
 from hotlap.training.fastest.game import Entry, race_afresh
-from hotlap.training.fastest.genes import Standing
+from hotlap.training.fastest.genes import Genes, Standing
+from hotlap.training.fastest.outing import Outing
 from hotlap.training.fastest.rehearsal import Rehearsal
 from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
 from hotlap.training.plan import LinePlan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.table import Table
 from hotlap.training.variation import Variation
+from hotlap.validation import Model
 
 clock_s = time.monotonic
 
@@ -151,14 +153,27 @@ class FastestRun(Run):
             self._collect()
             start, sim = self._game, self._sim
             if start is None or not self._handed_over:
-                start = Standing(
-                    genes=sim.best.genes if sim.best else sim.genes,
-                    spreads=sim.spreads[1:],
-                    best=start and start.best,
-                )
+                genes, best = self._genes_for_the_game(), start and start.best
+                start = Standing(genes=genes, spreads=sim.spreads[1:], best=best)
             self._stage = Finish(self.blueprint, start, self._laps, self.venue, self._random())
             self.enter_context(self._stage.game)
         return self._stage
+
+    def _race_afresh(self, genes: Genes) -> tuple[LineDriver, Outing]:
+        package = self.blueprint.package(genes.shared, genes.fuel_l)
+        driver = self.blueprint.driver(genes.local, package)
+        # An SCR server talks only to the client that it began with.
+        if self.venue.engine == "scr":
+            return driver, self._finish().game.race([Entry(driver)])[0]
+        return driver, race_afresh(driver, replace(self.venue, car=package.car), self._laps)
+
+    def _genes_for_the_game(self) -> Genes:
+        """Where the simulator is harsher than TORCS, its search may end behind its first guess."""
+        searched, first = self._sim.best, self.blueprint.first_genes()
+        first_s = self._race_afresh(first)[1].clean_lap_s if self.venue.engine == "torcs" else None
+        if first_s and not (searched and searched.time_s <= first_s):
+            return first
+        return searched.genes if searched else self._sim.genes
 
     def _collect(self) -> None:
         if isinstance(self._stage, Rehearsal):
@@ -196,14 +211,7 @@ class FastestRun(Run):
         """The best clean lap, or with none the latest try. Its time is that of a new race."""
         self._collect()
         standing = self._game or self._sim
-        genes = standing.best.genes if standing.best else standing.genes
-        package = self.blueprint.package(genes.shared, genes.fuel_l)
-        driver = self.blueprint.driver(genes.local, package)
-        # An SCR server talks only to the client that it began with.
-        if self.venue.engine == "scr":
-            (outing,) = self._finish().game.race([Entry(driver)])
-        else:
-            outing = race_afresh(driver, replace(self.venue, car=package.car), self._laps)
+        driver, outing = self._race_afresh(standing.best.genes if standing.best else standing.genes)
         return Trial(driver, outing.stint, outing.readings, outing.clean_lap_s)
 
     def draw(self, path: Path, table: Table, champion: Trial, venue: Venue) -> None:

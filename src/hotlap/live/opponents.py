@@ -40,7 +40,7 @@ class PlayerPace:
             self.lap_s = min(lap_s, lap_limit_s(self._length_m))
 
 
-class LearningRival:
+class LearningOpponent:
     def __init__(self, kind: str, venue: Venue, pace: PlayerPace) -> None:
         assert venue.track
         self._pace, self._speed = pace if kind == PACER else None, _PRACTICE_SPEEDS[kind]

@@ -1,0 +1,88 @@
+"""A full disk, and a kill at each step of a checkpoint."""
+
+import errno
+import itertools
+import os
+import re
+import subprocess
+import sys
+from unittest import mock
+
+import pytest
+from run_folders import kept
+
+import hotlap
+from hotlap.cli import run
+
+NO_SPACE = "No space left on device"
+EVOLVE = "evolve --track hotlap-oval --laps 12 --population 6 --seed 2 --out"
+KILLED_AT_A_SYNC = """
+import os, sys
+from hotlap.cli import run
+from hotlap.training import job
+
+job.CHECKPOINT_S, job._CHECKPOINT_SHARE = 0, 1e9
+countdown = iter(range(int(sys.argv[1]), -1, -1))
+os.fsync = lambda _: next(countdown) or os._exit(9)
+run(sys.argv[2:])
+"""
+
+
+@pytest.fixture(scope="module")
+def left_alone(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("alone")
+    assert run([*EVOLVE.split(), str(folder)]) == 0
+    return kept(folder)
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def full_after(files):
+    """A context in which the disk takes that many files, and then all but the end of each."""
+    counter = itertools.count()
+
+    def sync(descriptor):
+        if next(counter) >= files:
+            os.ftruncate(descriptor, max(os.fstat(descriptor).st_size - 7, 0))
+            raise OSError(errno.ENOSPC, NO_SPACE)
+
+    return mock.patch.object(os, "fsync", sync)
+
+
+@pytest.mark.parametrize("syncs", [20, 21])  # After the rows, and before the checkpoint's rename.
+def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, syncs):
+    command = [sys.executable, "-c", KILLED_AT_A_SYNC, str(syncs), *EVOLVE.split(), "run"]
+    assert subprocess.run(command, capture_output=True).returncode == 9
+    assert len(list(tmp_path.glob("run/.*.draft"))) == syncs % 2
+    assert kept(hotlap.resume("run").folder) == left_alone
+    assert list(tmp_path.glob("run/.*.draft")) == []
+
+
+@pytest.mark.parametrize("files", [1, 2, 21])
+def test_a_full_disk_stops_a_run_that_can_carry_on(left_alone, saving_every_step, capsys, files):
+    with full_after(files):
+        assert run([*EVOLVE.split(), "run"]) == 1
+    error = capsys.readouterr().err.splitlines()[-1]
+    assert re.fullmatch(rf"error: run.(laps.csv|checkpoint.json): {NO_SPACE}", error)
+    assert kept(hotlap.resume("run").folder) == left_alone
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "drive sample --ticks 9 --telemetry out.csv",
+        "race sample brisk --laps 1 --replay out.json",
+        "driver export mix --out out.py",
+        "peons --seconds 1 --out out.json",
+    ],
+)
+def test_a_full_disk_leaves_the_old_file(tmp_path, capsys, command):
+    assert run(command.split()) == 0
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    with full_after(0):
+        assert run(command.split()) == 1
+    assert capsys.readouterr().err.splitlines()[-1] == f"error: {command.split()[-1]}: {NO_SPACE}"
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before

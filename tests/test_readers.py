@@ -1,0 +1,174 @@
+"""Every reader, on files as people save them and on damaged ones.
+
+For a longer hunt: pytest tests/test_readers.py --hypothesis-profile thorough
+"""
+
+import json
+import shutil
+import warnings
+from contextlib import suppress
+from dataclasses import asdict
+from random import Random
+from tempfile import mkdtemp
+
+import numpy as np
+import pytest
+from damages import capped, damage
+from hypothesis import given
+from hypothesis import strategies as st
+from places import STORED
+from run_folders import StopError, stop_after
+
+import hotlap
+from hotlap.training import job
+
+NEWEST = max(STORED.iterdir(), key=lambda path: tuple(map(int, path.name.split("."))))
+SETUP = """<?xml version="1.0" encoding="UTF-8"?>
+<params name="setup">
+  <section name="Rear Wing"><attnum name="angle" unit="deg" val="12"/></section>
+  <section name="Front Right Suspension">
+    <attnum name="spring" unit="lbs/in" val="2000"/>
+  </section>
+  <section name="Gearbox"><section name="gears">
+    <section name="1"><attnum name="ratio" val="3.1"/></section>
+  </section></section>
+</params>
+"""
+SETTINGS = """laps = 4
+population = 6
+slot = 200
+seed = 3
+fuel = 30
+vary_grip = 0.02
+"""
+GRID = f"runs = 2\n[settings]\n{SETTINGS}[grid]\nhandover = [0, 5]\nneat.threshold = [1, 2.5]\n"
+SETTINGS += "[neat]\nweight_power = 0.2\nmax_links = 80\n[selection]\nepsilon = 0.1\n"
+
+
+def driven(driver="sample", **where):
+    result = asdict(hotlap.drive(driver, ticks=150, **where))
+    return [result[name] for name in ("distance_m", "damage", "ticks")]
+
+
+def on_track(path):
+    return [hotlap.track_info(path)["length_m"], *driven(track=path)]
+
+
+def started(start, *arguments, **settings):
+    """How far a job is at its first report."""
+    reports, stop = [], stop_after(1)
+    with suppress(StopError):
+        start(*arguments, **settings, progress=lambda *now: stop(reports.append(now)))
+    return [getattr(now[0], "simulated_s", now[-1]) for now in reports]
+
+
+def evolved(path):
+    return started(hotlap.evolve, config=path, out=path.parent / "run")
+
+
+def experimented(path):
+    return started(hotlap.experiment, path, out=path.parent / "grid", workers=1)
+
+
+def resumed(path):
+    return started(hotlap.resume, path.parent)
+
+
+def learnt(path):
+    learner = hotlap.Learner.load(path)
+    for _ in range(20):
+        ticket = learner.ask()
+        learner.tell(ticket, float(ticket.network.step(np.ones(ticket.network.genome.inputs))[0]))
+    return [learner.champion_score]
+
+
+def played(path):
+    return [hotlap.play_peons(from_population=path, seconds=1, seed=1).mines_found]
+
+
+READERS = {
+    "torcs/hills.xml": on_track,
+    "centre/hotlap-oval.csv": on_track,
+    **{f"hotlap-oval/{name}": on_track for name in ("roads.trk", "track.txt", "surfaces.txt")},
+    "car/gt.xml": lambda path: driven(car=path),
+    "car/setup.xml": lambda path: driven(setup=path),
+    **dict.fromkeys(
+        ("coupe/hotlap-coupe.car", "coupe/hotlap-road.tire"),
+        lambda path: driven(car=path.with_name("hotlap-coupe.car"), engine="bullet"),
+    ),
+    **{f"drivers/{kind}.json": driven for kind in ("neural", "mix", "line")},
+    "genome/driver.txt": lambda path: driven(hotlap.import_driver(path)),
+    "toml/settings.toml": evolved,
+    "toml/grid.toml": experimented,
+    **{
+        f"stopped/{run}/{name}.json": resumed
+        for run in ("rtneat", "adaptive", "offline", "fastest")
+        for name in ("settings", "checkpoint")
+    },
+    "stopped/neat/laps.csv": resumed,
+    "other/replay.json": lambda path: hotlap.Replay.load(path).races[0].cars[0].x_m,
+    "other/peons.json": played,
+    "other/learner.json": learnt,
+}
+SAVED = {
+    "CRLF and a byte-order mark": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "blank rows and trailing spaces": lambda text: text.replace("\n", " \t\n\n"),
+    "no last line break": str.rstrip,
+}
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    root, cars = shutil.copytree(NEWEST, tmp_path_factory.mktemp("s") / "all"), hotlap.list_cars()
+    copies = {
+        "torcs/hills.xml": hotlap.list_tracks()["hotlap-hills"],
+        "car/gt.xml": cars["hotlap-gt"],
+        **{f"coupe/{each.name}": each for each in cars["hotlap-coupe"].parent.iterdir()},
+        **{f"other/{name}.json": root / f"{name}.json" for name in ("replay", "peons", "learner")},
+    }
+    texts = {name: path.read_text() for name, path in copies.items()}
+    texts |= {"car/setup.xml": SETUP, "toml/settings.toml": SETTINGS, "toml/grid.toml": GRID}
+    for name, text in (texts | {"genome/driver.txt": ""}).items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text)
+    hotlap.export_driver("driver", root / "genome/driver.txt")
+    hotlap.export_track("hotlap-oval", root, format="vdrift")
+    hotlap.export_track("hotlap-oval", root / "centre", format="csv")
+    return root
+
+
+@pytest.fixture(params=READERS)
+def reader(request, samples, tmp_path, monkeypatch):
+    """A function that changes a fresh copy of the good file, and gives what comes of reading it."""
+    monkeypatch.setattr(job, "_PROGRESS_S", 0)
+    good = samples / request.param
+
+    def read(change):
+        folder = shutil.copytree(good.parent, tmp_path / mkdtemp(dir=tmp_path) / good.parent.name)
+        change(folder / good.name)
+        with warnings.catch_warnings(action="ignore", category=hotlap.InputWarning):
+            return READERS[request.param](folder / good.name)
+
+    read.clean = read(lambda path: None)  # This also compiles, before any cap.
+    return read
+
+
+def test_a_file_as_people_save_it_reads_as_a_clean_one(reader):
+    for how, save in SAVED.items():
+        found = reader(lambda path, save=save: path.write_bytes(save(path.read_text()).encode()))
+        assert found == reader.clean, how
+    with pytest.raises(hotlap.InputError, match="UTF-16"):
+        reader(lambda path: path.write_text(path.read_text(), "utf-16"))
+
+
+@given(seed=st.integers(0, 2**32))
+def test_a_damaged_file_gives_finite_figures_or_one_line(reader, seed):
+    try:
+        with capped():
+            found = reader(lambda path: damage(path, Random(seed)))
+    except hotlap.InputError as error:
+        message = str(error)
+    else:
+        message = json.dumps(found, allow_nan=False)[:100]
+    assert "\n" not in message
+    assert len(message) < 500
