@@ -14,7 +14,7 @@ from tempfile import mkdtemp
 import numpy as np
 import pytest
 from damages import capped, damage
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from places import STORED
 from run_folders import StopError, stop_after
@@ -23,6 +23,7 @@ import hotlap
 from hotlap.training import job
 
 NEWEST = max(STORED.iterdir(), key=lambda path: tuple(map(int, path.name.split("."))))
+NEURAL, LINE = "drivers/neural.json", "drivers/line.json"
 SETUP = """<?xml version="1.0" encoding="UTF-8"?>
 <params name="setup">
   <section name="Rear Wing"><attnum name="angle" unit="deg" val="12"/></section>
@@ -161,6 +162,51 @@ def test_a_file_as_people_save_it_reads_as_a_clean_one(reader):
         reader(lambda path: path.write_text(path.read_text(), "utf-16"))
 
 
+def with_many(name, *keys, item):
+    whole = parent = json.loads((NEWEST / name).read_text())
+    for key in keys[:-1]:
+        parent = parent[key]
+    parent[keys[-1]] = [item] * 1_500_000
+    return json.dumps(whole)
+
+
+# Each is under its limit of bytes.
+FLOODS = {
+    "links.json": (hotlap.load_driver, lambda: with_many(NEURAL, "network", "links", item=[])),
+    "inputs.json": (hotlap.load_driver, lambda: with_many(NEURAL, "senses", "inputs", item={})),
+    "line.json": (hotlap.load_driver, lambda: with_many(LINE, "line", "speeds_m_s", item=-1)),
+    "replay.json": (hotlap.Replay.load, lambda: with_many("replay.json", "races", item={})),
+    "words.csv": (hotlap.load_track, lambda: "a\n" * 9_000_000),
+    "wide.csv": (hotlap.load_track, lambda: "1," * 9_000_000),
+    "roads.trk": (hotlap.load_track, lambda: "2000000" + " 0" * 2_000_000),
+    "genes.txt": (hotlap.read_genomes, lambda: "genomestart\n" + "gene 1 1 2 1 0 1 1 1\n" * 10**6),
+}
+
+
+@pytest.mark.parametrize("name", FLOODS)
+def test_a_flood_of_small_items_is_refused_cheaply(tmp_path, name):
+    read, text = FLOODS[name]
+    (tmp_path / name).write_text(text())
+    with capped(), pytest.raises(hotlap.InputError, match=r"may have|not a valid"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("reader", "old", "new", "cause"),
+    [
+        ("car/setup.xml", 'val="3.1"', 'val="1e-30"', "too near to 0"),
+        ("coupe/hotlap-road.tire", "b5 = 0.02", "b5 = -1e9", "b5 must"),
+        ("other/learner.json", '"rng":[', '"rng":[-', "rng"),
+        ("other/learner.json", '"births":', f'"births":{10**30}', "births"),
+    ],
+    indirect=["reader"],
+)
+def test_a_number_that_would_overflow_is_named(reader, old, new, cause):
+    with pytest.raises(hotlap.InputError, match=cause):
+        reader(lambda path: path.write_text(path.read_text().replace(old, new)))
+
+
+@settings(max_examples=settings().max_examples // 3)  # There are many readers.
 @given(seed=st.integers(0, 2**32))
 def test_a_damaged_file_gives_finite_figures_or_one_line(reader, seed):
     try:

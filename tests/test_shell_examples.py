@@ -21,7 +21,7 @@ from hotlap.cli import run
 SMALL = {
     "--window": "--ticks 10",
     "evolve.* fastest|resume": "--minutes 0.005",
-    "evolve.* offline": "--generations 1 --population 2",
+    "evolve.* offline": "--generations 1 --population 2 --workers 1",
     "evolve": "--laps 2 --population 4",
     "^race": "--laps 1 --races 1",
     "^drive ": "--laps 1",

@@ -47,7 +47,8 @@ def test_flags_and_arguments_have_the_same_names(command, function):
     arguments = {"from" if name.startswith("from_") else name for name in arguments - PYTHON_ONLY}
     # In Python those two return the driver, which has `save`.
     assert flags - arguments == ({"out"} if command in ("driver mix", "driver import") else set())
-    assert arguments - flags == set()
+    # Only Python can have given a run an object, which `resume` then needs again.
+    assert arguments - flags == ({"strategy", "fitness"} if command == "resume" else set())
 
 
 BARE_SYSTEM = """

@@ -1,9 +1,17 @@
 """Checking the values that users give."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, cast
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    GetCoreSchemaHandler,
+    StringConstraints,
+    ValidationError,
+)
 
 from hotlap.errors import InputError
 
@@ -24,12 +32,36 @@ Name = Annotated[
 ]
 
 
+# Of things that a stored file counts. NumPy's integers must hold it, and more.
+Count = Annotated[int, Field(ge=0, lt=2**62)]
+
+
+def _fail_fast(schema: Any, handler: GetCoreSchemaHandler, seen: set[str]) -> None:
+    """Pydantic would describe each of a million bad items, at a kilobyte apiece."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("list", "tuple"):
+            schema["fail_fast"] = True
+        if schema.get("type") == "definition-ref" and schema["schema_ref"] not in seen:
+            seen.add(schema["schema_ref"])
+            schema = handler.resolve_ref_schema(cast(Any, schema))
+        _fail_fast(list(schema.values()), handler, seen)
+    elif isinstance(schema, list):
+        for part in schema:
+            _fail_fast(part, handler, seen)
+
+
 class Model(BaseModel):
     """Frozen, typed data that refuses unknown names and non-finite numbers."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     KEY_NOUN: ClassVar[str] = "setting"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        schema = handler(source)
+        _fail_fast(schema, handler, set())
+        return schema
 
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -40,7 +72,7 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        first = error.errors()[0]
+        first = error.errors(include_url=False, include_context=False)[0]
         name = ".".join(str(part) for part in first["loc"])
         reason = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":

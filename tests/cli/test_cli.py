@@ -137,7 +137,7 @@ def test_help_imports_nothing_heavy():
 
 def test_the_first_compile_is_announced_and_the_second_start_needs_none(tmp_path, monkeypatch):
     monkeypatch.setenv("HOTLAP_CACHE_DIR", str(tmp_path / "cache"))
-    command = [sys.executable, "-m", "hotlap", "drive", "sample", "--ticks", "1"]
+    command = [sys.executable, "-m", "hotlap", "peons", "--seconds", "1"]
     first, second = (
         subprocess.run(command, capture_output=True, text=True, check=True).stderr for _ in range(2)
     )

@@ -41,6 +41,8 @@ class Pacejka(Model):
         a, b = self.lateral, self.longitudinal
         if min(a[0], a[2], a[3], a[4], b[0], b[2], b[3] + b[4]) <= 0:
             raise ValueError("a0, a2, a3, a4, b0, b2 and b3 + b4 must be above 0")
+        if abs(b[5]) > 1:
+            raise ValueError("b5 must be from -1 to 1")
         return self
 
 

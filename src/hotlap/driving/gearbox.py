@@ -9,13 +9,16 @@ from hotlap.cars.car import MAX_GEARS
 from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Record
+from hotlap.errors import InputError
 from hotlap.validation import Model
 
 # Driven wheels slip a little, so the engine meets its limiter before the road speed says so.
 _LIMITER_SHARE = 0.94
 _DOWNSHIFT_SHARE = 0.88
+_MAX_SPEED_M_S = 1e6
 
-Speeds = Annotated[tuple[Annotated[float, Field(ge=0, le=1e6)], ...], Field(max_length=MAX_GEARS)]
+Speed = Annotated[float, Field(ge=0, le=_MAX_SPEED_M_S)]
+Speeds = Annotated[tuple[Speed, ...], Field(max_length=MAX_GEARS)]
 
 
 class Gearbox(Model):
@@ -36,6 +39,8 @@ def plan_gearbox(car: AnyCar, known: Gearbox | None = None) -> Gearbox:
     """Shift up where the next gear pulls harder. A plan made for the same gearing is kept."""
     engine, revs_per_m = car.engine, car.revs_per_m
     tops_m_s = car.limiter_rad_s / revs_per_m
+    if not tops_m_s.max() <= _MAX_SPEED_M_S:
+        raise InputError(f"{car.name}: one of its gear ratios is too near to 0")
     same_gears = known is not None and len(known.top_speeds_m_s) == len(tops_m_s)
     if known is not None and same_gears and np.allclose(known.top_speeds_m_s, tops_m_s, atol=0.01):
         return known

@@ -13,7 +13,7 @@ from hotlap.neat.genome import Gene, Genome, Number, to_genes, to_genome
 from hotlap.neat.offspring import CLONED, REWEIGHTED, Parents, Pool, breed, move_rows, speciate
 from hotlap.neat.ranking import find_oldest, group_by_species
 from hotlap.neat.settings import MAX_POPULATION, NeatSettings
-from hotlap.validation import Model
+from hotlap.validation import Count, Model
 
 _THRESHOLD_STEP, _MIN_THRESHOLD = 0.1, 0.3
 _MAX_GENES = 20_000_000
@@ -23,12 +23,12 @@ _COUNTERS = ("random_state", "next_innovation", "next_node", "innovations", "thr
 
 class PopulationState(Model):
     genomes: Annotated[list[Genome], Field(min_length=2, max_length=MAX_POPULATION)]
-    serials: list[int]
+    serials: list[Count]
     species_of: list[int]
-    species: list[tuple[int, int, float]]
-    births: int
+    species: list[tuple[Count, Count, float]]
+    births: Count
     record: float
-    stagnant_generations: int
+    stagnant_generations: Count
     random_state: Annotated[int, Field(ge=0, lt=2**64)]
     next_innovation: Number
     next_node: Number

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
+from hotlap.neat.settings import MAX_LINKS
 from hotlap.storage import MB, StrPath, read_text
 from hotlap.validation import validated
 
@@ -79,6 +80,8 @@ def read_genomes(path: StrPath) -> list[Genome]:
     for keyword, values, place in _lines(read_text(path, _LIMIT_BYTES), path):
         if (keyword == "genomestart") == inside:
             raise InputError(f"{place}: each genome lies between `genomestart` and `genomeend`")
+        if len(genes) > MAX_LINKS or len(roles) > MAX_LINKS:
+            raise InputError(f"{place}: a genome may have {MAX_LINKS:,} genes or nodes")
         if not inside:
             inside, roles, genes = True, {}, []
         elif keyword == "node":

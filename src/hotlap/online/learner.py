@@ -23,7 +23,7 @@ from hotlap.online.plugins import UNNAMED, find_strategy
 from hotlap.online.scores import add_score, forget, no_scores
 from hotlap.online.strategies import SelectionSettings, Strategy
 from hotlap.storage import MB, Document, StrPath
-from hotlap.validation import Model, validated
+from hotlap.validation import Count, Model, validated
 
 MAX_SCORE = 1e100
 _KEPT_WINNERS = 32
@@ -31,6 +31,8 @@ _KEPT_WINNERS = 32
 Algorithm = Literal["neat", "rtneat"]
 PopulationSize = Annotated[int, Field(ge=2, le=MAX_POPULATION)]
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
+_Bits32 = Annotated[int, Field(ge=0, lt=2**32)]
+_Bits128 = Annotated[int, Field(ge=0, lt=2**128)]
 
 
 class LearnerSettings(Model):
@@ -52,10 +54,10 @@ class LearnerState(Document):
     settings: LearnerSettings
     population: PopulationState
     # Each genome's mean (0 if it has none), evaluations and squares.
-    scores: list[tuple[float, Annotated[int, Field(ge=0)], float]]
-    slots: int
-    evaluations: int
-    rng: tuple[int, int, int, int]
+    scores: list[tuple[float, Count, float]]
+    slots: Count
+    evaluations: Count
+    rng: tuple[_Bits128, _Bits128, Literal[0, 1], _Bits32]
     leader: Genome | None
     leader_score: float | None
     winners: list[Genome]

@@ -14,6 +14,7 @@ from hotlap.tracks.track import Floats, Track
 
 SUFFIXES = (".csv", ".tsv")
 LIMIT_BYTES = 20 * MB
+MAX_LINES, MAX_LINE_CHARACTERS, MAX_HEADING_ROWS = 500_000, 10_000, 1000
 SCALE_MARK = "@"
 
 _ROLES = {"x": {"x"}, "y": {"y"}, "right width": {"right", "r"}, "left width": {"left", "l"}}
@@ -28,7 +29,10 @@ Row = tuple[int, list[str]]
 
 def _rows(text: str) -> list[Row]:
     """The numbered lines that hold anything. The middle one tells the separator."""
-    lines = [(n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip(' \t,;"')]
+    every = text.splitlines()
+    if len(every) > MAX_LINES or max(map(len, every)) > MAX_LINE_CHARACTERS:
+        raise InputError(f"it may have {MAX_LINES:,} lines of {MAX_LINE_CHARACTERS:,} characters")
+    lines = [(n, line) for n, line in enumerate(every, 1) if line.strip(' \t,;"')]
     sample = lines[len(lines) // 2][1] if lines else ""
     separator = next((mark for mark in ";\t," if mark in sample.strip()), " ")
     try:
@@ -85,7 +89,8 @@ def _is_data(cells: list[str]) -> bool:
 
 def _table(rows: list[Row]) -> Floats:
     """In metres, with a row per point."""
-    start = next((k for k, (_, cells) in enumerate(rows) if _is_data(cells)), None)
+    top = enumerate(rows[: MAX_HEADING_ROWS + 1])
+    start = next((k for k, (_, cells) in top if _is_data(cells)), None)
     if start is None:
         raise InputError("it has no rows of x, y, right width and left width")
     columns, metres = _layout(rows[:start], rows[start][1])

@@ -15,6 +15,7 @@ from hotlap.vdrift_files import Config, read_config
 
 FILES = ROADS, SETTINGS, SURFACES = "roads.trk", "track.txt", "surfaces.txt"
 LIMIT_BYTES = 20 * MB
+MAX_ROADS, MAX_PATCHES = 1000, 25_000
 
 _CLOSED_M = 0.1
 _STRAY_M = 0.02  # Of a sampled patch from its curve.
@@ -31,6 +32,8 @@ def _read_roads(path: Path) -> list[Floats]:
         raise InputError(f"it must hold only numbers, with decimal points: {error!s:.80}") from None
     if not (np.abs(numbers) < 1e7).all():
         raise InputError("it holds a number that is too large, or not finite")
+    if numbers[0] > MAX_ROADS or len(numbers) > 1 + MAX_ROADS + 48 * MAX_PATCHES:
+        raise InputError(f"it may have {MAX_ROADS:,} roads and {MAX_PATCHES:,} patches")
     roads, at = [], 1
     for number in range(int(numbers[0])):
         count = int(numbers[at]) if at < len(numbers) else -1

@@ -16,7 +16,7 @@ from hotlap.training.fitness import Fitness
 from hotlap.training.plan import Plan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.tasks import TASKS
-from hotlap.validation import Model
+from hotlap.validation import Count, Model
 
 # The champion is chosen among the leaders of this many last generations, over fresh rounds.
 _FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8
@@ -38,7 +38,7 @@ class Generation(NamedTuple):
 
 @dataclass
 class Counters:
-    generations: int = 0
+    generations: Count = 0
     simulated_s: float = 0.0
     best_fitness: float | None = None
     last_lap_s: float | None = None

@@ -20,6 +20,7 @@ from hotlap.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.training.fitness import Fitness
 from hotlap.training.settings import EvolveSettings
 from hotlap.training.variation import variation_of
+from hotlap.validation import Count
 
 # A car that gains less than this in five minutes is lifted back onto the road.
 _STUCK_M, _STUCK_S = 30.0, 300.0
@@ -40,13 +41,13 @@ class Lap(NamedTuple):
 
 @dataclass
 class Counters:
-    laps: int = 0
+    laps: Count = 0
     lap_ended_s: float = 0.0
     last_lap_s: float | None = None
     best_lap_s: float | None = None
     simulated_s: float = 0.0
-    rescues: int = 0
-    rescues_this_lap: int = 0
+    rescues: Count = 0
+    rescues_this_lap: Count = 0
     stuck_m: float = 0.0
     stuck_s: float = 0.0
 

@@ -24,7 +24,7 @@ from hotlap.training.plan import LinePlan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.table import Table
 from hotlap.training.variation import Variation
-from hotlap.validation import Model
+from hotlap.validation import Count, Model
 
 clock_s = time.monotonic
 
@@ -43,7 +43,7 @@ class Step(NamedTuple):
 @dataclass
 class Counters:
     searched_s: float = 0.0
-    generations: int = 0
+    generations: Count = 0
     simulated_s: float = 0.0
 
 
