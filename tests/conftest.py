@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -5,6 +6,7 @@ import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
+from matplotlib.figure import Figure
 from places import SHARED
 from searches import search
 from services import fresh_database, postgres_server, redis_server
@@ -26,6 +28,7 @@ settings.register_profile("thorough", settings.get_profile("seeded"), max_exampl
 settings.load_profile("seeded")
 # A shell starts background jobs deaf to Ctrl-C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(50_000)  # As the command does, to compile sooner.
 
 
 @pytest.hookimpl(wrapper=True)
@@ -87,6 +90,19 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("../shared/data, with other people's files and TORCS's traces, is absent")
     return SHARED
+
+
+class Unrendered(Figure):
+    def savefig(self, path, **_):
+        path.touch()
+
+
+@pytest.fixture(autouse=True)
+def _unrendered_runs(request, monkeypatch):
+    """Rendering is most of a small run. The shared runs, the manual and subprocesses do it."""
+    if request.path.name != "test_docs.py":
+        for module in ("hotlap.training.picture", "hotlap.training.fastest.picture"):
+            monkeypatch.setattr(f"{module}.Figure", Unrendered)
 
 
 @pytest.fixture

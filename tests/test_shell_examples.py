@@ -20,6 +20,7 @@ from hotlap.cli import run
 # The first pattern that a command matches adds its flags. Of two equal flags the last counts.
 SMALL = {
     "--window": "--ticks 10",
+    "evolve.* scr": "--minutes 0.005 --standing-start",
     "evolve.* fastest|resume": "--minutes 0.005",
     "evolve.* offline": "--generations 1 --population 2 --workers 1",
     "evolve": "--laps 2 --population 4",

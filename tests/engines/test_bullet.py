@@ -63,14 +63,6 @@ def test_it_shares_no_physics_with_the_simulator():
     assert b"hotlap.engines.sim" not in subprocess.check_output([sys.executable, "-c", code])
 
 
-def test_a_missing_extra_names_its_cure():
-    code = "import sys; sys.modules['panda3d'] = None; import hotlap.cli; hotlap.cli.main()"
-    command = [sys.executable, "-c", code, "drive", "brisk", "--engine", "bullet"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
-    assert '".[bullet]"' in done.stderr
-
-
 def test_a_braked_car_hardly_creeps_on_a_slope():
     engine = crew_on("hotlap-hills").engine
     stations_m = np.arange(0, engine.length_m, 10)

@@ -1,11 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
-from hotlap import InputError, experiment
+from hotlap import InputError, experiment, export_track
 from hotlap.lab.catalogue import STUDIES
 
 # Rows of the CSV for one run of each cell, and something that the page must hold.
@@ -47,10 +48,15 @@ def test_the_peon_study_runs_small_and_reports(out):
     assert len(result.claims) == 8
 
 
-def test_the_transfer_study_runs_small_and_reports(game, shared, out):
+def test_the_transfer_study_runs_small_and_reports(game, shared, out, tmp_path):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
-    data = shared / "data/vdrift"
+    # Short tracks stand in for the two longest.
+    data, long = tmp_path / "vdrift", ("suzuka2005", "sepang")
+    shutil.copytree(shared / "data/vdrift", data, ignore=shutil.ignore_patterns(*long))
+    (data / "tracks").chmod(0o755)
+    for name in long:
+        export_track("hotlap-oval", data / "tracks", format="vdrift", name=name)
     result = experiment("transfer", generations=1, population=2, vdrift_dir=data, out=out)
     page, rows = result.report.read_text(), pd.read_csv(result.csv).set_index(["way", "track"])
     assert all(text in page for text in ("Table V", "Figure 6", "paper 403.68"))

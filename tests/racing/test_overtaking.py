@@ -24,7 +24,7 @@ def test_the_overtaker_passes_where_the_driver_collides(torcs, engine):
     assert plain.success_rate < 0.7
     assert skilled.success_rate >= 0.87
     assert skilled.ticks_in_contact.mean < plain.ticks_in_contact.mean / 2
-    assert skilled.ticks_behind.mean < plain.overtaking_ticks.mean
+    assert skilled.ticks_behind.mean < plain.ticks_behind.mean
 
 
 def test_scr_cannot_stage_an_overtake():

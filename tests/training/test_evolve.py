@@ -133,7 +133,8 @@ def test_a_run_with_bounds_checks_on_stays_inside_its_arrays(tmp_path):
         "max_links": 60,
     }
     code = f"""
-import hotlap
+import gc, hotlap
+gc.set_threshold(50_000)
 for algorithm in ("neat", "rtneat"):
     run = hotlap.evolve("hotlap-hills", algorithm=algorithm, strategy="once", population=9,
                         laps=25, slot=50, seed=0, neat={neat}, out=algorithm)
@@ -142,6 +143,6 @@ for algorithm in ("neat", "rtneat"):
 hotlap.drive("sample")
 hotlap.evolve("hotlap-hills", method="fastest", engine="sim", minutes=0.001, out="line")
 """
-    env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
+    env = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "1"}
     hidden = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=env, text=True)
     assert max(map(int, hidden.split())) > 6

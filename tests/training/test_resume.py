@@ -26,21 +26,10 @@ def start_and_stop(arguments, folder, how):
     return process.communicate()[1], process.returncode
 
 
-@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
-def test_a_run_killed_then_interrupted_ends_as_one_left_alone(tmp_path, algorithm):
-    evolve(algorithm=algorithm, seed=7, handover=20, out=tmp_path / "alone")
+def test_a_run_killed_then_interrupted_ends_as_one_left_alone(tmp_path):
+    evolve(seed=7, handover=20, out=tmp_path / "alone")
     folder = tmp_path / "stopped"
-    arguments = [
-        "evolve",
-        "--algorithm",
-        algorithm,
-        "--seed",
-        "7",
-        "--handover",
-        "20",
-        "--out",
-        str(folder),
-    ]
+    arguments = ["evolve", "--seed", "7", "--handover", "20", "--out", str(folder)]
     assert start_and_stop(arguments, folder, signal.SIGKILL)[1] == -signal.SIGKILL
     # As if the kill had come between the rows and their checkpoint.
     with (folder / "laps.csv").open("a") as file:
@@ -63,9 +52,11 @@ def crashing_after(slots):
     return fitness
 
 
+@pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 @pytest.mark.parametrize("slots", [0, 1, 17, 60])
-def test_resuming_is_exact_from_any_slot(tmp_path, saving_every_step, slots):
-    options = {"track": "hotlap-hills", "laps": 12, "population": 6, "seed": 2}
+def test_resuming_is_exact_from_any_slot(tmp_path, saving_every_step, slots, algorithm):
+    options = {"track": "hotlap-hills", "laps": 20, "population": 6, "seed": 2}
+    options |= {"algorithm": algorithm, "handover": 20}
     evolve(fitness=paper_fitness, out=tmp_path / "alone", **options)
     with pytest.raises(StopError):
         evolve(fitness=crashing_after(slots), out=tmp_path / "stopped", **options)

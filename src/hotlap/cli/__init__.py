@@ -1,5 +1,6 @@
 """The command line: a thin adapter over the public functions, which it loads only when called."""
 
+import gc
 import io
 import sys
 import warnings
@@ -80,6 +81,8 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    # Numba makes millions of lasting objects as it loads and compiles, which need no collecting.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows has a code page, which lacks most of the letters in users' names.
         sys.stdout.reconfigure(errors="backslashreplace")
