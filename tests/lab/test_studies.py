@@ -51,8 +51,8 @@ def test_the_peon_study_runs_small_and_reports(out):
 def test_the_transfer_study_runs_small_and_reports(game, shared, out, tmp_path):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
-    # Short tracks stand in for the two longest.
-    data, long = tmp_path / "vdrift", ("suzuka2005", "sepang")
+    # A short track stands in for the long ones.
+    data, long = tmp_path / "vdrift", ("ruudskogen", "suzuka2005", "sepang")
     shutil.copytree(shared / "data/vdrift", data, ignore=shutil.ignore_patterns(*long))
     (data / "tracks").chmod(0o755)
     for name in long:
