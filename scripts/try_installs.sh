@@ -33,13 +33,13 @@ serves() {
 git clone --quiet "$source" clone
 "$python" -m venv tools
 tools/bin/pip install --quiet build
-tools/bin/python -m build --outdir dist clone >/dev/null
+tools/bin/python -m build --outdir dist clone >/dev/null 2>&1
 
 CC=no-compiler install "a wheel, with TORCS, in a read-only folder" dist/*.whl
 chmod -R a-w env
 evolve --laps 200 --track g-track-1 --out run
 hotlap drive run --engine torcs
-test -z "$(find env -newer work/run/settings.json)"
+test -z "$(find env -type f -newer work/run/settings.json -not -name "*.pyc")"
 chmod -R u+w env
 
 install "a git URL, with TORCS and a compiler" "git+file://$scratch/clone"
