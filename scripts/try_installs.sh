@@ -52,4 +52,6 @@ evolve
 mend_and_try env/bin/python -c "import hotlap.gym, gymnasium; gymnasium.make('Hotlap-v0').reset()"
 mend_and_try serves
 mend_and_try hotlap experiment tracks --runs 2
-mend_and_try evolve --engine bullet --method offline --from driver --generations 1 --population 4
+if "$python" -c "import sys; sys.exit(sys.version_info >= (3, 15))"; then
+    mend_and_try evolve --engine bullet --method offline --from driver --generations 1 --population 4
+fi

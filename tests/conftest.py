@@ -78,10 +78,15 @@ def private_game(game, tmp_path, monkeypatch):
     monkeypatch.setenv(VARIABLE, str(folder))
 
 
+@pytest.fixture(scope="session")
+def bullet():
+    pytest.importorskip("panda3d", reason="the extra `bullet` is not installed")
+
+
 @pytest.fixture(params=["sim", "torcs"])
 def engine(request):
-    if request.param == "torcs":
-        request.getfixturevalue("game")
+    if request.param != "sim":
+        request.getfixturevalue({"torcs": "game", "bullet": "bullet"}[request.param])
     return request.param
 
 

@@ -142,6 +142,8 @@ def samples(tmp_path_factory):
 def reader(request, samples, tmp_path, monkeypatch):
     """A function that changes a fresh copy of the good file, and gives what comes of reading it."""
     monkeypatch.setattr(job, "_PROGRESS_S", 0)
+    if request.param.startswith("coupe/"):
+        request.getfixturevalue("bullet")
     good = samples / request.param
 
     def read(change):

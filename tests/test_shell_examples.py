@@ -32,6 +32,7 @@ SMALL = {
 }
 NEEDS = {
     "game": "torcs|g-track|wheel|corkscrew|scratch|--window",
+    "bullet": "--engine bullet",
     "display": "--window",
     "private_game": "--install",
     "shared": "vdrift/",

@@ -63,7 +63,7 @@ def test_a_bad_car_is_refused_by_cause(tmp_path, old, new, cause):
         read(tmp_path, TEXT.replace(old, new))
 
 
-def test_each_engine_takes_its_own_kind_of_car():
+def test_each_engine_takes_its_own_kind_of_car(bullet):
     with pytest.raises(InputError, match="--engine bullet"):
         hotlap.drive("sample", car="hotlap-coupe")
     with pytest.raises(InputError, match="hotlap-coupe or a"):

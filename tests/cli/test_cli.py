@@ -28,7 +28,6 @@ def test_each_command_prints_one_object_with_the_promised_keys(capsys):
     assert json_of(capsys, "track info hotlap-hills")["width_m"] == 10
     assert len(json_of(capsys, "track list")["tracks"]) == 3
     assert [car["format"] for car in json_of(capsys, "car list")["cars"]] == ["TORCS", "VDrift"]
-    assert json_of(capsys, "car measure hotlap-coupe")["top_speed_kmh"] > 250
     assert json_of(capsys, "race sample brisk --laps 1")["standings"][0]["driver"] == "brisk"
     assert json_of(capsys, "overtake brisk --trials 9")["trials"] == 9
     assert json_of(capsys, "driver export driver --out d.txt") == {"path": "d.txt"}
@@ -127,6 +126,10 @@ def test_a_strategy_and_a_fitness_are_found_in_the_working_folder(tmp_path, caps
     )
     assert (tmp_path / "own/laps.csv").read_text().endswith(",42.0\n")
     assert json_of(capsys, "resume own")["generations"] > 0
+
+
+def test_a_car_is_measured(bullet, capsys):
+    assert json_of(capsys, "car measure hotlap-coupe")["top_speed_kmh"] > 250
 
 
 def test_help_imports_nothing_heavy():

@@ -11,6 +11,8 @@ from hotlap.driving.crew import Crew
 from hotlap.driving.stints import run_stints
 from hotlap.driving.venue import choose_venue
 
+pytestmark = pytest.mark.usefixtures("bullet")
+
 # What VDrift's own physics gives.
 VDRIFT = {
     "360": {

@@ -48,7 +48,7 @@ def test_the_peon_study_runs_small_and_reports(out):
     assert len(result.claims) == 8
 
 
-def test_the_transfer_study_runs_small_and_reports(game, shared, out, tmp_path):
+def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out, tmp_path):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
     # A short track stands in for the long ones.

@@ -5,6 +5,8 @@ import pytest
 import hotlap
 from hotlap.training.fitness import find_fitness
 
+pytestmark = pytest.mark.usefixtures("bullet")
+
 ADAPTING = {"engine": "bullet", "from_driver": "driver", "seed": 2}
 
 

@@ -126,10 +126,8 @@ def test_runs_of_any_state_are_listed_and_a_plugin_is_never_run(open_site, runs,
     assert visitor.get("/runs/mine/settings.json").status_code == 404
 
 
-@pytest.mark.parametrize("engine", ["sim", "torcs", "bullet"])
-def test_a_drive_on_any_engine_is_replayed(open_site, runs, engine, request):
-    if engine == "torcs":
-        request.getfixturevalue("game")
+@pytest.mark.parametrize("engine", ["sim", "torcs", "bullet"], indirect=True)
+def test_a_drive_on_any_engine_is_replayed(open_site, runs, engine):
     how = {"track": "hotlap-oval", "engine": engine, "ticks": 500}
     driven = hotlap.drive("brisk", **how, replay=runs / "a b.json")
     visitor = open_site(runs=str(runs)).visitor()
