@@ -70,6 +70,13 @@ def test_a_full_disk_stops_a_run_that_can_carry_on(left_alone, saving_every_step
     assert kept(hotlap.resume("run").folder) == left_alone
 
 
+def test_a_full_disk_leaves_no_half_of_a_track(tmp_path, capsys):
+    with mock.patch("shutil.copyfile", side_effect=OSError(errno.ENOSPC, NO_SPACE)):
+        assert run(["track", "export", "hotlap-oval", "--format", "vdrift"]) == 1
+    assert capsys.readouterr().err == f"error: hotlap-oval: {NO_SPACE}\n"
+    assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.parametrize(
     "command",
     [

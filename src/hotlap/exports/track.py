@@ -19,7 +19,7 @@ from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, InputWarning
 from hotlap.online.learner import Seed
-from hotlap.storage import StrPath
+from hotlap.storage import StrPath, writing
 from hotlap.text import any_case
 from hotlap.torcs_files.install import find_torcs
 from hotlap.torcs_files.writer import write_params
@@ -96,9 +96,15 @@ def _write_torcs(track: Track, title: str, folder: Path, torcs_dir: StrPath | No
 def _place(source: Path, target: Path) -> None:
     """Copy under another name first, so that a failure leaves no half of a track."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=target.parent) as drafts:
+    with writing(target), TemporaryDirectory(prefix=".", dir=target.parent) as drafts:
         draft = Path(drafts) / target.name
-        (shutil.copytree if source.is_dir() else shutil.copyfile)(source, draft)
+        if source.is_dir():
+            # `copytree` would go on after a full disk, and report every file.
+            draft.mkdir()
+            for file in source.iterdir():
+                shutil.copyfile(file, draft / file.name)
+        else:
+            shutil.copyfile(source, draft)
         draft.rename(target)
 
 
