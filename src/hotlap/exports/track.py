@@ -171,7 +171,7 @@ def export_track(
         _check_free(target)
     with TemporaryDirectory() as root:
         written, has_model = write_track(track, title, stem, options.format, Path(root), torcs_dir)
-        for target in {each.resolve() for each in targets}:
+        for target in {each.resolve(): each for each in targets}.values():  # They may be one.
             _place(written, target)
     if options.format == "torcs" and not has_model:
         message = f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}"
