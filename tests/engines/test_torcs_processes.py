@@ -60,8 +60,9 @@ def test_an_error_ends_the_game_and_the_run_resumes(tmp_path):
     def fitness(stint):
         raise ZeroDivisionError
 
+    small = {"from_driver": "driver", "laps": 2, "population": 2, "seed": 0}
     with pytest.raises(ZeroDivisionError):
-        hotlap.evolve(engine="torcs", fitness=fitness, laps=2, population=2, out=tmp_path)
+        hotlap.evolve(engine="torcs", fitness=fitness, out=tmp_path, **small)
     assert games_of(os.getpid()) == []
     assert hotlap.resume(tmp_path, fitness=hotlap.paper_fitness).laps == 2
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from hotlap.errors import InputError
@@ -25,7 +26,13 @@ class Installation:
     """TORCS's tracks and cars, and its program if this machine can run it headless."""
 
     data: Path
-    program: Path | None
+
+    @cached_property
+    def program(self) -> Path | None:
+        # A data folder such as PREFIX/share/games/torcs has its program under PREFIX.
+        roots = (self.data, *self.data.parents[:3])
+        programs = (path for root in roots for p in _PROGRAM_PATTERNS for path in root.glob(p))
+        return next(programs, None)
 
     def track_files(self) -> dict[str, Path]:
         return _named_after_folder(self.data, "tracks/*/*/*.xml")
@@ -43,10 +50,7 @@ def _installation_in(folder: Path) -> Installation | None:
     for relative in _DATA_FOLDERS:
         data = (folder / relative).resolve()
         if (data / "tracks").is_dir() and (data / "cars").is_dir():
-            # A data folder such as PREFIX/share/games/torcs has its program under PREFIX.
-            roots = (data, *data.parents[:3])
-            programs = (path for root in roots for p in _PROGRAM_PATTERNS for path in root.glob(p))
-            return Installation(data, next(programs, None))
+            return Installation(data)
     return None
 
 

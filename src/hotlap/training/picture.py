@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
@@ -62,7 +62,8 @@ def draw_road(axes: Axes, track: Track) -> None:
     half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
     left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
     outline = np.concatenate([np.transpose(left[:2]), np.transpose(right[:2])[::-1]])
-    axes.fill(*outline.T, color="#d5d5d5", linewidth=1)
+    # `fill` would find its limits one edge at a time.
+    axes.add_collection(PolyCollection([outline], color="#d5d5d5", linewidth=1))
     axes.plot(
         [left.x_m[0], right.x_m[0]],
         [left.y_m[0], right.y_m[0]],
