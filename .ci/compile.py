@@ -1,0 +1,29 @@
+"""Fill the compile cache for the tests.
+
+Kernels share most of their inner functions, which one process compiles once. The tests' many
+processes would each compile them again.
+"""
+
+import gc
+from tempfile import TemporaryDirectory
+
+import hotlap
+from hotlap.driving.crew import Crew
+from hotlap.driving.loop import set_controls
+from hotlap.driving.stints import NO_READINGS
+from hotlap.engines.seating import BATCH_LANES
+from hotlap.engines.sim.simulator import Simulator
+
+gc.set_threshold(50_000)  # As the command does, to compile sooner.
+with TemporaryDirectory() as folder:
+    hotlap.evolve("hotlap-oval", laps=20, seed=1, out=folder)
+
+for count in (1, BATCH_LANES):
+    cars = [hotlap.load_car("hotlap-gt")] * count
+    simulator = Simulator(hotlap.load_track("hotlap-oval"), cars)
+    crew = Crew(simulator, [None] * count, cars)
+    simulator.sense()
+    simulator.step()
+    set_controls(simulator.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
+
+hotlap.drive("sample", engine="bullet", ticks=1)
