@@ -73,6 +73,7 @@ def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path, st
             from_driver=champion,
             laps=2,
             population=2,
+            seed=0,
             strategy=strategy,
             out=tmp_path,
         )
