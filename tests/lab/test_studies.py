@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from hotlap import InputError, experiment, export_track
+from hotlap.cli import run
 from hotlap.lab.catalogue import STUDIES
 
 # Rows of the CSV for one run of each cell, and something that the page must hold.
@@ -38,6 +39,7 @@ def test_each_study_runs_small_and_reports(torcs, out, name):
     assert len(pd.read_csv(result.csv)) == rows
     assert text in page
     assert page.count("<td>held") + page.count("<td>did not hold") == len(result.claims)
+    assert all(type(claim.held) is bool for claim in result.claims)
 
 
 def test_the_peon_study_runs_small_and_reports(out):
@@ -74,6 +76,12 @@ def test_champions_can_be_tested_in_the_real_game(game, tmp_path):
     in_game = pd.read_csv(json.loads(subprocess.check_output(command))["csv"])["champion_s"]
     assert list(in_game) == pytest.approx(list(on_sim), rel=0.05)
     assert list(in_game) != list(on_sim)
+
+
+def test_a_studys_claims_are_printed_as_json(out, capsys):
+    assert run(["experiment", "tracks", "--runs", "2", "--out", str(out), "--json"]) == 0
+    claims = json.loads(capsys.readouterr().out)["claims"]
+    assert {type(claim["held"]) for claim in claims} == {bool}
 
 
 def test_a_misspelt_study_is_corrected(tmp_path):

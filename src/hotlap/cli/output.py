@@ -19,6 +19,10 @@ def say(message: str) -> None:
 
 
 def _plain(value: Any) -> Any:
+    import numpy as np
+
+    if isinstance(value, np.generic):
+        return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else dataclasses.asdict(value)
 
 

@@ -12,6 +12,10 @@ class Claim:
     held: bool
     evidence: str
 
+    def __post_init__(self) -> None:
+        # Statistics compare to NumPy's booleans, which `json` and `is True` do not know.
+        object.__setattr__(self, "held", bool(self.held))
+
 
 @dataclass(frozen=True)
 class ExperimentResult:
