@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import secrets
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,12 +26,21 @@ def is_bare_name(path: Path) -> bool:
     return not (os.path.exists(path) or path.suffix or len(path.parts) > 1)  # noqa: PTH110
 
 
+def _status(path: Path) -> os.stat_result:
+    """Unlike newer Pythons' `is_file`, this does not hide why a file is out of reach."""
+    try:
+        return path.stat()
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # No name holds a null byte.
+        raise InputError(f"{path}: no such file") from None
+
+
 def read_text(path: Path, limit_bytes: int) -> str:
     """A regular file's text. Stray bytes, common in TORCS's own files, are kept as escapes."""
     try:
-        if not path.is_file():
-            raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
-        if path.stat().st_size > limit_bytes:
+        status = _status(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path}: not a file")
+        if status.st_size > limit_bytes:
             raise InputError(f"{path}: larger than the limit of {limit_bytes / MB:g} MB")
         text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
     except OSError as error:
