@@ -134,10 +134,23 @@ def test_a_car_moves_and_steers_by_the_keyboard(site):
     expect(page.locator(".standings")).to_contain_text("aiming for")
 
 
+def test_a_lap_that_backs_up_and_stands_is_level_with_its_own_ghost(site):
+    gaps_s = site[0]("/runs").evaluate("""async () => {
+        const { Lap } = await import("/static/traces.js");
+        const distance_m = [0, 10, 20, 12, 6, 6, 6, 18, 30];
+        const race = { time_s: distance_m.map((_, k) => k) };
+        const lap = new Lap(race, { distance_m, lap_times_s: [] }, 1, 0, null);
+        const halfway_m = (k) => (distance_m[k] + distance_m[k + 1]) / 2;
+        return race.time_s.slice(0, -1).map((k) => lap.timeAt(halfway_m(k), k + 0.5) - k - 0.5);
+    }""")
+    assert gaps_s == pytest.approx([0] * 8)
+
+
 def test_a_watched_champion_is_kept_and_replayed_against_a_ghost(site, oval_run, tmp_path):
     shutil.copytree(oval_run.folder, tmp_path / "runs/<b>ar & co")
     page = site[0]("/watch?track=hotlap-oval")
     page.get_by_label("Laps").fill("40")
+    page.get_by_label("Seed").fill("1")
     page.get_by_role("radio", name="Max").check()
     page.get_by_role("button", name="Start again").click()
     expect(shown(page, "lap")).to_have_text("40, the last")

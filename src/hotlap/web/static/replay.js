@@ -129,7 +129,7 @@ animate((frame_s) => {
   road.draw(cars, own, frame_s * (speed || 4));
   drawCharts(lap, station_m);
   showDashboard(own);
-  const gap_s = ghost && lap_s - ghost.timeAt(station_m);
+  const gap_s = ghost && lap_s - ghost.timeAt(station_m, lap_s);
   show({ lap: lap.number, clock: clock(lap_s, 1), gap: ghost ? `${gap_s < -0.005 ? "−" : "+"}${Math.abs(gap_s).toFixed(2)} s` : "–" });
   scrubber.value = time_s;
   if (document.activeElement !== lapList) lapList.value = lap.number - 1;

@@ -52,9 +52,19 @@ export class Lap {
   }
 
   // The time into this lap at which the car was this far past the line.
-  timeAt(station_m) {
-    const index = indexOf(this.car.distance_m, this.line_m + station_m, this.first, this.last);
-    return valueAt(this.race.time_s, index) - this.start_s;
+  // A car that backs up passes a place again, and then the pass nearest to `near_s` counts.
+  timeAt(station_m, near_s) {
+    const [distances_m, place_m] = [this.car.distance_m, this.line_m + station_m];
+    const timeOf = (index) => valueAt(this.race.time_s, index) - this.start_s;
+    let best_s = timeOf(indexOf(distances_m, place_m, this.first, this.last));
+    for (let k = this.first; k < this.last; k++) {
+      const [before_m, after_m] = [distances_m[k] - place_m, distances_m[k + 1] - place_m];
+      if (before_m * after_m > 1e-12) continue;
+      const isStanding = before_m === after_m;
+      const pass_s = isStanding ? Math.min(Math.max(near_s, timeOf(k)), timeOf(k + 1)) : timeOf(k + before_m / (before_m - after_m));
+      if (Math.abs(pass_s - near_s) < Math.abs(best_s - near_s)) best_s = pass_s;
+    }
+    return best_s;
   }
 
   points(valueOf) {
