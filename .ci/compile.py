@@ -25,5 +25,3 @@ for count in (1, BATCH_LANES):
     simulator.sense()
     simulator.step()
     set_controls(simulator.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
-
-hotlap.drive("sample", engine="bullet", ticks=1)

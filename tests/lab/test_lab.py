@@ -21,7 +21,8 @@ def test_the_baseline_is_real_torcs_and_leaves_the_users_settings_alone(
 
 @pytest.fixture
 def small_bench(monkeypatch):
-    for name, value in {"_ONLINE_LAPS": 5, "_BATCH_CARS": 40, "_BATCH_TICKS": 100}.items():
+    sizes = {"_ROUNDS": 1, "_ONLINE_LAPS": 5, "_BATCH_CARS": 40, "_BATCH_TICKS": 100}
+    for name, value in sizes.items():
         monkeypatch.setattr(import_module("hotlap.lab.bench"), name, value)
 
 

@@ -30,12 +30,12 @@ def test_a_run_leaves_a_champion_that_drives_the_reported_lap(oval_run):
     assert oval_run.picture.read_bytes().startswith(b"\x89PNG")
 
 
-# benchmarks/transfer.py adds the paper's two longer tracks.
-def test_default_champions_match_the_papers(torcs, tmp_path):
-    runs = [evolve("a-speedway", seed=seed, out=tmp_path / str(seed)) for seed in range(5)]
-    laps_s = [run.lap_time_s for run in runs]
+# benchmarks/transfer.py adds the paper's third and longest track.
+@pytest.mark.parametrize(("track", "limit_s"), [("a-speedway", 31.5), ("g-track-1", 52)])
+def test_default_champions_match_the_papers(torcs, tmp_path, track, limit_s):
+    laps_s = [evolve(track, seed=seed, out=tmp_path / str(seed)).lap_time_s for seed in range(5)]
     assert None not in laps_s
-    assert np.mean(laps_s) <= 31.5
+    assert np.mean(laps_s) <= limit_s
 
 
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])

@@ -1,5 +1,6 @@
 """Tracks by name or path."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from hotlap.tracks.vdrift import FILES, ROADS, read_vdrift_track
 
 DEFAULT_TRACK = "hotlap-fast"
 BUILTIN_TRACKS = builtin_files(Path(__file__).parent / "builtin")
+_read_builtin = functools.cache(read_track)  # These files never change, where a user's may.
 
 
 def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
@@ -37,4 +39,5 @@ def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> T
     if path.name in FILES:
         return read_vdrift_track(path.parent)
     reference = path.stem if path in known.values() else str(path.absolute())
-    return read_track(path, reference, torcs.data if torcs else None)
+    read = _read_builtin if path in BUILTIN_TRACKS.values() else read_track
+    return read(path, reference, torcs.data if torcs else None)

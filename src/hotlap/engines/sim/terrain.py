@@ -1,5 +1,6 @@
 """A track's heights, surfaces and barriers as tables that a block of cars can look up quickly."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -106,6 +107,7 @@ def _cells(track: Track, side: str, known_strips: dict[tuple[Strip, ...], int]) 
     return np.column_stack(columns)
 
 
+@functools.lru_cache(maxsize=8)  # A run puts many simulators on one track.
 def build_terrain(track: Track) -> Terrain:
     known_strips: dict[tuple[Strip, ...], int] = {}
     sides = np.stack([_cells(track, side, known_strips) for side in ("right", "left")], axis=1)
