@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,27 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Compiled code never allocates, so it can do without Numba's reference counting, whose atomic
 # operations would cost more than the physics.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+# Parsing every module would add a third of a second to each command.
+_DEFINES_CODE = re.compile(rb"\n(?:@kernel|@inline|import numba|from numba)")
+_IMPORT = re.compile(r"(?:from|import) (hotlap[\w.]*)(?: import (\([^)]*\)|.*))?")
+
+
+def _compiled_sources() -> list[bytes]:
+    """The source of each module that defines compiled code, and of all that those import."""
+    package = Path(__file__).parents[1]
+    sources = {
+        ".".join(path.relative_to(package.parent).with_suffix("").parts): path.read_bytes()
+        for path in package.rglob("*.py")
+    }
+    waiting = [name for name, source in sources.items() if _DEFINES_CODE.search(source)]
+    reached: set[str] = set()
+    while waiting:
+        name = waiting.pop()
+        if name in sources and name not in reached:
+            reached.add(name)
+            for module, members in _IMPORT.findall(sources[name].decode()):
+                waiting += [module, *(f"{module}.{each}" for each in re.findall(r"\w+", members))]
+    return [sources[name] for name in sorted(reached)]
 
 
 @functools.cache
@@ -26,15 +48,13 @@ def cache_folder() -> Path:
     """The folder of machine code for exactly these sources.
 
     Numba checks only a kernel's own file, and would run stale code after an edit to a function or
-    constant that the kernel takes from another. So the folder is named after every compiled module.
+    constant that the kernel takes from another.
     """
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if path.parent.name == "compiled" or b"hotlap.compiled" in source:
-            digest.update(source)
+    for source in _compiled_sources():
+        digest.update(source)
     root = os.environ.get("HOTLAP_CACHE_DIR") or platformdirs.user_cache_dir("hotlap")
-    return Path(root) / digest.hexdigest()[:16]
+    return Path(os.path.expanduser(root)) / digest.hexdigest()[:16]  # noqa: PTH111
 
 
 @functools.cache
