@@ -31,3 +31,5 @@ from .training.evolve import resume as resume
 from .training.fitness import overtaking_fitness as overtaking_fitness
 from .training.fitness import paper_fitness as paper_fitness
 from .training.fitness import transfer_fitness as transfer_fitness
+
+_LOADED_S: float

@@ -5,8 +5,9 @@ import json
 import os
 import secrets
 import stat
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -17,8 +18,18 @@ from hotlap.validation import Model, validated
 
 StrPath = str | os.PathLike[str]
 MB = 1_000_000
+MAX_KEYS = 2000
+_BYTES_PER_PART = 30
 _DRAFT = ".draft"
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+# On Windows a file cannot be replaced while a viewer, an indexer or a virus scanner has it open.
+_REPLACE_PAUSES_S = 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8
+
+
+def user_path(given: StrPath) -> Path:
+    """A path as a user gave it, with `~` for the home folder."""
+    # `Path.expanduser` raises for a file such as `~old.json`, which names no user.
+    return Path(os.path.expanduser(given))  # noqa: PTH111
 
 
 def is_bare_name(path: Path) -> bool:
@@ -53,8 +64,16 @@ def read_text(path: Path, limit_bytes: int) -> str:
 
 
 def parse_json(text: str, source: object) -> Any:
+    def bounded(table: dict[str, Any]) -> dict[str, Any]:
+        # Pydantic would describe every unknown key, at a kilobyte apiece.
+        if len(table) > MAX_KEYS:
+            raise InputError(f"{source}: an object in it may have {MAX_KEYS:,} keys")
+        return table
+
     try:
-        return json.loads(text)
+        return json.loads(text, object_hook=bounded)
+    except InputError:
+        raise
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source}: not valid JSON, or cut short: {error}") from None
 
@@ -70,6 +89,15 @@ def writing(path: Path) -> Iterator[None]:
         raise
 
 
+def _replace(draft: Path, path: Path) -> None:
+    for pause_s in _REPLACE_PAUSES_S:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause_s)
+    draft.replace(path)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that becomes `path` on success, so that a kill leaves no half file."""
@@ -79,7 +107,7 @@ def replacing(path: Path) -> Iterator[Path]:
             yield draft
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -101,19 +129,6 @@ def held(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def check_output(path: Path, setting: str, mark: bytes | None = None) -> None:
-    """Refuse a path in no folder, or a file that is not empty and does not start with `mark`."""
-    if path.is_dir() or not path.absolute().parent.is_dir():
-        raise InputError(f"{setting}: {path} is a folder, or is in one that does not exist")
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(mark or b"?")) in (b"", mark):
-                return
-    if os.path.lexists(path):
-        other = f" and is no {setting} file" if mark else ""
-        raise InputError(f"{setting}: {path} exists{other}; choose another name")
-
-
 class Document(Model):
     """A JSON file with a `format` number."""
 
@@ -124,10 +139,16 @@ class Document(Model):
 
     format: int = 1  # The default is the newest format that can be read.
 
+    def as_json(self) -> str:
+        """The file's text."""
+        # Pydantic's own writer fails on a path that is not valid in the locale.
+        separators = None if self.INDENT else (",", ":")
+        return json.dumps(self.model_dump(mode="json"), indent=self.INDENT, separators=separators)
+
     def save(self, path: StrPath) -> None:
         """Write the file atomically."""
-        with replacing(Path(path)) as draft:
-            draft.write_text(self.model_dump_json(indent=self.INDENT) + "\n", encoding="utf-8")
+        with replacing(user_path(path)) as draft:
+            draft.write_text(self.as_json() + "\n", encoding="utf-8")
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -137,10 +158,14 @@ class Document(Model):
     @classmethod
     def read_values(cls, path: StrPath) -> dict[str, Any]:
         """The file's JSON object, with only its format checked."""
-        return cls.parse_values(read_text(Path(path), cls.LIMIT_BYTES), path)
+        return cls.parse_values(read_text(user_path(path), cls.LIMIT_BYTES), path)
 
     @classmethod
     def parse_values(cls, text: str, path: object) -> dict[str, Any]:
+        # Each costs a hundred bytes or more to parse, so they are counted first.
+        most = cls.LIMIT_BYTES // _BYTES_PER_PART
+        if sum(map(text.count, "[{:")) > most:
+            raise InputError(f"{path}: a {cls.NOUN} may have {most:,} keys, lists and objects")
         values = parse_json(text, path)
         number = values.get("format") if isinstance(values, dict) else None
         if not isinstance(number, int | float) or not number >= 1:

@@ -21,7 +21,7 @@ from hotlap.racing.overtaking import Overtake
 from hotlap.racing.race import RaceResult
 from hotlap.serving.server import ServeResult
 from hotlap.tracks.track import Track
-from hotlap.training.job import EvolveResult
+from hotlap.training.result import EvolveResult, TrackResult
 from hotlap.training.run import Progress
 
 __all__ = [
@@ -49,5 +49,6 @@ __all__ = [
     "Strategy",
     "Ticket",
     "Track",
+    "TrackResult",
     "VDriftCar",
 ]

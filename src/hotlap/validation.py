@@ -39,7 +39,7 @@ Count = Annotated[int, Field(ge=0, lt=2**62)]
 def _fail_fast(schema: Any, handler: GetCoreSchemaHandler, seen: set[str]) -> None:
     """Pydantic would describe each of a million bad items, at a kilobyte apiece."""
     if isinstance(schema, dict):
-        if schema.get("type") in ("list", "tuple"):
+        if schema.get("type") in ("list", "tuple", "dict"):
             schema["fail_fast"] = True
         if schema.get("type") == "definition-ref" and schema["schema_ref"] not in seen:
             seen.add(schema["schema_ref"])

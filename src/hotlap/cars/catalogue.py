@@ -1,17 +1,18 @@
 """Cars by name or path, with their category under them and a setup over them."""
 
-import math
 import os
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
+from hotlap.cars import kept
 from hotlap.cars.car import Car, Setup
+from hotlap.cars.setups import with_setup
 from hotlap.cars.torcs_xml import car_from_params
 from hotlap.cars.vdrift import SUFFIX, read_vdrift_car
 from hotlap.cars.vdrift_car import VDriftCar
-from hotlap.errors import InputError, InputWarning
-from hotlap.storage import StrPath
+from hotlap.errors import InputError
+from hotlap.storage import StrPath, user_path
+from hotlap.text import readable
 from hotlap.torcs_files.catalogue import builtin_files, find_file
 from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
 from hotlap.torcs_files.params import Section, overlaid
@@ -55,32 +56,12 @@ def _with_category(path: Path, torcs_data: Path | None) -> Section:
     raise InputError(f"{path}: the file of its category {category!r:.60} was not found{hint}")
 
 
-def _same(a: float | str | None, b: float | str | None) -> bool:
-    if isinstance(a, float) and isinstance(b, float):
-        return math.isclose(a, b, rel_tol=1e-4)
-    return str(a).lower() == str(b).lower()
-
-
-def _with_setup(stock: Section, setup: Section, source: object) -> tuple[Section, Setup]:
-    """The tuned car, and the values of it that the setup changed."""
-    tuned = overlaid(stock, setup)
-    before, asked, after = (dict(section.flattened()) for section in (stock, setup, tuned))
-    held = [path for path in asked if not _same(asked[path], after.get(path))]
-    if held:
-        more = f" and {len(held) - 3} more" if len(held) > 3 else ""
-        message = f"{source}: held to the car's limits, as in TORCS: {', '.join(held[:3])}{more}"
-        warnings.warn(message, InputWarning, stacklevel=1)
-    # A robot keeps its own data in sections that the car does not have.
-    changed = (path for path in asked if path in after and path.split("/")[0] in stock)
-    return tuned, {path: after[path] for path in changed if after[path] != before.get(path)}
-
-
 def vdrift_file(car: StrPath) -> Path | None:
     """The .car file that a name, a path or a folder stands for, if it stands for one."""
     if isinstance(car, str) and car.strip().lower() == BULLET_CAR:
         return BUILTIN_CARS[BULLET_CAR]
-    path = Path(car).expanduser()
-    if path.suffix.lower() == SUFFIX and not os.path.isdir(path):  # noqa: PTH112
+    path = user_path(car)
+    if path.name.lower().endswith((SUFFIX, kept.SUFFIX)) and not os.path.isdir(path):  # noqa: PTH112
         return path
     is_name = isinstance(car, str) and car.strip().lower() in (BUILTIN_CAR, TORCS_CAR, "")
     files = [] if is_name or not os.path.isdir(path) else sorted(path.glob(f"*{SUFFIX}"))  # noqa: PTH112
@@ -101,8 +82,9 @@ def load_car(
     `fuel` is in litres. Both are for TORCS's cars only.
     """
     if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
-        is_builtin = file == BUILTIN_CARS[BULLET_CAR]
-        car = read_vdrift_car(file, BULLET_CAR if is_builtin else str(file.absolute()))
+        reference = BULLET_CAR if file == BUILTIN_CARS[BULLET_CAR] else str(file.absolute())
+        is_kept = file.name.endswith(kept.SUFFIX)
+        car = kept.read_kept_car(file) if is_kept else read_vdrift_car(file, reference)
     if not isinstance(car, VDriftCar):
         return load_torcs_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
     if setup:
@@ -128,15 +110,15 @@ def load_torcs_car(
     params = _with_category(path, data)
     changes: Setup = {}
     if isinstance(setup, Mapping):
-        params, changes = _with_setup(params, Section.from_flat(setup), "setup")
+        params, changes = with_setup(params, setup, "setup")
     elif setup is not None:
-        sections = read_params(Path(setup), data)
+        sections = read_params(user_path(setup), data)
         if "Main Track" in sections:
             raise InputError(f"{setup}: this is a track, not a setup")
-        params, changes = _with_setup(params, sections, setup)
+        params, changes = with_setup(params, sections, setup)
     is_named = path in list_cars(torcs_dir=torcs_dir).values()
     reference = path.stem if is_named else str(path.absolute())
-    return _fuelled(car_from_params(params, path.stem, reference, changes), fuel)
+    return _fuelled(car_from_params(params, readable(path.stem), reference, changes), fuel)
 
 
 def stock_params(car: Car, torcs_dir: StrPath | None) -> Section:

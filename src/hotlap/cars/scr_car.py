@@ -4,7 +4,14 @@ import math
 from collections.abc import Mapping
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import BUILTIN_CAR, TORCS_CAR, AnyCar, list_cars, load_torcs_car
+from hotlap.cars.catalogue import (
+    BUILTIN_CAR,
+    TORCS_CAR,
+    AnyCar,
+    list_cars,
+    load_car,
+    load_torcs_car,
+)
 from hotlap.storage import StrPath
 
 _RATIOS, _FINAL_RATIO = (3.0, 1.9, 1.4, 1.1, 0.9, 0.77), 4.5
@@ -27,13 +34,18 @@ def _stand_in() -> Car:
     return Car.model_validate(values)
 
 
+def is_stand_in(car: AnyCar, torcs_dir: StrPath | None) -> bool:
+    """Whether this is the car that `scr_car` makes up on a machine that has no TORCS."""
+    return car.reference == TORCS_CAR and TORCS_CAR not in list_cars(torcs_dir=torcs_dir)
+
+
 def scr_car(
     car: StrPath | AnyCar | None,
     setup: StrPath | Mapping[str, float | str] | None,
     torcs_dir: StrPath | None,
-) -> Car:
+) -> AnyCar:
     """The named car, or else car1-trb1, even on a machine that has no TORCS."""
     usual = car is None or car == TORCS_CAR
     if usual and setup is None and TORCS_CAR not in list_cars(torcs_dir=torcs_dir):
         return _stand_in()
-    return load_torcs_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)
+    return load_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)

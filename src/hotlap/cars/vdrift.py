@@ -11,6 +11,7 @@ from hotlap.cars.car import MAX_GEARS
 from hotlap.cars.vdrift_car import Floats, VDriftCar
 from hotlap.cars.vdrift_tire import TyreSize, read_tyre
 from hotlap.errors import InputError
+from hotlap.text import readable
 from hotlap.validation import validated
 from hotlap.vdrift_files import Config, read_config
 
@@ -172,7 +173,7 @@ def read_vdrift_car(path: Path, reference: str) -> VDriftCar:
     wheels = [_corner(file["wheel"][n], centre_m, ratios[k // 2]) for k, n in enumerate(_WHEELS)]
     gearbox, ends = file["transmission"], ("front", "rear", "center")
     values = {
-        "name": path.stem,
+        "name": readable(path.stem),
         "reference": reference,
         "mass_kg": mass_kg,
         "inertia_kg_m2": inertia_kg_m2.tolist(),

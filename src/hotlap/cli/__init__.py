@@ -4,7 +4,8 @@ import gc
 import io
 import sys
 import warnings
-from typing import Annotated
+from itertools import pairwise
+from typing import Annotated, Any
 
 import typer
 
@@ -23,6 +24,8 @@ from hotlap.cli import (
 )
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
+
+_NAMED_THINGS = "TRACK", "CAR", "DRIVER", "FILE"
 
 app = typer.Typer(
     help="Evolve racing drivers for TORCS in seconds.",
@@ -62,12 +65,30 @@ def _start(
         print(context.get_help())
 
 
+def _refuse_repeats(arguments: list[str]) -> None:
+    """The parser keeps the last of two equal flags, which would drop a track or a file unsaid."""
+    command: Any = typer.main.get_command(app)
+    words = list(arguments)
+    while words and words[0] in getattr(command, "commands", ()):
+        command = command.commands[words.pop(0)]
+    words = [
+        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
+    ]
+    for option in command.params:
+        given = {value for flag, value in pairwise(words) if flag in option.opts}
+        if len(given) > 1 and option.metavar in _NAMED_THINGS and not option.multiple:
+            raise InputError(
+                f"{option.opts[0]} is given {len(given)} times; this command takes one"
+            )
+
+
 def run(arguments: list[str]) -> int:
     """Run one command and return its exit status: 0 done, 2 bad input, 1 anything else."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
+            _refuse_repeats(arguments)
             return 1 if app(arguments, prog_name="hotlap", standalone_mode=False) else 0
         except InputError as error:
             status, message = 2, str(error)

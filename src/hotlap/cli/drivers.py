@@ -1,6 +1,5 @@
 """`hotlap driver`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
@@ -28,9 +27,10 @@ def _flattened(info: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _save(driver: "Document", out: str, as_json: bool) -> None:
-    from hotlap.storage import check_output
+    from hotlap.outputs import check_output
+    from hotlap.storage import user_path
 
-    path = Path(out).expanduser()
+    path = user_path(out)
     check_output(path, "out")
     driver.save(path)
     report({"path": path}, [f"Driver: {path}"], as_json=as_json)

@@ -12,16 +12,21 @@ from hotlap.training.run import Progress
 
 
 def _figures(now: Progress) -> str:
-    if now.engine:
+    """Each lap time says what it is, since most are not ones that the champion will drive."""
+    count = f"{now.done:{len(str(now.total))}}/{now.total}"
+    if now.stage == "game":
         best = f"best {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
-        return f"{now.done:{len(str(now.total))}}/{now.total} s  {best} on {now.engine}"
-    times = (
-        f"last {now.last_lap_s:6.2f} s  best {now.best_lap_s:6.2f} s  " if now.last_lap_s else ""
-    )
-    more = f"generation {now.generation}"
-    if now.best_fitness is not None:
-        more = f"fitness {now.best_fitness:.0f}"
-    return f"{now.unit} {now.done:{len(str(now.total))}}/{now.total}  {times}{more}"
+        return f"{count} s  {best} on {now.engine}"
+    if now.stage == "rehearsal":
+        lap = f"rehearsed lap {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
+        return f"{count} s  {lap} on sim, with grip varied"
+    if now.stage == "polish":
+        lap = f"clean trial lap {now.last_lap_s:6.2f} s" if now.last_lap_s else "no clean lap"
+        return f"polish {count}  {lap} on {now.engine}"
+    lap = f"practice lap {now.last_lap_s:6.2f} s  " if now.last_lap_s else ""
+    if now.best_fitness is None:
+        return f"{now.unit} {count}  {lap}generation {now.generation}"
+    return f"{now.unit} {count}  {lap}fitness {now.best_fitness:.0f}"
 
 
 @contextmanager
@@ -80,7 +85,7 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
 
     def show(now: Progress) -> None:
         nonlocal last
-        draw(_figures(now), now.done, now.total, last is None)
+        draw(_figures(now), now.done, now.total, last is None or last.stage != now.stage)
         last = now
 
     try:

@@ -34,8 +34,13 @@ def serve(
     grid_place: Annotated[int, Option(metavar="N", help="The first client's.")] = 1,
     laps: Annotated[int | None, Option(metavar="N", help="Default: no end.")] = None,
     timeout: Annotated[
-        float, Option(metavar="SECONDS", help="The wait for each action; 0 waits for ever.")
-    ] = 0.0,
+        float | None,
+        Option(
+            metavar="SECONDS",
+            help="The wait for each action; 0 waits for ever. Default: 5, and far less for a "
+            "client that skips replies.",
+        ),
+    ] = None,
     range: Annotated[int, Option(metavar="100|200", help="The sensors' range in metres.")] = 200,
     noisy: Annotated[bool, Option("--noisy", help="Add noise to the range finders.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="For the noise.")] = None,

@@ -11,7 +11,26 @@ from hotlap.cli.output import compile_notice, note_missed_ticks, report
 from hotlap.text import counted
 
 if TYPE_CHECKING:
-    from hotlap.types import EvolveResult
+    from hotlap.types import EvolveResult, TrackResult
+
+
+def _test_line(test: "TrackResult", result: "EvolveResult") -> str:
+    place = f"{test.track} ({result.car}, engine {result.engine})"
+    laps = counted(len(test.lap_times_s), "lap")
+    if test.clean:
+        return f"The champion laps in {test.lap_time_s:.2f} s on {place}, and is clean for {laps}."
+    pace = f"laps in {test.lap_time_s:.2f} s" if test.lap_time_s else "set no time"
+    return (
+        f"The champion {pace} on {place}, and {'drove' if test.completed else 'stopped after'} "
+        f"{laps} with {counted(test.ticks_off_track, 'tick')} off the track and {test.damage:.0f} "
+        "damage."
+    )
+
+
+def _target_line(result: "EvolveResult") -> str:
+    laps_s, outcome = result.tracks[0].lap_times_s[1:], "holds" if result.on_target else "missed"
+    pace = f": its flying laps take {min(laps_s):.2f} to {max(laps_s):.2f} s" if laps_s else ""
+    return f"It {outcome} the target of {result.target_lap:g} s{pace}."
 
 
 def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_json: bool) -> None:
@@ -19,18 +38,18 @@ def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_j
 
     with compile_notice(), live_progress() as show:
         result = start(**arguments, progress=show)
-    failure = (
-        "drove no clean race on" if result.method == "fastest" else "did not finish two laps of"
-    )
-    lap = failure if result.lap_time_s is None else f"laps in {result.lap_time_s:.2f} s on"
     length = counted(result.laps or result.generations, "lap" if result.laps else "generation")
+    polish = f", then {counted(result.polish, 'generation')} of polish" if result.polish else ""
     lines = [
-        f"The champion {lap} {result.track} ({result.car}, engine {result.engine}).",
-        f"It took {length}, {result.simulated_s / 3600:.1f} simulated hours and "
+        *(_test_line(test, result) for test in result.tracks),
+        *([] if result.clean else ["No clean driver was found; this is the best of the others."]),
+        *([_target_line(result)] if result.target_lap else []),
+        f"It took {length} in {result.simulated_s / 3600:.1f} simulated hours{polish}: "
         f"{result.cpu_s:.1f} s of CPU, with seed {result.seed}.",
         f"Driver:  {result.champion}",
         f"Picture: {result.picture}",
         *([f"Setup:   {result.setup}"] if result.setup else []),
+        f"Next:    {result.next_command}",
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
@@ -71,6 +90,14 @@ def evolve(
     ] = None,
     generations: Annotated[
         int | None, Option(metavar="N", help="Of offline and overtaking. Default: 150.")
+    ] = None,
+    polish: Annotated[
+        int | None,
+        Option(
+            metavar="GENERATIONS",
+            help="After online or offline, make the best network fast and clean on whole laps. "
+            "0 turns it off. Default: 60.",
+        ),
     ] = None,
     max_simulated_s: Annotated[
         float | None,
@@ -116,7 +143,7 @@ def evolve(
     seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
     workers: Annotated[
         int | None,
-        Option(metavar="N", help="For offline and overtaking. Default: one for each core."),
+        Option(metavar="N", help="For generations and the polish. Default: one for each core."),
     ] = None,
     config: Annotated[
         str | None, Option(metavar="FILE", help="Settings in TOML; flags override them.")

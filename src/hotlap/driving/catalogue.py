@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 from typing import Any, Literal
 
+from hotlap.driving.copies import Copies
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.field import SCRIPTED, SHIPPED, ScriptedDriver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.torcs.stock import PREFIX
 from hotlap.errors import InputError, did_you_mean
-from hotlap.storage import StrPath, is_bare_name
+from hotlap.storage import StrPath, is_bare_name, user_path
+from hotlap.text import readable
 from hotlap.validation import Model, validated
 
 AnyDriver = Driver | MixedDriver | LineDriver | ScriptedDriver
@@ -48,17 +50,22 @@ def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
         return _read(SHIPPED / f"{name}.json")
     if name.startswith(PREFIX):
         raise InputError(f"{text!r:.80}: TORCS's robots drive only in `race` and `scr serve`")
-    path = Path(text).expanduser()
+    path = user_path(text)
     if is_bare_name(path):
         raise InputError(f"unknown driver {text!r:.80}{did_you_mean(text, list_drivers())}")
-    return _read(path / "champion.json" if os.path.isdir(path) else path)  # noqa: PTH112
+    path = path / "champion.json" if os.path.isdir(path) else path  # noqa: PTH112
+    found = _read(path)
+    if path.name != "champion.json" or isinstance(found, MixedDriver) or not found.origin:
+        return found
+    return found.model_copy(update={"origin": Copies(path.parent).standing_in(found.origin)})
 
 
 def name_of(given: StrPath | AnyDriver) -> str:
     if not isinstance(given, str | os.PathLike):
         return getattr(given, "name", "driver")
     path = Path(given).absolute()
-    return path.parent.name if path.name == "champion.json" else path.name.removesuffix(".json")
+    is_run = path.name == "champion.json"
+    return readable(path.parent.name if is_run else path.name.removesuffix(".json"))
 
 
 def load_network_driver(driver: StrPath | AnyDriver, role: str) -> Driver:

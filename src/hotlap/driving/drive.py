@@ -1,8 +1,7 @@
 """One driver, alone on a track, from a standing start."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
@@ -11,13 +10,15 @@ from hotlap.cars.catalogue import AnyCar
 from hotlap.compiled.records import Array
 from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
 from hotlap.driving.crew import Crew
+from hotlap.driving.fuel import fuelled, is_fuel_given
 from hotlap.driving.replay import MAX_SAMPLES, Recorder, check_replay_path, solo_replay
 from hotlap.driving.stints import OnReadings, run_stints
 from hotlap.driving.telemetry import telemetry_file
 from hotlap.driving.venue import SetupSource, choose_venue
 from hotlap.engines.torcs.window import require_display
 from hotlap.errors import InputError
-from hotlap.storage import StrPath
+from hotlap.outputs import check_apart
+from hotlap.storage import StrPath, user_path
 from hotlap.tracks.track import Track
 from hotlap.validation import Model, validated
 
@@ -92,13 +93,16 @@ def drive(
         host=host,
         port=port,
     )
+    if venue.engine in ("sim", "torcs") and not is_fuel_given(fuel, car, torcs_dir):
+        venue = replace(venue, car=fuelled(driver, venue.car, venue.track, laps, limits.ticks))
     if window and venue.engine != "torcs":
         raise InputError(f"window: it shows engine torcs, not {venue.engine}")
     if window:
         require_display()
     recorder = Recorder(MAX_SAMPLES, venue.track if venue.engine == "scr" else None)
     if replay is not None:
-        check_replay_path(Path(replay).expanduser())
+        check_apart(telemetry=user_path(telemetry) if telemetry else None, replay=user_path(replay))
+        check_replay_path(user_path(replay))
         if venue.track is None:
             raise InputError("replay: name the SCR server's track, so that it can be drawn")
 
@@ -106,13 +110,13 @@ def drive(
         readers: list[OnReadings] = [] if replay is None else [recorder]
         if telemetry is not None:
             angles_deg = driver.sight.beam_angles_deg
-            readers.append(stack.enter_context(telemetry_file(Path(telemetry), angles_deg)))
+            readers.append(stack.enter_context(telemetry_file(user_path(telemetry), angles_deg)))
         running = stack.enter_context(venue.open(window=window, laps=laps))
         crew = Crew(running, [driver], [venue.car])
         (stint,) = run_stints(crew, limits.ticks, laps=laps, on_readings=_to_each(readers))
     if replay is not None and venue.track:
         made = solo_replay(recorder, venue.engine, venue.track, name, stint.lap_times_s)
-        made.save(Path(replay).expanduser())
+        made.save(user_path(replay))
     completed = len(stint.lap_times_s) >= laps if laps else stint.retired is None
     return DriveResult(
         completed=completed,

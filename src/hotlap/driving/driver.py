@@ -38,10 +38,12 @@ class Origin(Model):
     seed: int
     laps: int | None = None
     generations: int | None = None
+    polish: int | None = None
     minutes: float | None = None
     standing_start: bool = False
     target_lap: float | None = None
     lap_time_s: float | None
+    clean: bool | None = None  # In its test. None if that was not recorded.
 
 
 class Driver(Document):

@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.storage import MB, Document, check_output
+from hotlap.outputs import check_output
+from hotlap.storage import MB, Document
 from hotlap.tracks.track import Track
 from hotlap.validation import Model
 
-MARK = b'{"format":1,"kind":"replay"'
+_MARK = b'{"format":1,"kind":"replay"'
 EVERY_TICKS = 5
 MAX_SAMPLES = 2_000_000  # Over all cars and races.
 _EDGE_STEP_M = 4.0
@@ -74,8 +75,14 @@ class Replay(Document):
         return self
 
 
+def is_replay(path: Path) -> bool:
+    """Whether a file begins as Hotlap's replays do."""
+    with path.open("rb") as file:
+        return file.read(len(_MARK)) == _MARK
+
+
 def check_replay_path(path: Path) -> None:
-    check_output(path, "replay", MARK)
+    check_output(path, "replay", is_replay)
 
 
 def road_of(track: Track) -> Road:

@@ -12,6 +12,7 @@ from hotlap.validation import Model
 MAX_INPUTS, MAX_ANGLES = 64, 128
 
 Sensor = Literal["beams", "opponents", "speed", "angle", "track_position", "gear", "revs", "spin"]
+Angle = Annotated[float, Field(ge=-180, le=180)]
 
 
 class Input(Model):
@@ -22,7 +23,7 @@ class Input(Model):
     """
 
     sensor: Sensor
-    angles_deg: tuple[Annotated[float, Field(ge=-180, le=180)], ...] = ()
+    angles_deg: Annotated[tuple[Angle, ...], Field(max_length=MAX_ANGLES)] = ()
     wheel: Annotated[int, Field(ge=0, le=3)] = 0  # For `spin`.
     scale: Annotated[float, Field(ge=-1e6, le=1e6)]
 

@@ -57,14 +57,16 @@ def run_stints(
     *,
     laps: int | None = None,
     recovery_ticks: int | None = None,
+    safe_position: float = 1.0,
     workers: int | None = None,
     on_readings: OnReadings | None = None,
 ) -> list[Stint]:
     """Drive until each car has done `ticks` or `laps`, has used `recovery_ticks`, or retires.
 
     With no `ticks`, the cars get TORCS's limit for each lap. A car that ends early rolls on unseen
-    with the rest, so place it before reuse. `on_readings`, for an engine with one race, gets
-    chunks of telemetry with a row per tick and a column per car.
+    with the rest, so place it before reuse. Its tally counts how far it strays past the track
+    position `safe_position`. `on_readings`, for an engine with one race, gets chunks of telemetry
+    with a row per tick and a column per car.
     """
     engine = crew.engine
     if not isinstance(engine, Simulator):
@@ -72,7 +74,8 @@ def run_stints(
         set_controls(engine.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
     if ticks is None:
         ticks = (laps or 1) * int(lap_limit_s(engine.length_m) * 1000 / engine.tick_ms)
-    crew.seats["tally"] = Limits(ticks, laps, recovery_ticks).new_tally()
+    limits = Limits(ticks, laps, recovery_ticks, safe_position=safe_position)
+    crew.seats["tally"] = limits.new_tally()
     if not isinstance(engine, Simulator):
         drive = partial(_drive_by_ticks, engine, crew.cockpits)
     elif len(engine.blocks) == engine.race_size:

@@ -1,13 +1,17 @@
 """Telemetry as CSV: a row for each tick, with units in the columns' names."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.storage import check_output, replacing
+from hotlap.driving.loop import Reading
+from hotlap.outputs import check_output
+from hotlap.storage import replacing
 
 _WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
 _SENSED = (
@@ -25,6 +29,8 @@ _SENSED = (
     "damage",
 )
 _DONE = ("throttle", "brake", "steer", "clutch", "wanted_gear", "recovering")
+_NOT_NUMERIC = re.compile(rb"[^-+.,\deinfa\n]")
+_CHUNK_BYTES = 1 << 20
 
 
 def _columns(readings: Array, beam_angles_deg: Sequence[float]) -> dict[str, Array]:
@@ -45,12 +51,22 @@ def _columns(readings: Array, beam_angles_deg: Sequence[float]) -> dict[str, Arr
     }
 
 
+def _is_telemetry(path: Path) -> bool:
+    """Whether a file has exactly Hotlap's columns, and nothing but numbers under them."""
+    usual = ",".join(_columns(Reading.zeros(0), ())).encode()
+    with path.open("rb") as file:
+        heading = file.readline(_CHUNK_BYTES)
+        if re.sub(rb",beam_[\w.+-]+_m", b"", heading) != usual + b"\n":
+            return False
+        return not any(map(_NOT_NUMERIC.search, iter(partial(file.read, _CHUNK_BYTES), b"")))
+
+
 @contextmanager
 def telemetry_file(
     path: Path, beam_angles_deg: Sequence[float]
 ) -> Iterator[Callable[[Array], None]]:
     """Yield a function that appends readings. The file appears when the drive has ended."""
-    check_output(path, "telemetry", b"time_s,lap,")
+    check_output(path, "telemetry", _is_telemetry)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
 
         def append(readings: Array) -> None:

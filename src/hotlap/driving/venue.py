@@ -20,8 +20,10 @@ from hotlap.cars.catalogue import (
     vdrift_file,
 )
 from hotlap.cars.scr_car import scr_car
+from hotlap.cars.setups import CarriedSetup
 from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.driving.catalogue import AnyDriver, main_driver
+from hotlap.driving.copies import ONLY_IN_RUN
 from hotlap.driving.line_driver import LineDriver
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
 from hotlap.engines.own import OwnGame, find_game
@@ -160,7 +162,7 @@ def choose_venue(
             )
         known = None if track is None else load_track(track, torcs_dir=torcs_dir)
         if isinstance(driver, LineDriver) and driver.origin and car == driver.origin.car:
-            setup = driver.setup or None if setup is None else setup
+            setup = CarriedSetup(driver.setup) or None if setup is None else setup
         served = scr_car(car, setup, torcs_dir)
         return Venue("scr", known, served, torcs_dir, host or LOOPBACK, chosen.port or FIRST_PORT)
     if host is not None or port is not None:
@@ -206,6 +208,11 @@ def _own_track_and_car(
     engine can take that."""
     origin, car = evolved.origin if (evolved := main_driver(driver)) else None, None
     if track is None and origin is not None and origin.track is not None:
+        if origin.track.startswith(ONLY_IN_RUN):
+            raise InputError(
+                f"track: the driver's own, {origin.track.removeprefix(ONLY_IN_RUN):.60}, is only "
+                "in its run's folder; give that folder as the driver, or name a track"
+            )
         if os.path.isabs(origin.track) or origin.track.lower() in list_tracks(torcs_dir=torcs_dir):  # noqa: PTH117
             fits = engine not in ENGINES or (engine == "bullet") == bool(vdrift_file(origin.car))
             track, car = origin.track, origin.car if fits else None
@@ -237,5 +244,5 @@ def car_for(
     own_car = origin is not None and chosen.reference == origin.car and not chosen.setup
     if own_car and setup is None and evolved and evolved.setup:
         fuel = car.fuel_l if fuel is None and isinstance(car, Car) else fuel
-        chosen = load_car(chosen, setup=evolved.setup, fuel=fuel, torcs_dir=torcs_dir)
+        chosen = load_car(chosen, setup=CarriedSetup(evolved.setup), fuel=fuel, torcs_dir=torcs_dir)
     return chosen

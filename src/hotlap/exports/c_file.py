@@ -10,7 +10,7 @@ from string import Template
 
 import numpy as np
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.driving import recovery
 from hotlap.driving.crew import fit_driver
 from hotlap.driving.driver import Driver, MixedDriver
@@ -18,7 +18,6 @@ from hotlap.driving.senses import Input, Senses
 from hotlap.neat.network import STEEPNESS, wire_genome
 from hotlap.sensors.opponents import sector_of
 
-MARK = "/* A racing driver, exported by Hotlap."
 _FIELDS = {"speed": "speed_x_m_s", "angle": "angle_rad", "revs": "revs_rad_s"}
 _WRAPPER = textwrap.TextWrapper(100, " " * 4, " " * 8, break_on_hyphens=False)
 _MIXING = """\
@@ -77,7 +76,7 @@ def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: 
     return "\n".join([f"static {prefix}_Controls {head} {{", *body, "}\n"])
 
 
-def c_file(driver: Driver | MixedDriver, car: Car, name: str) -> str:
+def c_file(driver: Driver | MixedDriver, car: AnyCar, name: str) -> str:
     """Its identifiers start with `name`, so that a game can hold several drivers."""
     prefix = re.sub(r"^(?![a-z])", "driver_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
     seat, angles_deg = fit_driver(driver, car).seat, driver.sight.beam_angles_deg

@@ -1,6 +1,6 @@
 """A driver from a genome of the original NEAT package."""
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.cars.scr_car import scr_car
 from hotlap.driving.catalogue import load_network_driver
 from hotlap.driving.driver import Driver
@@ -18,7 +18,7 @@ def import_driver(
     *,
     genome: int | None = None,
     like: StrPath | Driver | None = None,
-    car: StrPath | Car | None = None,
+    car: StrPath | AnyCar | None = None,
     torcs_dir: StrPath | None = None,
 ) -> Driver:
     """A driver whose network is the file's genome, or its `genome`th, counting from 1.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hotlap.cars.car import Car
+from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver
 from hotlap.driving.crew import fit_driver
 from hotlap.engines.scr.remote import all_beams
@@ -10,8 +10,10 @@ from hotlap.exports.client import main, plain_activate
 from hotlap.exports.gather import assignment, gather
 from hotlap.neat.network import activate
 
-MARK = '"""An SCR client, exported by Hotlap.'
-_HEAD = f'{MARK} Run it with --help. The driver\'s numbers are at the end."""\n\n'
+_HEAD = (
+    '"""An SCR client, exported by Hotlap. Run it with --help. '
+    'The driver\'s numbers are at the end."""\n\n'
+)
 _STARTING_AT_ZERO = ("tally", "handover", "sample", "follower_memory")
 
 
@@ -27,7 +29,7 @@ def _plain(record: Any) -> dict[str, Any]:
     return values
 
 
-def python_client(driver: AnyDriver, car: Car) -> str:
+def python_client(driver: AnyDriver, car: AnyCar) -> str:
     fitting = fit_driver(driver, car)
     seat = _plain(fitting.seat)
     del seat["lap_times_s"]

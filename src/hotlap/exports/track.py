@@ -19,7 +19,7 @@ from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, InputWarning
 from hotlap.online.learner import Seed
-from hotlap.storage import StrPath, writing
+from hotlap.storage import StrPath, user_path, writing
 from hotlap.text import any_case
 from hotlap.torcs_files.install import find_torcs
 from hotlap.torcs_files.writer import write_params
@@ -164,7 +164,7 @@ def export_track(
     options = validated(_Options, {"format": format, "name": name})
     track = load_track(track, torcs_dir=torcs_dir)
     title, stem = options.name or track.title, file_stem(options.name or track.name)
-    path = Path(out).expanduser() / (f"{stem}.csv" if options.format == "csv" else stem)
+    path = user_path(out) / (f"{stem}.csv" if options.format == "csv" else stem)
     installed = _place_in_game(stem, options.format, torcs_dir) if install else None
     targets = list(filter(None, (path, installed)))
     for target in targets:

@@ -52,9 +52,23 @@ def _time_online_run(
     """A whole run, and its last population."""
     with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
         # This loads or compiles the kernels, which is no part of their speed.
-        evolve(track, car=car, torcs_dir=torcs_dir, laps=1, population=2, out=Path(scratch, "warm"))
+        evolve(
+            track,
+            car=car,
+            torcs_dir=torcs_dir,
+            laps=1,
+            population=2,
+            polish=0,
+            out=Path(scratch, "warm"),
+        )
         result = evolve(
-            track, car=car, torcs_dir=torcs_dir, laps=_ONLINE_LAPS, seed=0, out=Path(scratch, "run")
+            track,
+            car=car,
+            torcs_dir=torcs_dir,
+            laps=_ONLINE_LAPS,
+            polish=0,
+            seed=0,
+            out=Path(scratch, "run"),
         )
         champion = Driver.load(result.champion)
         state = Checkpoint.load(RunFolder(result.folder).checkpoint).online

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from hotlap.errors import InputError, did_you_mean
@@ -10,7 +9,7 @@ from hotlap.lab.grid import Grid
 from hotlap.lab.report import Report
 from hotlap.lab.session import Session
 from hotlap.lab.studies import online, peons, racing, tracks, transfer, variants
-from hotlap.storage import StrPath, is_bare_name
+from hotlap.storage import StrPath, is_bare_name, user_path
 
 _USUAL_RUNS = 10
 
@@ -42,7 +41,7 @@ def find_study(name: StrPath) -> tuple[str, Study]:
     text = os.fspath(name)
     if isinstance(name, str) and (known := text.strip().lower()) in STUDIES:
         return known, STUDIES[known]
-    path = Path(text).expanduser()
+    path = user_path(text)
     if is_bare_name(path):
         hint = did_you_mean(text, STUDIES) or f"; use a TOML file, or {', '.join(STUDIES)}"
         raise InputError(f"unknown experiment {text!r:.80}{hint}")

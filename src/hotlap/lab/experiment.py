@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -13,7 +12,7 @@ from hotlap.engines.torcs.program import require_program
 from hotlap.errors import InputError, needs_extra
 from hotlap.lab.findings import MAX_RUNS, ExperimentResult
 from hotlap.online.learner import PopulationSize
-from hotlap.storage import StrPath, check_output, held
+from hotlap.storage import StrPath, held, user_path
 from hotlap.text import any_case, counted
 from hotlap.training.settings import Generations, WorkerCount
 from hotlap.validation import Model, validated
@@ -51,7 +50,7 @@ def experiment(
     """
     with needs_extra("lab", "experiment"):
         from hotlap.lab.catalogue import find_study
-        from hotlap.lab.report import MARK, write_csv, write_html
+        from hotlap.lab.report import check_report_paths, write_report
         from hotlap.lab.session import Session
         from hotlap.lab.store import Store
         from hotlap.lab.workers import Workers
@@ -64,12 +63,10 @@ def experiment(
     if options.test_engine == "torcs":
         require_program(torcs_dir)
     stem, study = find_study(name)
-    folder, count = Path(out).expanduser(), options.runs or study.runs
+    folder, count = user_path(out), options.runs or study.runs
     page, table = folder / f"{stem}.html", folder / f"{stem}.csv"
     with held(folder), Workers(options.workers or available_cores(), cluster) as pool:
-        check_output(page, "report", MARK.encode())
-        if not page.exists():
-            check_output(table, "out")
+        check_report_paths(page, table)
         store = Store(folder / "kept", pool, progress)
         how = options.model_dump(exclude={"runs", "workers"})
         session = Session(store, count, torcs_dir=torcs_dir, vdrift_dir=vdrift_dir, **how)
@@ -81,7 +78,6 @@ def experiment(
             "are significant at 5%."
         )
         made = f"Hotlap {version('hotlap')}, {counted(count, 'run')} from seed {options.seed}"
-        write_html(report, f"{made}{size}. {method}", page)
-        write_csv(report, table)
+        write_report(report, f"{made}{size}. {method}", page, table)
     simulated_s, cpu_s = (round(sum(each), 3) for each in zip(*store.costs.values(), strict=True))
     return ExperimentResult(page, table, tuple(report.claims), simulated_s, cpu_s)

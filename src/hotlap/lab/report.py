@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -13,9 +13,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from hotlap.lab.findings import Claim
+from hotlap.outputs import check_output, checksum, is_sealed, sealed
 from hotlap.storage import replacing
+from hotlap.text import readable
 
-MARK = "<!doctype html><!-- A Hotlap report -->"
+_MARK = "<!doctype html><!-- A Hotlap report, for the CSV of checksum "
+_COMMENT = "<!-- {} -->"
 _POINTS = 40
 _NOT_TIDY = ["curve", "champion", "venue", "online"]
 _STYLE = """
@@ -45,7 +48,7 @@ def _draw_line(axes: Any, name: str, curves: Sequence[np.ndarray]) -> None:
     steps = np.array_split(np.arange(length), max(min(length, _POINTS), 1))
     values = np.array([[curve[part].mean() for part in steps if len(part)] for curve in curves])
     places, means = [part.mean() + 1 for part in steps if len(part)], values.mean(axis=0)
-    (line,) = axes.plot(places, means, label=name.replace("$", r"\$"))
+    (line,) = axes.plot(places, means, label=readable(name).replace("$", r"\$"))
     if len(curves) > 1:
         errors = values.std(axis=0, ddof=1) / np.sqrt(len(curves))
         axes.fill_between(places, means - errors, means + errors, color=line.get_color(), alpha=0.2)
@@ -62,7 +65,7 @@ def curves_figure(
         axes = figure.add_subplot(rows, columns, number)
         for name, curves in lines.items():
             _draw_line(axes, name, curves)
-        axes.set_title(title, parse_math=False)
+        axes.set_title(readable(title), parse_math=False)
         axes.set_xlabel("lap" if online else "generation")
         axes.set_ylabel("lap time (s)" if online else measure)
         axes.spines[["top", "right"]].set_visible(False)
@@ -77,7 +80,7 @@ def _image(title: str, figure: Figure) -> str:
     return f'<img alt="{escape(title)}" src="{source}">'
 
 
-def write_html(report: Report, note: str, path: Path) -> None:
+def _page(report: Report, note: str, csv_checksums: Iterable[str]) -> str:
     rows = [(c.claim, "held" if c.held else "did not hold", c.evidence) for c in report.claims]
     claims = {"Claims": pd.DataFrame(rows, columns=["claim", "here", "evidence"])} if rows else {}
     sections = {
@@ -86,13 +89,13 @@ def write_html(report: Report, note: str, path: Path) -> None:
     }
     sections |= {title: _image(title, figure) for title, figure in report.figures.items()}
     page = [
-        f'{MARK}<html lang="en"><meta charset="utf-8"><title>{escape(report.title)}</title>',
+        f"{_MARK}{' '.join(csv_checksums)} -->",
+        f'<html lang="en"><meta charset="utf-8"><title>{escape(report.title)}</title>',
         f'<meta name="viewport" content="width=device-width"><style>{_STYLE}</style>',
         f"<h1>{escape(report.title)}</h1><p>{escape(note)}</p>",
         *(f"<h2>{escape(title)}</h2>\n{body}" for title, body in sections.items()),
     ]
-    with replacing(path) as draft:
-        draft.write_text("\n".join(page) + "</html>\n", encoding="utf-8")
+    return sealed(readable("\n".join(page)) + "</html>\n", _COMMENT)
 
 
 def _as_text(value: Any) -> Any:
@@ -100,7 +103,27 @@ def _as_text(value: Any) -> Any:
     return f"'{value}" if isinstance(value, str) and value[:1] in tuple("=+-@\t\r") else value
 
 
-def write_csv(report: Report, path: Path) -> None:
+def check_report_paths(page: Path, table: Path) -> None:
+    """Raise `InputError` unless each is new, or is just as an earlier experiment wrote it."""
+
+    def is_the_pages(table: Path) -> bool:
+        if not page.is_file():
+            return False
+        with page.open("rb") as file:
+            return checksum(table.read_bytes()).encode() in file.readline()
+
+    check_output(page, "report", lambda page: is_sealed(page, _COMMENT))
+    check_output(table, "results", is_the_pages)
+
+
+def write_report(report: Report, note: str, page: Path, table: Path) -> None:
+    """Write the HTML page, with `note` under its title, and the CSV."""
+    check_report_paths(page, table)
     tidy = report.tidy.drop(columns=_NOT_TIDY, errors="ignore").map(_as_text)
-    with replacing(path) as draft:
-        tidy.rename(columns=_as_text).to_csv(draft, index=False, lineterminator="\n")
+    rows = readable(tidy.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))
+    # The page vouches for the old CSV too, as a kill may come between the two files.
+    contents = [rows.encode(), *([table.read_bytes()] if table.exists() else [])]
+    text = _page(report, note, dict.fromkeys(map(checksum, contents)))
+    for path, content in ((page, text), (table, rows)):
+        with replacing(path) as draft:
+            draft.write_bytes(content.encode())

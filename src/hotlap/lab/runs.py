@@ -12,13 +12,15 @@ from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.neat.genome import Genome
 from hotlap.online.strategies import Strategy
-from hotlap.training.champion import TEST_LAPS, timed_lap_s
+from hotlap.training.champion import candidates_of, ranked
 from hotlap.training.fitness import Fitness
 from hotlap.training.generations import GenerationalRun
 from hotlap.training.job import cpu_clock_s
 from hotlap.training.learning import Learning
 from hotlap.training.online import start_learning
 from hotlap.training.plan import Plan
+from hotlap.training.polish import Polish, first_state
+from hotlap.training.trial import TIMED_LAPS, timed_lap_s
 
 Values = dict[str, Any]
 RUNS_PER_BATCH = BATCH_LANES
@@ -36,7 +38,20 @@ class TestTask(NamedTuple):
     venue: Venue
 
 
-def _outcome(task: RunTask, champion: Genome, curve: list[float], simulated_s: float) -> Values:
+def _polished(task: RunTask, leaders: list[Genome]) -> Genome:
+    place = task.plan, task.venues, copy.deepcopy(task.fitness)
+    with Polish(*place, first_state(*place, leaders)) as polish:
+        while not polish.finished:
+            polish.advance()
+    polished = [*polish.state.finalists, *polish.state.leaders]
+    return ranked(*place, candidates_of(task.plan, task.venues[0].engine, leaders, polished))[0]
+
+
+def _outcome(
+    task: RunTask, leaders: list[Genome], curve: list[float], simulated_s: float
+) -> Values:
+    """The champion is the paper's, the first of the leaders, unless there is a polish."""
+    champion = _polished(task, leaders) if task.plan.settings.polish else leaders[0]
     driver = task.plan.driver_with(champion).model_dump(mode="json")
     return {"champion": driver, "curve": curve, "simulated_s": round(simulated_s, 3)}
 
@@ -73,7 +88,7 @@ def run_online(tasks: Sequence[RunTask]) -> list[Values]:
             learnings.append(start_learning(task.plan.settings, learner, fitness, crew, car))
         curves = _learn(learnings)
     outcomes = [
-        _outcome(task, learning.leaders[0], curve, learning.counters.simulated_s)
+        _outcome(task, learning.leaders, curve, learning.counters.simulated_s)
         for task, learning, curve in zip(tasks, learnings, curves, strict=True)
     ]
     return _with_cpu(outcomes, cpu_clock_s() - start_s)
@@ -84,7 +99,7 @@ def run_generations(tasks: Sequence[RunTask]) -> list[Values]:
     with GenerationalRun(task.plan, task.venues, task.fitness, None) as run:
         while not run.finished:
             curve += [row.best_fitness for row in run.advance()]
-    outcome = _outcome(task, run.leaders[-1], curve, run.counters.simulated_s)
+    outcome = _outcome(task, run.best_networks(), curve, run.counters.simulated_s)
     return _with_cpu([outcome], cpu_clock_s() - start_s)
 
 
@@ -92,6 +107,6 @@ def test_champions(tasks: Sequence[TestTask]) -> list[Values]:
     """The paper's test, on one track: the second of two laps from the grid."""
     start_s, cars = cpu_clock_s(), [task.venue.car for task in tasks]
     with tasks[0].venue.open(cars) as engine:
-        stints = run_stints(Crew(engine, [task.driver for task in tasks], cars), laps=TEST_LAPS)
+        stints = run_stints(Crew(engine, [task.driver for task in tasks], cars), laps=TIMED_LAPS)
     outcomes = [{"lap_s": timed_lap_s(each), "simulated_s": each.time_s} for each in stints]
     return _with_cpu(outcomes, cpu_clock_s() - start_s)

@@ -2,11 +2,9 @@
 
 import functools
 import hashlib
-import inspect
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from hotlap.driving.venue import Venue, choose_venue
 from hotlap.errors import InputError
 from hotlap.lab import runs
 from hotlap.lab.findings import MAX_RUNS
+from hotlap.lab.fingerprint import fingerprint, reload_edited_modules
 from hotlap.lab.store import Piece, Store, Values, digest
 from hotlap.lab.workers import send_by_value
 from hotlap.online.plugins import UNNAMED, find_strategy
@@ -28,7 +27,7 @@ from hotlap.tracks.track import Track
 from hotlap.training.fitness import find_fitness
 from hotlap.training.job import cpu_clock_s
 from hotlap.training.plan import Plan, make_plan
-from hotlap.training.settings import EvolveSettings, refuse_unused
+from hotlap.training.settings import choose_settings
 from hotlap.validation import validated
 
 _TESTS_PER_BATCH = 256
@@ -61,15 +60,6 @@ def timed_piece(work: Callable[..., Values], venue: Venue, *arguments: Any) -> P
     return Piece(key, timed, functools.partial(work, venue, *arguments))
 
 
-def _source_digest(plugin: object) -> str | None:
-    """An edit to a user's module must not be answered with its old results."""
-    module = inspect.getmodule(plugin if inspect.isroutine(plugin) else type(plugin))
-    file = getattr(module, "__file__", None)
-    if plugin is None or file is None or str(module and module.__name__).startswith("hotlap."):
-        return None
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
-
-
 class Session:
     def __init__(
         self,
@@ -89,6 +79,7 @@ class Session:
         self.vdrift_dir = vdrift_dir
         self.sizes = {"laps": laps, "generations": generations, "population": population}
         self._tracks: dict[str, Track] = {}
+        reload_edited_modules()
 
     def track(self, name: str) -> Track:
         if name not in self._tracks:
@@ -108,13 +99,14 @@ class Session:
         values = {"torcs_dir": self.torcs_dir, "seed": self.seed, **settings}
         if isinstance(parent, Driver):
             values["from_driver"] = UNNAMED
-        chosen = validated(EvolveSettings, values)
-        refuse_unused(chosen, values)
+        chosen = choose_settings(values)
         if chosen.method == "fastest":
             raise InputError("method: an experiment compares networks, and `fastest` makes none")
         if chosen.engine not in ("sim", "torcs", "bullet"):
             raise InputError("engine: an experiment runs on sim, torcs or bullet")
         changes = {name: size for name, size in self.sizes.items() if size and chosen.uses(name)}
+        # The papers judge a run by its own champion, so only a grid that asks is polished.
+        changes["polish"] = chosen.polish or 0
         if chosen.engine == "bullet":
             changes["workers"] = 1  # The runs themselves are spread over the processes.
         chosen = chosen.model_copy(update=changes)
@@ -126,12 +118,12 @@ class Session:
         fitness = find_fitness(chosen.fitness, chosen.method, chosen.engine)
         strategy = find_strategy(chosen.strategy, chosen.selection)
         plan.learner(None, strategy)  # This refuses impossible settings before any work starts.
-        for plugin in (fitness, strategy):
-            send_by_value(plugin)
+        code = fingerprint((fitness, strategy))
+        send_by_value(code.modules)
         apart = {"track", "car", "from_driver", "torcs_dir", "seed", "workers"}
         described = chosen.model_dump(exclude=apart)
-        places, sources = list(map(venue_digest, venues)), map(_source_digest, (fitness, strategy))
-        common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, *sources)
+        places = list(map(venue_digest, venues))
+        common = digest(described, plan.driver.model_dump(), bool(plan.seeds), places, code.digest)
         compute = runs.run_online if online else runs.run_generations
         batch = runs.RUNS_PER_BATCH if online and chosen.engine == "sim" else 1
         pieces = []

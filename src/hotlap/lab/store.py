@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hotlap.lab.fingerprint import hotlap_digest
 from hotlap.lab.workers import Workers
 from hotlap.storage import MB, Document
 
@@ -34,7 +34,7 @@ class Piece(NamedTuple):
 
 
 def digest(*parts: Any) -> str:
-    text = json.dumps([version("hotlap"), *parts], sort_keys=True, default=repr)
+    text = json.dumps(parts, sort_keys=True, default=repr)
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
@@ -57,12 +57,13 @@ class Store:
     def __init__(self, folder: Path, workers: Workers, progress: OnProgress | None) -> None:
         self._folder, self._workers, self._progress = folder, workers, progress
         self.costs: dict[str, tuple[float, float]] = {}  # Simulated and CPU seconds, by key.
+        self._code = hotlap_digest()
         folder.mkdir(exist_ok=True)
         for draft in folder.glob(".*.draft"):
             draft.unlink()
 
     def _path(self, piece: Piece) -> Path:
-        return self._folder / f"{piece.key}.json"
+        return self._folder / f"{digest(self._code, piece.key)}.json"
 
     def fetch(self, stage: str, pieces: Sequence[Piece]) -> list[Values]:
         """Each piece's result, from the folder or else from the workers."""

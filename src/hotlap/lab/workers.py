@@ -1,9 +1,10 @@
 """Where an experiment's work is done: in this process, on this machine's cores, or on Dask."""
 
-import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack
+from pickle import PicklingError
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -15,11 +16,15 @@ Work = Callable[[], Any]
 _CONNECT_S = 15
 
 
-def send_by_value(plugin: object) -> None:
-    """Have a user's module travel with the work, since a worker may not have its file."""
-    module = inspect.getmodule(plugin if inspect.isroutine(plugin) else type(plugin))
-    if module and module.__name__.partition(".")[0] not in ("hotlap", "builtins", "functools"):
+def send_by_value(modules: Iterable[ModuleType]) -> None:
+    """Have a user's modules travel with the work, since a worker may not have their files."""
+    for module in modules:
         cloudpickle.register_pickle_by_value(module)
+        try:
+            cloudpickle.dumps(module)
+        except (TypeError, PicklingError):
+            # It holds a lock or an open file, say, so each worker must import it.
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def _do(packed: bytes) -> Any:

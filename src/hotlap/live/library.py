@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from hotlap.cars.catalogue import BULLET_CAR, list_cars
 from hotlap.driving.catalogue import AnyDriver, list_drivers, load_driver
-from hotlap.driving.replay import MARK, Replay
+from hotlap.driving.replay import Replay, is_replay
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.racing.entrants import distinct
 from hotlap.tracks.catalogue import list_tracks, load_track
@@ -33,10 +33,7 @@ def _is_run(path: Path) -> bool:
 
 
 def _is_replay(path: Path) -> bool:
-    if path.suffix.lower() != ".json" or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(MARK)) == MARK
+    return path.suffix.lower() == ".json" and path.is_file() and is_replay(path)
 
 
 class Library:

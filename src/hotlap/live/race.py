@@ -8,6 +8,7 @@ from pydantic import Field
 
 from hotlap.driving.catalogue import AnyDriver
 from hotlap.driving.crew import Crew
+from hotlap.driving.fuel import fuelled
 from hotlap.driving.loop import Reading
 from hotlap.driving.replay import MAX_SAMPLES, Recorder, Replay, road_of
 from hotlap.driving.stints import drive_race
@@ -64,6 +65,7 @@ class LiveRace(LiveGame):
             each or self._learners[car].driver for car, each in enumerate(opponents.values())
         ]
         cars = [car_for(each, venue.car, None, None, venue.torcs_dir) for each in drivers]
+        cars = [fuelled(*pair, venue.track, 1) for pair in zip(drivers, cars, strict=True)]
         cars.append(venue.car)
         self._crew = Crew(venue.open(cars, len(cars), wear=NO_WEAR), [*drivers, None], cars)
         self._keyboard, self._ticker = Keyboard(venue.car), Ticker(TICKS_PER_S)
@@ -103,7 +105,7 @@ class LiveRace(LiveGame):
         trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
         replay = Replay(engine="sim", roads={track.name: road_of(track)}, races=[trace])
         if not self._library.can_keep:
-            return download("race.json", replay.model_dump_json(), "Saved as race.json.")
+            return download("race.json", replay.as_json(), "Saved as race.json.")
         name = self._library.keep_replay(replay, f"race-{track.name}")
         return {"notice": f"Kept as {name}.", "replay": name}
 

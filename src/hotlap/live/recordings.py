@@ -8,6 +8,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.driving.copies import ONLY_IN_RUN
 from hotlap.driving.crew import Crew
 from hotlap.driving.drive import DEFAULT_LAPS
 from hotlap.driving.loop import Reading
@@ -16,10 +17,12 @@ from hotlap.driving.stints import NO_READINGS, run_stints
 from hotlap.driving.venue import choose_venue
 from hotlap.errors import InputError
 from hotlap.online.strategies import STRATEGIES
+from hotlap.text import readable
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.folder import RunFolder
+from hotlap.training.keeping import venues_as_they_were
 from hotlap.training.online import OnlineRun
-from hotlap.training.plan import Plan, load_plan, venues_of
+from hotlap.training.plan import Plan, load_plan
 from hotlap.training.settings import EvolveSettings
 
 MAX_LAP = 5000
@@ -36,7 +39,8 @@ class RunSummary:
 
     @property
     def tracks(self) -> str:
-        return ", ".join(Path(each).stem for each in self.settings.track) if self.settings else ""
+        tracks = self.settings.track if self.settings else ()
+        return readable(", ".join(Path(each.removeprefix(ONLY_IN_RUN)).stem for each in tracks))
 
 
 def summarise(name: str, path: Path) -> RunSummary:
@@ -78,7 +82,7 @@ def record_lap(folder: RunFolder, lap: int) -> Replay:
     times_s = repeatable_laps_s(plan.settings, folder)
     if not isinstance(plan, Plan) or lap > len(times_s):
         raise InputError(f"lap: {len(times_s):,} of this run's laps can be driven again")
-    (venue,), recorder = venues_of(plan.settings), Recorder(MAX_SAMPLES)
+    (venue,), recorder = venues_as_they_were(folder.path, plan), Recorder(MAX_SAMPLES)
     readings, start_m = Reading.zeros(_TICKS_PER_CHUNK).reshape(-1, 1), None
     with OnlineRun(plan, venue, paper_fitness, None, None) as run:
         frames = run.crew.engine.frames

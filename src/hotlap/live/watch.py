@@ -88,14 +88,16 @@ class Watch(LiveGame):
             self._laps += run.advance()
         if not self._library.can_keep:
             driver = with_origin(run.champion(), run.plan.settings, len(self._laps))
-            return download("champion.json", driver.model_dump_json(), "Saved as champion.json.")
+            return download("champion.json", driver.as_json(), "Saved as champion.json.")
         folder = RunFolder.numbered(run.venue.track_name, self._library.room())
         with folder.held():
-            run.plan.save(folder.settings)
-            job = Job(run.plan, run.venue, run, folder, cpu_clock_s() - self._cpu_s)
-            job.save(self._laps)
-            lap_s = job.conclude().lap_time_s
-        result = f"laps in {lap_s:.2f} s on the simulator" if lap_s else "cannot do two laps yet"
+            folder.begin(run.plan, run.venues)
+            job = Job(run.plan, run.venues, run, folder, cpu_clock_s() - self._cpu_s)
+            end = job.conclude(self._laps)
+        result = "cannot do two laps yet"
+        if end.lap_time_s:
+            faults = "" if end.clean else ", but is not clean"
+            result = f"laps in {end.lap_time_s:.2f} s on the simulator{faults}"
         name = folder.path.name
         return {"notice": f"Kept as {name}. Its champion {result}.", "run": name}
 

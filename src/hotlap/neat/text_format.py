@@ -8,7 +8,7 @@ from pathlib import Path
 from hotlap.errors import InputError
 from hotlap.neat.genome import Genome
 from hotlap.neat.settings import MAX_LINKS
-from hotlap.storage import MB, StrPath, read_text
+from hotlap.storage import MB, StrPath, read_text, user_path
 from hotlap.validation import validated
 
 _LIMIT_BYTES = 32 * MB
@@ -73,7 +73,7 @@ def _genome(roles: dict[float, float], genes: list[Numbers], place: str) -> Geno
 
 def read_genomes(path: StrPath) -> list[Genome]:
     """The genomes of a genome or population file, in order."""
-    path, inside = Path(path).expanduser(), False
+    path, inside = user_path(path), False
     genomes: list[Genome] = []
     roles: dict[float, float] = {}
     genes: list[Numbers] = []

@@ -11,17 +11,17 @@ from pydantic import BeforeValidator, Field
 
 from hotlap.errors import InputError
 from hotlap.online.learner import Seed
+from hotlap.outputs import check_output
 from hotlap.peons.game import PeonGame, survival_rate
 from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
 from hotlap.peons.population import (
-    MARK,
     PeonPopulation,
     load_networks,
     population_of,
     random_networks,
 )
 from hotlap.peons.scenarios import ScenarioNumber
-from hotlap.storage import StrPath, check_output
+from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
 from hotlap.validation import Model, listed, validated
 
@@ -78,9 +78,9 @@ def play_peons(
     trains = rules.method in ("offline", "both")
     if rules.generations and not trains:
         raise InputError("generations: it is for method offline or both")
-    path = None if out is None else Path(out).expanduser()
+    path = None if out is None else user_path(out)
     if path:
-        check_output(path, "population", MARK)
+        check_output(path, "out")
 
     rng, trained_for = np.random.default_rng(rules.seed), 0
     networks = random_networks(rng) if from_population is None else load_networks(from_population)

@@ -9,10 +9,9 @@ from pydantic import Field
 from hotlap.compiled.records import Array
 from hotlap.peons.brain import WEIGHTS
 from hotlap.peons.world import PEONS
-from hotlap.storage import MB, Document, StrPath
+from hotlap.storage import MB, Document, StrPath, user_path
 
 SHIPPED_NAME = "trained"
-MARK = b'{"format":1,"kind":"peons"'
 
 Weights = Annotated[
     tuple[Annotated[float, Field(ge=-1e6, le=1e6)], ...],
@@ -42,5 +41,5 @@ def load_networks(source: StrPath | PeonPopulation) -> Array:
     if not isinstance(source, PeonPopulation):
         is_shipped = isinstance(source, str) and source.strip().lower() == SHIPPED_NAME
         shipped = Path(__file__).with_name(f"{SHIPPED_NAME}.json")
-        source = PeonPopulation.load(shipped if is_shipped else Path(source).expanduser())
+        source = PeonPopulation.load(shipped if is_shipped else user_path(source))
     return np.array(source.networks, np.float32)

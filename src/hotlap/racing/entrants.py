@@ -7,12 +7,14 @@ from typing import NamedTuple
 from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
 from hotlap.driving.crew import Crew
+from hotlap.driving.fuel import fuelled
 from hotlap.driving.venue import Venue, car_for
 from hotlap.engines.engine import Engine
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
 from hotlap.errors import InputError
 from hotlap.storage import StrPath
+from hotlap.tracks.track import Track
 
 
 class Racer(NamedTuple):
@@ -49,6 +51,16 @@ def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
             raise InputError(f"{each!r:.60} is one of TORCS's robots, and needs --engine torcs")
     names = distinct([racer.name for racer in racers])
     return [racer._replace(name=name) for racer, name in zip(racers, names, strict=True)]
+
+
+def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None) -> list[Racer]:
+    """The racers, with enough fuel for `laps` in the car of each that brings its own load."""
+    return [
+        racer._replace(entrant=fuelled(racer.driver, racer.entrant, track, laps))
+        if isinstance(racer.entrant, AnyCar)
+        else racer
+        for racer in racers
+    ]
 
 
 def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Crew:

@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field
 from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
 from hotlap.driving.drive import Laps
+from hotlap.driving.fuel import is_fuel_given
 from hotlap.driving.replay import (
     MAX_SAMPLES,
     RaceTrace,
@@ -28,9 +29,9 @@ from hotlap.engines.seating import seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.errors import InputError
 from hotlap.online.learner import Seed
-from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot
+from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot, with_own_fuel
 from hotlap.racing.standings import Classification, Standing, classify, standings
-from hotlap.storage import StrPath
+from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
 from hotlap.tracks.track import Track
 from hotlap.validation import Model, validated
@@ -124,7 +125,7 @@ def race(
         raise InputError(f"drivers: a race takes a list of 1 to {MAX_CARS}")
     if any_case(engine) == "scr":
         raise InputError("engine scr drives one car; to race SCR clients, use `hotlap scr serve`")
-    path = None if replay is None else Path(replay).expanduser()
+    path = None if replay is None else user_path(replay)
     if path:
         check_replay_path(path)
     evolved = (main_driver(load_driver(each)) for each in drivers if not is_robot(each))
@@ -140,9 +141,11 @@ def race(
         check_grid(each, len(drivers))
     racers, rng = enter(drivers, venues[0]), np.random.default_rng(rules.seed)
 
+    has_fuel = is_fuel_given(fuel, car, torcs_dir)
     total, results, traces = rules.races * len(tracks), [], []
     for each in tracks:
-        grids = [_draw_grid(racers, rules.grid, rng) for _ in range(rules.races)]
+        field = racers if has_fuel else with_own_fuel(racers, each, rules.laps)
+        grids = [_draw_grid(field, rules.grid, rng) for _ in range(rules.races)]
         room = MAX_SAMPLES // total if path else None
         for result, trace in _race_at(replace(venues[0], track=each), grids, rules.laps, room):
             results.append(result)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from hotlap.engines.scr.messages import IDENTIFIED, MAX_BYTES, USUAL_BEAMS_DEG
 from hotlap.errors import InputError
+from hotlap.serving.patience import Patience
 from hotlap.serving.requests import Action, Init, read_request
 
 # A client that has owed an answer for this long may have gone, or may have missed our greeting.
@@ -30,7 +31,7 @@ class ClientPort:
         self.malformed_packets = self.missed_ticks = 0
         self.client: tuple[str, int] | None = None
         self.angles_deg = USUAL_BEAMS_DEG
-        self.changed_hands = False
+        self.changed_hands, self.patience = False, Patience()
         self.start_over()
 
     def start_over(self) -> None:
@@ -40,6 +41,7 @@ class ClientPort:
         self.answered = self.changed_hands = False
         self._has_acted = False
         self._state, self._heard_s = b"", time.monotonic()
+        self._sent_s, self.patience.owed = self._heard_s, 0
 
     def fileno(self) -> int:
         return self._socket.fileno()
@@ -55,7 +57,8 @@ class ClientPort:
     def send_state(self, state: bytes) -> None:
         if self.answered or not self._state:
             self._heard_s = time.monotonic()
-        self._state, self.answered = state, False
+        self._state, self.answered, self._sent_s = state, False, time.monotonic()
+        self.patience.note_state()
         self.send(state)
 
     def read(self) -> None:
@@ -68,15 +71,23 @@ class ClientPort:
             except OSError:
                 # Windows reports an oversized datagram, or a client that has gone, in this way.
                 continue
-            request = read_request(datagram)
-            if request is None:
-                self.malformed_packets += 1
-            elif isinstance(request, Init):
+            request, is_malformed = read_request(datagram)
+            self.malformed_packets += is_malformed
+            if isinstance(request, Init):
                 self._greet(request, sender)
-            elif sender == self.client and self._state:
+            elif request and sender == self.client and self._state:
+                self.patience.note_reply(time.monotonic() - self._sent_s)
                 restart = self.answered and self.action.meta == 1
                 self.action = request._replace(meta=1) if restart else request
                 self.answered = self._has_acted = True
+
+    def catch_up(self) -> None:
+        """After a silence, hear out a client that was only slow, so that it is not left behind."""
+        patience = self.patience
+        while self.answered and (owed := patience.owed):
+            wait_until([self], lambda _, owed=owed: patience.owed < owed, patience.catching_up_s)  # type: ignore[misc]
+            if patience.owed == owed:
+                patience.write_off()
 
     def _greet(self, init: Init, sender: tuple[str, int]) -> None:
         absent = not self.answered and time.monotonic() - self._heard_s > _ABSENT_S
@@ -84,6 +95,7 @@ class ClientPort:
             return
         self.changed_hands = self._has_acted
         self.client, self.angles_deg, self._heard_s = sender, init.angles_deg, time.monotonic()
+        self.patience = Patience(owed=int(bool(self._state) and not self.changed_hands))
         self.send(IDENTIFIED)
         if self._state and not self.changed_hands:
             self.send(self._state)

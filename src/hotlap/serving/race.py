@@ -1,7 +1,10 @@
 """One race of a server, from the countdown to its end or a restart."""
 
+import time
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 import numpy as np
 
@@ -10,7 +13,9 @@ from hotlap.driving.loop import set_controls
 from hotlap.driving.stints import NO_READINGS, lap_limit_s
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import SHUTDOWN
+from hotlap.errors import InputWarning
 from hotlap.sensors.state import ELIMINATED, RETIREMENTS
+from hotlap.serving.patience import FIRST_WAIT_S
 from hotlap.serving.ports import ClientPort, wait_until
 from hotlap.serving.readings import Instruments
 from hotlap.serving.requests import Action
@@ -30,6 +35,14 @@ class Entry:
     car: int
     instruments: Instruments
     outcome: str | None = None
+
+
+def _has_spoken(port: ClientPort) -> bool:
+    return port.answered or port.changed_hands
+
+
+def _warn(port: ClientPort, event: str) -> None:
+    warnings.warn(f"the client on port {port.number} {event}", InputWarning, stacklevel=1)
 
 
 class Race:
@@ -89,14 +102,29 @@ class Race:
         return RETIREMENTS.get(int(self.engine.blocks["retired"].flat[entry.car]))
 
     def _await_actions(self, racing: Sequence[Entry]) -> None:
-        def has_spoken(port: ClientPort) -> bool:
-            return port.answered or port.changed_hands
-
         driving = [entry.port for entry in racing if entry.outcome is None]
-        wait_until(driving, has_spoken, self.settings.timeout or None)
-        wait_until([entry.port for entry in racing if entry.outcome], has_spoken, _LAST_WORD_S)
+        if self.settings.timeout is None:
+            self._wait_patiently(driving)
+        elif self.settings.timeout:
+            wait_until(driving, _has_spoken, self.settings.timeout)
+        else:
+            wait_until(driving, _has_spoken, FIRST_WAIT_S)
+            for port in filterfalse(_has_spoken, driving):
+                _warn(port, "has not answered, and with a timeout of 0 the race waits for it")
+            wait_until(driving, _has_spoken, None)
+        wait_until([entry.port for entry in racing if entry.outcome], _has_spoken, _LAST_WORD_S)
         for port in driving:
-            port.missed_ticks += not has_spoken(port)
+            port.missed_ticks += not _has_spoken(port)
+
+    def _wait_patiently(self, driving: Sequence[ClientPort]) -> None:
+        started_s, others = time.monotonic(), not all(port.patience.is_gone for port in driving)
+        for port in driving:
+            left_s = started_s + port.patience.wait_s(holds_others_up=others) - time.monotonic()
+            wait_until([port], _has_spoken, left_s)
+            if port.answered:
+                port.catch_up()
+            elif not (port.changed_hands or port.patience.skips or port.patience.owed > 1):
+                _warn(port, "left a state unanswered, so the race goes on with its last action")
 
     def _wants_restart(self, port: ClientPort) -> bool:
         """A new client gets a new race if it is alone, and otherwise takes over the car."""

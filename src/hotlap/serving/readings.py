@@ -14,6 +14,7 @@ from hotlap.sensors.beams import OFF_TRACK
 _FOCUS_FAN_DEG = (-2, -1, 0, 1, 2)
 _NO_FOCUS = [OFF_TRACK] * len(_FOCUS_FAN_DEG)
 _FOCUS_LIMIT_DEG, _FOCUS_REST_MS = 90, 1000
+_FOCUS_RANGE_M = 200.0  # Whatever the range of the other sensors.
 _NOISE = {"track": 0.1, "opponents": 0.02, "focus": 0.01}
 _TORCS_STEP_S = 0.002
 
@@ -36,7 +37,7 @@ class Instruments:
         self._focused = rested and abs(focus_deg) <= _FOCUS_LIMIT_DEG
         if self._focused or self._aimed_deg != angles_deg:
             fan_deg = [focus_deg + offset for offset in _FOCUS_FAN_DEG]
-            self._engine.aim(self._car, [*angles_deg, *fan_deg], self._range_m)
+            self._engine.aim(self._car, [*angles_deg, *fan_deg], _FOCUS_RANGE_M)
             self._aimed_deg = angles_deg
 
     @property
@@ -85,7 +86,7 @@ class Instruments:
                 "speedX": [float(frame["speed_x_m_s"]) * KMH_PER_M_S],
                 "speedY": [float(frame["speed_y_m_s"]) * KMH_PER_M_S],
                 "speedZ": [float(frame["speed_z_m_s"]) * KMH_PER_M_S],
-                "track": self._ranges("track", frame["beams_m"][:BEAMS]),
+                "track": self._ranges("track", frame["beams_m"][:BEAMS].clip(max=self._range_m)),
                 "trackPos": [frame["track_position"]],
                 "wheelSpinVel": frame["spin_rad_s"].tolist(),
                 "z": [frame["height_m"]],

@@ -1,6 +1,7 @@
 """What clients send: an `init`, or an action."""
 
 import math
+import re
 from typing import NamedTuple
 
 from hotlap.engines.scr.messages import BEAMS, CLIENT_ID, MAX_BYTES, USUAL_BEAMS_DEG, read_groups
@@ -22,35 +23,45 @@ class Action(NamedTuple):
     meta: float = 0.0
 
 
+class Request(NamedTuple):
+    content: Init | Action | None  # None if nothing in it could be read.
+    is_malformed: bool
+
+
+_CLIENT_IDS = CLIENT_ID, b"championship2010", b"championship2011"
 _WHOLE_NUMBERS = ("gear", "focus", "meta")
 _LARGEST = 1e6
+_NUMBER = re.compile(rb"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 
 
-def _control(name: str, word: bytes) -> float:
-    value = float(word)
+def _control(name: str, words: list[bytes]) -> float:
+    """The game reads as far as a number goes, so to it `0,5` is 0."""
+    leading = _NUMBER.match(b"".join(words[:1]))
+    if leading is None:
+        return Action._field_defaults[name]
+    value = float(leading[0])
     value = min(max(value, -_LARGEST), _LARGEST) if math.isfinite(value) else 0.0
     return math.trunc(value) if name in _WHOLE_NUMBERS else value
 
 
-def _init(words: list[bytes]) -> Init:
-    angles_deg = tuple(float(word) for word in words[:BEAMS])
+def _init(words: list[bytes]) -> Request:
+    angles_deg = tuple(float(word) for word in words if _NUMBER.fullmatch(word))
     usable = len(angles_deg) == BEAMS and all(map(math.isfinite, angles_deg))
-    return Init(angles_deg if usable else USUAL_BEAMS_DEG)
+    return Request(Init(angles_deg if usable else USUAL_BEAMS_DEG), len(angles_deg) < len(words))
 
 
-def read_request(datagram: bytes) -> Init | Action | None:
-    """The request, or None if it is malformed."""
+def read_request(datagram: bytes) -> Request:
+    """What a datagram asks for. A field that cannot be read leaves the others in force."""
     if len(datagram) > MAX_BYTES:
-        return None
+        return Request(None, True)
     # A client in C may send its whole buffer.
     text = datagram.partition(b"\0")[0]
     groups = read_groups(text)
-    if text.count(b"(") != text.count(b")") or not text.isascii():
-        return None
-    try:
-        if text.startswith(CLIENT_ID):
-            return _init(groups.get("init", []))
-        known = {name: _control(name, groups[name][0]) for name in Action._fields if name in groups}
-    except (ValueError, IndexError):
-        return None
-    return Action(**known) if groups and "init" not in groups else None
+    if text.startswith(_CLIENT_IDS):
+        return _init(groups.get("init", [])[:BEAMS])
+    if not groups or "init" in groups:
+        return Request(None, True)
+    known = {name: groups[name] for name in Action._fields if name in groups}
+    is_whole = all(words and _NUMBER.fullmatch(words[0]) for words in known.values())
+    action = Action(**{name: _control(name, words) for name, words in known.items()})
+    return Request(action, not is_whole or text.count(b"(") != text.count(b")"))

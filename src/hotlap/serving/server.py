@@ -11,10 +11,11 @@ import numpy as np
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import TORCS_CAR, list_cars
 from hotlap.driving.crew import Crew
+from hotlap.driving.fuel import is_fuel_given
 from hotlap.driving.venue import SetupSource, Venue, choose_venue
 from hotlap.engines.engine import TrackEngine, Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
-from hotlap.racing.entrants import Racer, crew_of, enter
+from hotlap.racing.entrants import Racer, crew_of, enter, with_own_fuel
 from hotlap.serving.ports import ClientPort, wait_until
 from hotlap.serving.race import FINISHED, Entry, Race
 from hotlap.serving.settings import ServeSettings
@@ -118,6 +119,8 @@ def serve_scr(
         engine=chosen.engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
     )
     racers = enter(chosen.opponent, venue)
+    if not is_fuel_given(fuel, car, torcs_dir):
+        racers = with_own_fuel(racers, venue.track, 1 if chosen.no_fuel else chosen.laps)
     first = chosen.grid_place - 1
     racers[first:first] = [Racer("client", None, venue.car)] * chosen.clients
     with ExitStack() as stack:

@@ -22,7 +22,8 @@ class ServeSettings(Model):
     opponent: Annotated[tuple[str | Path, ...], BeforeValidator(listed)] = ()
     grid_place: Annotated[int, Field(ge=1)] = 1  # The first client's.
     laps: Laps | None = None
-    timeout: Annotated[float, Field(ge=0, le=3600)] = 0.0  # Seconds; 0 is lock-step.
+    # Seconds. 0 is lock-step, and None is lock-step until a client is seen to skip replies.
+    timeout: Annotated[float, Field(ge=0, le=3600)] | None = None
     range: Literal[100, 200] = 200  # Metres.
     noisy: bool = False
     seed: Seed | None = None

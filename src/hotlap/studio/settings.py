@@ -7,6 +7,7 @@ from platformdirs import user_data_path
 from pydantic import Field
 
 from hotlap.errors import InputError
+from hotlap.storage import user_path
 from hotlap.validation import Model
 
 
@@ -19,7 +20,7 @@ class StudioSettings(Model):
 
     def file(self, name: str) -> Path:
         """In the data folder, which is made for its owner alone."""
-        folder = Path(self.data).expanduser() if self.data else user_data_path("hotlap", False)
+        folder = user_path(self.data) if self.data else user_data_path("hotlap", False)
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hotlap.errors import InputError, did_you_mean
-from hotlap.storage import StrPath, is_bare_name
+from hotlap.storage import StrPath, is_bare_name, user_path
 from hotlap.torcs_files.install import INSTALL_HINT
 
 
@@ -20,7 +20,7 @@ def find_file(
     text = os.fspath(reference)
     if isinstance(reference, str) and text.strip().lower() in known:
         return known[text.strip().lower()]
-    path = Path(text).expanduser()
+    path = user_path(text)
     if text and os.path.isdir(path):  # noqa: PTH112 - this form accepts over-long names
         files = [path / f"{path.resolve().name}.xml", path / other]
         if found := next(filter(os.path.exists, files), None):

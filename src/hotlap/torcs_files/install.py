@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hotlap.errors import InputError
-from hotlap.storage import StrPath
+from hotlap.storage import StrPath, user_path
 
 VARIABLE = "HOTLAP_TORCS_DIR"
 INSTALL_HINT = f"run `apt-get install torcs`, or set {VARIABLE} to its folder"
@@ -67,7 +67,7 @@ def find_torcs(torcs_dir: StrPath | None = None) -> Installation | None:
         return next(filter(None, found), None)
     if str(chosen).lower() == "none":
         return None
-    installation = _installation_in(Path(chosen).expanduser())
+    installation = _installation_in(user_path(chosen))
     if installation is None:
         origin = "" if torcs_dir else f" (from {VARIABLE})"
         raise InputError(f"{chosen}{origin}: no TORCS here: it has no tracks and cars folders")

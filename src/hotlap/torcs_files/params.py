@@ -1,11 +1,13 @@
 """A TORCS parameter file in memory: nested sections of numbers and texts, and overlays of them."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
+from itertools import accumulate
 from typing import TypeVar
 
-from hotlap.errors import InputError
+from hotlap.errors import InputError, InputWarning
 
 Default = TypeVar("Default", bound=float | None)
 
@@ -61,6 +63,12 @@ class Section:
         found = self.values.get(key.lower())
         if isinstance(found, Unreadable):
             raise InputError(found.reason)
+        if isinstance(found, Text):
+            message = (
+                f"{self.name:.60}/{key} is the text {found.value!r:.40}, and is ignored as in "
+                "TORCS; a number needs <attnum>"
+            )
+            warnings.warn(message, InputWarning, stacklevel=1)
         return found.value if isinstance(found, Number) else default
 
     def text(self, key: str, default: str = "") -> str:
@@ -78,6 +86,11 @@ class Section:
     def find(self, path: str) -> Value | None:
         *names, key = path.split("/")
         return reduce(Section.__getitem__, names, self).values.get(key.lower())
+
+    def spelling(self, path: str) -> str:
+        """A section's path, in the letter case of its file."""
+        sections = accumulate(path.split("/"), Section.__getitem__, initial=self)
+        return "/".join(section.name for section in list(sections)[1:])
 
     def changed(self, values: Mapping[str, float | str]) -> "Section":
         """A copy with values set by path. It shares the top sections that stay as they are."""

@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 from xml.etree import ElementTree
 
+from hotlap.text import readable
 from hotlap.torcs_files.params import Number, Section, Text
 
 _ENDS, _SIDES = ("Front", "Rear"), ("Left", "Right")
@@ -34,15 +35,26 @@ def _spelt(section: str, key: str, text: str) -> str:
     return text.lower() if key.endswith(_LOWER_CASE_WORDS) else text
 
 
-def _element(tag: str, name: str, section: Section, *, surfaces: bool) -> ElementTree.Element:
+def _limits(value: Number | Text) -> dict[str, str]:
+    if isinstance(value, Text):
+        return {"in": ",".join(value.allowed)} if value.allowed else {}
+    return {"min": repr(value.low), "max": repr(value.high)} if value.low < value.high else {}
+
+
+def _element(
+    tag: str, name: str, section: Section, *, surfaces: bool, exact: bool
+) -> ElementTree.Element:
     element = ElementTree.Element(tag, name=name)
     for key, found in section.values.items():
         spelling = _KEY_SPELLINGS.get(key, key)
         if isinstance(found, Number):
-            ElementTree.SubElement(element, "attnum", name=spelling, val=f"{found.value:.9g}")
+            kind, text = "attnum", repr(found.value) if exact else f"{found.value:.9g}"
         elif isinstance(found, Text):
-            text = _spelt(section.name, key, found.value)
-            ElementTree.SubElement(element, "attstr", name=spelling, val=text)
+            kind, text = "attstr", found.value if exact else _spelt(section.name, key, found.value)
+        else:
+            continue
+        limits = _limits(found) if exact else {}
+        ElementTree.SubElement(element, kind, {"name": spelling, "val": text} | limits)
     used = set()
     for number, child in enumerate(section.children):
         lower = child.name.lower()
@@ -50,14 +62,18 @@ def _element(tag: str, name: str, section: Section, *, surfaces: bool) -> Elemen
         # TORCS refuses a file in which two sections share a name.
         spelling = f"{spelling} ({number})" if spelling in used or not spelling else spelling
         used.add(spelling)
-        element.append(
-            _element("section", spelling, child, surfaces=surfaces or lower == "surfaces")
-        )
+        inside = surfaces or lower == "surfaces"
+        element.append(_element("section", spelling, child, surfaces=inside, exact=exact))
     return element
 
 
-def write_params(root: Section, path: Path, name: str | None = None) -> None:
-    tree = ElementTree.ElementTree(_element("params", name or path.stem, root, surfaces=False))
+def write_params(
+    root: Section, path: Path, name: str | None = None, *, exact: bool = False
+) -> None:
+    """Write a file for TORCS or, if `exact`, one that Hotlap reads back to the last digit, with
+    each value's limits."""
+    top = _element("params", readable(name or path.stem), root, surfaces=False, exact=exact)
+    tree = ElementTree.ElementTree(top)
     ElementTree.indent(tree)
     path.parent.mkdir(parents=True, exist_ok=True)
     tree.write(path, encoding="UTF-8", xml_declaration=True)

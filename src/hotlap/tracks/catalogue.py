@@ -2,11 +2,15 @@
 
 import functools
 import os
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
-from hotlap.storage import StrPath
+from hotlap.errors import InputError, InputWarning
+from hotlap.storage import StrPath, user_path
 from hotlap.torcs_files.catalogue import builtin_files, find_file
 from hotlap.torcs_files.install import find_torcs
+from hotlap.tracks import kept
 from hotlap.tracks.centre_line import SUFFIXES, read_centre_line, split_scale
 from hotlap.tracks.torcs_xml import read_track
 from hotlap.tracks.track import Track
@@ -31,9 +35,13 @@ def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> T
     """
     if isinstance(track, Track):
         return track
+    if not isinstance(track, str | os.PathLike):
+        raise InputError(f"track: this takes one name, path or Track, not {track!r:.60}")
+    if os.fspath(track).endswith(kept.SUFFIX):
+        return kept.read_kept_track(user_path(track))
     file, scale_suffix = split_scale(os.fspath(track))
     if file.lower().endswith(SUFFIXES):
-        return read_centre_line(Path(file).expanduser(), scale_suffix)
+        return read_centre_line(user_path(file), scale_suffix)
     torcs, known = find_torcs(torcs_dir), list_tracks(torcs_dir=torcs_dir)
     path = find_file(track, known, "track", has_torcs=torcs is not None, other=ROADS)
     if path.name in FILES:
@@ -41,3 +49,11 @@ def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> T
     reference = path.stem if path in known.values() else str(path.absolute())
     read = _read_builtin if path in BUILTIN_TRACKS.values() else read_track
     return read(path, reference, torcs.data if torcs else None)
+
+
+def reloaded(track: Track, reference: StrPath, torcs_dir: StrPath | None) -> Track | None:
+    """The track that `reference` gives now, if it gives one of this very shape."""
+    with warnings.catch_warnings(action="ignore", category=InputWarning), suppress(InputError):
+        found = load_track(reference, torcs_dir=torcs_dir)
+        return found if found.has_shape_of(track) else None
+    return None

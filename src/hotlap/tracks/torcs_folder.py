@@ -1,11 +1,14 @@
 """Any track's parameters, ready for a folder of TORCS's, and where its scenery is."""
 
+import functools
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
-from hotlap.tracks.catalogue import list_tracks
+from hotlap.tracks import kept
+from hotlap.tracks.catalogue import list_tracks, reloaded
 from hotlap.tracks.torcs_looks import dress
 from hotlap.tracks.torcs_writer import track_params
 from hotlap.tracks.track import Track
@@ -17,16 +20,28 @@ class Contents(NamedTuple):
     lacks_model: bool
 
 
-def source_file(track: Track, data: Path | None) -> Path:
-    return list_tracks(torcs_dir=data or "none").get(track.reference.lower(), Path(track.reference))
+@functools.lru_cache(maxsize=8)  # A run starts many games on one track.
+def _describes(file: Path, _changed_ns: int, track: Track, data: Path | None) -> bool:
+    return reloaded(track, file, data or "none") is not None
+
+
+def source_file(track: Track, data: Path | None) -> Path | None:
+    """The XML file that gives just this track, if there is one. A program may have altered the
+    track since it was read, or its user the file."""
+    known = list_tracks(torcs_dir=data or "none")
+    file = known.get(track.reference.lower(), Path(track.reference))
+    file = file.with_suffix(".xml") if file.name.endswith(kept.SUFFIX) else file
+    if track.is_surveyed or not os.path.isfile(file):  # noqa: PTH113
+        return None
+    return file if _describes(file, file.stat().st_mtime_ns, track, data) else None
 
 
 def folder_contents(track: Track, category: str, name: str, data: Path | None) -> Contents:
     """`data` is TORCS's data folder. A missing model is to be built as NAME.ac."""
     file = source_file(track, data)
-    params = track_params(track) if track.is_surveyed else read_params(file, data)
-    scenery = file.parent if file.stem == file.parent.name and not track.is_surveyed else None
-    model = params["Graphic"].text("3d description", f"{file.stem}.ac")
+    params = read_params(file, data) if file else track_params(track)
+    scenery = file.parent if file and file.stem == file.parent.name else None
+    model = params["Graphic"].text("3d description", f"{file.stem if file else name}.ac")
     lacks_model = scenery is None or not (scenery / model).is_file()
     if lacks_model:
         model = f"{name}.ac"

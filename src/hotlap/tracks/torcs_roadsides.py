@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
-from hotlap.errors import InputError
+from hotlap.errors import InputError, did_you_mean
 from hotlap.torcs_files.params import Section
 from hotlap.tracks.track import BorderStyle, Roadside, Surface
 
@@ -28,11 +28,22 @@ class Surfaces:
         self._undefined = Surface("", 0.8, 0.001, rebound=0.5 if version == 4 else 1.0)
         self._shared_missing = "surfaces.xml" in root.missing_files
         self._known: dict[str, Surface] = {}
+        self.undefined: dict[str, None] = {}  # Names that were used, and are not listed.
 
     def __getitem__(self, name: str) -> Surface:
         if name not in self._known:
             self._known[name] = self._read(name)
         return self._known[name]
+
+    def named_in(self, section: Section, otherwise: Surface) -> Surface:
+        """The surface that a section names, if it names one."""
+        name = section.text("surface")
+        if name and name not in self._listed and not self._shared_missing:
+            self.undefined[name] = None
+        return self[name] if name else otherwise
+
+    def near(self, name: str) -> str:
+        return did_you_mean(name, [section.name.lower() for section in self._listed.children])
 
     def _read(self, name: str) -> Surface:
         section, default = self._listed[name], self._undefined
@@ -92,9 +103,6 @@ class RoadsideReader:
         values = section.values.items()
         return Section(part, {k.removeprefix(prefix): v for k, v in values if k.startswith(prefix)})
 
-    def _surface(self, part: Section, otherwise: Surface) -> Surface:
-        return self._surfaces[part.text("surface", otherwise.name)]
-
     def read(self, segment: Section) -> Roadside:
         last = self._last
         verge, border = self._part(segment, "Side"), self._part(segment, "Border")
@@ -113,10 +121,10 @@ class RoadsideReader:
             border_style=_border_style(border.text("style"), last.border_style),
             border_width_m=max(border_m, 0.0),
             border_height_m=border.number("height", last.border_height_m if modern else 0.0),
-            border_surface=self._surface(border, last.border_surface),
+            border_surface=self._surfaces.named_in(border, last.border_surface),
             verge_widths_m=(max(start_m, 0.0), max(end_m, 0.0)),
-            verge_surface=self._surface(verge, last.verge_surface),
-            barrier_surface=self._surface(barrier, last.barrier_surface),
+            verge_surface=self._surfaces.named_in(verge, last.verge_surface),
+            barrier_surface=self._surfaces.named_in(barrier, last.barrier_surface),
             follows_banking=last.follows_banking,
         )
         return self._last

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from hotlap.errors import InputError, InputWarning, naming
+from hotlap.text import readable
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.reader import read_params
 from hotlap.tracks.torcs_profile import ProfileReader, is_spline
@@ -32,21 +33,31 @@ from hotlap.tracks.track import (
 )
 
 _TURN_SIGNS = {"str": 0, "lft": 1, "rgt": -1}
+_MAX_WARNINGS = 5
+_STOCK_SLIP = "corkscrew", "roadA-b-11"  # TORCS's own, which its users cannot mend.
 
 
 def read_track(path: Path, reference: str, torcs_data: Path | None) -> Track:
-    root = read_params(path, torcs_data)
+    root, name = read_params(path, torcs_data), readable(path.stem)
     with naming(path):
-        segments = tuple(_segments(root))
+        surfaces = Surfaces(root, _version(root))
+        segments = tuple(_segments(root, surfaces))
         if not segments:
             raise InputError("not a circuit: its Main Track has no segments")
         length_m = float(np.float32(segments[-1].station_m) + np.float32(segments[-1].length_m))
-        title = root["Header"].text("name", path.stem)
-        track = Track(path.stem, title, reference, length_m, segments, _grid(root, segments))
+        title = root["Header"].text("name", name)
+        track = Track(name, title, reference, length_m, segments, _grid(root, segments))
         track.check()
     if "surfaces.xml" in root.missing_files:
         message = f"{path}: TORCS's surfaces.xml was not found, so some surfaces are guessed"
         warnings.warn(message, InputWarning, stacklevel=1)
+    for surface in list(surfaces.undefined)[:_MAX_WARNINGS]:
+        if (path.stem, surface) != _STOCK_SLIP:
+            message = (
+                f"{path}: the surface {surface!r:.60} is not defined{surfaces.near(surface)}, so "
+                f"as in TORCS it has a friction of {surfaces[surface].friction:g}"
+            )
+            warnings.warn(message, InputWarning, stacklevel=1)
     return _moved_to_origin(track)
 
 
@@ -104,15 +115,14 @@ def _part_of(roadside: Roadside, step: int, count: int) -> Roadside:
     )
 
 
-def _segments(root: Section) -> Iterator[Segment]:
+def _segments(root: Section, surfaces: Surfaces) -> Iterator[Segment]:
     version, main = _version(root), root["Main Track"]
     width_m = main.number("width", 15.0)
     if not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:
         raise InputError(
             f"it is {width_m:g} m wide; a road may be {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m"
         )
-    surfaces = Surfaces(root, version)
-    surface = surfaces[main.text("surface", "asphalt")]
+    surface = surfaces.named_in(main, surfaces["asphalt"])
     left_side = RoadsideReader(main, "Left", version, surfaces)
     right_side = RoadsideReader(main, "Right", version, surfaces)
     profile = ProfileReader(width_m)
@@ -128,7 +138,7 @@ def _segments(root: Section) -> Iterator[Segment]:
                 f"segment {section.name!r:.60} has type {kind!r:.20}, not str, lft or rgt"
             )
         length_m, each_m, curvatures = _steps(section, _TURN_SIGNS[kind], step_m, width_m)
-        surface = surfaces[section.text("surface", surface.name)]
+        surface = surfaces.named_in(section, surface)
         left, right = left_side.read(section), right_side.read(section)
         count = len(curvatures)
         heights_m = profile.read(section, max(length_m, 1e-6), count).tolist()

@@ -143,10 +143,16 @@ class Track:
         return {}
 
     def column(self, name: str) -> Floats:
-        """One numeric field of every segment."""
+        """One numeric field of every segment. It is read-only, as all who load a track share it."""
         if name not in self._columns:
-            self._columns[name] = np.array([getattr(segment, name) for segment in self.segments])
-        return self._columns[name]
+            values = np.array([getattr(segment, name) for segment in self.segments])
+            values.flags.writeable = False
+            self._columns[name] = values
+        return self._columns[name].view()
+
+    def has_shape_of(self, other: "Track") -> bool:
+        """Whether a car would find the two the same, whatever they are called."""
+        return all(getattr(self, x) == getattr(other, x) for x in ("length_m", "grid", "segments"))
 
     def segment_at(self, station_m: ArrayLike) -> NDArray[np.intp]:
         wrapped_m = np.mod(station_m, self.length_m)

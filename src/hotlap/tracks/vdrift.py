@@ -9,6 +9,7 @@ import numpy as np
 
 from hotlap.errors import InputError, InputWarning, naming
 from hotlap.storage import MB, read_text
+from hotlap.text import readable
 from hotlap.tracks.survey import ASPHALT, GRASS, TYRE_ROLLING_RESISTANCE, Survey, surveyed_track
 from hotlap.tracks.track import Floats, Surface, Track
 from hotlap.vdrift_files import Config, read_config
@@ -21,6 +22,7 @@ _CLOSED_M = 0.1
 _STRAY_M = 0.02  # Of a sampled patch from its curve.
 _MAX_SAMPLES = 16
 _MAX_JUMP_M = 5.0
+_NO_GRIP, _ROAD_SHARE = 0.1 * ASPHALT.friction, 0.85
 
 
 def _read_roads(path: Path) -> list[Floats]:
@@ -107,12 +109,19 @@ def _surface(section: Config) -> Surface:
 
 
 def _road_and_verge(path: Path) -> tuple[Surface, Surface]:
-    """Only the scenery says where each surface lies, and `Type` is unreliable. So the first is the
-    road's, and the most slippery is the verge's."""
+    """Only the scenery says where each surface lies, and `Type` is unreliable. So the road's is
+    the first that grips about as well as any, and the verge's is the most slippery."""
     sections = [s for s in read_config(path).all_sections() if s.name.startswith("surface")]
     if not sections:
         raise InputError(f"{path}: it has no section such as [surface-00]")
-    road, *others = map(_surface, sorted(sections, key=lambda section: section.name))
+    surfaces = map(_surface, sorted(sections, key=lambda section: section.name))
+    # The others are for walls, and for scenery that no wheel touches.
+    ground = [s for s in surfaces if min(s.friction, s.treaded_friction or 0) > _NO_GRIP]
+    if not ground:
+        raise InputError(f"{path}: none of its surfaces has the friction to be a road")
+    best = min(max(each.friction for each in ground), ASPHALT.friction)
+    road = next(each for each in ground if each.friction >= _ROAD_SHARE * best)
+    others = (each for each in ground if each is not road)
     verge = min(others, key=lambda surface: surface.friction, default=GRASS)
     return replace(road, name=ASPHALT.name), replace(verge, name=GRASS.name)
 
@@ -126,7 +135,7 @@ def read_vdrift_track(folder: Path) -> Track:
     road, verge = _road_and_verge(surfaces_file) if surfaces_file.exists() else (ASPHALT, GRASS)
     with naming(folder):
         survey, place = _survey(_lap(roads, settings)), folder.resolve()
-        track = surveyed_track(survey, place.name, str(place), road=road, verge=verge)
+        track = surveyed_track(survey, readable(place.name), str(place), road=road, verge=verge)
     if not has_settings:
         message = f"{folder}: it has no {SETTINGS}, so the lap starts at the road's first patch"
         warnings.warn(message, InputWarning, stacklevel=1)

@@ -1,132 +1,182 @@
-"""Choosing a champion on whole laps. The best score in a population may rest on one lucky slot."""
+"""Choosing a champion: the best of the networks that stay clean, over enough laps to know."""
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
 from hotlap.driving.driver import Driver
-from hotlap.driving.line_driver import LineDriver
-from hotlap.driving.stints import record_stint, run_stints
-from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
-from hotlap.engines.engine import FULL_WEAR, NO_WEAR, Wear
 from hotlap.engines.seating import BATCH_LANES
-from hotlap.engines.sim.simulator import Simulator
-from hotlap.neat.network import wire_genome
-from hotlap.tracks.track import Track
-from hotlap.training.fitness import Fitness, paper_fitness, transfer_fitness
-from hotlap.training.variation import Variation
+from hotlap.neat.genome import Genome
+from hotlap.neat.network import Wiring, wire_genome
+from hotlap.sensors.state import RACE_OVER, RETIREMENTS
+from hotlap.training.comparing import Comparison, Laps, cost_s
+from hotlap.training.fitness import Fitness, asks_for_speed
+from hotlap.training.plan import Plan
+from hotlap.training.tasks import open_task
+from hotlap.training.trial import (
+    TIMED_LAPS,
+    Trial,
+    holds_target,
+    long_test_laps,
+    try_from_grid,
+    try_in_flight,
+)
+from hotlap.training.variation import variation_of
 
-TEST_LAPS = 2
-MAX_CANDIDATES, USUAL_CANDIDATES = {"sim": 256, "scr": 3}, 16
-_FINALISTS, _CONDITIONS = 16, 8
-_PATIENCE = 1.25
-
-
-class Trial(NamedTuple):
-    driver: Driver | LineDriver
-    stint: Stint
-    readings: Array
-    lap_time_s: float | None
-
-
-def timed_lap_s(stint: Stint) -> float | None:
-    """The paper's measure of a champion: its second lap."""
-    return round(stint.lap_times_s[-1], 3) if len(stint.lap_times_s) == TEST_LAPS else None
-
-
-def _standing(stint: Stint) -> tuple[float, float]:
-    """Lower is better: the fastest finisher, or else the one that got furthest."""
-    return timed_lap_s(stint) or math.inf, -stint.distance_m
+_MOST_CANDIDATES, _USUAL_CANDIDATES = {"sim": 256, "scr": 3}, 16
+_FINALISTS, _CONDITIONS, _VARIED_LAPS = 16, 8, 3
+_PER_UNCLEAN_CONDITION = 0.05  # Of a lap's time.
+_PATIENCE, _PATIENCE_WITH_FAULTS = 1.3, 2.0
+_LONG_TESTS = 4  # At the most, on an engine that drives one car at a time.
+_FRESH_CONDITIONS = 1_000_000  # The first number of a variation that no generation has met.
 
 
-def _try(driver: Driver, crew: Crew) -> Trial:
-    stint, readings = record_stint(crew, TEST_LAPS)
-    return Trial(driver, stint, readings, timed_lap_s(stint))
+def candidates_of(
+    plan: Plan, engine: str, leaders: Sequence[Genome], polished: Sequence[Genome] = ()
+) -> list[Genome]:
+    """As many as the engine has time for, with the run's seed last.
 
-
-def try_from_grid(driver: Driver, venue: Venue) -> Trial:
-    with venue.open() as engine:
-        return _try(driver, Crew(engine, [driver], [venue.car]))
-
-
-def try_in_flight(driver: Driver, crew: Crew) -> Trial:
-    """In the car that learnt, which first ends the lap that it is on."""
-    crew.set_network(0, wire_genome(driver.network))
-    return _try(driver, crew)
-
-
-def best_trial(trials: Sequence[Trial], fitness: Fitness) -> Trial:
-    finishers = [trial for trial in trials if trial.lap_time_s]
-    if finishers and fitness not in (paper_fitness, transfer_fitness):
-        return max(finishers, key=lambda trial: fitness(trial.stint))
-    return min(trials, key=lambda trial: _standing(trial.stint))
-
-
-def nearest_trial(trials: Sequence[Trial], target_s: float) -> Trial:
-    """The finisher that is nearest to a lap time, with its time off the road counted against it."""
-
-    def error_s(trial: Trial) -> tuple[float, float]:
-        stint = trial.stint
-        off_road_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
-        return abs((trial.lap_time_s or math.inf) - target_s) + off_road_s, -stint.distance_m
-
-    return min(trials, key=error_s)
-
-
-def _batch(drivers: Sequence[Driver], track: Track, car: Car, *, wear: Wear = FULL_WEAR) -> Crew:
-    cars = [car] * len(drivers)
-    return Crew(Simulator(track, cars, wear=wear), drivers, cars)
-
-
-def _two_laps(drivers: Sequence[Driver], track: Track, car: Car, *, hurry: bool) -> list[Stint]:
-    """In a `hurry`, the rest are stopped once they are far slower than the best of the first."""
-    first = run_stints(_batch(drivers[:BATCH_LANES], track, car), laps=TEST_LAPS)
-    ticks = [int(_PATIENCE * stint.ticks) for stint in first if hurry and timed_lap_s(stint)]
-    if rest := drivers[BATCH_LANES:]:
-        first += run_stints(_batch(rest, track, car), min(ticks, default=None), laps=TEST_LAPS)
-    return first
-
-
-def _steadiest(finalists: Sequence[Driver], track: Track, car: Car, variation: Variation) -> Driver:
-    """The one that finishes under the most conditions, and then takes least time over them."""
-    crew = _batch([driver for driver in finalists for _ in range(_CONDITIONS)], track, car)
-    numbers = np.tile(np.arange(_CONDITIONS), len(finalists))
-    crew.engine["grip"], crew.seats["delay"] = variation.conditions(numbers)
-    stints = run_stints(crew, laps=TEST_LAPS)
-    laps_s = np.array([timed_lap_s(stint) for stint in stints], float).reshape(-1, _CONDITIONS)
-    return finalists[np.lexsort((np.nansum(laps_s, axis=1), np.isnan(laps_s).sum(axis=1)))[0]]
-
-
-def pick_on_simulator(
-    candidates: Sequence[Driver],
-    track: Track,
-    car: Car,
-    fitness: Fitness,
-    slot_ticks: int,
-    variation: Variation,
-    seed: Driver | None,
-) -> Driver:
-    """The best candidate that finishes two laps, or the one that gets furthest.
-
-    Best means fast under varied conditions, and no slower than the run's `seed`. A user's own
-    fitness may ask for something else, so then it decides.
+    Some leaders are always among them, since the polish may have run on another engine.
     """
-    stints = _two_laps(candidates, track, car, hurry=fitness is paper_fitness)
-    order = sorted(range(len(stints)), key=lambda index: _standing(stints[index]))
-    finishers = [candidates[index] for index in order if timed_lap_s(stints[index])]
-    if finishers and fitness is not paper_fitness:
-        ticks = max(stint.ticks for stint in stints if timed_lap_s(stint))
-        crew, slots = _batch(finishers, track, car, wear=NO_WEAR), range(-(-ticks // slot_ticks))
-        scores = [[fitness(stint) for stint in run_stints(crew, slot_ticks)] for _ in slots]
-        return finishers[int(np.mean(scores, axis=0).argmax())]
-    if seed in finishers:
-        finishers = finishers[: finishers.index(seed) + 1]
-    if finishers and variation:
-        return _steadiest(finishers[:_FINALISTS], track, car, variation)
-    return candidates[order[0]]
+    seeds = [each.network for each in plan.seeds]
+    most = _MOST_CANDIDATES.get(engine, _USUAL_CANDIDATES) - len(seeds)
+    most = min(most, 2 * _FINALISTS) if polished else most
+    found = dict.fromkeys([*polished[: most * 3 // 4], *leaders])
+    return [*[each for each in found if each not in seeds][:most], *seeds]
+
+
+def _own_costs(
+    plan: Plan, venues: Sequence[Venue], fitness: Fitness, wirings: Sequence[Wiring]
+) -> Array | None:
+    """Minus each network's fitness, unless lap times say all that matters."""
+    if asks_for_speed(fitness):
+        return None
+    with open_task(plan, venues, fitness, len(wirings)) as task:
+        rounds = range(_FRESH_CONDITIONS, _FRESH_CONDITIONS + task.final_rounds)
+        return -np.mean([task.mark(wirings, number).scores for number in rounds], axis=0)
+
+
+def _first_laps(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring], *, hurry: bool) -> Laps:
+    """In a `hurry`, a batch stops once it is far slower than the best of its first block."""
+    ticks: list[int] = []
+    if hurry and len(wirings) > 4 * BATCH_LANES:
+        with Comparison(plan, venues, BATCH_LANES) as comparison:
+            first = comparison.drive(wirings[:BATCH_LANES])
+        if first.finished[best := first.best_first()[0]]:
+            patience = _PATIENCE if first.clean[best] else _PATIENCE_WITH_FAULTS
+            ticks = (patience * first.ticks[best]).astype(int).tolist()
+    with Comparison(plan, venues, len(wirings)) as comparison:
+        return comparison.drive(wirings, ticks=ticks)
+
+
+def _doubts_s(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring]) -> Array:
+    """Each network's mean cost under varied conditions, with more for each that it fails in."""
+    numbers = _FRESH_CONDITIONS + np.tile(np.arange(_CONDITIONS), len(wirings))
+    with Comparison(plan, venues, len(numbers)) as comparison:
+        each = [wiring for wiring in wirings for _ in range(_CONDITIONS)]
+        varied = comparison.drive(each, numbers, _VARIED_LAPS)
+    failures = (~varied.clean).reshape(-1, _CONDITIONS).sum(axis=1)
+    usual_s = np.nanmin(varied.lap_s, initial=1000.0)
+    means_s = varied.cost_s.reshape(-1, _CONDITIONS).mean(axis=1)
+    return means_s + _PER_UNCLEAN_CONDITION * usual_s * failures
+
+
+def ranked(
+    plan: Plan,
+    venues: Sequence[Venue],
+    fitness: Fitness,
+    candidates: Sequence[Genome],
+    *,
+    quick: bool = False,
+) -> list[Genome]:
+    """The best candidates in order, the clean ones first.
+
+    On the simulator, unless `quick`, the finalists also drive the long test, and under varied
+    conditions. None then goes before a clean seed that is faster.
+    """
+    wirings, settings = list(map(wire_genome, candidates)), plan.settings
+    own = _own_costs(plan, venues, fitness, wirings)
+    wants_speed = own is None and not settings.target_lap
+    order = _first_laps(plan, venues, wirings, hurry=wants_speed).best_first(own)
+    if quick or venues[0].engine != "sim":
+        return [candidates[index] for index in order]
+    finalists = order[:_FINALISTS].tolist()
+    seed = len(candidates) - 1 if plan.seeds and wants_speed else None
+    finalists += [] if seed is None or seed in finalists else [seed]
+    wirings = [wirings[index] for index in finalists]
+    laps = long_test_laps(min(venue.track.length_m for venue in venues if venue.track))
+    with Comparison(plan, venues, len(wirings)) as comparison:
+        long = comparison.drive(wirings, laps=laps)
+    costs = long.cost_s if own is None else own[finalists]
+    if own is None and variation_of(settings, "sim") and long.clean.any():
+        costs = np.where(long.clean, costs + _doubts_s(plan, venues, wirings), costs)
+    if seed is not None and long.clean[place := finalists.index(seed)]:
+        costs = np.where(long.lap_s > long.lap_s[place], np.inf, costs)
+    return [candidates[finalists[index]] for index in long.best_first(costs)]
+
+
+def _standing(trials: Sequence[Trial], plan: Plan, length_m: float) -> tuple[bool, bool, float]:
+    """Lower is better."""
+    laps, target_s = long_test_laps(length_m), plan.settings.target_lap
+    return (
+        not all(trial.clean for trial in trials),
+        not all(trial.finished for trial in trials),
+        sum(cost_s(trial.stint, laps, length_m, target_s) for trial in trials),
+    )
+
+
+def _first_to_last(
+    plan: Plan, networks: Sequence[Genome], test: Callable[[Driver], list[Trial]], length_m: float
+) -> list[Trial]:
+    """The long test of the first network that passes it, or else of the one that does best."""
+    target_s, tests = plan.settings.target_lap, []
+    for network in networks:
+        tests.append(trials := test(plan.driver_with(network)))
+        if all(each.clean and (not target_s or holds_target(each, target_s)) for each in trials):
+            return trials
+    return min(tests, key=lambda trials: _standing(trials, plan, length_m))
+
+
+def champion_from_grid(
+    plan: Plan, venues: Sequence[Venue], fitness: Fitness, candidates: Sequence[Genome]
+) -> list[Trial]:
+    """The champion's long test on each track."""
+    assert venues[0].track
+    best = ranked(plan, venues, fitness, candidates)[
+        : 1 if venues[0].engine == "sim" else _LONG_TESTS
+    ]
+    return _first_to_last(
+        plan,
+        best,
+        lambda driver: [try_from_grid(driver, venue) for venue in venues],
+        venues[0].track.length_m,
+    )
+
+
+def champion_in_flight(
+    plan: Plan, crew: Crew, fitness: Fitness, candidates: Sequence[Genome]
+) -> list[Trial]:
+    """The same on an SCR server, in the race that is running, since a restart crashes some."""
+    length_m, target_s = crew.engine.length_m, plan.settings.target_lap
+    short = [try_in_flight(plan.driver_with(each), crew, TIMED_LAPS) for each in candidates]
+
+    def standing(index: int) -> tuple[bool, bool, float]:
+        trial = short[index]
+        if trial.finished and not asks_for_speed(fitness):
+            return not trial.clean, False, -fitness(trial.stint)
+        # Its first lap began under another driver.
+        if trial.lap_time_s:
+            return not trial.clean, False, abs(trial.lap_time_s - (target_s or 0))
+        return True, True, -trial.stint.distance_m
+
+    def test(driver: Driver) -> list[Trial]:
+        trial = try_in_flight(driver, crew, long_test_laps(length_m))
+        has_ended = trial.stint.retired == RETIREMENTS[RACE_OVER] and not trial.finished
+        return [short[candidates.index(driver.network)] if has_ended else trial]
+
+    order = sorted(range(len(short)), key=standing)
+    worthy = [index for index in order if short[index].clean] or order[:1]
+    return _first_to_last(plan, [candidates[index] for index in worthy], test, length_m)

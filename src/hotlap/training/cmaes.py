@@ -1,4 +1,4 @@
-"""CMA-ES on some of the genes, with a state that JSON can hold."""
+"""CMA-ES on a vector of numbers, with a state that JSON can hold."""
 
 import math
 from typing import Any
@@ -17,7 +17,7 @@ class Strategy:
     def __init__(
         self, mean: Array, spread: Array, steps: Array, size: int, random: np.random.Generator
     ) -> None:
-        # It takes over a second to import, which no other method should wait for.
+        # It can take a second to import, which other commands should not wait for.
         import cma
 
         if spread.shape != (len(mean), len(mean)):

@@ -20,6 +20,8 @@ def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
 def _beside(file: Path, value: Any) -> Any:
     if isinstance(value, list):
         return [_beside(file, each) for each in value]
+    if isinstance(value, str) and value.startswith("~"):
+        value = os.path.expanduser(value)  # noqa: PTH111
     found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 

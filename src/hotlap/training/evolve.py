@@ -1,7 +1,6 @@
 """Starting a run, and resuming one."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from hotlap.cars.car import Car
@@ -12,14 +11,17 @@ from hotlap.driving.line_driver import LineDriver
 from hotlap.errors import InputError
 from hotlap.online.plugins import UNNAMED
 from hotlap.online.strategies import Strategy
-from hotlap.storage import StrPath
+from hotlap.storage import StrPath, user_path
+from hotlap.tracks.kept import kept_track
 from hotlap.tracks.track import Track
 from hotlap.training.config import read_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
-from hotlap.training.job import EvolveResult, Job, OnProgress, cpu_clock_s, start_run
-from hotlap.training.plan import load_plan, make_line_plan, make_plan, venues_of
-from hotlap.training.settings import MAX_MINUTES, EvolveSettings, refuse_unused
+from hotlap.training.job import Job, OnProgress, cpu_clock_s, start_run
+from hotlap.training.keeping import keep_copies, venues_as_they_were
+from hotlap.training.plan import load_plan, make_line_plan, make_plan
+from hotlap.training.result import EvolveResult
+from hotlap.training.settings import MAX_MINUTES, EvolveSettings, choose_settings, refuse_unused
 from hotlap.training.variation import warn_unless_varied
 from hotlap.validation import listed, validated
 
@@ -46,32 +48,36 @@ def evolve(
         settings = _car_settings(car, settings.get("torcs_dir")) | settings
     if isinstance(car, VDriftCar) and load_car(car.reference) != car:
         raise InputError("car: it is kept as its path, so change it only in its .car file")
+    tracks = listed(track)
     named = {
-        "track": _references(track),
+        "track": [each.name if isinstance(each, Track) else each for each in tracks] or None,
         "car": car.reference if isinstance(car, AnyCar) else car,
         "from_driver": UNNAMED if isinstance(from_driver, Driver | LineDriver) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
-        "fitness": fitness if isinstance(fitness, str | None) else UNNAMED,
+        "fitness": fitness,
     }
     given = {name: value for name, value in (settings | named).items() if value is not None}
-    values = (read_config(Path(config)) if config is not None else {}) | given
-    chosen = validated(EvolveSettings, values)
-    refuse_unused(chosen, values)
+    values = (read_config(user_path(config)) if config is not None else {}) | given
+    chosen = choose_settings(values)
     warn_unless_varied(chosen, values)
-    folder = None if out is None else RunFolder(Path(out).expanduser())
+    folder = None if out is None else RunFolder(user_path(out))
     if folder:
         folder.check_unused()
 
     # Everything that can be refused is refused before the folder is made.
+    objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
+    for each in objects.values():
+        kept_track(each)
+    loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
     plan, venues = (make_line_plan if chosen.method == "fastest" else make_plan)(
-        chosen, from_driver
+        chosen, from_driver, loaded
     )
     with start_run(plan, venues, strategy, fitness, None) as run:
         folder = folder or RunFolder.numbered(venues[0].track_name)
         with folder.held():
             folder.check_unused()
-            plan.save(folder.settings)
-            return Job(plan, venues[0], run, folder, started_cpu_s).finish(progress)
+            folder.begin(plan, venues)
+            return Job(plan, venues, run, folder, started_cpu_s).finish(progress)
 
 
 def resume(
@@ -85,10 +91,11 @@ def resume(
     """Carry a run on from its checkpoint, on `sim` to the same end as if it had never stopped.
 
     A run that was given a strategy or fitness as a Python object needs it again. A run of the
-    method `fastest`, finished or not, can be given `minutes` to search for from now.
+    method `fastest`, finished or not, can be given `minutes` to search for from now. Any other
+    finished run keeps its champion, which is tested again.
     """
     started_cpu_s = cpu_clock_s()
-    kept = RunFolder(Path(folder).expanduser())
+    kept = RunFolder(user_path(folder))
     if not kept.settings.is_file():
         raise InputError(f"{kept.path} holds no run: it has no {kept.settings.name}")
     with kept.held():
@@ -98,18 +105,13 @@ def resume(
             plan = plan.model_copy(
                 update={"settings": _extended(plan.settings, minutes, checkpoint)}
             )
-        venues = venues_of(plan.settings)
-        for venue, length_m in zip(venues, plan.track_lengths_m, strict=False):
-            if venue.track and abs(venue.track.length_m - length_m) > 0.01:
-                raise InputError(
-                    f"{venue.track.reference}: the track has changed since this run began"
-                )
-        csv_rows, spent_s = (checkpoint.csv_rows, checkpoint.cpu_s) if checkpoint else (0, 0.0)
+        venues = venues_as_they_were(kept.path, plan)
         with start_run(plan, venues, strategy, fitness, checkpoint) as run:
             if minutes is not None:
                 plan.save(kept.settings)
-            job = Job(plan, venues[0], run, kept, started_cpu_s - spent_s, csv_rows)
-            return job.finish(progress)
+            if not run.finished:
+                keep_copies(kept.path, venues)
+            return Job(plan, venues, run, kept, started_cpu_s, checkpoint).finish(progress)
 
 
 def _extended(
@@ -119,10 +121,6 @@ def _extended(
     validated(EvolveSettings, {"minutes": minutes})
     spent_s = checkpoint.fastest.counters.searched_s if checkpoint and checkpoint.fastest else 0
     return settings.model_copy(update={"minutes": min(spent_s / 60 + minutes, MAX_MINUTES)})
-
-
-def _references(track: StrPath | Track | Sequence[StrPath | Track] | None) -> list[StrPath] | None:
-    return [each.reference if isinstance(each, Track) else each for each in listed(track)] or None
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:

@@ -35,10 +35,35 @@ def overtaking_fitness(overtake: Overtake) -> float:
     return 8000.0 - 5 * stint.ticks_off_track - 10 * stint.ticks_in_contact + 3 * overtake.lead_m
 
 
+def _papers(method: str, engine: str) -> Fitness:
+    for_laps = transfer_fitness if engine == "bullet" else paper_fitness
+    return overtaking_fitness if method == "overtaking" else for_laps
+
+
+def asks_for_speed(fitness: Fitness) -> bool:
+    """Whether it is one of the papers' two for laps, which the fastest clean lap satisfies best."""
+    return fitness in (paper_fitness, transfer_fitness)
+
+
+def fitness_name(fitness: Any, method: str, engine: str) -> Any:
+    """How a run's settings name a fitness. The paper's is `paper`, however it was given."""
+    if isinstance(fitness, str) and ":" not in fitness:
+        return fitness
+    found = find_fitness(fitness, method, engine)
+    if found is _papers(method, engine):
+        return "paper"
+    if (found is overtaking_fitness) != (method == "overtaking") and (
+        asks_for_speed(found) or found is overtaking_fitness
+    ):
+        raise InputError(f"fitness: {found.__name__} is not for method {method}")
+    if asks_for_speed(found):
+        return f"hotlap:{found.__name__}"
+    return fitness if isinstance(fitness, str) else UNNAMED
+
+
 def find_fitness(fitness: str | Fitness, method: str, engine: str) -> Fitness:
     if fitness == "paper":
-        for_laps = transfer_fitness if engine == "bullet" else paper_fitness
-        return overtaking_fitness if method == "overtaking" else for_laps
+        return _papers(method, engine)
     if isinstance(fitness, str) and ":" not in fitness and fitness != UNNAMED:
         raise InputError(f"unknown fitness {fitness!r:.80}; use paper or module:object")
     found = import_object(fitness, "fitness") if isinstance(fitness, str) else fitness

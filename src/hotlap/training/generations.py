@@ -7,18 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlap.driving.crew import Crew
 from hotlap.driving.venue import Venue
 from hotlap.neat.genome import Genome
-from hotlap.neat.network import wire_genome
 from hotlap.online.learner import LearnerState, Ticket, learner_state, wiring_of
-from hotlap.training.champion import Trial
 from hotlap.training.fitness import Fitness
 from hotlap.training.plan import Plan
-from hotlap.training.run import Progress, Run, Totals
-from hotlap.training.tasks import TASKS
+from hotlap.training.run import NetworkRun, Progress, Totals
+from hotlap.training.tasks import open_task
 from hotlap.validation import Count, Model
 
-# The champion is chosen among the leaders of this many last generations, over fresh rounds.
+# The champion is chosen among the leaders of this many last generations.
 _FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8
 # rtNEAT breeds from scored parents, so it can have only a share of its population out at once.
 _REAL_TIME_BATCHES = 4
@@ -51,20 +50,20 @@ class GenerationsState(Model):
     learner: LearnerState
 
 
-class GenerationalRun(Run):
+class GenerationalRun(NetworkRun):
     TABLE, COLUMNS, STATE = "generations.csv", Generation._fields, "generations"
 
     def __init__(
         self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, saved: GenerationsState | None
     ) -> None:
-        super().__init__()
-        self.plan, self.venue, settings = plan, venues[0], plan.settings
+        super().__init__(plan, venues, fitness)
+        settings = plan.settings
         self.learner = plan.learner(saved.learner if saved else None)
         self.counters = saved.counters if saved else Counters()
         self.leaders = saved.leaders if saved else []
         batches = _REAL_TIME_BATCHES if settings.algorithm == "rtneat" else 1
         self._batch = -(-settings.population // batches)
-        self.task = self.enter_context(TASKS[settings.method](plan, venues, fitness, self._batch))
+        self.task = self.enter_context(open_task(plan, venues, fitness, self._batch))
 
     @property
     def finished(self) -> bool:
@@ -120,10 +119,10 @@ class GenerationalRun(Run):
             counters=self.counters, leaders=self.leaders, learner=learner_state(self.learner)
         )
 
-    def champion(self) -> Trial:
-        networks = [*self.leaders, self.learner.champion, *(s.network for s in self.plan.seeds)]
-        finalists = list(dict.fromkeys(networks))
-        wirings, first = list(map(wire_genome, finalists)), self.counters.generations
-        scores = [self.task.mark(wirings, first + k).scores for k in range(self.task.final_rounds)]
-        winner = self.plan.driver_with(finalists[int(np.mean(scores, axis=0).argmax())])
-        return self.task.try_alone(winner)
+    def best_networks(self) -> list[Genome]:
+        return list(dict.fromkeys([*reversed(self.leaders), self.learner.champion]))
+
+    def server_crew(self) -> Crew:
+        (crew,) = self.task.grounds[0].crews
+        crew.line_up()
+        return crew

@@ -1,61 +1,42 @@
 """Seeing a run through to its champion, with checkpoints and progress on the way."""
 
 import time
+import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
+from hotlap.driving.catalogue import load_driver, main_driver
 from hotlap.driving.driver import Driver, Origin
 from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.venue import Venue
 from hotlap.engines.torcs.baseline import children_cpu_s
-from hotlap.errors import EngineError, InputError
+from hotlap.errors import EngineError, InputError, InputWarning
 from hotlap.online.strategies import Strategy
 from hotlap.storage import replacing
 from hotlap.torcs_files.params import Section
 from hotlap.torcs_files.writer import write_params
-from hotlap.training.champion import Trial
 from hotlap.training.fastest.run import FastestRun
 from hotlap.training.fitness import Fitness, find_fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.generations import GenerationalRun
 from hotlap.training.online import OnlineRun
 from hotlap.training.plan import LinePlan, Plan
-from hotlap.training.run import Progress, Run
+from hotlap.training.polish import Polish, first_state
+from hotlap.training.result import EvolveResult, next_command, track_result
+from hotlap.training.run import NetworkRun, Progress, Run
 from hotlap.training.settings import EvolveSettings
+from hotlap.training.trial import Trial, holds_target
 
 CHECKPOINT_S = 1.0
 _CHECKPOINT_SHARE = 0.02  # Of the run's time; large populations are saved less often.
+_LOCKED_PAUSE_S = 15.0
 _PROGRESS_S = 0.1
 _ORIGIN_SETTINGS = (
     *("engine", "car", "method", "seed", "algorithm", "strategy"),
-    *("generations", "minutes", "standing_start", "target_lap"),
+    *("generations", "polish", "minutes", "standing_start", "target_lap"),
 )
 _KINDS: dict[str, type[Run]] = {"online": OnlineRun, "fastest": FastestRun}
-
-
-@dataclass(frozen=True)
-class EvolveResult:
-    champion: Path
-    # The champion's second lap from the grid, or a standing start's first, if it got that far.
-    # For the method `fastest` the whole race must also be clean.
-    lap_time_s: float | None
-    simulated_s: float  # Driven while learning; the champion's test is left out.
-    cpu_s: float  # Up to the champion's choice, over every resumption.
-    folder: Path
-    picture: Path
-    setup: Path | None  # TORCS's XML, if the setup was tuned.
-    method: str
-    engine: str
-    track: str
-    car: str
-    seed: int
-    laps: int  # Of an online run.
-    generations: int
-    rescues: int  # Times that a stuck car was lifted back onto the road.
-    missed_ticks: int  # Those for which an SCR server did not wait, since the last resumption.
 
 
 OnProgress = Callable[[Progress], None]
@@ -88,47 +69,85 @@ def start_run(
     return GenerationalRun(plan, venues, score, saved)
 
 
-def with_origin(trial: Trial, settings: EvolveSettings, laps: int) -> Driver | LineDriver:
-    """`laps` are those that an online run drove."""
+def with_origin(
+    trials: Sequence[Trial], settings: EvolveSettings, laps: int
+) -> Driver | LineDriver:
+    """The driver of a champion's tests, with its origin. `laps` are those of an online run."""
     origin = Origin(
         hotlap=version("hotlap"),
         track=next(iter(settings.track), None),
         other_tracks=settings.track[1:],
         laps=laps if settings.uses("laps") else None,
-        lap_time_s=trial.lap_time_s,
+        lap_time_s=trials[0].lap_time_s,
+        clean=all(trial.clean for trial in trials),
         **settings.model_dump(include=set(filter(settings.uses, _ORIGIN_SETTINGS))),
     )
-    return trial.driver.model_copy(update={"origin": origin})
+    return trials[0].driver.model_copy(update={"origin": origin})
 
 
-@dataclass
 class Job:
-    plan: Plan | LinePlan
-    venue: Venue
-    run: Run
-    folder: RunFolder
-    started_cpu_s: float
-    csv_rows: int = 0
+    """A run in its folder. `checkpoint` is the one that it was resumed from, if it was."""
+
+    def __init__(
+        self,
+        plan: Plan | LinePlan,
+        venues: Sequence[Venue],
+        run: Run,
+        folder: RunFolder,
+        started_cpu_s: float,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        self._settings, self._venues, self._run, self._folder = plan.settings, venues, run, folder
+        self._table = folder.table(run.TABLE, run.COLUMNS)
+        saved = checkpoint or Checkpoint(csv_rows=0, cpu_s=0.0, is_ahead=True)
+        self._started_cpu_s, self._is_ahead = started_cpu_s - saved.cpu_s, saved.is_ahead
+        self._csv_rows, self._polish = saved.csv_rows, saved.polish
+        self._unsaved: list[Sequence[Any]] = []
 
     def finish(self, progress: OnProgress | None) -> EvolveResult:
-        self.folder.table(self.run.TABLE, self.run.COLUMNS).rewind(self.csv_rows)
-        self._learn(progress)
+        """Learn, polish and choose the champion. A run that has done so is only tested again."""
+        run, champion = self._run, self._folder.champion
+        if run.finished and champion.exists() and not self._is_ahead:
+            driver = main_driver(load_driver(champion))
+            assert driver
+            self._table.check(self._csv_rows)
+            return self._report(run.test(driver), draw=not self._folder.picture.exists())
+        self._table.rewind(self._csv_rows)
+        self._work(run, progress)
+        if self._settings.polish and isinstance(run, NetworkRun):
+            place = run.plan, run.venues, run.fitness
+            self._polish = self._polish or first_state(*place, run.best_networks())
+            with Polish(*place, self._polish) as polish:
+                self._work(polish, progress)
         return self.conclude()
 
-    def conclude(self) -> EvolveResult:
-        """Choose the champion of the run as it stands."""
-        run, folder, settings = self.run, self.folder, self.plan.settings
-        table, trial = folder.table(run.TABLE, run.COLUMNS), run.champion()
-        with_origin(trial, settings, run.totals().laps).save(folder.champion)
-        if settings.tune_setup:
+    def conclude(self, rows: Sequence[Sequence[Any]] = ()) -> EvolveResult:
+        """Choose and write the champion of the run as it stands, after more `rows` of its table."""
+        run, folder, polish = self._run, self._folder, self._polish
+        self._unsaved += rows
+        trials = run.champion([*polish.finalists, *polish.leaders] if polish else [])
+        if self._settings.tune_setup:
             with replacing(folder.setup) as draft:
-                write_params(Section.from_flat(trial.driver.setup), draft, self.venue.car.name)
+                setup = Section.from_flat(trials[0].driver.setup)
+                write_params(setup, draft, self._venues[0].car.name)
+        with_origin(trials, self._settings, run.totals().laps).save(folder.champion)
+        self._is_ahead = False
+        self._save()
+        return self._report(trials, draw=True)
+
+    def _report(self, trials: Sequence[Trial], *, draw: bool) -> EvolveResult:
+        run, folder, settings = self._run, self._folder, self._settings
         run.close()
-        cpu_s, end = cpu_clock_s() - self.started_cpu_s, run.progress(folder.path)
-        run.draw(folder.picture, table, trial, self.venue)
+        cpu_s, end = cpu_clock_s() - self._started_cpu_s, run.progress(folder.path)
+        polish_s = self._polish.laps_s if self._polish else []
+        if draw and self._table.has_rows:
+            run.draw(folder.picture, self._table, trials, polish_s)
+        tracks = tuple(map(track_result, trials, self._venues))
+        clean, target_s = all(each.clean for each in tracks), settings.target_lap
+        on_target = holds_target(trials[0], target_s) if target_s else None
         return EvolveResult(
             champion=folder.champion,
-            lap_time_s=trial.lap_time_s,
+            lap_time_s=tracks[0].lap_time_s,
             simulated_s=round(end.simulated_s, 3),
             cpu_s=round(cpu_s, 3),
             folder=folder.path,
@@ -136,34 +155,60 @@ class Job:
             setup=folder.setup if settings.tune_setup else None,
             method=settings.method,
             engine=settings.engine,
-            track=self.venue.track_name,
-            car=self.venue.car.name,
+            track=tracks[0].track,
+            car=self._venues[0].car.name,
             seed=settings.seed or 0,
             generations=end.generation,
             **run.totals()._asdict(),
+            clean=clean,
+            ticks_off_track=sum(each.ticks_off_track for each in tracks),
+            damage=sum(each.damage for each in tracks),
+            tracks=tracks,
+            polish=len(polish_s),
+            target_lap=target_s,
+            on_target=on_target,
+            next_command=next_command(
+                settings, folder.path, tracks, good=clean and on_target is not False
+            ),
         )
 
-    def save(self, rows: Sequence[Sequence[Any]]) -> None:
-        run = self.run
-        self.folder.table(run.TABLE, run.COLUMNS).append(rows)
-        self.csv_rows += len(rows)
-        cpu_s, state = cpu_clock_s() - self.started_cpu_s, {run.STATE: run.state()}
-        Checkpoint(csv_rows=self.csv_rows, cpu_s=cpu_s, **state).save(self.folder.checkpoint)
+    def _save(self) -> bool:
+        """Write the new rows and a checkpoint. Returns False if either file is locked.
 
-    def _learn(self, progress: OnProgress | None) -> None:
-        run, path = self.run, self.folder.path
-        unsaved: list[Sequence[Any]] = []
+        On Windows a viewer or a spreadsheet locks a file for as long as it has it open, which is
+        no reason to end a run.
+        """
+        run = self._run
+        try:
+            self._table.append(self._unsaved)
+            self._csv_rows += len(self._unsaved)
+            self._unsaved.clear()
+            Checkpoint(
+                csv_rows=self._csv_rows,
+                cpu_s=cpu_clock_s() - self._started_cpu_s,
+                polish=self._polish,
+                is_ahead=self._is_ahead,
+                **{run.STATE: run.state()},
+            ).save(self._folder.checkpoint)
+        except PermissionError as error:
+            message = f"{error.filename} is locked or read-only; the run goes on without saving it"
+            warnings.warn(message, InputWarning, stacklevel=1)
+            return False
+        return True
+
+    def _work(self, stage: Run | Polish, progress: OnProgress | None) -> None:
+        path = self._folder.path
         save_at_s, report_at_s = time.monotonic() + CHECKPOINT_S, 0.0
-        while not run.finished:
-            unsaved += run.advance()
+        while not stage.finished:
+            self._is_ahead = True
+            self._unsaved += stage.advance()
             now_s = time.monotonic()
-            if now_s >= save_at_s or run.finished or run.interruption:
-                self.save(unsaved)
-                unsaved.clear()
-                saving_s = time.monotonic() - now_s
-                save_at_s = now_s + max(CHECKPOINT_S, saving_s / _CHECKPOINT_SHARE)
-            if run.interruption:
-                raise EngineError(f"{run.interruption}, then run `hotlap resume {path}`")
-            if progress and (now_s >= report_at_s or run.finished):
+            if now_s >= save_at_s or stage.finished or stage.interruption:
+                is_saved, saving_s = self._save(), time.monotonic() - now_s
+                pause_s = saving_s / _CHECKPOINT_SHARE if is_saved else _LOCKED_PAUSE_S
+                save_at_s = now_s + max(CHECKPOINT_S, pause_s)
+            if stage.interruption:
+                raise EngineError(f"{stage.interruption}, then run `hotlap resume {path}`")
+            if progress and (now_s >= report_at_s or stage.finished):
                 report_at_s = now_s + _PROGRESS_S
-                progress(run.progress(path))
+                progress(stage.progress(path))

@@ -60,7 +60,7 @@ class Learning:
     ) -> None:
         self.settings, self.learner, self.fitness = settings, learner, fitness
         self.crew, self.car = crew, car
-        self.variation, self.counters = variation_of(settings), Counters()
+        self.variation, self.counters = variation_of(settings, settings.engine), Counters()
         self._varied_for = -1
         self._ticket: Ticket | None = None
 

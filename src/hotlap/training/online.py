@@ -11,24 +11,15 @@ from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
+from hotlap.neat.genome import Genome
 from hotlap.online.learner import Learner, LearnerState, learner_state
 from hotlap.online.strategies import Strategy
 from hotlap.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.training.adaptive import AdaptiveLearning, AdaptiveState
-from hotlap.training.champion import (
-    MAX_CANDIDATES,
-    USUAL_CANDIDATES,
-    Trial,
-    best_trial,
-    nearest_trial,
-    pick_on_simulator,
-    try_from_grid,
-    try_in_flight,
-)
 from hotlap.training.fitness import Fitness
 from hotlap.training.learning import Counters, Lap, Learning
 from hotlap.training.plan import Plan
-from hotlap.training.run import Progress, Run, Totals
+from hotlap.training.run import NetworkRun, Progress, Totals
 from hotlap.training.settings import EvolveSettings, races_ghosts
 from hotlap.validation import Model
 
@@ -47,7 +38,7 @@ def start_learning(
     return kind(settings, learner, fitness, crew, car)
 
 
-class OnlineRun(Run):
+class OnlineRun(NetworkRun):
     TABLE, COLUMNS, STATE = "laps.csv", Lap._fields, "online"
 
     def __init__(
@@ -58,8 +49,8 @@ class OnlineRun(Run):
         strategy: Strategy | None,
         saved: OnlineState | None,
     ) -> None:
-        super().__init__()
-        self.plan, self.venue, settings = plan, venue, plan.settings
+        super().__init__(plan, [venue], fitness)
+        settings = plan.settings
         learner = plan.learner(saved.learner if saved else None, strategy)
         with ExitStack() as on_failure:
             engine = on_failure.enter_context(venue.open(wear=NO_WEAR))
@@ -131,23 +122,8 @@ class OnlineRun(Run):
         counters = self.learning.counters
         return Totals(counters.laps, counters.rescues, self.crew.engine.missed_ticks)
 
-    def champion(self) -> Trial:
-        venue, learning, seeds = self.venue, self.learning, self.plan.seeds
-        networks = list(dict.fromkeys([learning.learner.champion, *learning.leaders]))
-        most, target_s = (
-            MAX_CANDIDATES.get(venue.engine, USUAL_CANDIDATES),
-            self.plan.settings.target_lap,
-        )
-        most = min(most, USUAL_CANDIDATES) if target_s else most
-        networks, fitness = networks[: most - len(seeds)], learning.fitness
-        # A seed takes part too, so that a seeded run never ends slower than it began.
-        candidates = [*map(self.plan.driver_with, networks), *seeds]
-        if venue.engine == "sim" and venue.track and not target_s:
-            how = fitness, self.plan.settings.slot, learning.variation, next(iter(seeds), None)
-            candidates = [pick_on_simulator(candidates, venue.track, venue.torcs_car, *how)]
-        if venue.engine == "scr":
-            # A restart crashes some servers.
-            trials = [try_in_flight(each, self.crew) for each in candidates]
-        else:
-            trials = [try_from_grid(each, venue) for each in candidates]
-        return nearest_trial(trials, target_s) if target_s else best_trial(trials, fitness)
+    def best_networks(self) -> list[Genome]:
+        return list(dict.fromkeys([self.learning.learner.champion, *self.learning.leaders]))
+
+    def server_crew(self) -> Crew:
+        return self.crew

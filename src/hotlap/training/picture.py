@@ -1,24 +1,37 @@
 """A run's picture: the learning curve, and the champion's line coloured by speed."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from hotlap.compiled.records import Array
 from hotlap.driving.venue import Venue
 from hotlap.storage import replacing
+from hotlap.text import counted, readable
 from hotlap.tracks.track import Track
-from hotlap.training.champion import Trial
 from hotlap.training.table import Table
+from hotlap.training.trial import TARGET_TOLERANCE, Trial, is_fault
 
 _MAX_POINTS = 5000
+_COLUMNS, _PANEL_IN = 3, (5.0, 4.6)
+_TARGET = "#2e8b57"
 
 
-def _draw_laps(axes: Axes, lap_times_s: Array, champion_s: float | None) -> None:
+def _draw_target(axes: Axes, target_s: float | None) -> None:
+    if target_s:
+        low_s, high_s = (target_s * (1 + side * TARGET_TOLERANCE) for side in (-1, 1))
+        axes.axhspan(low_s, high_s, color=_TARGET, alpha=0.2, linewidth=0)
+        axes.axhline(target_s, color=_TARGET, label=f"target, {target_s:g} s")
+
+
+def _draw_laps(
+    axes: Axes, lap_times_s: Array, champion_s: float | None, target_s: float | None
+) -> None:
     laps = np.arange(1, len(lap_times_s) + 1)
     stride, window = len(laps) // _MAX_POINTS + 1, max(len(laps) // 40, 1)
     axes.plot(
@@ -31,6 +44,7 @@ def _draw_laps(axes: Axes, lap_times_s: Array, champion_s: float | None) -> None
         axes.plot(
             middles[::stride], means_s[::stride], color="#1f4e79", label=f"mean of {window} laps"
         )
+    _draw_target(axes, target_s)
     if champion_s is not None:
         axes.axhline(
             champion_s, color="#c0392b", linestyle="--", label=f"champion, {champion_s:.2f} s"
@@ -55,6 +69,17 @@ def _draw_generations(axes: Axes, table: Table) -> None:
     axes.set(xlabel="generation", ylabel="fitness", title="Learning, a generation at a time")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")
+
+
+def _draw_polish(axes: Axes, laps_s: Sequence[float | None], target_s: float | None) -> None:
+    axes.plot(np.arange(len(laps_s)) + 1, np.array(laps_s, float), ".", color="#1f4e79")
+    _draw_target(axes, target_s)
+    axes.set(xlabel="generation", ylabel="best clean lap, with grip varied (s)", title="The polish")
+    axes.set_xlim(0, len(laps_s) + 1)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.spines[["top", "right"]].set_visible(False)
+    if not any(laps_s):
+        axes.text(0.5, 0.5, "no clean lap", ha="center", transform=axes.transAxes)
 
 
 def draw_road(axes: Axes, track: Track) -> None:
@@ -92,29 +117,63 @@ def _draw_speeds(axes: Axes, frames: Array) -> None:
     axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
 
 
-def draw_run(path: Path, table: Table, champion: Trial, venue: Venue) -> None:
-    figure = Figure(figsize=(12, 4.8), layout="constrained")
-    curve, plan = figure.subplots(1, 2)
+def _verdict(trial: Trial) -> str:
+    stint, laps = trial.stint, counted(len(trial.stint.lap_times_s), "lap")
+    lap = f"{trial.lap_time_s:.2f} s" if trial.lap_time_s else "no timed lap"
+    return (
+        f"{lap}, clean for {laps}"
+        if trial.clean
+        else f"{lap}, not clean, damage {stint.damage:.0f}"
+    )
+
+
+def _draw_champion(figure: Figure, axes: Axes, trial: Trial, venue: Venue) -> None:
+    """The timed lap, and a mark wherever any lap left the track or took damage."""
+    readings, frames = trial.readings, trial.readings["frame"]
+    lap = readings[frames["laps"] == trial.shown_lap]
+    lap = lap[:: len(lap) // _MAX_POINTS + 1]
+    # Not every SCR server says where the car is.
+    if len(lap) > 1 and np.isfinite(lap["x_m"]).all():
+        if venue.track:
+            draw_road(axes, venue.track)
+        points_m = np.column_stack([lap["x_m"], lap["y_m"]])
+        draw_line(figure, axes, points_m, 3.6 * lap["frame"]["speed_x_m_s"])
+        faults = readings[is_fault(frames)]
+        if len(faults) and not trial.clean:
+            faults = faults[:: len(faults) // _MAX_POINTS + 1]
+            axes.plot(faults["x_m"], faults["y_m"], "k.", ms=2, label="off the track, or damaged")
+            axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0), markerscale=4)
+    else:
+        _draw_speeds(axes, lap["frame"])
+    axes.set_title(readable(f"{venue.track_name:.40}\n{_verdict(trial)}"), parse_math=False)
+
+
+def draw_run(
+    path: Path,
+    table: Table,
+    polish_s: Sequence[float | None],
+    trials: Sequence[Trial],
+    venues: Sequence[Venue],
+    target_s: float | None,
+) -> None:
+    """The learning curve, the polish if there was one, and the champion on each track."""
+    count = 1 + bool(polish_s) + len(trials)
+    columns = min(count, 2 if count == 4 else max(_COLUMNS, round(count**0.5)))
+    rows = -(-count // columns)
+    figure = Figure(figsize=(_PANEL_IN[0] * columns, _PANEL_IN[1] * rows), layout="constrained")
+    curve, *panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
     if "lap_time_s" in table.columns:
-        _draw_laps(curve, table.column("lap_time_s"), champion.lap_time_s)
+        _draw_laps(curve, table.column("lap_time_s"), trials[0].lap_time_s, target_s)
     else:
         _draw_generations(curve, table)
-    laps = champion.readings["frame"]["laps"]
-    readings = champion.readings[laps == laps.max(initial=0)]
-    readings = readings[:: len(readings) // _MAX_POINTS + 1]
-    # Not every SCR server says where the car is.
-    if len(readings) > 1 and np.isfinite(readings["x_m"]).all():
-        if venue.track:
-            draw_road(plan, venue.track)
-        points_m = np.column_stack([readings["x_m"], readings["y_m"]])
-        draw_line(figure, plan, points_m, 3.6 * readings["frame"]["speed_x_m_s"])
-    else:
-        _draw_speeds(plan, readings["frame"])
-    save_figure(figure, path, venue)
+    if polish_s:
+        _draw_polish(panels.pop(0), polish_s, target_s)
+    for axes, trial, venue in zip(panels, trials, venues, strict=True):
+        _draw_champion(figure, axes, trial, venue)
+    save_figure(figure, path, f"The champion in {venues[0].car.name}, engine {venues[0].engine}")
 
 
-def save_figure(figure: Figure, path: Path, venue: Venue, verdict: str = "") -> None:
-    title = f"{venue.track_name} in {venue.car.name}, engine {venue.engine}{verdict}"
-    figure.suptitle(title, parse_math=False)
+def save_figure(figure: Figure, path: Path, title: str) -> None:
+    figure.suptitle(readable(title), parse_math=False)
     with replacing(path) as draft:
         figure.savefig(draft, format="png", dpi=100)

@@ -1,13 +1,17 @@
 """All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
-import os
 import secrets
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hotlap.cars.car import Car
+from hotlap.cars.scr_car import is_stand_in
 from hotlap.driving.catalogue import AnyDriver, load_driver, load_network_driver
-from hotlap.driving.driver import Driver
+from hotlap.driving.copies import ONLY_IN_RUN
+from hotlap.driving.driver import Driver, MixedDriver
+from hotlap.driving.field import ScriptedDriver
 from hotlap.driving.gearbox import plan_gearbox
 from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
@@ -17,10 +21,13 @@ from hotlap.errors import InputError
 from hotlap.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.online.learner import Learner, LearnerState, restored_learner
 from hotlap.online.strategies import Strategy
-from hotlap.storage import Document, StrPath
+from hotlap.storage import Document, StrPath, user_path
+from hotlap.tracks.catalogue import reloaded
 from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
 from hotlap.validation import validated
+
+USUAL_POLISH, POLISH_POPULATION = 60, 32
 
 
 class _Plan(Document):
@@ -34,6 +41,7 @@ class LinePlan(_Plan):
     """For the method `fastest`."""
 
     start: LineDriver | None
+    rival: Driver | MixedDriver | LineDriver | None = None  # `against`, if that is a file.
 
 
 class Plan(_Plan):
@@ -74,7 +82,7 @@ def load_plan(path: Path) -> Plan | LinePlan:
 
 
 def venues_of(
-    chosen: EvolveSettings, parent: AnyDriver | None = None, tracks: Sequence[Track] = ()
+    chosen: EvolveSettings, parent: AnyDriver | None = None, tracks: Sequence[str | Track] = ()
 ) -> list[Venue]:
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
@@ -100,15 +108,45 @@ def _template(method: str, parent: Driver | None, venue: Venue) -> Driver:
 
 
 def _absolute_unless_none(torcs_dir: str) -> str:
-    return (
-        torcs_dir if torcs_dir.lower() == "none" else str(Path(torcs_dir).expanduser().absolute())
-    )
+    return torcs_dir if torcs_dir.lower() == "none" else str(user_path(torcs_dir).absolute())
 
 
-def _settled(chosen: EvolveSettings, venues: Sequence[Venue]) -> dict[str, Any]:
+def polishing_venues(venues: Sequence[Venue]) -> list[Venue]:
+    """Where a run is polished: on the simulator if that can stand in for the run's engine.
+
+    There are none for an SCR server whose track or car is unknown, as it cannot restart so often.
+    """
+    first = venues[0]
+    if first.engine not in ("sim", "torcs", "scr"):
+        return list(venues)
+    is_known = first.track and isinstance(first.car, Car)
+    if not is_known or is_stand_in(first.car, first.torcs_dir):
+        return []
+    return [replace(venue, engine="sim") for venue in venues]
+
+
+def _polish(chosen: EvolveSettings, venues: Sequence[Venue]) -> int | None:
+    places = polishing_venues(venues)
+    if chosen.polish and not places:
+        raise InputError("polish: with engine scr it runs on the simulator; name the track and car")
+    if chosen.polish is not None or not chosen.uses("polish"):
+        return chosen.polish
+    if places and places[0].engine == "sim":
+        return USUAL_POLISH
+    # Laps are dear on the other engines, so it drives at most half as many as the run does.
+    laps = chosen.laps if chosen.method == "online" else chosen.generations * chosen.population
+    return min(laps // (4 * POLISH_POPULATION), USUAL_POLISH) if places else 0
+
+
+def _settled(
+    chosen: EvolveSettings, venues: Sequence[Venue], loaded: Sequence[str | Track]
+) -> dict[str, Any]:
     tracks, car = [venue.track for venue in venues if venue.track], venues[0].car
+    objects = [each for each in loaded if isinstance(each, Track)]
+    only_here = [each for each in objects if not reloaded(each, each.reference, chosen.torcs_dir)]
     settled = {
-        "track": tuple(track.reference for track in tracks),
+        "track": tuple(ONLY_IN_RUN + t.name if t in only_here else t.reference for t in tracks),
+        "polish": _polish(chosen, venues),
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
@@ -119,17 +157,21 @@ def _settled(chosen: EvolveSettings, venues: Sequence[Venue]) -> dict[str, Any]:
 
 
 def make_plan(
-    chosen: EvolveSettings, from_driver: StrPath | AnyDriver | None, loaded: Sequence[Track] = ()
+    chosen: EvolveSettings,
+    from_driver: StrPath | AnyDriver | None,
+    loaded: Sequence[str | Track] = (),
 ) -> tuple[Plan, list[Venue]]:
     source = from_driver or chosen.from_driver
     parent = None if source is None else load_network_driver(source, "from")
     venues = venues_of(chosen, parent, loaded)
     driver = _template(chosen.method, parent, venues[0])
-    return Plan(**_settled(chosen, venues), driver=driver), venues
+    return Plan(**_settled(chosen, venues, loaded), driver=driver), venues
 
 
 def make_line_plan(
-    chosen: EvolveSettings, from_driver: StrPath | AnyDriver | None
+    chosen: EvolveSettings,
+    from_driver: StrPath | AnyDriver | None,
+    loaded: Sequence[str | Track] = (),
 ) -> tuple[LinePlan, list[Venue]]:
     source = from_driver or chosen.from_driver
     start = None if source is None else load_driver(source)
@@ -139,11 +181,11 @@ def make_line_plan(
         chosen = chosen.model_copy(update={"engine": "torcs"})
     if start and start.origin and start.origin.track and not chosen.track:
         chosen = chosen.model_copy(update={"track": (start.origin.track,)})
-    (venue,) = venues_of(chosen, start)
+    (venue,) = venues_of(chosen, start, loaded)
     if venue.track is None:
         raise InputError("track: name the SCR server's track, so that its line can be planned")
     if start:
         start.check_track(venue.track)
-    if chosen.against and os.path.exists(chosen.against):  # noqa: PTH110
-        chosen = chosen.model_copy(update={"against": str(Path(chosen.against).absolute())})
-    return LinePlan(**_settled(chosen, [venue]), start=start), [venue]
+    rival = load_driver(chosen.against) if chosen.against else None
+    rival = None if isinstance(rival, ScriptedDriver) else rival
+    return LinePlan(**_settled(chosen, [venue], loaded), start=start, rival=rival), [venue]

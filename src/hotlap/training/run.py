@@ -7,9 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.venue import Venue
-from hotlap.training.champion import Trial
+from hotlap.errors import InputError
+from hotlap.neat.genome import Genome
+from hotlap.training.champion import candidates_of, champion_from_grid, champion_in_flight
+from hotlap.training.fitness import Fitness
+from hotlap.training.plan import Plan
 from hotlap.training.table import Table
+from hotlap.training.trial import Trial, long_test_laps, try_from_grid, try_in_flight
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,8 @@ class Progress:
     last_lap_s: float | None = None
     best_lap_s: float | None = None
     best_fitness: float | None = None
-    engine: str | None = None  # That of the lap times, in a run that uses two.
+    engine: str | None = None  # That of the lap times, in a run that may use two.
+    stage: str = "learning"  # Then "polish". The method fastest has "rehearsal", then "game".
 
 
 class Totals(NamedTuple):
@@ -59,10 +68,53 @@ class Run(ExitStack, ABC):
     def state(self) -> Any: ...
 
     @abstractmethod
-    def champion(self) -> Trial: ...
+    def champion(self, polished: Sequence[Genome] = (), /) -> list[Trial]:
+        """Choose the champion, from any polished networks too. Returns its test on each track."""
 
-    def draw(self, path: Path, table: Table, champion: Trial, venue: Venue) -> None:
+    @abstractmethod
+    def test(self, driver: Driver | LineDriver) -> list[Trial]:
+        """Test a champion that has been chosen already."""
+
+    @abstractmethod
+    def draw(
+        self, path: Path, table: Table, trials: Sequence[Trial], polish_s: Sequence[float | None], /
+    ) -> None:
+        """Write the run's picture. `polish_s` is the best clean lap of each generation of that."""
+
+
+class NetworkRun(Run):
+    """A run that evolves networks."""
+
+    def __init__(self, plan: Plan, venues: Sequence[Venue], fitness: Fitness) -> None:
+        super().__init__()
+        self.plan, self.venues, self.venue, self.fitness = plan, venues, venues[0], fitness
+
+    @abstractmethod
+    def best_networks(self) -> list[Genome]:
+        """Those that may be worth a test, the most promising first."""
+
+    @abstractmethod
+    def server_crew(self) -> Crew:
+        """The car that an SCR server knows. It talks only to the client that it began with."""
+
+    def champion(self, polished: Sequence[Genome] = (), /) -> list[Trial]:
+        candidates = candidates_of(self.plan, self.venue.engine, self.best_networks(), polished)
+        if self.venue.engine == "scr":
+            return champion_in_flight(self.plan, self.server_crew(), self.fitness, candidates)
+        return champion_from_grid(self.plan, self.venues, self.fitness, candidates)
+
+    def test(self, driver: Driver | LineDriver) -> list[Trial]:
+        if not isinstance(driver, Driver) or driver.senses != self.plan.driver.senses:
+            raise InputError("the run's champion does not have the run's senses")
+        if self.venue.engine == "scr":
+            crew = self.server_crew()
+            return [try_in_flight(driver, crew, long_test_laps(crew.engine.length_m))]
+        return [try_from_grid(driver, venue) for venue in self.venues]
+
+    def draw(
+        self, path: Path, table: Table, trials: Sequence[Trial], polish_s: Sequence[float | None], /
+    ) -> None:
         # Matplotlib takes half a second to import, which a refused command should not wait for.
         from hotlap.training.picture import draw_run
 
-        draw_run(path, table, champion, venue)
+        draw_run(path, table, polish_s, trials, self.venues, self.plan.settings.target_lap)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -15,8 +14,10 @@ from hotlap.neat.settings import NeatSettings
 from hotlap.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
+from hotlap.storage import user_path
 from hotlap.text import any_case
-from hotlap.validation import Model, listed
+from hotlap.training.fitness import fitness_name
+from hotlap.validation import Model, listed, validated
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {
@@ -33,10 +34,11 @@ ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
 _ONLY_FOR = {
     **dict.fromkeys(("laps", "slot", "handover", "selection", "target_lap"), ("online",)),
-    **dict.fromkeys(("generations", "workers"), ("offline", "overtaking")),
+    "generations": ("offline", "overtaking"),
     "pace": ("overtaking",),
+    "polish": ("online", "offline"),
     **dict.fromkeys(
-        ("algorithm", "strategy", "fitness", "population", "neat", "max_simulated_s"),
+        ("algorithm", "strategy", "fitness", "population", "neat", "max_simulated_s", "workers"),
         ("online", "offline", "overtaking"),
     ),
     **dict.fromkeys(
@@ -46,7 +48,7 @@ _ONLY_FOR = {
 PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
 # A line is fitted to its track, and pays for every margin that it keeps.
 _FASTEST_DEFAULTS = {"vary_grip": 0.01}
-MAX_MINUTES = 7 * 24 * 60
+MAX_MINUTES, MAX_POLISH = 7 * 24 * 60, 10_000
 Generations = Annotated[int, Field(ge=1, le=1_000_000)]
 TargetLap = Annotated[float, Field(ge=1, le=3600)]  # Seconds.
 WorkerCount = Annotated[int, Field(ge=1, le=1024)]
@@ -58,7 +60,7 @@ def races_ghosts(strategy: Any, fitness: Any) -> bool:
 
 
 class EvolveSettings(Model):
-    """The defaults are the paper's, but for the variation, which it did not need."""
+    """The defaults are the paper's, but for the variation and the polish."""
 
     track: tuple[str, ...] = ()
     car: str | None = None
@@ -75,6 +77,8 @@ class EvolveSettings(Model):
     laps: Laps = 2000
     target_lap: TargetLap | None = None
     generations: Generations = 150
+    # Generations. A new run's plan settles the default; a stored run that has none is not polished.
+    polish: Annotated[int, Field(ge=0, le=MAX_POLISH)] | None = None
     max_simulated_s: Annotated[float, Field(gt=0)] | None = None
     minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
     game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
@@ -155,10 +159,24 @@ class EvolveSettings(Model):
 
 
 def _text(given: Any) -> Any:
-    return str(Path(given).absolute()) if isinstance(given, os.PathLike) else given
+    return str(user_path(given).absolute()) if isinstance(given, os.PathLike) else given
 
 
 def refuse_unused(settings: EvolveSettings, given: Iterable[str]) -> None:
     for name in given:
         if not settings.uses(name):
             raise InputError(f"{name}: it is for method {' or '.join(_ONLY_FOR[name])}")
+
+
+def choose_settings(given: Mapping[str, Any]) -> EvolveSettings:
+    """A user's values as settings. `fitness` may be the function itself.
+
+    Raises `InputError` for a bad value, and for a setting of another method.
+    """
+    values = dict(given)
+    if "fitness" in values:
+        where = any_case(values.get("method", "online")), any_case(values.get("engine", "sim"))
+        values["fitness"] = fitness_name(values["fitness"], *where)
+    chosen = validated(EvolveSettings, values)
+    refuse_unused(chosen, values)
+    return chosen

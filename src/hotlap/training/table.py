@@ -25,8 +25,8 @@ class Table:
     def has_rows(self) -> bool:
         return self.path.is_file() and self.path.stat().st_size > len(",".join(self.columns)) + 2
 
-    def rewind(self, count: int) -> None:
-        """Keep that many rows; the rest will be driven again. A spreadsheet may have saved it."""
+    def check(self, count: int) -> list[str]:
+        """The heading and that many rows, or an `InputError`. A spreadsheet may have saved it."""
         lines = read_text(self.path, _LIMIT_BYTES).splitlines() if count else []
         lines = [line.strip() for line in lines if line.strip(", \t")][: count + 1]
         if count and len(lines) <= count:
@@ -34,11 +34,18 @@ class Table:
         heading, commas = ",".join(self.columns), len(self.columns) - 1
         if count and (lines[0] != heading or any(line.count(",") != commas for line in lines)):
             raise InputError(f"{self.path}: it has been changed; its columns must be {heading}")
+        return lines
+
+    def rewind(self, count: int) -> None:
+        """Keep that many rows; the rest will be driven again."""
+        lines = self.check(count)
         with replacing(self.path) as draft:
             draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
 
     def append(self, rows: Sequence[Sequence[Any]]) -> None:
         """Put the rows safely on disk."""
+        if not rows:
+            return
         with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(
                 rows if file.tell() else [self.columns, *rows]

@@ -1,4 +1,4 @@
-"""What offline evolution scores a network on: a timed lap, or passing a slower car."""
+"""What a fitness scores a network on, from fresh starts: a timed lap, slots, or an overtake."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,23 +10,21 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Driver
-from hotlap.driving.stints import run_stints
-from hotlap.driving.tally import PlainTally, Stint, to_stint
+from hotlap.driving.stints import lap_limit_s, run_stints
+from hotlap.driving.tally import Stint
 from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
 from hotlap.neat.network import Wiring
 from hotlap.online.learner import checked_score
 from hotlap.racing.heats import Heats
 from hotlap.racing.overtaking import OvertakingGround, Starts, draw_starts
-from hotlap.training.champion import Trial, try_from_grid, try_in_flight
 from hotlap.training.fitness import Fitness
 from hotlap.training.plan import Plan
+from hotlap.training.trial import TIMED_LAPS, after_first_lap, first_laps
 from hotlap.training.variation import variation_of
 
 HOPELESS_MS = 8000  # Of recovery, in one evaluation.
 OVERTAKING_STARTS, OVERTAKING_TICKS = 20, 2000
-_COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
 
 
 class Marks(NamedTuple):
@@ -41,7 +39,7 @@ class Task(ExitStack, ABC):
     def __init__(self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, usual: int) -> None:
         super().__init__()
         self.plan, self.venues, self.fitness = plan, venues, fitness
-        self.variation = variation_of(plan.settings)
+        self.variation = variation_of(plan.settings, venues[0].engine)
         with ExitStack() as on_failure:
             self.grounds = [on_failure.enter_context(self.open(v, usual)) for v in venues]
             self.enter_context(on_failure.pop_all())
@@ -62,15 +60,9 @@ class Task(ExitStack, ABC):
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
         """All the networks meet the same conditions, which the round's number decides."""
 
-    def try_alone(self, driver: Driver) -> Trial:
-        if self.venues[0].engine != "scr":
-            return try_from_grid(driver, self.venues[0])
-        (crew,) = self.grounds[0].crews
-        crew.line_up()
-        return try_in_flight(driver, crew)
 
-
-def _hand_out(crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
+def hand_out(crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
+    """Give each car the network that `owners` numbers for it."""
     for owner in np.unique(owners):
         crew.set_network(cars[owners == owner], wirings[owner])
 
@@ -79,8 +71,7 @@ def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
     """The second lap. For a car that stopped short it is half of all that the car did, so that
     getting further always scores more."""
     if len(whole.lap_times_s) == 2:
-        second = {name: getattr(whole, name) - getattr(warm_up, name) for name in _COUNTED}
-        return replace(whole, **second, lap_times_s=whole.lap_times_s[1:])
+        return after_first_lap(whole, warm_up)
     ticks, time_s, distance_m = whole.ticks // 2, whole.time_s / 2, whole.distance_m / 2
     return replace(whole, ticks=ticks, time_s=time_s, distance_m=distance_m, lap_times_s=())
 
@@ -104,15 +95,14 @@ class TimedLap(Task):
 
         def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
             crew.line_up()
-            _hand_out(crew, cars[:, 0], wirings, numbers)
+            hand_out(crew, cars[:, 0], wirings, numbers)
             if variation:
                 variation.apply(crew, round_number)
             hopeless = HOPELESS_MS // crew.engine.tick_ms
             stints = run_stints(crew, laps=laps, recovery_ticks=hopeless, workers=workers)
-            firsts = map(PlainTally._make, crew.seats["first_lap"].tolist())
             return [
-                (stint if laps == 1 else judged_lap(stint, to_stint(first, [])), stint.time_s)
-                for stint, first in zip(stints, firsts, strict=True)
+                (stint if laps == 1 else judged_lap(stint, first), stint.time_s)
+                for stint, first in zip(stints, first_laps(crew), strict=True)
             ]
 
         tracks = [ground.run(drive, len(wirings)) for ground in self.grounds]
@@ -120,6 +110,43 @@ class TimedLap(Task):
         laps_s = [time_s for lap, _ in tracks[0] for time_s in lap.lap_times_s]
         simulated_s = sum(time_s for track in tracks for _, time_s in track)
         return Marks(np.mean(scores, axis=0).tolist(), laps_s, simulated_s)
+
+
+class Slots(TimedLap):
+    """Two laps from the grid, cut into an online run's slots, which is what its fitness expects."""
+
+    @property
+    def final_rounds(self) -> int:
+        return 1
+
+    def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
+        variation, slot_ticks = self.variation, self.plan.settings.slot
+
+        def drive(crew: Crew, cars: Array, numbers: Array) -> list[list[Stint]]:
+            crew.line_up()
+            hand_out(crew, cars[:, 0], wirings, numbers)
+            if variation:
+                variation.apply(crew, round_number)
+            engine = crew.engine
+            most = int(TIMED_LAPS * lap_limit_s(engine.length_m) * 1000 / engine.tick_ms)
+            slots: list[list[Stint]] = [[] for _ in range(engine.count)]
+            laps, recovering_ms = np.zeros((2, engine.count))
+            for _ in range(-(-most // slot_ticks)):
+                going = np.flatnonzero((laps < TIMED_LAPS) & (recovering_ms < HOPELESS_MS))
+                if not len(going):
+                    break
+                stints = run_stints(crew, min(slot_ticks, most), workers=1)
+                for car in going:
+                    slots[car].append(stints[car])
+                    laps[car] += np.inf if stints[car].retired else len(stints[car].lap_times_s)
+                    recovering_ms[car] += stints[car].ticks_recovering * engine.tick_ms
+            return slots
+
+        (ground,) = self.grounds
+        driven = ground.run(drive, len(wirings))
+        scores = [np.mean([checked_score(self.fitness(s)) for s in slots]) for slots in driven]
+        simulated_s = sum(stint.time_s for slots in driven for stint in slots)
+        return Marks(list(map(float, scores)), [], simulated_s)
 
 
 class Overtaking(Task):
@@ -135,7 +162,7 @@ class Overtaking(Task):
         variation = self.variation
 
         def prepare(crew: Crew, cars: Array, numbers: Array) -> None:
-            _hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
+            hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
             if variation:
                 variation.apply(crew, round_number)
 
@@ -151,4 +178,7 @@ class Overtaking(Task):
         return Marks(means.tolist(), [], sum(end.stint.time_s for end in ends))
 
 
-TASKS: dict[str, type[TimedLap | Overtaking]] = {"offline": TimedLap, "overtaking": Overtaking}
+def open_task(plan: Plan, venues: Sequence[Venue], fitness: Fitness, usual: int) -> Task:
+    """The task of the plan's method, for `usual` networks at a time. Use it in a `with`."""
+    kind = {"online": Slots, "offline": TimedLap}.get(plan.settings.method, Overtaking)
+    return kind(plan, venues, fitness, usual)

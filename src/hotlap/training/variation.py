@@ -32,8 +32,9 @@ class Variation:
         crew.engine.blocks["grip"].flat[cars] = grip
 
 
-def variation_of(settings: EvolveSettings) -> Variation:
-    on_simulator = settings.engine == "sim"
+def variation_of(settings: EvolveSettings, engine: str) -> Variation:
+    """The variation of a run's work on one engine. Only the simulator has any."""
+    on_simulator = engine == "sim"
     return Variation(settings.vary_grip * on_simulator, settings.vary_delay * on_simulator)
 
 

@@ -19,6 +19,7 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.live.arcade import Arcade
 from hotlap.live.library import Library
+from hotlap.storage import user_path
 from hotlap.studio.caretaker import cared_for
 from hotlap.studio.settings import StudioSettings
 from hotlap.studio.studio import Studio
@@ -54,7 +55,7 @@ def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
     """Every visitor sees them, so a server that others can reach shows none unless told to."""
     if settings.runs is None:
         return [Path("runs").absolute(), Path.cwd()] if is_private else []
-    folder = Path(settings.runs).expanduser().absolute()
+    folder = user_path(settings.runs).absolute()
     if not folder.is_dir():
         raise InputError(f"runs: {folder} is not a folder")
     return [folder]

@@ -16,8 +16,8 @@ _GROUP = re.compile(rb"\(\s*(\w+)([^()]*)\)")
 
 
 def read_groups(datagram: bytes) -> dict[str, list[bytes]]:
-    """Each group's words by its name. What lies between groups is ignored."""
-    return {name.decode(): words.split() for name, words in _GROUP.findall(datagram)}
+    """Each group's words by its name. Of two with one name the first counts, as in the game."""
+    return {name.decode(): words.split() for name, words in _GROUP.findall(datagram)[::-1]}
 
 
 def write_groups(groups: Mapping[str, Iterable[float]]) -> bytes:

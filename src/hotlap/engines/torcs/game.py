@@ -98,7 +98,7 @@ class Torcs(TrackEngine):
         if abs(length_m - self.length_m) > _LENGTH_TOLERANCE_M:
             raise InputError(
                 f"{self.track.name}: TORCS reads it as {length_m:.1f} m long and Hotlap as "
-                f"{self.length_m:.1f} m; has its file changed since it was loaded?"
+                f"{self.length_m:.1f} m"
             )
         # Where our origin is in TORCS's world. On dirt-4, for one, the game puts it 705 m away.
         corner = self.track.pose_at(0.0, -self.track.width_m / 2)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hotlap.cars.car import Car
 from hotlap.cars.catalogue import TORCS_CAR, car_params, list_cars
+from hotlap.cars.setups import LOOKS
 from hotlap.engines.torcs.program import ROBOT, Program
 from hotlap.engines.torcs.stock import StockRobot
 from hotlap.torcs_files.params import Section
@@ -86,8 +87,7 @@ class Stage:
         letter case and entities' paths than Hotlap, and crashes on what it cannot read."""
         data = self.program.data
         file = source_file(track, data)
-        is_stock = file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name
-        if is_stock and not track.is_surveyed:
+        if file and file.parents[2:3] == (data / "tracks",) and file.stem == file.parent.name:
             return file.parents[1].name, file.stem
         params, scenery, self.lacks_model = folder_contents(track, OWN_CATEGORY, OWN_TRACK, data)
         write_params(params, self.own_track)
@@ -110,7 +110,7 @@ class Stage:
         if "Graphic Objects" not in params and TORCS_CAR in files:
             file = files[TORCS_CAR]
             looks = read_params(file, data)
-            for part in ("Graphic Objects", "Driver", "Bonnet", "Sound"):
+            for part in LOOKS:
                 params.add(looks[part])
         write_params(params, self.data / "cars" / name / f"{name}.xml")
         if file.stem == file.parent.name:

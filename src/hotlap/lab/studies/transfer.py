@@ -1,6 +1,5 @@
 """The transfer paper's Tables I to V and Figure 6: from TORCS to VDrift's car and tracks."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from hotlap.lab.findings import Claim
 from hotlap.lab.report import Report, curves_figure
 from hotlap.lab.session import Session, combinations, timed_piece
 from hotlap.lab.store import Values
+from hotlap.storage import user_path
 from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
 from hotlap.training.tasks import judged_lap
@@ -103,7 +103,7 @@ def _time_robot(venue: Venue) -> Values:
 def _venues(session: Session) -> dict[str, Venue]:
     if session.vdrift_dir is None:
         raise InputError("vdrift_dir: name VDrift's data folder, which holds cars and tracks")
-    data = Path(session.vdrift_dir).expanduser().absolute()
+    data = user_path(session.vdrift_dir).absolute()
     for part in ("cars/360", *(f"tracks/{folder}" for folder in FOLDERS.values())):
         if not (data / part).is_dir():
             raise InputError(f"vdrift_dir: {data} has no folder {part}")

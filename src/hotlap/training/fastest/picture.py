@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
 from hotlap.driving.venue import Venue
+from hotlap.text import readable
 from hotlap.tracks.track import Track
-from hotlap.training.champion import Trial
 from hotlap.training.fastest.outing import places_m
 from hotlap.training.fastest.rival import Rival
 from hotlap.training.picture import draw_line, draw_road, save_figure
 from hotlap.training.table import Table
+from hotlap.training.trial import Trial
 
 _OURS, _THEIRS, _GAME = "#1f4e79", "#9aa5b1", "#c0392b"
 _POINTS = 2000
@@ -77,7 +78,9 @@ def draw_result(
     axes = figure.subplot_mosaic("ms\nmg\nmp", width_ratios=(1.15, 1))
     _draw_map(figure, axes["m"], track, stations_m, ours)
 
-    name = f"{Path(rival.name).name:.30} on {rival.engine}".replace("$", r"\$").lstrip("_")
+    name = f"{readable(Path(rival.name).name):.30} on {rival.engine}".replace("$", r"\$").lstrip(
+        "_"
+    )
     axes["s"].plot(stations_m, theirs.speed_kmh, color=_THEIRS, label=name)
     axes["s"].plot(stations_m, ours.speed_kmh, color=_OURS, label="champion")
     axes["s"].set(ylabel="speed (km/h)", xlim=(0, track.length_m))
@@ -93,4 +96,4 @@ def draw_result(
 
     kind = "flying lap" if laps > 1 else "standing start"
     lap = f"{kind} in {champion.lap_time_s:.2f} s" if champion.lap_time_s else "no clean lap"
-    save_figure(figure, path, venue, f": {lap}")
+    save_figure(figure, path, f"{track.name} in {venue.car.name}, engine {venue.engine}: {lap}")

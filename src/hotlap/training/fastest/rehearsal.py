@@ -11,13 +11,13 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.driving.stints import available_cores
 from hotlap.engines.seating import BATCH_LANES
+from hotlap.training.cmaes import Strategy
 from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.genes import Lap, Standing
 from hotlap.training.fastest.reference import Reference
 from hotlap.training.fastest.repair import Fault, repair
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import Sector, cut_sectors
-from hotlap.training.fastest.strategy import Strategy
 from hotlap.training.fastest.trials import try_packages, try_window
 from hotlap.training.variation import Variation
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from hotlap.cars.setups import CarriedSetup
 from hotlap.compiled.records import Array
 from hotlap.driving.catalogue import AnyDriver, load_driver
 from hotlap.driving.crew import Crew
@@ -19,8 +20,8 @@ class Rival(NamedTuple):
     readings: Array
 
 
-def load_rival(name: str, track: Track) -> AnyDriver:
-    rival = load_driver(name)
+def load_rival(given: str | AnyDriver, track: Track) -> AnyDriver:
+    rival = load_driver(given)
     if isinstance(rival, LineDriver):
         rival.check_track(track)
     return rival
@@ -33,7 +34,7 @@ def drive_rival(rival: AnyDriver, name: str, venue: Venue, laps: int) -> Rival:
         engine="sim" if venue.engine == "scr" else venue.engine,
         track=venue.track,
         car=venue.car.reference,
-        setup=None if isinstance(rival, LineDriver) else venue.car.setup or None,
+        setup=None if isinstance(rival, LineDriver) else CarriedSetup(venue.car.setup) or None,
         torcs_dir=venue.torcs_dir,
     )
     with own.open() as engine:

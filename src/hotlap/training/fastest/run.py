@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hotlap.cars.car import Car
+from hotlap.cars.catalogue import load_torcs_car
+from hotlap.cars.setups import CarriedSetup
+from hotlap.driving.driver import Driver
 from hotlap.driving.line_driver import LineDriver
 from hotlap.driving.venue import Venue
 from hotlap.errors import EngineError, InputError
-from hotlap.training.champion import Trial
+from hotlap.neat.genome import Genome
 from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.finish import Finish
 from hotlap.training.fastest.game import Entry, race_afresh
@@ -23,6 +28,7 @@ from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
 from hotlap.training.plan import LinePlan
 from hotlap.training.run import Progress, Run, Totals
 from hotlap.training.table import Table
+from hotlap.training.trial import Trial
 from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
 
@@ -72,8 +78,8 @@ class FastestRun(Run):
             torcs_dir=settings.torcs_dir,
         )
         self._rival = settings.against or ("the start" if plan.start else USUAL_RIVAL)
-        named = settings.against or not plan.start
-        self._rival_driver = load_rival(self._rival, venue.track) if named else plan.start
+        rival = plan.rival or settings.against or plan.start or USUAL_RIVAL
+        self._rival_driver = load_rival(rival, venue.track)
         first = self.blueprint.first_genes()
         saved = saved or FastestState(counters=Counters(), sim=Standing(genes=first))
         if saved.sim.genes.shapes != first.shapes:
@@ -162,10 +168,13 @@ class FastestRun(Run):
     def _race_afresh(self, genes: Genes) -> tuple[LineDriver, Outing]:
         package = self.blueprint.package(genes.shared, genes.fuel_l)
         driver = self.blueprint.driver(genes.local, package)
+        return driver, self._race_in(package.car, driver)
+
+    def _race_in(self, car: Car, driver: LineDriver) -> Outing:
         # An SCR server talks only to the client that it began with.
         if self.venue.engine == "scr":
-            return driver, self._finish().game.race([Entry(driver)])[0]
-        return driver, race_afresh(driver, replace(self.venue, car=package.car), self._laps)
+            return self._finish().game.race([Entry(driver)])[0]
+        return race_afresh(driver, replace(self.venue, car=car), self._laps)
 
     def _genes_for_the_game(self) -> Genes:
         """Where the simulator is harsher than TORCS, its search may end behind its first guess."""
@@ -195,6 +204,7 @@ class FastestRun(Run):
             self._last_lap_s,
             stage.best.time_s if stage.best and stage.best.clean else None,
             engine=self.venue.engine if in_game else "sim",
+            stage="game" if in_game else "rehearsal",
         )
 
     def totals(self) -> Totals:
@@ -207,16 +217,28 @@ class FastestRun(Run):
             counters=self.counters, sim=self._sim, game=self._game, handed_over=self._handed_over
         )
 
-    def champion(self) -> Trial:
+    def champion(self, _polished: Sequence[Genome] = ()) -> list[Trial]:
         """The best clean lap, or with none the latest try. Its time is that of a new race."""
         self._collect()
         standing = self._game or self._sim
         driver, outing = self._race_afresh(standing.best.genes if standing.best else standing.genes)
-        return Trial(driver, outing.stint, outing.readings, outing.clean_lap_s)
+        return [self._trial(driver, outing)]
 
-    def draw(self, path: Path, table: Table, champion: Trial, venue: Venue) -> None:
+    def test(self, driver: Driver | LineDriver) -> list[Trial]:
+        if not isinstance(driver, LineDriver):
+            raise InputError("the run's champion is not one of method fastest")
+        setup, venue = CarriedSetup(driver.setup), self.venue
+        car = load_torcs_car(venue.car, setup=setup or None, torcs_dir=venue.torcs_dir)
+        return [self._trial(driver, self._race_in(car, driver))]
+
+    def _trial(self, driver: LineDriver, outing: Outing) -> Trial:
+        finished = outing.lap_s is not None
+        return Trial(driver, outing.stint, outing.readings, outing.clean_lap_s, finished)
+
+    def draw(
+        self, path: Path, table: Table, trials: Sequence[Trial], _polish: Sequence[float | None]
+    ) -> None:
         from hotlap.training.fastest.picture import draw_result
 
-        assert self._rival_driver
-        rival = drive_rival(self._rival_driver, self._rival, venue, self._laps)
-        draw_result(path, table, champion, rival, venue, self._laps)
+        rival = drive_rival(self._rival_driver, self._rival, self.venue, self._laps)
+        draw_result(path, table, trials[0], rival, self.venue, self._laps)

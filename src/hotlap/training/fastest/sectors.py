@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.training.cmaes import Strategy
 from hotlap.training.fastest.blueprint import KNOT_S, Blueprint
 from hotlap.training.fastest.profile import CHANNELS
-from hotlap.training.fastest.strategy import Strategy
 
 RUN_ON_S = 4.0  # A sector's time counts until the next braking is over.
 OUT_LAP_WEIGHT = 0.05

@@ -1,0 +1,166 @@
+"""Comparing networks on whole laps from the grid, where leaving the road and damage cost dearly."""
+
+import math
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.compiled.records import Array
+from hotlap.driving.crew import Crew
+from hotlap.driving.stints import run_stints
+from hotlap.driving.tally import Stint
+from hotlap.driving.venue import Venue
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.neat.network import Wiring
+from hotlap.racing.heats import Heats
+from hotlap.training.plan import Plan
+from hotlap.training.tasks import hand_out
+from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
+from hotlap.training.variation import variation_of
+
+TRUE_CONDITIONS = -1  # In place of a variation's number.
+_HOPELESS_S = 30.0  # Of recovery, for each lap.
+# The game parts a little from the simulator, so a driver that is to be clean in it needs room.
+_EDGE_MARGIN_M, _WALL_MARGIN_M = 0.6, 0.25
+# Seconds that a mistake costs.
+_PER_OVERRUN_M2_S, _PER_METRE_SCRAPED = 2.0, 3.0
+_PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.1
+_PER_UNCLEAN_LAP, _PER_FAILURE = 1.0, 10.0
+_WALKING_M_S = 10.0  # For the way that a car did not drive.
+_PER_SECOND_OFF_TARGET = 2.0
+
+
+class Laps(NamedTuple):
+    """An entry for each network. Over several tracks, it finished or was clean only if on all."""
+
+    cost_s: Array  # A lap's time, or its miss of the target, plus the mistakes. Lower is better.
+    finished: Array
+    clean: Array
+    lap_s: Array  # The second lap on the first track, or NaN.
+    ticks: Array  # With a column for each track.
+    simulated_s: float
+
+    def best_first(self, costs: Array | None = None) -> Array:
+        """The clean networks, then the other finishers, then the rest, each by `costs`."""
+        own_s = self.cost_s if costs is None else np.where(self.finished, costs, self.cost_s)
+        return np.lexsort((own_s, ~self.finished, ~self.clean))
+
+
+def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> float:
+    """What a drive of `laps` costs for each lap, in seconds."""
+    finished = has_finished(stint, laps)
+    off_track_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
+    mistakes_s = _PER_SECOND_OFF_TRACK * off_track_s + _PER_ROOT_OF_DAMAGE * math.sqrt(stint.damage)
+    mistakes_s = mistakes_s / laps + _PER_UNCLEAN_LAP * (not is_clean(stint, finished=finished))
+    if finished and target_s:
+        return _PER_SECOND_OFF_TARGET * worst_miss_s(stint, target_s) + mistakes_s
+    if finished:
+        return sum(stint.lap_times_s) / len(stint.lap_times_s) + mistakes_s
+    left_s = max(laps * length_m - stint.distance_m, 0.0) / _WALKING_M_S + _PER_FAILURE
+    # Going slowly is no fault with a target, but failing must cost more than any miss.
+    return (_PER_SECOND_OFF_TARGET * target_s if target_s else stint.time_s / laps) + (
+        left_s / laps + mistakes_s
+    )
+
+
+class Comparison(ExitStack):
+    """It keeps engines running for `usual` networks at a time, on each track.
+
+    With `margins`, coming near an edge or a wall costs too.
+    """
+
+    def __init__(
+        self, plan: Plan, venues: Sequence[Venue], usual: int, *, margins: bool = False
+    ) -> None:
+        super().__init__()
+        self._settings, self._margins = plan.settings, margins
+        self.variation = variation_of(plan.settings, venues[0].engine)
+        with ExitStack() as on_failure:
+            self._grounds = [
+                on_failure.enter_context(
+                    Heats(venue, [plan.driver], usual, workers=plan.settings.workers)
+                )
+                for venue in venues
+            ]
+            self.enter_context(on_failure.pop_all())
+        for engine in (crew.engine for ground in self._grounds for crew in ground.crews):
+            if margins and isinstance(engine, Simulator):
+                corners_m = engine.blocks["spec"]["corner_y_m"]
+                corners_m += np.copysign(_WALL_MARGIN_M, corners_m)
+        self._tracks = [venue.track for venue in venues if venue.track]
+
+    def drive(
+        self,
+        wirings: Sequence[Wiring],
+        conditions: int | Array = TRUE_CONDITIONS,
+        laps: int | None = None,
+        *,
+        ticks: Sequence[int | None] = (),
+        gives_up: bool = False,
+    ) -> Laps:
+        """Drive each network on each track, under the variation of one number or of one each.
+
+        `laps` defaults to the fewest that show a pace. `ticks` is the most for each track. With
+        `gives_up`, a car's drive ends as soon as it needs recovery.
+        """
+        target_s = self._settings.target_lap
+        laps = laps or TIMED_LAPS + bool(target_s)
+        numbers, limits = np.broadcast_to(conditions, len(wirings)), dict(enumerate(ticks))
+        stints, costs_s = [], []
+        for index, track in enumerate(self._tracks):
+            ends = self._drive_on(index, wirings, numbers, laps, limits.get(index), gives_up)
+            stints.append([stint for stint, _ in ends])
+            own_s = [cost_s(stint, laps, track.length_m, target_s) + near for stint, near in ends]
+            # A long track would otherwise outweigh the others.
+            costs_s.append(np.multiply(own_s, self._tracks[0].length_m / track.length_m))
+        finished = np.array([[has_finished(stint, laps) for stint in row] for row in stints])
+        faultless = np.array([[is_clean(s, finished=True) for s in row] for row in stints])
+        return Laps(
+            cost_s=np.mean(costs_s, axis=0),
+            finished=np.asarray(finished.all(axis=0)),
+            clean=(finished & faultless).all(axis=0),
+            lap_s=np.array(list(map(timed_lap_s, stints[0])), float),
+            ticks=np.transpose([[stint.ticks for stint in row] for row in stints]),
+            simulated_s=sum(stint.time_s for row in stints for stint in row),
+        )
+
+    def _drive_on(
+        self,
+        track: int,
+        wirings: Sequence[Wiring],
+        conditions: Array,
+        laps: int,
+        ticks: int | None,
+        gives_up: bool,
+    ) -> list[tuple[Stint, float]]:
+        """Each network's stint, and what its near misses cost for each lap."""
+        # `drive` may go to another process, so it must not hold this comparison.
+        variation, workers, margins = self.variation, self._settings.workers, self._margins
+        half_m = self._tracks[track].width_m / 2
+
+        def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
+            crew.line_up()
+            hand_out(crew, cars[:, 0], wirings, numbers)
+            if variation:
+                own = conditions[numbers][: crew.engine.count]
+                grips, delays = variation.conditions(own)
+                is_true = own == TRUE_CONDITIONS
+                crew.engine["grip"] = np.where(is_true, 1.0, grips)
+                crew.seats["delay"] = np.where(is_true, 0.0, delays)
+            tick_s = crew.engine.tick_ms / 1000
+            stints = run_stints(
+                crew,
+                ticks,
+                laps=laps,
+                recovery_ticks=1 if gives_up else int(laps * _HOPELESS_S / tick_s),
+                safe_position=1 - _EDGE_MARGIN_M / half_m,
+                workers=workers,
+            )
+            tallies = crew.seats["tally"]
+            near_s = _PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
+            near_s += _PER_METRE_SCRAPED * tallies["scraped_m"]
+            return list(zip(stints, (margins * near_s / laps).tolist(), strict=True))
+
+        return self._grounds[track].run(drive, len(wirings))

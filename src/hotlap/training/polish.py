@@ -1,0 +1,228 @@
+"""The polish: CMA-ES on the weights of a run's best network, over whole laps from the grid.
+
+Learning rewards a slot's distance, and forgives a trip through the grass. Here any mistake costs
+more than it can gain, and each generation meets another grip and delay.
+"""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from threadpoolctl import threadpool_limits
+
+from hotlap.compiled.records import Array
+from hotlap.driving.crew import Crew
+from hotlap.driving.stints import run_stints
+from hotlap.driving.venue import Venue
+from hotlap.errors import InputError
+from hotlap.neat.genome import Genome, to_genes, to_genome
+from hotlap.neat.network import Wiring, wire
+from hotlap.training.champion import candidates_of, ranked
+from hotlap.training.cmaes import Strategy
+from hotlap.training.comparing import Comparison, Laps
+from hotlap.training.fitness import Fitness, asks_for_speed
+from hotlap.training.plan import POLISH_POPULATION, Plan, polishing_venues
+from hotlap.training.run import Progress
+from hotlap.training.tasks import open_task
+from hotlap.validation import Count
+
+_MAX_WEIGHTS = 256  # The search's matrix grows with their square.
+_STEP, _NEURON_STEP = 0.4, 0.12  # For a link from an input, and from a neuron.
+_INPUT_POWER = 0.05  # Along a mix of the inputs with this mean square, the step starts to shrink.
+_LOOKS, _TICKS_PER_LOOK = 200, 25
+_FINALISTS, _LEADERS = 16, 8
+_PATIENCE = 1.15  # Times the last generation's usual ticks.
+_EPOCH = 100  # Generations that a checkpoint may have to tell the search again.
+_STUCK_GENERATIONS, _LEAST_GAIN = 8, 0.02
+_WIDER, _WIDEST = 1.5, 3.0
+
+Weight = Annotated[float, Field(ge=-1e7, le=1e7)]
+
+
+@dataclass
+class PolishState:
+    leaders: list[Genome]  # The run's best, the first of which is being polished.
+    # The search as it stood when its epoch began, and the ranks that it has been told since.
+    origin: list[Weight]
+    spread: list[list[Weight]]
+    ranks: list[list[Count]] = field(default_factory=list)
+    mean: list[Weight] = field(default_factory=list)
+    finalists: list[Genome] = field(default_factory=list)  # The newest first.
+    laps_s: list[float | None] = field(default_factory=list)  # Each generation's best, if clean.
+    ticks: list[Count] = field(default_factory=list)  # The most for a drive on each track.
+    stuck_costs_s: list[float] = field(default_factory=list)  # Since any network last finished.
+    restarts: Count = 0
+    simulated_s: float = 0.0
+
+
+def _searched(genes: Array) -> Array:
+    return np.flatnonzero(genes["enabled"])[:_MAX_WEIGHTS]
+
+
+def _first_spread(plan: Plan, venue: Venue, network: Genome) -> Array:
+    """Steps that change the driving by about as much in every direction.
+
+    Neighbouring beams rise and fall together, so a step of equal size in each weight would be far
+    too bold along their sum, and far too timid along their differences.
+    """
+    sensors, seen = network.inputs + 1, []
+    with venue.open() as engine:
+        crew = Crew(engine, [plan.driver_with(network)], [venue.car])
+        for _ in range(_LOOKS):
+            run_stints(crew, _TICKS_PER_LOOK)
+            seen.append(crew.cockpits.values[0, :sensors].astype(float))
+    genes = to_genes(network)
+    genes = genes[_searched(genes)]
+    spread = _NEURON_STEP * np.eye(len(genes))
+    for target in np.unique(genes["target"][genes["source"] < sensors]):
+        links = np.flatnonzero((genes["target"] == target) & (genes["source"] < sensors))
+        inputs = np.nan_to_num(seen)[:, genes["source"][links]]
+        powers, axes = np.linalg.eigh(inputs.T @ inputs / len(inputs))
+        spread[np.ix_(links, links)] = _STEP * axes / np.sqrt(1 + powers / _INPUT_POWER) @ axes.T
+    return spread
+
+
+def first_state(
+    plan: Plan, venues: Sequence[Venue], fitness: Fitness, leaders: Sequence[Genome]
+) -> PolishState:
+    """A polish that starts from the best of a run's leaders."""
+    venues = polishing_venues(venues)
+    candidates = candidates_of(plan, venues[0].engine, leaders)
+    best = ranked(plan, venues, fitness, candidates, quick=True)[:_LEADERS]
+    genes = to_genes(best[0])
+    weights = genes["weight"][_searched(genes)].tolist()
+    return PolishState(
+        best, weights, _first_spread(plan, venues[0], best[0]).tolist(), mean=weights
+    )
+
+
+class Polish(ExitStack):
+    """It holds running engines, so use it in a `with`."""
+
+    interruption = None
+
+    def __init__(
+        self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, state: PolishState
+    ) -> None:
+        super().__init__()
+        self.state, self._plan, self._venues = state, plan, polishing_venues(venues)
+        self._check()
+        self._genes = to_genes(state.leaders[0])
+        self._limit = max(plan.settings.neat.weight_limit, abs(self._genes["weight"]).max())
+        with ExitStack() as on_failure:
+            self._search = self._resumed_search()
+            # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
+            on_failure.enter_context(threadpool_limits(1))
+            self._comparison = on_failure.enter_context(
+                Comparison(plan, self._venues, POLISH_POPULATION, margins=True)
+            )
+            self._task = None
+            if not asks_for_speed(fitness):
+                task = open_task(plan, self._venues, fitness, POLISH_POPULATION)
+                self._task = on_failure.enter_context(task)
+            self.enter_context(on_failure.pop_all())
+
+    def _check(self) -> None:
+        state, own = self.state, self._plan.driver.network
+        shapes = {(each.inputs, each.outputs) for each in (*state.leaders, *state.finalists)}
+        fits = bool(state.leaders and self._venues) and shapes == {(own.inputs, own.outputs)}
+        sizes = {len(state.spread), *map(len, (state.origin, state.mean, *state.spread))}
+        fits = fits and sizes == {len(_searched(to_genes(state.leaders[0])))}
+        if not fits or {*map(len, state.ranks)} - {POLISH_POPULATION} or len(state.ranks) > _EPOCH:
+            raise InputError("the checkpoint's polish does not match its run")
+
+    def _resumed_search(self) -> Strategy:
+        """CMA-ES has no state that JSON can hold, so it is taken through its epoch again."""
+        state = self.state
+        first = len(state.laps_s) - len(state.ranks)
+        random = np.random.default_rng([self._plan.settings.seed or 0, max(first, 0)])
+        origin = np.array(state.origin)
+        search = Strategy(
+            origin, np.array(state.spread), np.ones(len(origin)), POLISH_POPULATION, random
+        )
+        for ranks in state.ranks:
+            search.ask()
+            search.tell(np.array(ranks))
+        # Another machine may have drawn other candidates.
+        search.mean = np.array(state.mean)
+        return search
+
+    @property
+    def finished(self) -> bool:
+        return len(self.state.laps_s) >= (self._plan.settings.polish or 0)
+
+    def advance(self) -> list[list[float]]:
+        """One generation. It adds no row to the run's table."""
+        state, number = self.state, len(self.state.laps_s)
+        wirings = list(map(self._wiring, self._search.ask()))
+        # Giving up at the first mistake is the quickest way to a clean lap, where there is one.
+        laps = self._comparison.drive(
+            wirings, number, ticks=state.ticks, gives_up=state.restarts < 2
+        )
+        state.simulated_s += laps.simulated_s
+        if self._task:
+            marks = self._task.mark(wirings, number)
+            order = laps.best_first(np.negative(marks.scores))
+            state.simulated_s += marks.simulated_s
+        else:
+            order = laps.cost_s.argsort(kind="stable")
+        state.ranks.append(order.argsort().tolist())
+        self._search.tell(np.array(state.ranks[-1]))
+        state.mean = self._search.mean.tolist()
+        best = next((index for index in order if laps.clean[index]), order[0])
+        self._note(laps, best, wirings[best])
+        self._renew_if_due(laps)
+        return []
+
+    def _wiring(self, weights: Array) -> Wiring:
+        genes, network = self._genes.copy(), self._plan.driver.network
+        genes["weight"][_searched(genes)] = weights.clip(-self._limit, self._limit)
+        return wire(genes, network.inputs, network.outputs)
+
+    def _note(self, laps: Laps, best: int, wiring: Wiring) -> None:
+        state, is_clean = self.state, laps.clean[best]
+        # A generation with no clean network must not push out those of an earlier one.
+        if is_clean or not any(state.laps_s):
+            found = (self._wiring(self._search.mean), wiring)
+            genomes = [to_genome(each.genes, each.inputs, each.outputs) for each in found]
+            state.finalists = [*genomes, *state.finalists][:_FINALISTS]
+        state.laps_s.append(float(laps.lap_s[best]) if is_clean else None)
+        state.ticks = []
+        if laps.finished.any() and not (self._task or self._plan.settings.target_lap):
+            usual = np.median(laps.ticks[laps.finished], axis=0)
+            state.ticks = (_PATIENCE * usual).astype(int).tolist()
+
+    def _renew_if_due(self, laps: Laps) -> None:
+        """Begin a new epoch, and with wider steps if no network gets any further round the lap."""
+        state = self.state
+        costs_s = [] if laps.finished.any() else [*state.stuck_costs_s, float(laps.cost_s.min())]
+        earlier_s, recent_s = costs_s[:-_STUCK_GENERATIONS], costs_s[-_STUCK_GENERATIONS:]
+        is_stuck = bool(earlier_s) and min(recent_s) > (1 - _LEAST_GAIN) * min(earlier_s)
+        state.stuck_costs_s = [] if is_stuck else costs_s
+        if not is_stuck and len(state.ranks) < _EPOCH:
+            return
+        spread = self._search.spread
+        if is_stuck:
+            state.restarts += 1
+            spread = _first_spread(self._plan, self._venues[0], state.finalists[0])
+            spread *= min(_WIDER**state.restarts, _WIDEST)
+        state.origin, state.spread, state.ranks = state.mean, spread.tolist(), []
+        self._search = self._resumed_search()
+
+    def progress(self, folder: Path) -> Progress:
+        state, done = self.state, len(self.state.laps_s)
+        return Progress(
+            folder,
+            done,
+            self._plan.settings.polish or 0,
+            "generation",
+            done,
+            state.simulated_s,
+            last_lap_s=next(reversed(state.laps_s), None),
+            engine=self._venues[0].engine,
+            stage="polish",
+        )

@@ -1,0 +1,109 @@
+"""A champion's test: laps from the grid, with fuel burning and damage counting."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.compiled.records import Array
+from hotlap.driving.crew import Crew
+from hotlap.driving.driver import Driver
+from hotlap.driving.line_driver import LineDriver
+from hotlap.driving.stints import record_stint
+from hotlap.driving.tally import PlainTally, Stint, to_stint
+from hotlap.driving.venue import Venue
+from hotlap.neat.network import wire_genome
+from hotlap.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
+
+TIMED_LAPS = 2  # The paper times the second.
+TARGET_TOLERANCE = 0.03
+_LEAST_LAPS, _MOST_LAPS, _MOST_M = 3, 10, 70_000.0
+_BLAMELESS = RETIREMENTS[OUT_OF_FUEL], RETIREMENTS[RACE_OVER]
+_COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
+
+
+class Trial(NamedTuple):
+    """One driver's test on one track."""
+
+    driver: Driver | LineDriver
+    stint: Stint
+    readings: Array  # Of the timed lap at least, and of any tick off the track.
+    lap_time_s: float | None
+    finished: bool
+    shown_lap: int = 0  # How many laps the car had done before the one that `readings` has whole.
+
+    @property
+    def clean(self) -> bool:
+        return is_clean(self.stint, finished=self.finished)
+
+
+def long_test_laps(length_m: float) -> int:
+    """How many laps a champion must last. A fault may need a lighter car, or a certain line."""
+    return min(max(int(_MOST_M / max(length_m, 1.0)), _LEAST_LAPS), _MOST_LAPS)
+
+
+def has_finished(stint: Stint, laps: int) -> bool:
+    """A test may be cut short by a small tank or a short race, which is not the driver's fault."""
+    done = len(stint.lap_times_s)
+    return done >= laps or (done >= TIMED_LAPS and stint.retired in _BLAMELESS)
+
+
+def is_clean(stint: Stint, *, finished: bool) -> bool:
+    return finished and not (stint.ticks_off_track or stint.damage)
+
+
+def timed_lap_s(stint: Stint) -> float | None:
+    """The paper's measure of a champion: its second lap."""
+    laps_s = stint.lap_times_s
+    return round(laps_s[TIMED_LAPS - 1], 3) if len(laps_s) >= TIMED_LAPS else None
+
+
+def worst_miss_s(stint: Stint, target_s: float) -> float:
+    """How far from a target its flying laps were, at the most, or with none the whole target."""
+    return max((abs(lap_s - target_s) for lap_s in stint.lap_times_s[1:]), default=target_s)
+
+
+def holds_target(trial: Trial, target_s: float) -> bool:
+    return trial.finished and worst_miss_s(trial.stint, target_s) <= TARGET_TOLERANCE * target_s
+
+
+def after_first_lap(whole: Stint, first_lap: Stint) -> Stint:
+    """The rest of a stint."""
+    rest = {name: getattr(whole, name) - getattr(first_lap, name) for name in _COUNTED}
+    return replace(whole, **rest, lap_times_s=whole.lap_times_s[1:])
+
+
+def first_laps(crew: Crew) -> list[Stint]:
+    """Each car's last stint, as it stood at the end of its first lap."""
+    return [to_stint(PlainTally._make(tally), []) for tally in crew.seats["first_lap"].tolist()]
+
+
+def is_fault(frames: Array) -> Array:
+    """For each tick, whether the car was off the track or had just taken damage."""
+    hurt = np.diff(frames["damage"], prepend=frames["damage"][:1]) > 0
+    return hurt | (abs(frames["track_position"]) > 1)
+
+
+def _trial(driver: Driver, stint: Stint, readings: Array, laps: int) -> Trial:
+    done = readings["frame"]["laps"]
+    shown = int(min(done[-1], done[0] + TIMED_LAPS - 1)) if len(done) else 0
+    readings = readings[(done == shown) | is_fault(readings["frame"])]
+    return Trial(driver, stint, readings, timed_lap_s(stint), has_finished(stint, laps), shown)
+
+
+def try_from_grid(driver: Driver, venue: Venue) -> Trial:
+    """The long test, in a new game as `drive` does it."""
+    with venue.open() as engine:
+        laps = long_test_laps(engine.length_m)
+        return _trial(driver, *record_stint(Crew(engine, [driver], [venue.car]), laps), laps)
+
+
+def try_in_flight(driver: Driver, crew: Crew, laps: int) -> Trial:
+    """In a car that is under way. What happens before it first crosses the line is not held
+    against the driver, who may have been handed the car in the grass."""
+    crew.set_network(0, wire_genome(driver.network))
+    stint, readings = record_stint(crew, laps)
+    if len(stint.lap_times_s) >= TIMED_LAPS:
+        rest = after_first_lap(stint, first_laps(crew)[0])
+        stint = replace(stint, ticks_off_track=rest.ticks_off_track, damage=rest.damage)
+    return _trial(driver, stint, readings, laps)
