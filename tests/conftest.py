@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 from hypothesis import HealthCheck, settings
-from matplotlib.figure import Figure
 from places import SHARED
 from searches import search
 from services import fresh_database, postgres_server, redis_server
@@ -97,24 +96,18 @@ def shared():
     return SHARED
 
 
-class Unrendered(Figure):
-    def savefig(self, path, **_):
-        path.touch()
-
-
-@pytest.fixture(autouse=True)
-def _unrendered_runs(request, monkeypatch):
-    """Rendering is most of a small run. The shared runs, the manual and subprocesses do it."""
-    if request.path.name != "test_docs.py":
-        for module in ("hotlap.training.picture", "hotlap.training.fastest.picture"):
-            monkeypatch.setattr(f"{module}.Figure", Unrendered)
-
-
 @pytest.fixture
 def saving_every_step(monkeypatch):
     """Checkpoints and progress go by the clock, on which no test should depend."""
     for name, value in {"CHECKPOINT_S": 0, "_PROGRESS_S": 0, "_CHECKPOINT_SHARE": 1e9}.items():
         monkeypatch.setattr(job, name, value)
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """An empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
 
 
 @pytest.fixture

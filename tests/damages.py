@@ -62,12 +62,12 @@ def damage(path, random):
 
 
 @contextmanager
-def capped():
+def capped(memory_bytes=MEMORY_BYTES):
     """A runaway fails here, and does not hang the machine. CPU time is fair on a busy one."""
     resource = pytest.importorskip("resource")
     usual = resource.getrlimit(resource.RLIMIT_AS)
     before = signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail(f"over {CPU_S} s of CPU"))
-    most_bytes = psutil.Process().memory_info().vms + MEMORY_BYTES
+    most_bytes = psutil.Process().memory_info().vms + memory_bytes
     resource.setrlimit(resource.RLIMIT_AS, (most_bytes, usual[1]))
     signal.setitimer(signal.ITIMER_VIRTUAL, CPU_S)
     try:

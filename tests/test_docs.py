@@ -2,6 +2,7 @@ import re
 import runpy
 import shutil
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from pages import PAGES, blocks
@@ -20,12 +21,46 @@ def examples(language):
     return [pytest.param(code, id=page.name) for page in PAGES for code in blocks(page, language)]
 
 
-@pytest.mark.parametrize("code", examples("python"))
-def test_python_examples_run(code, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "example.py").write_text(code)
-    names = runpy.run_path("example.py", run_name="__main__")
-    assert [name for name in names if not name.startswith("__")]
+def laps_within(result, low_s, high_s):
+    return result.completed and all(low_s < lap_s < high_s for lap_s in result.lap_times_s)
+
+
+# What each page's examples must have done, by the names that they leave behind.
+OUTCOMES = {
+    "README.md": lambda n: n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35),
+    "breeding.md": lambda n: (
+        abs(hotlap.load_track("tracks/circuit-7.csv").length_m / n.track.length_m - 1) < 0.01
+    ),
+    "evolving.md": lambda n: laps_within(hotlap.drive("runs/hotlap-oval-1"), 20, 40),
+    "fastest.md": lambda n: (
+        hotlap.driver_info(n.run.champion)["kind"] == "line"
+        and n.run.picture.stat().st_size > 10_000
+    ),
+    "gymnasium.md": lambda n: (
+        n.env.observation_space.contains(n.observation)
+        and n.envs.observation_space.contains(n.observations)
+    ),
+    "learner.md": lambda n: (
+        hotlap.Network(n.learner.champion).evaluate(n.cases)[:, 0].round() == n.answers
+    ).all(),
+    "own-game.md": lambda n: (
+        sum(n.scores[-100:]) > sum(n.scores[:100])
+        if "scores" in vars(n)
+        else n.run.lap_time_s <= n.copied.lap_times_s[1]
+    ),
+    "peons.md": lambda n: n.result.survival_rate > 0.3 and len(n.result.survival_by_second) == 28,
+    "racing.md": lambda n: (n.result.standings[0].driver, len(n.result.races)) == ("brisk", 4),
+    "tracks-and-cars.md": lambda n: (n.car.rear.wing.angle_rad, n.car.fuel_l) == (0.3, 20),
+}
+
+
+@pytest.mark.parametrize(
+    ("page", "code"),
+    [pytest.param(p.name, code, id=p.name) for p in PAGES for code in blocks(p, "python")],
+)
+def test_python_examples_do_what_their_pages_say(page, code, scratch):
+    (scratch / "example.py").write_text(code)
+    assert OUTCOMES[page](SimpleNamespace(**runpy.run_path("example.py", run_name="__main__")))
 
 
 @pytest.mark.parametrize("text", examples("toml"))

@@ -15,7 +15,7 @@ import hotlap
 from hotlap.cli import run
 
 NO_SPACE = "No space left on device"
-EVOLVE = "evolve --track hotlap-oval --laps 12 --population 6 --seed 2 --out"
+EVOLVE = "evolve --track hotlap-oval --laps 12 --population 6 --polish 0 --seed 2 --out"
 KILLED_AT_A_SYNC = """
 import os, sys
 from hotlap.cli import run
@@ -52,7 +52,7 @@ def full_after(files):
     return mock.patch.object(os, "fsync", sync)
 
 
-@pytest.mark.parametrize("syncs", [20, 21])  # After the rows, and before the checkpoint's rename.
+@pytest.mark.parametrize("syncs", [22, 23])  # After the rows, and before the checkpoint's rename.
 def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, syncs):
     command = [sys.executable, "-c", KILLED_AT_A_SYNC, str(syncs), *EVOLVE.split(), "run"]
     assert subprocess.run(command, capture_output=True).returncode == 9
@@ -61,12 +61,12 @@ def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, syncs):
     assert list(tmp_path.glob("run/.*.draft")) == []
 
 
-@pytest.mark.parametrize("files", [1, 2, 21])
+@pytest.mark.parametrize("files", [1, 2, 3, 4, 23])
 def test_a_full_disk_stops_a_run_that_can_carry_on(left_alone, saving_every_step, capsys, files):
     with full_after(files):
         assert run([*EVOLVE.split(), "run"]) == 1
     error = capsys.readouterr().err.splitlines()[-1]
-    assert re.fullmatch(rf"error: run.(laps.csv|checkpoint.json): {NO_SPACE}", error)
+    assert re.fullmatch(rf"error: \S*run.\S+\.(csv|json|xml): {NO_SPACE}", error)
     assert kept(hotlap.resume("run").folder) == left_alone
 
 
@@ -83,7 +83,6 @@ def test_a_full_disk_leaves_no_half_of_a_track(tmp_path, capsys):
         "drive sample --ticks 9 --telemetry out.csv",
         "race sample brisk --laps 1 --replay out.json",
         "driver export mix --out out.py",
-        "peons --seconds 1 --out out.json",
     ],
 )
 def test_a_full_disk_leaves_the_old_file(tmp_path, capsys, command):

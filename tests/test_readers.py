@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from random import Random
 from tempfile import mkdtemp
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from places import STORED
 from run_folders import StopError, stop_after
 
 import hotlap
+from hotlap.cars.kept import KeptCar
 from hotlap.training import job
 
 NEWEST = max(STORED.iterdir(), key=lambda path: tuple(map(int, path.name.split("."))))
@@ -42,6 +44,11 @@ seed = 3
 fuel = 30
 vary_grip = 0.02
 """
+CONES = "tag,x,y\n" + "".join(
+    f"{colour},{radius_m * np.cos(angle):.3f},{radius_m * np.sin(angle):.3f}\n"
+    for colour, radius_m in (("blue", 28), ("yellow", 33))
+    for angle in np.linspace(0, 2 * np.pi, 30, endpoint=False)
+)
 GRID = f"runs = 2\n[settings]\n{SETTINGS}[grid]\nhandover = [0, 5]\nneat.threshold = [1, 2.5]\n"
 SETTINGS += "[neat]\nweight_power = 0.2\nmax_links = 80\n[selection]\nepsilon = 0.1\n"
 
@@ -91,12 +98,16 @@ READERS = {
     "torcs/hills.xml": on_track,
     "centre/hotlap-oval.csv": on_track,
     **{f"hotlap-oval/{name}": on_track for name in ("roads.trk", "track.txt", "surfaces.txt")},
+    "cones/ring.csv": on_track,
+    "polishing/copies/1.track.json": on_track,
+    "polishing/checkpoint.json": resumed,
     "car/gt.xml": lambda path: driven(car=path),
     "car/setup.xml": lambda path: driven(setup=path),
     **dict.fromkeys(
         ("coupe/hotlap-coupe.car", "coupe/hotlap-road.tire"),
         lambda path: driven(car=path.with_name("hotlap-coupe.car"), engine="bullet"),
     ),
+    "kept/coupe.car.json": lambda path: driven(car=path, engine="bullet"),
     **{f"drivers/{kind}.json": driven for kind in ("neural", "mix", "line")},
     "genome/driver.txt": lambda path: driven(hotlap.import_driver(path)),
     "toml/settings.toml": evolved,
@@ -118,7 +129,13 @@ SAVED = {
 }
 
 
+def stop_polish(now):
+    if now.stage == "polish":
+        raise StopError
+
+
 @pytest.fixture(scope="module")
+@mock.patch.multiple(job, CHECKPOINT_S=0, _CHECKPOINT_SHARE=1e9)
 def samples(tmp_path_factory):
     root, cars = shutil.copytree(NEWEST, tmp_path_factory.mktemp("s") / "all"), hotlap.list_cars()
     copies = {
@@ -129,12 +146,19 @@ def samples(tmp_path_factory):
     }
     texts = {name: path.read_text() for name, path in copies.items()}
     texts |= {"car/setup.xml": SETUP, "toml/settings.toml": SETTINGS, "toml/grid.toml": GRID}
+    texts["cones/ring.csv"] = CONES
     for name, text in (texts | {"genome/driver.txt": ""}).items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)
     hotlap.export_driver("driver", root / "genome/driver.txt")
     hotlap.export_track("hotlap-oval", root, format="vdrift")
     hotlap.export_track("hotlap-oval", root / "centre", format="csv")
+    with suppress(StopError):
+        hotlap.evolve(
+            laps=1, population=2, polish=4, seed=0, out=root / "polishing", progress=stop_polish
+        )
+    (root / "kept").mkdir()
+    KeptCar(car=hotlap.load_car("hotlap-coupe")).save(root / "kept/coupe.car.json")
     return root
 
 
@@ -142,7 +166,7 @@ def samples(tmp_path_factory):
 def reader(request, samples, tmp_path, monkeypatch):
     """A function that changes a fresh copy of the good file, and gives what comes of reading it."""
     monkeypatch.setattr(job, "_PROGRESS_S", 0)
-    if request.param.startswith("coupe/"):
+    if request.param.startswith(("coupe/", "kept/")):
         request.getfixturevalue("bullet")
     good = samples / request.param
 
@@ -172,12 +196,21 @@ def with_many(name, *keys, item):
     return json.dumps(whole)
 
 
+def with_keys(name, key=None):
+    whole = json.loads((NEWEST / name).read_text())
+    (whole[key] if key else whole).update({f"{k:x}": [] for k in range(600_000)})
+    return json.dumps(whole, separators=(",", ":"))
+
+
 # Each is under its limit of bytes.
 FLOODS = {
     "links.json": (hotlap.load_driver, lambda: with_many(NEURAL, "network", "links", item=[])),
     "inputs.json": (hotlap.load_driver, lambda: with_many(NEURAL, "senses", "inputs", item={})),
     "line.json": (hotlap.load_driver, lambda: with_many(LINE, "line", "speeds_m_s", item=-1)),
     "replay.json": (hotlap.Replay.load, lambda: with_many("replay.json", "races", item={})),
+    "keys.json": (hotlap.load_driver, lambda: with_keys(NEURAL)),
+    "setup.json": (hotlap.load_driver, lambda: with_keys(NEURAL, "setup")),
+    "roads.json": (hotlap.Replay.load, lambda: with_keys("replay.json", "roads")),
     "words.csv": (hotlap.load_track, lambda: "a\n" * 9_000_000),
     "wide.csv": (hotlap.load_track, lambda: "1," * 9_000_000),
     "roads.trk": (hotlap.load_track, lambda: "2000000" + " 0" * 2_000_000),
@@ -189,7 +222,7 @@ FLOODS = {
 def test_a_flood_of_small_items_is_refused_cheaply(tmp_path, name):
     read, text = FLOODS[name]
     (tmp_path / name).write_text(text())
-    with capped(), pytest.raises(hotlap.InputError, match=r"may have|not a valid"):
+    with capped(400_000_000), pytest.raises(hotlap.InputError, match=r"may have|not a valid"):
         read(tmp_path / name)
 
 

@@ -87,7 +87,7 @@ def _cache_folder(package_root, cache):
 
 
 @pytest.mark.parametrize(
-    "edited", ["engines/sim/block.py", "compiled/maths.py", "sensors/beams.py"]
+    "edited", ["engines/sim/block.py", "compiled/maths.py", "sensors/beams.py", "cars/car.py"]
 )
 def test_the_cache_follows_the_sources_and_not_their_place(tmp_path, edited):
     package = Path(hotlap.__file__).parent

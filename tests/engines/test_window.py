@@ -9,9 +9,10 @@ from processes import games_of, is_running, wait_for
 import hotlap
 
 
-def test_the_window_drives_as_the_headless_game_does(display):
+@pytest.mark.parametrize("track", ["g-track-1", "hotlap-oval"])
+def test_the_window_drives_as_the_headless_game_does(display, track):
     seen, unseen = (
-        hotlap.drive("brisk", track="g-track-1", engine="torcs", ticks=200, window=window)
+        hotlap.drive("brisk", track=track, engine="torcs", ticks=200, window=window)
         for window in (True, False)
     )
     assert seen.distance_m == pytest.approx(unseen.distance_m, rel=0.02)

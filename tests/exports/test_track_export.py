@@ -1,4 +1,5 @@
 import json
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,6 +18,20 @@ def trackgen(game):
     if reason := why_no_model(game):
         pytest.skip(reason)
     return game
+
+
+def test_a_slow_trackgen_is_not_killed(trackgen, private_game, tmp_path):
+    program = tmp_path / "game/trackgen-bin"
+    program.unlink()
+    # Each run is slower than the one before, so only the first can end in time.
+    program.write_text(
+        f"#!/bin/sh\nmkdir {tmp_path}/first || while :; do :; done\n"
+        f"exec {sys.executable} -c 'import os, sys, time\n"
+        "while time.process_time() < 4: pass\n"
+        f'os.execv(sys.argv[1], sys.argv[1:])\' {trackgen.libraries}/trackgen-bin "$@"\n'
+    )
+    program.chmod(0o755)
+    assert export_track("hotlap-oval", tmp_path / "out").has_model
 
 
 # On seed 111, trackgen hangs at the first attempt.

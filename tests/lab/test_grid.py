@@ -28,7 +28,7 @@ def test_a_run_in_a_batch_is_the_run_that_evolve_makes(run, algorithm, strategy)
     settings = {"algorithm": algorithm, "strategy": strategy, "laps": 30, "population": 10}
     text = "".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items())
     row = pd.read_csv(run(f"runs = 3\n[settings]\n{text}", seed=4).csv).iloc[2]
-    own = hotlap.evolve(seed=6, **settings)
+    own = hotlap.evolve(seed=6, polish=0, **settings)
     assert row["simulated_s"] == pytest.approx(own.simulated_s, abs=0.01)
     laps_s = pd.read_csv(own.folder / "laps.csv")["lap_time_s"]
     assert row["first_100_s"] == pytest.approx(laps_s.mean(), abs=1e-3)
@@ -50,6 +50,14 @@ def test_a_grid_may_mix_methods(run):
     tidy = pd.read_csv(run(grid, runs=1).csv)
     assert np.isnan(tidy["first_100_s"]).tolist() == [False, True]
     assert (tidy["simulated_s"] >= 500).all()
+
+
+def test_runs_are_polished_only_if_a_grid_asks(run):
+    plain = pd.read_csv(run(SMALL, runs=1).csv)
+    both = pd.read_csv(run(f"{SMALL}[grid]\npolish = [0, 25]", runs=1).csv)
+    assert both["champion_s"][:1].equals(plain["champion_s"])
+    assert both["simulated_s"].tolist() == [plain["simulated_s"][0]] * 2
+    assert both["champion_s"][1] < hotlap.drive("sample", track="hotlap-oval").lap_times_s[1]
 
 
 def test_only_new_work_is_done(run):

@@ -1,12 +1,13 @@
+import html
 import json
-import shutil
+import re
 import subprocess
 import sys
 
 import pandas as pd
 import pytest
 
-from hotlap import InputError, experiment, export_track
+from hotlap import InputError, experiment
 from hotlap.cli import run
 from hotlap.lab.catalogue import STUDIES
 
@@ -24,6 +25,7 @@ EXPECTED = {
     "points": (15, "paper 18.5"),
     "tracks": (5, "The raters are scripted"),
 }
+CLAIMS = dict(zip(EXPECTED, (6, 5, 4, 4, 0, 3, 2, 0, 0, 0, 0), strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +36,13 @@ def out(tmp_path_factory):
 @pytest.mark.parametrize("name", [name for name in STUDIES if name not in ("transfer", "peons")])
 def test_each_study_runs_small_and_reports(torcs, out, name):
     result = experiment(name, runs=1, laps=1, workers=1, out=out)
-    rows, text = EXPECTED[name]
-    page = result.report.read_text()
-    assert len(pd.read_csv(result.csv)) == rows
+    (rows, text), page, tidy = EXPECTED[name], result.report.read_text(), pd.read_csv(result.csv)
+    assert (len(tidy), len(result.claims)) == (rows, CLAIMS[name])
+    assert not tidy.duplicated().any() or name == "overtakes"
     assert text in page
-    assert page.count("<td>held") + page.count("<td>did not hold") == len(result.claims)
-    assert all(type(claim.held) is bool for claim in result.claims)
+    shown = re.findall(r"<td>([^<]*)</td>\s*<td>(held|did not hold)</td>", page)
+    verdicts = [(claim.claim, "held" if claim.held else "did not hold") for claim in result.claims]
+    assert [(html.unescape(claim), verdict) for claim, verdict in shown] == verdicts
 
 
 def test_the_peon_study_runs_small_and_reports(out):
@@ -50,15 +53,10 @@ def test_the_peon_study_runs_small_and_reports(out):
     assert len(result.claims) == 8
 
 
-def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out, tmp_path):
+def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
-    # A short track stands in for the long ones.
-    data, long = tmp_path / "vdrift", ("ruudskogen", "suzuka2005", "sepang")
-    shutil.copytree(shared / "data/vdrift", data, ignore=shutil.ignore_patterns(*long))
-    (data / "tracks").chmod(0o755)
-    for name in long:
-        export_track("hotlap-oval", data / "tracks", format="vdrift", name=name)
+    data = shared / "data/vdrift"
     result = experiment("transfer", generations=1, population=2, vdrift_dir=data, out=out)
     page, rows = result.report.read_text(), pd.read_csv(result.csv).set_index(["way", "track"])
     assert all(text in page for text in ("Table V", "Figure 6", "paper 403.68"))

@@ -19,14 +19,16 @@ from hotlap.serving.requests import Action, Init, read_request
         (b"SCR(init" + b" -.5" * 19 + b")", Init((-0.5,) * 19)),
         (b"", None),
         (b"(accel 1", None),
-        (b"(accel)", None),
-        (b"(accel 0,5)", None),
-        (b"(accel \xff)", None),
+        (b"championship2011(init 1 x)", Init(USUAL_BEAMS_DEG)),
+        (b"(gear)(steer 1)", Action(steer=1)),
+        (b"(accel 0,5)(brake 1,0)(steer 1)", Action(brake=1, steer=1)),
+        (b"(accel \xff)(steer 1)(brake 1", Action(steer=1)),
+        (b"(steer 1)(steer -1)", Action(steer=1)),
         (b"(accel 1)" * 200, None),
     ],
 )
 def test_requests_as_clients_write_them(datagram, request_):
-    assert read_request(datagram) == request_
+    assert read_request(datagram).content == request_
 
 
 WORDS = [b"(", b")", b" ", b"SCR", b"init", b"gear", b"steer", b"1e999", b"-", b"7", b"\0", b"nan"]
@@ -34,5 +36,5 @@ WORDS = [b"(", b")", b" ", b"SCR", b"init", b"gear", b"steer", b"1e999", b"-", b
 
 @given(st.lists(st.sampled_from(WORDS) | st.binary(max_size=3), max_size=30))
 def test_any_datagram_is_finite_or_malformed(words):
-    found = read_request(b"".join(words))
+    found = read_request(b"".join(words)).content
     assert all(map(math.isfinite, found.angles_deg if isinstance(found, Init) else found or ()))

@@ -1,8 +1,9 @@
+import select
 import socket
-import time
 
 import numpy as np
 import pytest
+from processes import wait_for
 from scr_clients import Client, parse, serving
 
 import hotlap
@@ -64,6 +65,22 @@ def test_beams_focus_and_range_follow_the_client():
         assert looks == [False] * 49 + [True]
 
 
+def test_focus_reaches_200_m_whatever_the_range():
+    with serving("--range", 100, "--track", "hotlap-oval") as server:
+        state = started(server).tick(focus=0, brake=1)
+    assert (state["track"][9], state["focus"][2]) == (100, 200)
+
+
+@pytest.mark.parametrize("name", [b"championship2010", b"championship2011"])
+def test_older_clients_are_served_and_one_bad_field_leaves_the_others(name):
+    with serving() as server:
+        client = started(server, init=name + b"(init" + b" 90" * 19 + b")")
+        client.send(b"(accel 0,5)(gear 2)(gear 3)")
+        state = client.state()
+        assert (state["gear"], np.ptp(state["track"])) == (2, 0)
+        assert server.result(interrupt=True)["clients"][0]["malformed_packets"] == 1
+
+
 def test_noise_is_a_tenth_of_each_beam():
     with serving("--noisy", "--seed", 1) as server:
         client = started(server)
@@ -104,9 +121,15 @@ def test_a_parked_car_is_retired_at_the_lap_limit():
 
 def test_a_client_that_comes_after_a_crashed_one_gets_a_new_race():
     with serving() as server:
-        gone = started(server)
-        time.sleep(1)
-        assert Client(server.ports[0]).receive() == gone.first
+        gone, new = started(server), Client(server.ports[0], init=None)
+
+        def is_greeted():
+            """As real clients do, it asks until it is answered."""
+            new.send(b"SCR(init)")
+            return select.select([new.socket], [], [], 0.1)[0]
+
+        wait_for(is_greeted)
+        assert (new.receive(), new.receive()) == (b"***identified***\0", gone.first)
 
 
 def test_hotlaps_drivers_race_against_a_client(engine):

@@ -75,6 +75,7 @@ def test_a_vdrift_folder_gives_its_road_start_and_surfaces(tmp_path):
         ("track.txt", lambda text: text.replace("0,0.0", "0,99"), "names a road or a patch"),
         ("surfaces.txt", lambda text: text.replace("0.9", "0,9"), "decimal points"),
         ("surfaces.txt", lambda text: text.replace("0.9", "90"), "must be 0 to 5"),
+        ("surfaces.txt", lambda text: text.replace("= 0.", "= 0.0"), "friction to be a road"),
     ],
 )
 def test_a_damaged_vdrift_folder_is_refused_by_cause(tmp_path, file, damage, cause):
@@ -82,6 +83,14 @@ def test_a_damaged_vdrift_folder_is_refused_by_cause(tmp_path, file, damage, cau
     path.write_text(damage(path.read_text()))
     with pytest.raises(InputError, match=cause):
         load_track(tmp_path)
+
+
+@pytest.mark.parametrize("frictions", [(0, 1, 0.6), (0.6, 0, 1), (1, 0.6, 0)])
+def test_a_vdrift_road_and_verge_have_grip_in_any_order_of_surfaces(tmp_path, frictions):
+    sections = (f"[surface-0{k}]\nFrictionNonTread = {each}\n" for k, each in enumerate(frictions))
+    (write_vdrift_ring(tmp_path) / "surfaces.txt").write_text("".join(sections))
+    first = load_track(tmp_path).segments[0]
+    assert (first.surface.friction, first.left.verge_surface.friction) == pytest.approx((1.2, 0.72))
 
 
 def test_a_folder_of_neither_game_is_refused(tmp_path):

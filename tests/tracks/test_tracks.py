@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from xml_files import oval, params, write
 
+import hotlap
 from hotlap import InputError, InputWarning, list_tracks, load_track, track_info
 
 OVAL_M = 400 + 100 * math.pi
@@ -157,3 +158,22 @@ def test_the_grid_is_the_tracks_own_or_on_the_inside_of_the_first_turn(tmp_path)
 def test_impossible_tracks_are_refused_by_cause(tmp_path, values, cause):
     with pytest.raises(InputError, match=cause):
         load_track(write(tmp_path / "t.xml", values))
+
+
+def test_an_undefined_surface_and_a_number_given_as_text_are_named(tmp_path):
+    surfaces = {"Surfaces": {"tarmac": {"friction": 1.2}}}
+    with pytest.warns(hotlap.InputWarning, match=r"'tarmak' is not defined \(did you mean tarmac"):
+        load_track(write(tmp_path / "t.xml", oval(first={"surface": "tarmak"}, **surfaces)))
+    with pytest.warns(hotlap.InputWarning, match="width is the text '9'"):
+        load_track(write(tmp_path / "t.xml", oval(main={"width": "9"})))
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_stock_track_is_warned_of(torcs):
+    assert len([load_track(name) for name in hotlap.list_tracks()]) > 38
+
+
+def test_nobody_can_change_a_built_in_track_for_the_others():
+    with pytest.raises(ValueError, match="read-only"):
+        load_track("hotlap-oval").column("width_m")[:] = 5
+    assert load_track("hotlap-oval").width_m == 22

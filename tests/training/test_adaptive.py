@@ -35,7 +35,7 @@ def test_a_ghost_learns_where_the_lap_is_slow():
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
     def total_s(strategy):
-        options = {"strategy": strategy, "algorithm": algorithm, "laps": 200}
+        options = {"strategy": strategy, "algorithm": algorithm, "laps": 200, "polish": 0}
         runs = [
             evolve("hotlap-hills", seed=seed, out=tmp_path / f"{strategy}{seed}", **options)
             for seed in range(3)
@@ -47,7 +47,7 @@ def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
 
 
 def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, oval_run):
-    options = {"strategy": "adaptive", "from_driver": oval_run.champion, "seed": 0}
+    options = {"strategy": "adaptive", "from_driver": oval_run.champion, "polish": 0, "seed": 0}
     evolve(laps=10, out=tmp_path, **options)
     saved, plan = (json.loads((tmp_path / name).read_text()) for name in FILES)
     stable = saved["online"]["adaptive"]["stable"]
@@ -67,6 +67,7 @@ def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, 
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_resuming_is_exact(tmp_path, saving_every_step, algorithm):
     options = {"strategy": "adaptive", "algorithm": algorithm, "laps": 60, "population": 20}
+    options["polish"] = 0
     alone = evolve("hotlap-oval", seed=3, out=tmp_path / "alone", **options)
 
     def stop_at(laps):
@@ -90,7 +91,7 @@ def test_resuming_is_exact(tmp_path, saving_every_step, algorithm):
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 @pytest.mark.parametrize(("population", "laps"), [(2, 30), (100, 1)])
 def test_the_smallest_runs_end_with_a_champion(tmp_path, algorithm, population, laps):
-    options = {"algorithm": algorithm, "population": population, "laps": laps}
+    options = {"algorithm": algorithm, "population": population, "laps": laps, "polish": 1}
     run = evolve("hotlap-oval", strategy="adaptive", seed=0, out=tmp_path, **options)
     assert np.isfinite(laps_of(run)["best_fitness"]).all()
     assert run.champion.exists()
@@ -98,7 +99,7 @@ def test_the_smallest_runs_end_with_a_champion(tmp_path, algorithm, population, 
 
 def test_a_seed_leads_from_the_start_on_each_engine(engine, oval_run, tmp_path):
     options = {"strategy": "adaptive", "engine": engine, "laps": 6, "population": 4, "seed": 0}
-    run = evolve(from_driver=oval_run.champion, out=tmp_path, **options)
+    run = evolve(from_driver=oval_run.champion, polish=0, out=tmp_path, **options)
     own_s = drive(oval_run.champion, engine=engine).lap_times_s[1]
     assert laps_of(run)["lap_time_s"][1] == pytest.approx(own_s, rel=0.05)
     assert run.lap_time_s <= own_s
@@ -120,7 +121,7 @@ def test_its_bolder_mutations_are_only_a_default():
 
 @pytest.mark.parametrize("damage", [{"queue": [999]}, {"views": {"3": [1.0]}}])
 def test_damaged_trials_are_refused(tmp_path, damage):
-    evolve("hotlap-oval", strategy="adaptive", laps=3, seed=0, out=tmp_path)
+    evolve("hotlap-oval", strategy="adaptive", laps=3, polish=0, seed=0, out=tmp_path)
     saved = json.loads((tmp_path / "checkpoint.json").read_text())
     saved["online"]["adaptive"] |= damage
     (tmp_path / "checkpoint.json").write_text(json.dumps(saved))

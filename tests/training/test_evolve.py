@@ -30,10 +30,13 @@ def test_a_run_leaves_a_champion_that_drives_the_reported_lap(oval_run):
     assert oval_run.picture.read_bytes().startswith(b"\x89PNG")
 
 
-# benchmarks/transfer.py adds the paper's third and longest track.
-@pytest.mark.parametrize(("track", "limit_s"), [("a-speedway", 31.5), ("g-track-1", 52)])
-def test_default_champions_match_the_papers(torcs, tmp_path, track, limit_s):
-    laps_s = [evolve(track, seed=seed, out=tmp_path / str(seed)).lap_time_s for seed in range(5)]
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("track", "limit_s"), [("a-speedway", 31.5), ("g-track-1", 52), ("ruudskogen", 110)]
+)
+def test_unpolished_champions_match_the_papers(torcs, tmp_path, track, limit_s):
+    runs = [evolve(track, polish=0, seed=seed, out=tmp_path / str(seed)) for seed in range(5)]
+    laps_s = [run.lap_time_s for run in runs]
     assert None not in laps_s
     assert np.mean(laps_s) <= limit_s
 
@@ -42,7 +45,13 @@ def test_default_champions_match_the_papers(torcs, tmp_path, track, limit_s):
 @pytest.mark.parametrize("strategy", PAPER_STRATEGIES)
 def test_all_eight_configurations_learn(tmp_path, algorithm, strategy):
     result = evolve(
-        "hotlap-oval", algorithm=algorithm, strategy=strategy, laps=800, seed=0, out=tmp_path
+        "hotlap-oval",
+        algorithm=algorithm,
+        strategy=strategy,
+        laps=800,
+        polish=0,
+        seed=0,
+        out=tmp_path,
     )
     times_s = laps_of(result)["lap_time_s"]
     assert times_s[-200:].mean() < 0.7 * times_s[:10].mean()
@@ -59,7 +68,7 @@ def test_the_defaults_are_the_papers_and_overrides_keep_the_rest():
 
 def test_a_seed_gives_one_run(tmp_path):
     first, again, other = (
-        evolve(laps=30, seed=seed, out=tmp_path / name)
+        evolve(laps=30, polish=3, seed=seed, out=tmp_path / name)
         for name, seed in zip("abc", (4, 4, 5), strict=True)
     )
     assert first.champion.read_bytes() == again.champion.read_bytes()
@@ -70,7 +79,10 @@ def test_a_seed_gives_one_run(tmp_path):
 def test_a_seeded_run_starts_fast_and_ends_no_slower(tmp_path, oval_run):
     # Ten laps of one run are mostly luck, so each side is the mean of five.
     seeded, fresh = (
-        [evolve(laps=10, seed=seed, out=tmp_path / f"{name}{seed}", **start) for seed in range(5)]
+        [
+            evolve(laps=10, polish=0, seed=seed, out=tmp_path / f"{name}{seed}", **start)
+            for seed in range(5)
+        ]
         for name, start in (
             ("seeded", {"from_driver": oval_run.champion}),
             ("fresh", {"track": "hotlap-oval"}),
@@ -93,7 +105,7 @@ def test_a_users_fitness_is_what_evolves(tmp_path):
 
 def test_a_champion_carries_its_setup(tmp_path):
     setup = write(tmp_path / "s.xml", {"Rear Wing": {"angle": (19, "deg")}})
-    result = evolve("hotlap-oval", setup=setup, laps=60, seed=0, out=tmp_path / "run")
+    result = evolve("hotlap-oval", setup=setup, laps=60, polish=5, seed=0, out=tmp_path / "run")
     setup.unlink()
     assert drive(result.champion).lap_times_s[1] == result.lap_time_s
     assert drive(result.champion, setup={}).lap_times_s[1] != result.lap_time_s
@@ -104,7 +116,9 @@ def test_a_config_file_is_read_as_people_write_it_and_flags_win(tmp_path):
     text = 'Track = "mine.xml"\r\nlaps = 9\r\nalgorithm = "rtNEAT"\r\n'
     text += "\r\n[NEAT]\r\ntarget-species = 4\r\n"
     (tmp_path / "c.toml").write_bytes(text.encode("utf-8-sig"))
-    result = evolve(config=tmp_path / "c.toml", laps=2, car="hotlap-gt", out=tmp_path / "run")
+    result = evolve(
+        config=tmp_path / "c.toml", laps=2, polish=0, car="hotlap-gt", out=tmp_path / "run"
+    )
     settings = settings_of(result)
     assert (result.track, result.laps, settings["algorithm"]) == ("mine", 2, "rtneat")
     assert (settings["neat"]["target_species"], settings["neat"]["weight_power"]) == (4, 0.1)
@@ -133,7 +147,7 @@ import gc, hotlap
 gc.set_threshold(50_000)
 for algorithm in ("neat", "rtneat"):
     run = hotlap.evolve("hotlap-hills", algorithm=algorithm, strategy="once", population=9,
-                        laps=25, slot=50, seed=0, neat={neat}, out=algorithm)
+                        laps=25, polish=3, slot=50, seed=0, neat={neat}, out=algorithm)
     hotlap.drive(run.champion, telemetry="t.csv")
     print(hotlap.driver_info(run.champion)["hidden_nodes"])
 hotlap.drive("sample")

@@ -15,7 +15,13 @@ def generations_of(result):
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_offline_evolution_learns(tmp_path, algorithm):
     run = evolve(
-        "hotlap-fast", method="offline", algorithm=algorithm, generations=15, seed=0, out=tmp_path
+        "hotlap-fast",
+        method="offline",
+        algorithm=algorithm,
+        generations=15,
+        polish=0,
+        seed=0,
+        out=tmp_path,
     )
     rows = generations_of(run)
     assert rows["evaluations"].tolist() == list(range(100, 1600, 100))
@@ -31,7 +37,7 @@ def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tm
         judged.append(stint)
         return hotlap.paper_fitness(stint)
 
-    options = {"method": "offline", "fitness": fitness, "generations": 1, "seed": 0}
+    options = {"method": "offline", "fitness": fitness, "generations": 1, "polish": 0, "seed": 0}
     evolve(from_driver=champion, population=2, vary_grip=0, vary_delay=0, out=tmp_path, **options)
     assert judged[0].time_s == pytest.approx(hotlap.drive(champion).lap_times_s[1], abs=0.2)
     assert judged[0].distance_m == pytest.approx(hotlap.load_track("hotlap-oval").length_m, abs=2)
@@ -41,7 +47,7 @@ def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tm
 
 def test_several_tracks_all_count(tmp_path):
     tracks = ["hotlap-oval", "hotlap-hills"]
-    run = evolve(tracks, method="offline", generations=20, seed=0, out=tmp_path)
+    run = evolve(tracks, method="offline", generations=20, polish=0, seed=0, out=tmp_path)
     assert hotlap.driver_info(run.champion)["origin"]["other_tracks"] == ("hotlap-hills",)
     for track in tracks:
         assert hotlap.drive(run.champion, track=track).ticks_off_track < 100
@@ -70,6 +76,7 @@ def test_resuming_is_exact(tmp_path, saving_every_step, method, algorithm):
             raise KeyboardInterrupt
 
     options = {"method": method, "algorithm": algorithm, "population": 6, "generations": 4}
+    options |= {"polish": 1} if method == "offline" else {}
     alone = evolve(seed=3, out=tmp_path / "alone", **options)
     with pytest.raises(KeyboardInterrupt):
         evolve(seed=3, out=tmp_path / "stopped", progress=interrupt, **options)
@@ -83,6 +90,7 @@ def test_in_torcs_a_seed_gives_one_run_on_any_cores(game, champion, tmp_path, mo
     def run_on(cores):
         monkeypatch.setattr(heats, "available_cores", lambda: cores)
         options = {"method": method, "engine": "torcs", "generations": 1, "seed": 0}
+        options |= {"polish": 0} if method == "offline" else {}
         size = 4 if method == "offline" else 2
         return evolve(from_driver=champion, population=size, out=tmp_path / str(cores), **options)
 

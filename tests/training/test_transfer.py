@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+from xml_files import oval, write
 
 import hotlap
 from hotlap.training.fitness import find_fitness
@@ -49,9 +50,23 @@ def test_a_driver_adapted_online_repeats_its_lap(adapted):
 def test_it_goes_back_to_torcss_cars(adapted, tmp_path):
     on_sim = hotlap.drive(adapted.champion)
     assert (on_sim.completed, on_sim.track, on_sim.car) == (True, "hotlap-oval", "hotlap-gt")
-    client = hotlap.export_driver(adapted.champion, tmp_path / "client.py")
-    usual = hotlap.export_driver(adapted.champion, tmp_path / "usual.py", car="car1-trb1")
-    assert client.read_text() == usual.read_text()
+
+
+def test_its_exports_have_its_own_cars_gears(adapted, tmp_path):
+    def exported(name, **car):
+        return hotlap.export_driver(adapted.champion, tmp_path / name, **car).read_text()
+
+    first_shift_m_s = hotlap.load_driver(adapted.champion).gearbox.up_m_s[0]
+    assert f"{first_shift_m_s}f" in exported("bot.c") == exported("bot.c", car="hotlap-coupe")
+    assert exported("bot.py") == exported("bot.py", car="hotlap-coupe")
+    assert exported("bot.py") != exported("bot.py", car="car1-trb1")
+
+
+def test_a_polish_on_bullet_is_in_proportion_to_the_run_unless_it_is_asked_for(adapted, tmp_path):
+    assert adapted.polish == 0
+    short = write(tmp_path / "t.xml", oval(straight=(40, "m"), radius=(25, "m")))
+    asked = hotlap.evolve(short, laps=1, population=2, polish=1, out=tmp_path / "run", **ADAPTING)
+    assert (asked.polish, asked.engine, asked.clean) == (1, "bullet", True)
 
 
 def test_overtakes_are_tried_on_bullet():

@@ -96,7 +96,7 @@ def evolve(
         Option(
             metavar="GENERATIONS",
             help="After online or offline, make the best network fast and clean on whole laps. "
-            "0 turns it off. Default: 60.",
+            "0 turns it off. Default: 70.",
         ),
     ] = None,
     max_simulated_s: Annotated[

@@ -23,11 +23,11 @@ from hotlap.training.variation import variation_of
 TRUE_CONDITIONS = -1  # In place of a variation's number.
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
-_EDGE_MARGIN_M, _WALL_MARGIN_M = 0.6, 0.25
+_EDGE_MARGIN_M, _WALL_MARGIN_M = 1.0, 0.25
 # Seconds that a mistake costs.
-_PER_OVERRUN_M2_S, _PER_METRE_SCRAPED = 2.0, 3.0
-_PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.1
-_PER_UNCLEAN_LAP, _PER_FAILURE = 1.0, 10.0
+_PER_OVERRUN_M2_S, _PER_METRE_SCRAPED, _PER_SKIMMED_M2_S = 2.0, 3.0, 4000.0
+_PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.3
+_PER_UNCLEAN_METRE, _PER_FAILURE = 0.002, 10.0
 _WALKING_M_S = 10.0  # For the way that a car did not drive.
 _PER_SECOND_OFF_TARGET = 2.0
 
@@ -38,6 +38,7 @@ class Laps(NamedTuple):
     cost_s: Array  # A lap's time, or its miss of the target, plus the mistakes. Lower is better.
     finished: Array
     clean: Array
+    damage: Array  # For each lap, on the worst track.
     lap_s: Array  # The second lap on the first track, or NaN.
     ticks: Array  # With a column for each track.
     simulated_s: float
@@ -53,7 +54,9 @@ def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> 
     finished = has_finished(stint, laps)
     off_track_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
     mistakes_s = _PER_SECOND_OFF_TRACK * off_track_s + _PER_ROOT_OF_DAMAGE * math.sqrt(stint.damage)
-    mistakes_s = mistakes_s / laps + _PER_UNCLEAN_LAP * (not is_clean(stint, finished=finished))
+    mistakes_s = mistakes_s / laps
+    if not is_clean(stint, finished=finished):
+        mistakes_s += _PER_UNCLEAN_METRE * length_m
     if finished and target_s:
         return _PER_SECOND_OFF_TARGET * worst_miss_s(stint, target_s) + mistakes_s
     if finished:
@@ -121,6 +124,7 @@ class Comparison(ExitStack):
             cost_s=np.mean(costs_s, axis=0),
             finished=np.asarray(finished.all(axis=0)),
             clean=(finished & faultless).all(axis=0),
+            damage=np.max([[stint.damage for stint in row] for row in stints], axis=0) / laps,
             lap_s=np.array(list(map(timed_lap_s, stints[0])), float),
             ticks=np.transpose([[stint.ticks for stint in row] for row in stints]),
             simulated_s=sum(stint.time_s for row in stints for stint in row),
@@ -161,6 +165,7 @@ class Comparison(ExitStack):
             tallies = crew.seats["tally"]
             near_s = _PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
             near_s += _PER_METRE_SCRAPED * tallies["scraped_m"]
+            near_s += _PER_SKIMMED_M2_S * tick_s * tallies["skimmed_m2"]
             return list(zip(stints, (margins * near_s / laps).tolist(), strict=True))
 
         return self._grounds[track].run(drive, len(wirings))

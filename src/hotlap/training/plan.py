@@ -27,7 +27,7 @@ from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
 from hotlap.validation import validated
 
-USUAL_POLISH, POLISH_POPULATION = 60, 32
+USUAL_POLISH, POLISH_POPULATION = 70, 32
 
 
 class _Plan(Document):

@@ -19,7 +19,7 @@ from hotlap.driving.crew import Crew
 from hotlap.driving.stints import run_stints
 from hotlap.driving.venue import Venue
 from hotlap.errors import InputError
-from hotlap.neat.genome import Genome, to_genes, to_genome
+from hotlap.neat.genome import Genome, minimal_genome, to_genes, to_genome
 from hotlap.neat.network import Wiring, wire
 from hotlap.training.champion import candidates_of, ranked
 from hotlap.training.cmaes import Strategy
@@ -38,14 +38,15 @@ _FINALISTS, _LEADERS = 16, 8
 _PATIENCE = 1.15  # Times the last generation's usual ticks.
 _EPOCH = 100  # Generations that a checkpoint may have to tell the search again.
 _STUCK_GENERATIONS, _LEAST_GAIN = 8, 0.02
-_WIDER, _WIDEST = 1.5, 3.0
+_SLIGHT_DAMAGE = 100.0  # For each lap. On some tracks every fast car bottoms out.
 
 Weight = Annotated[float, Field(ge=-1e7, le=1e7)]
 
 
 @dataclass
 class PolishState:
-    leaders: list[Genome]  # The run's best, the first of which is being polished.
+    leaders: list[Genome]  # The run's best, and those of any search that was given up.
+    network: Genome  # Whose weights are searched.
     # The search as it stood when its epoch began, and the ranks that it has been told since.
     origin: list[Weight]
     spread: list[list[Weight]]
@@ -63,8 +64,9 @@ def _searched(genes: Array) -> Array:
     return np.flatnonzero(genes["enabled"])[:_MAX_WEIGHTS]
 
 
-def _first_spread(plan: Plan, venue: Venue, network: Genome) -> Array:
-    """Steps that change the driving by about as much in every direction.
+def _first_spread(plan: Plan, venue: Venue, network: Genome, genes: Array) -> Array:
+    """Steps in the weights of `genes` that change the driving about as much in every direction,
+    on the inputs that `network` meets.
 
     Neighbouring beams rise and fall together, so a step of equal size in each weight would be far
     too bold along their sum, and far too timid along their differences.
@@ -75,7 +77,6 @@ def _first_spread(plan: Plan, venue: Venue, network: Genome) -> Array:
         for _ in range(_LOOKS):
             run_stints(crew, _TICKS_PER_LOOK)
             seen.append(crew.cockpits.values[0, :sensors].astype(float))
-    genes = to_genes(network)
     genes = genes[_searched(genes)]
     spread = _NEURON_STEP * np.eye(len(genes))
     for target in np.unique(genes["target"][genes["source"] < sensors]):
@@ -96,7 +97,11 @@ def first_state(
     genes = to_genes(best[0])
     weights = genes["weight"][_searched(genes)].tolist()
     return PolishState(
-        best, weights, _first_spread(plan, venues[0], best[0]).tolist(), mean=weights
+        best,
+        best[0],
+        weights,
+        _first_spread(plan, venues[0], best[0], genes).tolist(),
+        mean=weights,
     )
 
 
@@ -111,8 +116,7 @@ class Polish(ExitStack):
         super().__init__()
         self.state, self._plan, self._venues = state, plan, polishing_venues(venues)
         self._check()
-        self._genes = to_genes(state.leaders[0])
-        self._limit = max(plan.settings.neat.weight_limit, abs(self._genes["weight"]).max())
+        self._take_network()
         with ExitStack() as on_failure:
             self._search = self._resumed_search()
             # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
@@ -126,12 +130,19 @@ class Polish(ExitStack):
                 self._task = on_failure.enter_context(task)
             self.enter_context(on_failure.pop_all())
 
+    def _take_network(self) -> None:
+        self._genes = to_genes(self.state.network)
+        self._limit = max(self._plan.settings.neat.weight_limit, abs(self._genes["weight"]).max())
+
     def _check(self) -> None:
         state, own = self.state, self._plan.driver.network
-        shapes = {(each.inputs, each.outputs) for each in (*state.leaders, *state.finalists)}
+        shapes = {
+            (each.inputs, each.outputs)
+            for each in (state.network, *state.leaders, *state.finalists)
+        }
         fits = bool(state.leaders and self._venues) and shapes == {(own.inputs, own.outputs)}
         sizes = {len(state.spread), *map(len, (state.origin, state.mean, *state.spread))}
-        fits = fits and sizes == {len(_searched(to_genes(state.leaders[0])))}
+        fits = fits and sizes == {len(_searched(to_genes(state.network)))}
         if not fits or {*map(len, state.ranks)} - {POLISH_POPULATION} or len(state.ranks) > _EPOCH:
             raise InputError("the checkpoint's polish does not match its run")
 
@@ -160,9 +171,7 @@ class Polish(ExitStack):
         state, number = self.state, len(self.state.laps_s)
         wirings = list(map(self._wiring, self._search.ask()))
         # Giving up at the first mistake is the quickest way to a clean lap, where there is one.
-        laps = self._comparison.drive(
-            wirings, number, ticks=state.ticks, gives_up=state.restarts < 2
-        )
+        laps = self._comparison.drive(wirings, number, ticks=state.ticks, gives_up=True)
         state.simulated_s += laps.simulated_s
         if self._task:
             marks = self._task.mark(wirings, number)
@@ -197,19 +206,29 @@ class Polish(ExitStack):
             state.ticks = (_PATIENCE * usual).astype(int).tolist()
 
     def _renew_if_due(self, laps: Laps) -> None:
-        """Begin a new epoch, and with wider steps if no network gets any further round the lap."""
+        """Begin a new epoch, or begin again if no network gets round the lap or any nearer to it.
+
+        A network that has learnt to turn or brake by the grass or a wall has no clean neighbours,
+        so the search then starts from the smallest network, with no weights.
+        """
         state = self.state
-        costs_s = [] if laps.finished.any() else [*state.stuck_costs_s, float(laps.cost_s.min())]
-        earlier_s, recent_s = costs_s[:-_STUCK_GENERATIONS], costs_s[-_STUCK_GENERATIONS:]
+        gets_round = (laps.finished & (laps.damage < _SLIGHT_DAMAGE)).any()
+        costs_s = [] if gets_round else [*state.stuck_costs_s, float(laps.cost_s.min())]
+        patience = _STUCK_GENERATIONS * (1 + state.restarts)
+        earlier_s, recent_s = costs_s[:-patience], costs_s[-patience:]
         is_stuck = bool(earlier_s) and min(recent_s) > (1 - _LEAST_GAIN) * min(earlier_s)
         state.stuck_costs_s = [] if is_stuck else costs_s
-        if not is_stuck and len(state.ranks) < _EPOCH:
-            return
-        spread = self._search.spread
         if is_stuck:
             state.restarts += 1
-            spread = _first_spread(self._plan, self._venues[0], state.finalists[0])
-            spread *= min(_WIDER**state.restarts, _WIDEST)
+            state.leaders = [*state.leaders, *state.finalists[:2]][: 2 * _LEADERS]
+            state.network = minimal_genome(state.network.inputs, state.network.outputs)
+            self._take_network()
+            spread = _first_spread(self._plan, self._venues[0], state.leaders[0], self._genes)
+            state.mean, state.ticks = [0.0] * len(spread), []
+        elif len(state.ranks) == _EPOCH:
+            spread = self._search.spread
+        else:
+            return
         state.origin, state.spread, state.ranks = state.mean, spread.tolist(), []
         self._search = self._resumed_search()
 

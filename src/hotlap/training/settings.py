@@ -176,7 +176,11 @@ def choose_settings(given: Mapping[str, Any]) -> EvolveSettings:
     values = dict(given)
     if "fitness" in values:
         where = any_case(values.get("method", "online")), any_case(values.get("engine", "sim"))
-        values["fitness"] = fitness_name(values["fitness"], *where)
+        values["fitness"] = name = fitness_name(values["fitness"], *where)
+        # Ghosts judge by time, which is all that either of the papers' fitnesses asks for.
+        is_timed = values.get("target_lap") or any_case(values.get("strategy")) == "adaptive"
+        if is_timed and name in ("hotlap:paper_fitness", "hotlap:transfer_fitness"):
+            values["fitness"] = "paper"
     chosen = validated(EvolveSettings, values)
     refuse_unused(chosen, values)
     return chosen
