@@ -40,8 +40,10 @@ if __name__ == "__main__":
 
     with tempfile.TemporaryDirectory() as folder:
         options = {"track": "a-speedway", "engine": "torcs", "seed": 0}
-        hotlap.evolve(**options, laps=1, population=2, out=f"{folder}/warm")
-        run = hotlap.evolve(**options, laps=int([*sys.argv, 2000][1]), out=f"{folder}/run")
+        hotlap.evolve(**options, laps=1, population=2, polish=0, out=f"{folder}/warm")
+        run = hotlap.evolve(
+            **options, laps=int([*sys.argv, 2000][1]), polish=0, out=f"{folder}/run"
+        )
         laps_s = np.genfromtxt(run.folder / "laps.csv", delimiter=",", names=True)["lap_time_s"]
     ratio = run.simulated_s / run.cpu_s / baseline_rate("a-speedway")
     print(f"Online in TORCS: {run.cpu_s:.0f} s of CPU in both processes, {ratio:.2f} times TORCS")

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from hotlap.training.fastest.strategy import Strategy
 from threadpoolctl import threadpool_limits
 
 import hotlap
@@ -17,7 +18,6 @@ from hotlap.driving.stints import Limits, available_cores
 from hotlap.training.fastest import rehearsal, sectors
 from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.rig import TICK_S, Rig
-from hotlap.training.fastest.strategy import Strategy
 from hotlap.training.variation import Variation
 
 POPULATION = 32
@@ -37,9 +37,11 @@ def by_sectors(track, seconds, folder):
 def by_neat(track, seconds, folder):
     """A short run finds how many generations fit."""
     settings, started_s = {"method": "offline", "seed": 0}, time.monotonic()
-    hotlap.evolve(track, generations=20, out=folder / "pilot", **settings)
+    hotlap.evolve(track, generations=20, polish=0, out=folder / "pilot", **settings)
     generations = round(20 * seconds / (time.monotonic() - started_s))
-    return hotlap.evolve(track, generations=generations, out=folder / "neat", **settings).champion
+    return hotlap.evolve(
+        track, generations=generations, polish=0, out=folder / "neat", **settings
+    ).champion
 
 
 def by_whole_laps(track, seconds, folder):

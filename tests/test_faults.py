@@ -52,16 +52,16 @@ def full_after(files):
     return mock.patch.object(os, "fsync", sync)
 
 
-@pytest.mark.parametrize("syncs", [22, 23])  # After the rows, and before the checkpoint's rename.
+@pytest.mark.parametrize("syncs", [21, 22])  # After the rows, and before the checkpoint's rename.
 def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, syncs):
     command = [sys.executable, "-c", KILLED_AT_A_SYNC, str(syncs), *EVOLVE.split(), "run"]
     assert subprocess.run(command, capture_output=True).returncode == 9
-    assert len(list(tmp_path.glob("run/.*.draft"))) == syncs % 2
+    assert len(list(tmp_path.glob("run/.*.draft"))) == 1 - syncs % 2
     assert kept(hotlap.resume("run").folder) == left_alone
     assert list(tmp_path.glob("run/.*.draft")) == []
 
 
-@pytest.mark.parametrize("files", [1, 2, 3, 4, 23])
+@pytest.mark.parametrize("files", [1, 2, 3, 4, 22])
 def test_a_full_disk_stops_a_run_that_can_carry_on(left_alone, saving_every_step, capsys, files):
     with full_after(files):
         assert run([*EVOLVE.split(), "run"]) == 1

@@ -113,6 +113,7 @@ def stand_ins(text, request):
     return places
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run(page, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

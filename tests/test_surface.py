@@ -83,6 +83,7 @@ WORKING = [
 REFUSED = {"drive sample --engine bullet": "bullet", "experiment peons": "lab", "web": "web"}
 
 
+@pytest.mark.slow
 def test_the_core_needs_no_unix_and_each_extra_names_its_command(no_torcs, tmp_path):
     command = [sys.executable, "-c", BARE_SYSTEM, *WORKING, *REFUSED]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

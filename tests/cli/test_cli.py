@@ -112,6 +112,7 @@ def test_bad_input_gets_one_line_and_status_2_and_leaves_nothing(tmp_path, capsy
     assert {path.name for path in tmp_path.iterdir()} == files.keys()
 
 
+@pytest.mark.slow
 def test_a_strategy_and_a_fitness_are_found_in_the_working_folder(tmp_path, capsys):
     (tmp_path / "my_ideas.py").write_text(
         "class InTurn:\n"
@@ -128,6 +129,7 @@ def test_a_strategy_and_a_fitness_are_found_in_the_working_folder(tmp_path, caps
     assert json_of(capsys, "resume own")["generations"] > 0
 
 
+@pytest.mark.slow
 def test_a_car_is_measured(bullet, capsys):
     assert json_of(capsys, "car measure hotlap-coupe")["top_speed_kmh"] > 250
 

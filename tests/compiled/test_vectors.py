@@ -69,6 +69,7 @@ def test_a_lane_of_a_record_survives_plain_values():
     assert np.array_equal(target["spin"][:, 2], source["spin"][:, 5])
 
 
+@pytest.mark.slow
 def test_the_physics_is_compiled_to_vector_instructions():
     sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")] * 9)
     fresh = numba.njit(error_model="numpy", _nrt=False)(step_blocks.py_func)

@@ -62,6 +62,7 @@ def test_a_replay_over_scr_has_the_poses_that_the_server_never_sent(tmp_path):
     assert np.cos(headings_rad - car.yaw_rad[-30:]).min() > 0.995
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["epsilon-greedy-improved", "adaptive"])
 def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path, strategy):
     options = "--engine", "torcs", "--track", "hotlap-oval", "--no-fuel", "--no-damage"
@@ -81,6 +82,7 @@ def test_evolution_runs_over_scr_with_no_torcs_here(game, champion, tmp_path, st
     assert hotlap.drive(run.champion, track="hotlap-oval", car="car1-trb1").completed
 
 
+@pytest.mark.slow
 def test_a_race_that_ends_early_says_how_to_carry_on(champion, tmp_path):
     with serving("--laps", 1) as server, pytest.raises(EngineError, match="hotlap resume"):
         hotlap.evolve(engine="scr", port=server.ports[0], from_driver=champion, out=tmp_path)

@@ -42,6 +42,7 @@ def test_a_champion_of_the_simulator_carries_over(oval_run):
     assert real.lap_times_s[1] == pytest.approx(oval_run.lap_time_s, rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_car_stands_on_pole_position_of_every_track(game):
     for name in hotlap.list_tracks():
         track = load_track(name)
@@ -113,6 +114,7 @@ def test_no_limit_of_the_games_ends_a_run(game):
             harm += race["damage"][0]
 
 
+@pytest.mark.slow
 def test_a_driver_is_finished_in_the_game_and_never_gets_slower(oval_run, tmp_path):
     run = hotlap.evolve(
         from_driver=oval_run.champion, engine="torcs", laps=5, population=4, seed=0, out=tmp_path

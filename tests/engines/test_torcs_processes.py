@@ -56,6 +56,7 @@ def test_a_second_command_leaves_a_running_one_alone(long_run, tmp_path, capsys)
     assert long_run.poll() is None
 
 
+@pytest.mark.slow
 def test_an_error_ends_the_game_and_the_run_resumes(tmp_path):
     def fitness(stint):
         raise ZeroDivisionError

@@ -9,6 +9,7 @@ from processes import games_of, is_running, wait_for
 import hotlap
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("track", ["g-track-1", "hotlap-oval"])
 def test_the_window_drives_as_the_headless_game_does(display, track):
     seen, unseen = (
@@ -19,6 +20,7 @@ def test_the_window_drives_as_the_headless_game_does(display, track):
     assert seen.distance_m > 30
 
 
+@pytest.mark.slow
 def test_the_window_shows_a_race_and_closes_with_a_killed_parent(display, oval_run):
     def shows_a_scene():
         pixels = np.asarray(ImageGrab.grab(xdisplay=display).convert("RGB"))

@@ -20,6 +20,7 @@ def trackgen(game):
     return game
 
 
+@pytest.mark.slow
 def test_a_slow_trackgen_is_not_killed(trackgen, private_game, tmp_path):
     program = tmp_path / "game/trackgen-bin"
     program.unlink()

@@ -96,6 +96,7 @@ def test_a_value_that_a_program_changes_counts():
     assert before != results("kept") == results("new")
 
 
+@pytest.mark.slow
 def test_a_new_process_keeps_just_the_runs_that_no_edit_can_have_changed():
     write_grid(*EDITS)
     results("kept")

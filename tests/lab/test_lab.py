@@ -26,6 +26,7 @@ def small_bench(monkeypatch):
         monkeypatch.setattr(import_module("hotlap.lab.bench"), name, value)
 
 
+@pytest.mark.slow
 def test_bench_gives_ratios_of_each_sides_best_round(game, small_bench, monkeypatch):
     module, rounds = import_module("hotlap.lab.bench"), []
 

@@ -25,7 +25,7 @@ EXPECTED = {
     "points": (15, "paper 18.5"),
     "tracks": (5, "The raters are scripted"),
 }
-CLAIMS = dict(zip(EXPECTED, (6, 5, 4, 4, 0, 3, 2, 0, 0, 0, 0), strict=True))
+CLAIMS = dict(zip(EXPECTED, (6, 5, 4, 4, 0, 3, 2, 2, 3, 2, 3), strict=True))
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,7 @@ def out(tmp_path_factory):
     return tmp_path_factory.mktemp("studies")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in STUDIES if name not in ("transfer", "peons")])
 def test_each_study_runs_small_and_reports(torcs, out, name):
     result = experiment(name, runs=1, laps=1, workers=1, out=out)
@@ -45,6 +46,7 @@ def test_each_study_runs_small_and_reports(torcs, out, name):
     assert [(html.unescape(claim), verdict) for claim, verdict in shown] == verdicts
 
 
+@pytest.mark.slow
 def test_the_peon_study_runs_small_and_reports(out):
     result = experiment("peons", runs=2, generations=1, out=out)
     seconds = pd.read_csv(result.csv).groupby("figure").size().to_dict()
@@ -53,6 +55,7 @@ def test_the_peon_study_runs_small_and_reports(out):
     assert len(result.claims) == 8
 
 
+@pytest.mark.slow
 def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
@@ -65,6 +68,7 @@ def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out):
     assert (rows["fitness"]["adapted"] - rows["fitness"]["copied"] >= 0).all()
 
 
+@pytest.mark.slow
 def test_champions_can_be_tested_in_the_real_game(game, tmp_path):
     grid = tmp_path / "grid.toml"
     grid.write_text('runs = 2\n[settings]\ntrack = "a-speedway"\nlaps = 100')
@@ -76,6 +80,7 @@ def test_champions_can_be_tested_in_the_real_game(game, tmp_path):
     assert list(in_game) != list(on_sim)
 
 
+@pytest.mark.slow
 def test_a_studys_claims_are_printed_as_json(out, capsys):
     assert run(["experiment", "tracks", "--runs", "2", "--out", str(out), "--json"]) == 0
     claims = json.loads(capsys.readouterr().out)["claims"]

@@ -66,6 +66,7 @@ def started(*arguments, cwd):
         process.wait()
 
 
+@pytest.mark.slow
 def test_a_kill_on_two_workers_loses_nothing_and_changes_nothing(home, alone, tmp_path):
     command = "hotlap", "experiment", "grid.toml", "--workers", 2, "--out", tmp_path
     with started(*command, cwd=home) as process:
@@ -79,6 +80,7 @@ def test_a_kill_on_two_workers_loses_nothing_and_changes_nothing(home, alone, tm
     wait_for(lambda: not any(map(is_running, helpers)))
 
 
+@pytest.mark.slow
 def test_dask_needs_no_shared_files_and_survives_a_lost_worker(home, alone, tmp_path):
     note, local = tmp_path / "scheduler.json", ("--host", "127.0.0.1", "--no-dashboard")
     common = *local, "--dashboard-address", "127.0.0.1:0", "--scheduler-file", note

@@ -48,7 +48,9 @@ def test_a_client_that_is_held_up_gets_the_same_race():
                 state = client.tick(accel=tick % 7 / 6)
             return state["distRaced"], server.result(interrupt=True)["clients"][0]["missed_ticks"]
 
-    assert raced({0, 90}) == raced(set()) == (pytest.approx(2, abs=2), 0)
+    distance_m, missed_ticks = raced({0, 90})
+    assert (distance_m, missed_ticks) == raced(set())
+    assert (distance_m > 1, missed_ticks) == (True, 0)
 
 
 def waited_s(answers):

@@ -15,6 +15,7 @@ TOLERANCES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SINGLE_CAR)
 def test_recorded_controls_give_the_recorded_states(name):
     sensors = replay_trace(name)

@@ -32,6 +32,7 @@ def test_a_ghost_learns_where_the_lap_is_slow():
     assert (ghost.usual_s(slow), ghost.usual_s(quick)) == pytest.approx((40, 10), rel=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
     def total_s(strategy):
@@ -105,6 +106,7 @@ def test_a_seed_leads_from_the_start_on_each_engine(engine, oval_run, tmp_path):
     assert run.lap_time_s <= own_s
 
 
+@pytest.mark.slow
 def test_a_users_fitness_still_decides(tmp_path):
     def steady(stint):
         return 3000 - 100 * abs(stint.distance_m / stint.time_s - 25) - stint.ticks_off_track

@@ -50,6 +50,14 @@ def test_default_champions_are_clean_in_torcs_and_beat_brisk(game, track):
     assert np.mean([each.lap_times_s[1] for each in drives]) <= brisk_s
 
 
+@pytest.mark.parametrize("place", range(1, 6))
+def test_a_champion_pulls_away_from_any_place_on_the_grid(oval_run, place):
+    field = [*["sample-fast"] * place, oval_run.champion]
+    finishes = hotlap.race(field, track="hotlap-oval", laps=2).races[0].finishes
+    (own,) = [each for each in finishes if each.grid_place == place + 1]
+    assert own.best_lap_s < 1.5 * oval_run.lap_time_s
+
+
 def test_the_polish_leaves_the_papers_run_as_it_is():
     plain, polished = (evolve("hotlap-hills", laps=60, seed=0, polish=n) for n in (0, 20))
     assert kept(plain.folder)[1] == kept(polished.folder)[1]
@@ -131,6 +139,7 @@ def test_a_target_that_is_missed_is_said_to_be(capsys):
     assert "It missed the target of 10 s" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_run_in_torcs_is_polished_on_the_simulator_and_judged_in_the_game(game):
     stages = set()
     result = evolve(

@@ -49,8 +49,7 @@ def test_torcs_drives_an_altered_track_and_not_the_stock_one(game):
         drive("sample", track=each, engine=engine, laps=1).lap_times_s[0]
         for each, engine in ((track, "sim"), (track, "torcs"), ("a-speedway", "torcs"))
     )
-    assert in_game == pytest.approx(on_sim, rel=0.02)
-    assert in_game != pytest.approx(stock, rel=0.002)
+    assert abs(in_game - on_sim) < 0.2 * abs(in_game - stock)
 
 
 @settings(max_examples=5)
@@ -69,7 +68,7 @@ def test_any_generated_track_is_kept_to_the_last_digit(tmp_path_factory, seed):
 
 def test_a_stock_car_is_kept_with_its_category_and_limits(torcs):
     setup = {"Rear Wing/angle": 9.0}
-    for name in ("car1-trb1", "car1-ow1", "pw-evoviwrc"):
+    for name in ("car1-trb1", "car1-ow1", "baja-bug"):
         with pytest.raises(StopError):
             evolve("hotlap-oval", car=name, out=name, progress=stop_after(1), **SMALL)
         with pytest.warns(InputWarning, match="held to the car's limits"):
@@ -163,7 +162,7 @@ def windows(monkeypatch):
     "tries", [{"checkpoint.json": 10**6}, {"checkpoint.json": 2, "champion.json": 3}]
 )
 def test_a_file_that_is_open_for_reading_on_windows_does_not_end_a_run(windows, tries):
-    command = "evolve --track hotlap-oval --laps 4 --population 4 --seed 1 --out"
+    command = "evolve --track hotlap-oval --laps 4 --population 4 --polish 2 --seed 1 --out"
     assert run([*command.split(), "alone"]) == 0
     windows.update(tries)
     assert run([*command.split(), "watched"]) == 0

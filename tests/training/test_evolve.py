@@ -135,6 +135,7 @@ def test_a_changed_car_object_is_not_silently_dropped(tmp_path):
         evolve(car=hotlap.load_car("hotlap-gt").model_copy(update={"mass_kg": 500}), out=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_run_with_bounds_checks_on_stays_inside_its_arrays(tmp_path):
     neat = {
         "add_node_chance": 0.5,

@@ -45,6 +45,7 @@ def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tm
     assert run.simulated_s < 100 * 40
 
 
+@pytest.mark.slow
 def test_several_tracks_all_count(tmp_path):
     tracks = ["hotlap-oval", "hotlap-hills"]
     run = evolve(tracks, method="offline", generations=20, polish=0, seed=0, out=tmp_path)
@@ -53,6 +54,7 @@ def test_several_tracks_all_count(tmp_path):
         assert hotlap.drive(run.champion, track=track).ticks_off_track < 100
 
 
+@pytest.mark.slow
 def test_an_overtaker_grows_from_a_driver(oval_run, tmp_path):
     options = {"method": "overtaking", "population": 24, "generations": 8, "seed": 0}
     run = evolve(from_driver=oval_run.champion, out=tmp_path, **options)
@@ -100,6 +102,7 @@ def test_in_torcs_a_seed_gives_one_run_on_any_cores(game, champion, tmp_path, mo
     assert one.lap_time_s < 40
 
 
+@pytest.mark.slow
 def test_offline_evolution_runs_over_scr(champion, tmp_path):
     options = {"method": "offline", "car": "hotlap-gt", "population": 2, "generations": 1}
     with serving("--track", "hotlap-oval", "--car", "hotlap-gt") as server:

@@ -4,6 +4,7 @@ import pytest
 import hotlap
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target_s", [55, 70])
 def test_the_last_laps_and_the_champion_keep_the_pace(torcs, target_s, tmp_path):
     result = hotlap.evolve("g-track-1", target_lap=target_s, seed=2, out=tmp_path)

@@ -17,6 +17,7 @@ def test_the_fitness_weighs_speed_by_6000_on_bullet():
     assert scores == pytest.approx([1000 - 30 + weight * 0.25 + 500 for weight in (1000, 6000)])
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_result_on_any_number_of_workers(tmp_path):
     # Wild mutants, so that many hit barriers.
     settings = {"generations": 2, "population": 6, "neat": {"weight_power": 1.5}}
@@ -62,6 +63,7 @@ def test_its_exports_have_its_own_cars_gears(adapted, tmp_path):
     assert exported("bot.py") != exported("bot.py", car="car1-trb1")
 
 
+@pytest.mark.slow
 def test_a_polish_on_bullet_is_in_proportion_to_the_run_unless_it_is_asked_for(adapted, tmp_path):
     assert adapted.polish == 0
     short = write(tmp_path / "t.xml", oval(straight=(40, "m"), radius=(25, "m")))

@@ -29,6 +29,7 @@ def rate_all(page):
         page.keyboard.press("d" if number % 3 else "l")
 
 
+@pytest.mark.slow
 def test_a_visitor_evolves_registers_and_finds_the_work_elsewhere(open_page, tmp_path):
     page = open_page()
     page.get_by_role("button", name="Start breeding").click()
@@ -52,6 +53,7 @@ def test_a_visitor_evolves_registers_and_finds_the_work_elsewhere(open_page, tmp
     assert hotlap.drive("sample", track=next((tmp_path / "got").iterdir()), laps=1).completed
 
 
+@pytest.mark.slow
 def test_three_visitors_bring_on_one_shared_generation(open_page):
     pages = [open_page("/shared") for _ in range(3)]
     first = pages[0]

@@ -1,3 +1,5 @@
+import pytest
+
 """Real servers and workers: on SQLite alone, and on PostgreSQL with Redis."""
 
 import os
@@ -33,6 +35,7 @@ def sizes(**settings):
     return found
 
 
+@pytest.mark.slow
 def test_a_killed_server_or_worker_loses_nothing(tmp_path):
     options = "--data", tmp_path, *SHARED
     with serving(*options) as server, Visitor(server.url) as visitor:
@@ -50,6 +53,7 @@ def test_a_killed_server_or_worker_loses_nothing(tmp_path):
     assert sizes(data=str(tmp_path)) == [SIZE] * 3
 
 
+@pytest.mark.slow
 def test_workers_elsewhere_take_over_from_a_killed_one(postgres, redis):
     places = "--database", (database := fresh_database(postgres)), "--queue", redis
     with serving(*places, *SHARED) as server, Visitor(server.url) as visitor:

@@ -51,6 +51,7 @@ def pixel(page, x, y):
     return box["x"] + x * box["width"], box["y"] + (1 - y) * box["height"]
 
 
+@pytest.mark.slow
 def test_a_person_chases_peons_and_moves_a_mine_over_a_line_that_drops(site, tmp_path):
     opened, server = site
     page = opened("/runs")
@@ -91,6 +92,7 @@ def test_a_person_chases_peons_and_moves_a_mine_over_a_line_that_drops(site, tmp
         expect(page.get_by_text("The population is loaded")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_finger_leads_the_enemy_and_a_closed_tab_frees_its_game(site):
     opened, _ = site
     phone, other = opened("/runs", **PHONE), opened("/peons")
@@ -115,6 +117,7 @@ def test_a_finger_leads_the_enemy_and_a_closed_tab_frees_its_game(site):
         assert phone.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.slow
 def test_a_car_moves_and_steers_by_the_keyboard(site):
     page = site[0]("/runs")
     views = views_of(page)

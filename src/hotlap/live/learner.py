@@ -20,7 +20,7 @@ _TICKS_PER_LOOK = 1000  # At the clock.
 class LiveLearner:
     def __init__(self, track: Track, **settings: Any) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
-        chosen = validated(EvolveSettings, given | {"track": track.reference, "polish": 0})
+        chosen = validated(EvolveSettings, given | {"track": track.reference})
         plan, (venue,) = make_plan(chosen, None, [track])
         self.run, self._ticker = (
             OnlineRun(plan, venue, paper_fitness, None, None),

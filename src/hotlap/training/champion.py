@@ -24,7 +24,6 @@ from hotlap.training.trial import (
     try_from_grid,
     try_in_flight,
 )
-from hotlap.training.variation import variation_of
 
 _MOST_CANDIDATES, _USUAL_CANDIDATES = {"sim": 256, "scr": 3}, 16
 _FINALISTS, _CONDITIONS, _VARIED_LAPS = 16, 8, 3
@@ -73,15 +72,22 @@ def _first_laps(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring], *, h
 
 
 def _doubts_s(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring]) -> Array:
-    """Each network's mean cost under varied conditions, with more for each that it fails in."""
+    """Each network's mean cost under varied conditions and starts, with more for each failure."""
     numbers = _FRESH_CONDITIONS + np.tile(np.arange(_CONDITIONS), len(wirings))
     with Comparison(plan, venues, len(numbers)) as comparison:
         each = [wiring for wiring in wirings for _ in range(_CONDITIONS)]
-        varied = comparison.drive(each, numbers, _VARIED_LAPS)
+        varied = comparison.drive(each, numbers, _VARIED_LAPS, scatter=True)
     failures = (~varied.clean).reshape(-1, _CONDITIONS).sum(axis=1)
     usual_s = np.nanmin(varied.lap_s, initial=1000.0)
     means_s = varied.cost_s.reshape(-1, _CONDITIONS).mean(axis=1)
     return means_s + _PER_UNCLEAN_CONDITION * usual_s * failures
+
+
+def _must_match_seed(plan: Plan, fitness: Fitness) -> bool:
+    """Whether the champion may be no slower than the run's seed, if that is clean."""
+    settings = plan.settings
+    is_one_race = len(settings.track) == 1 and not settings.target_lap
+    return bool(plan.seeds) and is_one_race and asks_for_speed(fitness)
 
 
 def ranked(
@@ -104,14 +110,14 @@ def ranked(
     if quick or venues[0].engine != "sim":
         return [candidates[index] for index in order]
     finalists = order[:_FINALISTS].tolist()
-    seed = len(candidates) - 1 if plan.seeds and wants_speed else None
+    seed = len(candidates) - 1 if _must_match_seed(plan, fitness) else None
     finalists += [] if seed is None or seed in finalists else [seed]
     wirings = [wirings[index] for index in finalists]
     laps = long_test_laps(min(venue.track.length_m for venue in venues if venue.track))
     with Comparison(plan, venues, len(wirings)) as comparison:
         long = comparison.drive(wirings, laps=laps)
     costs = long.cost_s if own is None else own[finalists]
-    if own is None and variation_of(settings, "sim") and long.clean.any():
+    if own is None and long.clean.any():
         costs = np.where(long.clean, costs + _doubts_s(plan, venues, wirings), costs)
     if seed is not None and long.clean[place := finalists.index(seed)]:
         costs = np.where(long.lap_s > long.lap_s[place], np.inf, costs)
@@ -145,15 +151,18 @@ def champion_from_grid(
 ) -> list[Trial]:
     """The champion's long test on each track."""
     assert venues[0].track
-    best = ranked(plan, venues, fitness, candidates)[
-        : 1 if venues[0].engine == "sim" else _LONG_TESTS
-    ]
-    return _first_to_last(
-        plan,
-        best,
-        lambda driver: [try_from_grid(driver, venue) for venue in venues],
-        venues[0].track.length_m,
-    )
+
+    def test(driver: Driver) -> list[Trial]:
+        return [try_from_grid(driver, venue) for venue in venues]
+
+    is_tested = venues[0].engine == "sim"  # In a batch, by `ranked`.
+    best = ranked(plan, venues, fitness, candidates)[: 1 if is_tested else _LONG_TESTS]
+    trials = _first_to_last(plan, best, test, venues[0].track.length_m)
+    if not is_tested and _must_match_seed(plan, fitness) and trials[0].driver != plan.driver:
+        (seed,), (own,) = test(plan.driver), trials
+        if seed.clean and not (own.clean and own.stint.lap_times_s[1] <= seed.stint.lap_times_s[1]):
+            return [seed]
+    return trials
 
 
 def champion_in_flight(

@@ -1,4 +1,4 @@
-"""Comparing networks on whole laps from the grid, where leaving the road and damage cost dearly."""
+"""Comparing networks on whole laps, where leaving the road and damage cost dearly."""
 
 import math
 from collections.abc import Sequence
@@ -15,12 +15,16 @@ from hotlap.driving.venue import Venue
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring
 from hotlap.racing.heats import Heats
+from hotlap.tracks.track import Track
 from hotlap.training.plan import Plan
 from hotlap.training.tasks import hand_out
 from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
 from hotlap.training.variation import variation_of
 
 TRUE_CONDITIONS = -1  # In place of a variation's number.
+# Roberts's sequence in three dimensions. A start leaves enough of the lap to get up to speed in.
+_START_STRIDES = 0.8191725133961645, 0.6710436067037893, 0.5497004779019703
+_START_SHARE, _START_CLEARANCE_M, _START_RAD = 0.7, 2.0, 0.25
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
 _EDGE_MARGIN_M, _WALL_MARGIN_M = 1.0, 0.25
@@ -68,6 +72,23 @@ def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> 
     )
 
 
+def _starts(track: Track, numbers: Array) -> tuple[Array, Array, Array]:
+    """The station, offset and angle of each numbered start. Even numbers are on the grid."""
+    along, across, turned = ((0.5 + numbers * stride) % 1.0 for stride in _START_STRIDES)
+    room_m = max(track.width_m / 2 - _START_CLEARANCE_M, 0.0)
+    scattered = (
+        _START_SHARE * track.length_m * along,
+        room_m * (2 * across - 1),
+        _START_RAD * (2 * turned - 1),
+    )
+    on_grid = (numbers % 2 == 0) | (numbers == TRUE_CONDITIONS)
+    station_m, offset_m, angle_rad = (
+        np.where(on_grid, usual, own)
+        for usual, own in zip((*track.grid_slot(), 0.0), scattered, strict=True)
+    )
+    return station_m, offset_m, angle_rad
+
+
 class Comparison(ExitStack):
     """It keeps engines running for `usual` networks at a time, on each track.
 
@@ -102,18 +123,23 @@ class Comparison(ExitStack):
         *,
         ticks: Sequence[int | None] = (),
         gives_up: bool = False,
+        scatter: bool = False,
     ) -> Laps:
         """Drive each network on each track, under the variation of one number or of one each.
 
         `laps` defaults to the fewest that show a pace. `ticks` is the most for each track. With
-        `gives_up`, a car's drive ends as soon as it needs recovery.
+        `gives_up`, a car's drive ends as soon as it needs recovery. With `scatter`, odd numbers
+        start from rest somewhere along the first lap, as a car must after a spin or on a full grid.
         """
         target_s = self._settings.target_lap
         laps = laps or TIMED_LAPS + bool(target_s)
         numbers, limits = np.broadcast_to(conditions, len(wirings)), dict(enumerate(ticks))
         stints, costs_s = [], []
         for index, track in enumerate(self._tracks):
-            ends = self._drive_on(index, wirings, numbers, laps, limits.get(index), gives_up)
+            starts = _starts(track, numbers) if scatter else None
+            ends = self._drive_on(
+                index, wirings, numbers, starts, laps, limits.get(index), gives_up
+            )
             stints.append([stint for stint, _ in ends])
             own_s = [cost_s(stint, laps, track.length_m, target_s) + near for stint, near in ends]
             # A long track would otherwise outweigh the others.
@@ -135,6 +161,7 @@ class Comparison(ExitStack):
         track: int,
         wirings: Sequence[Wiring],
         conditions: Array,
+        starts: tuple[Array, Array, Array] | None,
         laps: int,
         ticks: int | None,
         gives_up: bool,
@@ -145,7 +172,10 @@ class Comparison(ExitStack):
         half_m = self._tracks[track].width_m / 2
 
         def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
-            crew.line_up()
+            if starts:
+                crew.place(*(each[numbers][: crew.engine.count] for each in starts))
+            else:
+                crew.line_up()
             hand_out(crew, cars[:, 0], wirings, numbers)
             if variation:
                 own = conditions[numbers][: crew.engine.count]

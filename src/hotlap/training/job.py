@@ -131,7 +131,8 @@ class Job:
                 setup = Section.from_flat(trials[0].driver.setup)
                 write_params(setup, draft, self._venues[0].car.name)
         with_origin(trials, self._settings, run.totals().laps).save(folder.champion)
-        self._is_ahead = False
+        # A run that is kept while it is being watched has its polish still to come.
+        self._is_ahead = bool(self._settings.polish) and not polish
         self._save()
         return self._report(trials, draw=True)
 

@@ -1,4 +1,4 @@
-"""The polish: CMA-ES on the weights of a run's best network, over whole laps from the grid.
+"""The polish: CMA-ES on the weights of a run's best network, over whole laps.
 
 Learning rewards a slot's distance, and forgives a trip through the grass. Here any mistake costs
 more than it can gain, and each generation meets another grip and delay.
@@ -55,7 +55,8 @@ class PolishState:
     finalists: list[Genome] = field(default_factory=list)  # The newest first.
     laps_s: list[float | None] = field(default_factory=list)  # Each generation's best, if clean.
     ticks: list[Count] = field(default_factory=list)  # The most for a drive on each track.
-    stuck_costs_s: list[float] = field(default_factory=list)  # Since any network last finished.
+    gets_round: bool = False
+    stuck_costs_s: list[float] = field(default_factory=list)  # Since any network last got round.
     restarts: Count = 0
     simulated_s: float = 0.0
 
@@ -170,8 +171,13 @@ class Polish(ExitStack):
         """One generation. It adds no row to the run's table."""
         state, number = self.state, len(self.state.laps_s)
         wirings = list(map(self._wiring, self._search.ask()))
-        # Giving up at the first mistake is the quickest way to a clean lap, where there is one.
-        laps = self._comparison.drive(wirings, number, ticks=state.ticks, gives_up=True)
+        # A network that knows only the grid may spin wherever else it has to pull away. But one
+        # that cannot get round yet has enough to learn.
+        scatter = number % 2 == 1 and state.gets_round
+        # Giving up at the first mistake is the quickest way to a clean lap.
+        laps = self._comparison.drive(
+            wirings, number, ticks=state.ticks, gives_up=True, scatter=scatter
+        )
         state.simulated_s += laps.simulated_s
         if self._task:
             marks = self._task.mark(wirings, number)
@@ -184,7 +190,9 @@ class Polish(ExitStack):
         state.mean = self._search.mean.tolist()
         best = next((index for index in order if laps.clean[index]), order[0])
         self._note(laps, best, wirings[best])
-        self._renew_if_due(laps)
+        if not scatter:
+            self._note_pace(laps)
+        self._renew_if_due()
         return []
 
     def _wiring(self, weights: Array) -> Wiring:
@@ -200,26 +208,31 @@ class Polish(ExitStack):
             genomes = [to_genome(each.genes, each.inputs, each.outputs) for each in found]
             state.finalists = [*genomes, *state.finalists][:_FINALISTS]
         state.laps_s.append(float(laps.lap_s[best]) if is_clean else None)
+
+    def _note_pace(self, laps: Laps) -> None:
+        """From a generation that started on the grid."""
+        state = self.state
+        state.gets_round = bool((laps.finished & (laps.damage < _SLIGHT_DAMAGE)).any())
+        least_s = float(laps.cost_s.min())
+        state.stuck_costs_s = [] if state.gets_round else [*state.stuck_costs_s, least_s]
         state.ticks = []
         if laps.finished.any() and not (self._task or self._plan.settings.target_lap):
             usual = np.median(laps.ticks[laps.finished], axis=0)
             state.ticks = (_PATIENCE * usual).astype(int).tolist()
 
-    def _renew_if_due(self, laps: Laps) -> None:
+    def _renew_if_due(self) -> None:
         """Begin a new epoch, or begin again if no network gets round the lap or any nearer to it.
 
         A network that has learnt to turn or brake by the grass or a wall has no clean neighbours,
         so the search then starts from the smallest network, with no weights.
         """
         state = self.state
-        gets_round = (laps.finished & (laps.damage < _SLIGHT_DAMAGE)).any()
-        costs_s = [] if gets_round else [*state.stuck_costs_s, float(laps.cost_s.min())]
+        costs_s = state.stuck_costs_s
         patience = _STUCK_GENERATIONS * (1 + state.restarts)
         earlier_s, recent_s = costs_s[:-patience], costs_s[-patience:]
         is_stuck = bool(earlier_s) and min(recent_s) > (1 - _LEAST_GAIN) * min(earlier_s)
-        state.stuck_costs_s = [] if is_stuck else costs_s
         if is_stuck:
-            state.restarts += 1
+            state.restarts, state.stuck_costs_s = state.restarts + 1, []
             state.leaders = [*state.leaders, *state.finalists[:2]][: 2 * _LEADERS]
             state.network = minimal_genome(state.network.inputs, state.network.outputs)
             self._take_network()

@@ -20,6 +20,7 @@ from hotlap.training.fastest.profile import CORNERING
 BEST_ROBOT_S = 40.99  # inferno's, on g-track-1 in car1-trb1.
 
 
+@pytest.mark.slow
 def test_it_beats_the_robots_in_torcs_and_so_does_its_client(game, tmp_path):
     result = search("g-track-1", 24, engine=None, game_share=0.6, out=tmp_path / "run")
     proof = drive(result.champion, engine="torcs")
@@ -31,6 +32,7 @@ def test_it_beats_the_robots_in_torcs_and_so_does_its_client(game, tmp_path):
     assert laps_s == pytest.approx(proof.lap_times_s, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_game_mends_a_line_that_leaves_the_road(game, tmp_path, line_run):
     driver = load_driver(line_run.champion)
     speeds_m_s = tuple(1.06 * speed_m_s for speed_m_s in driver.line.speeds_m_s)
@@ -83,6 +85,7 @@ def test_torcs_accepts_a_setup_at_the_limits_and_not_past_them(game, tmp_path, s
     assert complaints(wild).count("out of bounds") == len(wild) > 30
 
 
+@pytest.mark.slow
 def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, monkeypatch):
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))

@@ -40,6 +40,7 @@ def test_a_standing_start_times_the_first_lap(tmp_path, line_run):
     assert result.lap_time_s == proof.lap_times_s[0] < drive(line_run.champion).lap_times_s[0]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 def test_a_tuned_setup_is_faster_within_the_limits_and_written_for_torcs(tmp_path, line_run):
     result = search("hotlap-hills", 12, tune_setup=True, out=tmp_path)
@@ -72,6 +73,7 @@ def test_a_search_goes_on_from_a_driver(tmp_path, line_run):
     assert result.lap_time_s < 1.005 * line_run.lap_time_s
 
 
+@pytest.mark.slow
 def test_a_stopped_search_is_resumed_and_a_finished_one_extended(tmp_path, saving_every_step):
     def stop(progress):
         if progress.done == 3:
