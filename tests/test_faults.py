@@ -18,12 +18,18 @@ NO_SPACE = "No space left on device"
 EVOLVE = "evolve --track hotlap-oval --laps 12 --population 6 --polish 0 --seed 2 --out"
 KILLED_AT_A_SYNC = """
 import os, sys
+from pathlib import Path
 from hotlap.cli import run
 from hotlap.training import job
 
 job.CHECKPOINT_S, job._CHECKPOINT_SHARE = 0, 1e9
-countdown = iter(range(int(sys.argv[1]), -1, -1))
-os.fsync = lambda _: next(countdown) or os._exit(9)
+countdown = iter(range(5, -1, -1))
+
+def sync(descriptor):
+    if any(os.path.samestat(os.fstat(descriptor), f.stat()) for f in Path("run").glob(sys.argv[1])):
+        next(countdown) or os._exit(9)
+
+os.fsync = sync
 run(sys.argv[2:])
 """
 
@@ -52,11 +58,11 @@ def full_after(files):
     return mock.patch.object(os, "fsync", sync)
 
 
-@pytest.mark.parametrize("syncs", [21, 22])  # After the rows, and before the checkpoint's rename.
-def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, syncs):
-    command = [sys.executable, "-c", KILLED_AT_A_SYNC, str(syncs), *EVOLVE.split(), "run"]
+@pytest.mark.parametrize("file", ["laps.csv", ".checkpoint.json.*"])
+def test_a_kill_within_a_checkpoint_loses_nothing(tmp_path, left_alone, file):
+    command = [sys.executable, "-c", KILLED_AT_A_SYNC, file, *EVOLVE.split(), "run"]
     assert subprocess.run(command, capture_output=True).returncode == 9
-    assert len(list(tmp_path.glob("run/.*.draft"))) == 1 - syncs % 2
+    assert len(list(tmp_path.glob("run/.*.draft"))) == (file != "laps.csv")
     assert kept(hotlap.resume("run").folder) == left_alone
     assert list(tmp_path.glob("run/.*.draft")) == []
 

@@ -140,6 +140,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 
+@pytest.mark.slow
 def test_the_first_compile_is_announced_and_the_second_start_needs_none(tmp_path, monkeypatch):
     monkeypatch.setenv("HOTLAP_CACHE_DIR", str(tmp_path / "cache"))
     command = [sys.executable, "-m", "hotlap", "peons", "--seconds", "1"]

@@ -39,6 +39,7 @@ def crew_on(track, driver="driver"):
     return Crew(venue.open(), [hotlap.load_driver(driver)], [venue.car])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", VDRIFT)
 def test_vdrifts_cars_perform_as_in_vdrift(shared, name):
     found = asdict(hotlap.measure_car(shared / "data/vdrift/cars" / name))

@@ -17,6 +17,7 @@ from hotlap.engines.sim.simulator import Simulator
 CAR = hotlap.load_car("hotlap-gt")
 
 
+@pytest.mark.slow
 def test_the_exported_client_laps_in_torcs_as_hotlap_does(game, tmp_path):
     options = "--engine", "torcs", "--track", "g-track-2", "--car", "car1-trb1"
     direct = hotlap.drive("mix", engine="torcs", track="g-track-2")

@@ -52,6 +52,7 @@ def test_bench_gives_ratios_of_each_sides_best_round(game, small_bench, monkeypa
     assert len(rounds) == 3
 
 
+@pytest.mark.slow
 def test_bench_without_torcs_claims_no_ratio(no_torcs, small_bench):
     result = bench()
     assert (result.batch_vs_torcs, result.single_vs_torcs, result.track) == (

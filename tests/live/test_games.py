@@ -22,6 +22,7 @@ def frame(game, time_s=0.02, **order):
     return game.frame([json.dumps(order)], time_s, 1e9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strategy", ["softmax", "adaptive"])
 def test_a_watched_run_is_the_command_lines(strategy, tmp_path):
     settings = {"laps": 12, "seed": 3, "strategy": strategy}

@@ -18,6 +18,7 @@ def test_starts_are_the_papers():
     assert len(set(draw_starts(track, 50, rng, in_lanes=False).offsets_m.ravel())) == 100
 
 
+@pytest.mark.slow
 def test_the_overtaker_passes_where_the_driver_collides(torcs, engine):
     trials = 1000 if engine == "sim" else 100
     plain, skilled = (overtake(d, engine=engine, trials=trials) for d in ("driver", "overtaker"))

@@ -111,6 +111,7 @@ def test_a_timeout_goes_on_without_a_late_client():
         assert server.result(interrupt=True)["clients"][0]["missed_ticks"] >= 4
 
 
+@pytest.mark.slow
 def test_a_parked_car_is_retired_at_the_lap_limit():
     with serving("--track", "hotlap-oval") as server:
         client = Client(server.ports[0])

@@ -65,6 +65,7 @@ def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, 
     assert spinner["genome"] not in [each["genome"] for each in stable]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_resuming_is_exact(tmp_path, saving_every_step, algorithm):
     options = {"strategy": "adaptive", "algorithm": algorithm, "laps": 60, "population": 20}

@@ -157,7 +157,7 @@ def test_a_run_in_torcs_is_polished_on_the_simulator_and_judged_in_the_game(game
     )
 
 
-@pytest.mark.parametrize("fitness", ["paper", "ideas:slowly"])
+@pytest.mark.parametrize("fitness", ["paper", pytest.param("ideas:slowly", marks=pytest.mark.slow)])
 def test_a_polish_resumes_exactly_on_any_number_of_workers(saving_every_step, monkeypatch, fitness):
     def stop_at(generation):
         def progress(now):

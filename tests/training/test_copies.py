@@ -22,17 +22,19 @@ pytestmark = pytest.mark.usefixtures("scratch")
 SMALL = {"laps": 4, "population": 4, "polish": 0, "seed": 1}
 
 
-def slippery(track, friction=0.7):
-    """Half of it, under the same surface's name."""
+def sticky(track):
+    """With half of its road slower to roll on, under the same surface's name."""
     half = len(track.segments) // 2
-    changed = [replace(s, surface=replace(s.surface, friction=friction)) for s in track.segments]
+    changed = [
+        replace(s, surface=replace(s.surface, rolling_resistance=0.15)) for s in track.segments
+    ]
     return replace(track, segments=(*track.segments[:half], *changed[half:]))
 
 
 @pytest.mark.parametrize("kind", ["generated", "altered"])
 def test_a_track_object_is_the_one_that_is_driven_and_kept(kind):
     stock = load_track("hotlap-oval")
-    track = hotlap.generate_track(3) if kind == "generated" else slippery(stock)
+    track = hotlap.generate_track(3) if kind == "generated" else sticky(stock)
     result = evolve(track, from_driver="driver", car="hotlap-gt", out="run", **SMALL)
     laps_s = drive(result.champion, track=track, car="hotlap-gt").lap_times_s
     assert result.lap_time_s == laps_s[1] != drive(result.champion, track=stock).lap_times_s[1]
@@ -44,9 +46,9 @@ def test_a_track_object_is_the_one_that_is_driven_and_kept(kind):
 
 
 def test_torcs_drives_an_altered_track_and_not_the_stock_one(game):
-    track = slippery(load_track("a-speedway"))
+    track = sticky(load_track("a-speedway"))
     on_sim, in_game, stock = (
-        drive("sample", track=each, engine=engine, laps=1).lap_times_s[0]
+        drive("brisk", track=each, engine=engine, laps=1).lap_times_s[0]
         for each, engine in ((track, "sim"), (track, "torcs"), ("a-speedway", "torcs"))
     )
     assert abs(in_game - on_sim) < 0.2 * abs(in_game - stock)
@@ -110,6 +112,7 @@ def test_a_stopped_run_ends_as_it_would_have_whatever_became_of_its_files(
         assert kept(resume("stopped").folder) == kept(alone.folder)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::hotlap.InputWarning")
 @pytest.mark.parametrize("engine", ["sim", "torcs", "bullet"], indirect=True)
 def test_a_finished_run_keeps_its_champion_and_drives_when_its_files_are_gone(engine):

@@ -41,6 +41,7 @@ def test_unpolished_champions_match_the_papers(torcs, tmp_path, track, limit_s):
     assert np.mean(laps_s) <= limit_s
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 @pytest.mark.parametrize("strategy", PAPER_STRATEGIES)
 def test_all_eight_configurations_learn(tmp_path, algorithm, strategy):
@@ -76,6 +77,7 @@ def test_a_seed_gives_one_run(tmp_path):
     assert (laps_of(first) != laps_of(other)).any()
 
 
+@pytest.mark.slow
 def test_a_seeded_run_starts_fast_and_ends_no_slower(tmp_path, oval_run):
     # Ten laps of one run are mostly luck, so each side is the mean of five.
     seeded, fresh = (
@@ -93,6 +95,7 @@ def test_a_seeded_run_starts_fast_and_ends_no_slower(tmp_path, oval_run):
     assert max(run.lap_time_s for run in seeded) <= oval_run.lap_time_s
 
 
+@pytest.mark.slow
 def test_a_users_fitness_is_what_evolves(tmp_path):
     def steady(stint):
         return 3000 - 100 * abs(stint.distance_m / stint.time_s - 25) - stint.ticks_off_track

@@ -12,6 +12,7 @@ def generations_of(result):
     return np.genfromtxt(result.folder / "generations.csv", delimiter=",", names=True, ndmin=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["neat", "rtneat"])
 def test_offline_evolution_learns(tmp_path, algorithm):
     run = evolve(
@@ -87,6 +88,7 @@ def test_resuming_is_exact(tmp_path, saving_every_step, method, algorithm):
         assert (resumed.folder / name).read_bytes() == (alone.folder / name).read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["offline", "overtaking"])
 def test_in_torcs_a_seed_gives_one_run_on_any_cores(game, champion, tmp_path, monkeypatch, method):
     def run_on(cores):

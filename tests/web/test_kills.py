@@ -1,10 +1,9 @@
-import pytest
-
 """Real servers and workers: on SQLite alone, and on PostgreSQL with Redis."""
 
 import os
 import signal
 
+import pytest
 from processes import children_of, is_running, wait_for
 from services import fresh_database
 from sqlalchemy import func, select

@@ -137,6 +137,7 @@ def test_a_car_moves_and_steers_by_the_keyboard(site):
     expect(page.locator(".standings")).to_contain_text("aiming for")
 
 
+@pytest.mark.slow
 def test_a_lap_that_backs_up_and_stands_is_level_with_its_own_ghost(site):
     gaps_s = site[0]("/runs").evaluate("""async () => {
         const { Lap } = await import("/static/traces.js");

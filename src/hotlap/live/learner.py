@@ -9,7 +9,7 @@ from hotlap.tracks.track import Track
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.learning import Lap
 from hotlap.training.online import OnlineRun
-from hotlap.training.plan import make_plan
+from hotlap.training.plan import lasting_reference, make_plan
 from hotlap.training.settings import EvolveSettings
 from hotlap.validation import validated
 
@@ -20,7 +20,8 @@ _TICKS_PER_LOOK = 1000  # At the clock.
 class LiveLearner:
     def __init__(self, track: Track, **settings: Any) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
-        chosen = validated(EvolveSettings, given | {"track": track.reference})
+        reference = lasting_reference(track, given.get("torcs_dir"))
+        chosen = validated(EvolveSettings, given | {"track": reference})
         plan, (venue,) = make_plan(chosen, None, [track])
         self.run, self._ticker = (
             OnlineRun(plan, venue, paper_fitness, None, None),

@@ -12,14 +12,13 @@ from hotlap.errors import InputError
 from hotlap.online.plugins import UNNAMED
 from hotlap.online.strategies import Strategy
 from hotlap.storage import StrPath, user_path
-from hotlap.tracks.kept import kept_track
 from hotlap.tracks.track import Track
 from hotlap.training.config import read_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.job import Job, OnProgress, cpu_clock_s, start_run
 from hotlap.training.keeping import keep_copies, venues_as_they_were
-from hotlap.training.plan import load_plan, make_line_plan, make_plan
+from hotlap.training.plan import lasting_reference, load_plan, make_line_plan, make_plan
 from hotlap.training.result import EvolveResult
 from hotlap.training.settings import MAX_MINUTES, EvolveSettings, choose_settings, refuse_unused
 from hotlap.training.variation import warn_unless_varied
@@ -50,7 +49,7 @@ def evolve(
         raise InputError("car: it is kept as its path, so change it only in its .car file")
     tracks = listed(track)
     named = {
-        "track": [each.name if isinstance(each, Track) else each for each in tracks] or None,
+        "track": [lasting_reference(each, settings.get("torcs_dir")) for each in tracks] or None,
         "car": car.reference if isinstance(car, AnyCar) else car,
         "from_driver": UNNAMED if isinstance(from_driver, Driver | LineDriver) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
@@ -66,8 +65,6 @@ def evolve(
 
     # Everything that can be refused is refused before the folder is made.
     objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
-    for each in objects.values():
-        kept_track(each)
     loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
     plan, venues = (make_line_plan if chosen.method == "fastest" else make_plan)(
         chosen, from_driver, loaded

@@ -34,7 +34,7 @@ _LOCKED_PAUSE_S = 15.0
 _PROGRESS_S = 0.1
 _ORIGIN_SETTINGS = (
     *("engine", "car", "method", "seed", "algorithm", "strategy"),
-    *("generations", "polish", "minutes", "standing_start", "target_lap"),
+    *("generations", "minutes", "standing_start", "target_lap"),
 )
 _KINDS: dict[str, type[Run]] = {"online": OnlineRun, "fastest": FastestRun}
 
@@ -70,14 +70,18 @@ def start_run(
 
 
 def with_origin(
-    trials: Sequence[Trial], settings: EvolveSettings, laps: int
+    trials: Sequence[Trial], settings: EvolveSettings, laps: int, polish: int = 0
 ) -> Driver | LineDriver:
-    """The driver of a champion's tests, with its origin. `laps` are those of an online run."""
+    """The driver of a champion's tests, with its origin.
+
+    `laps` are those that an online run drove, and `polish` the generations of that.
+    """
     origin = Origin(
         hotlap=version("hotlap"),
         track=next(iter(settings.track), None),
         other_tracks=settings.track[1:],
         laps=laps if settings.uses("laps") else None,
+        polish=polish if settings.uses("polish") else None,
         lap_time_s=trials[0].lap_time_s,
         clean=all(trial.clean for trial in trials),
         **settings.model_dump(include=set(filter(settings.uses, _ORIGIN_SETTINGS))),
@@ -130,7 +134,8 @@ class Job:
             with replacing(folder.setup) as draft:
                 setup = Section.from_flat(trials[0].driver.setup)
                 write_params(setup, draft, self._venues[0].car.name)
-        with_origin(trials, self._settings, run.totals().laps).save(folder.champion)
+        generations = len(polish.laps_s) if polish else 0
+        with_origin(trials, self._settings, run.totals().laps, generations).save(folder.champion)
         # A run that is kept while it is being watched has its polish still to come.
         self._is_ahead = bool(self._settings.polish) and not polish
         self._save()

@@ -23,6 +23,7 @@ from hotlap.online.learner import Learner, LearnerState, restored_learner
 from hotlap.online.strategies import Strategy
 from hotlap.storage import Document, StrPath, user_path
 from hotlap.tracks.catalogue import reloaded
+from hotlap.tracks.kept import kept_track
 from hotlap.tracks.track import Track
 from hotlap.training.settings import EvolveSettings
 from hotlap.validation import validated
@@ -138,14 +139,23 @@ def _polish(chosen: EvolveSettings, venues: Sequence[Venue]) -> int | None:
     return min(laps // (4 * POLISH_POPULATION), USUAL_POLISH) if places else 0
 
 
-def _settled(
-    chosen: EvolveSettings, venues: Sequence[Venue], loaded: Sequence[str | Track]
-) -> dict[str, Any]:
+def lasting_reference(track: StrPath | Track, torcs_dir: StrPath | None) -> StrPath:
+    """How a run's settings name a track. An object that no name or path gives is the run's own."""
+    if not isinstance(track, Track):
+        return track
+    if reloaded(track, track.reference, torcs_dir):
+        return track.reference
+    kept_track(track)  # This refuses one that could not be kept.
+    return ONLY_IN_RUN + track.name
+
+
+def _settled(chosen: EvolveSettings, venues: Sequence[Venue]) -> dict[str, Any]:
     tracks, car = [venue.track for venue in venues if venue.track], venues[0].car
-    objects = [each for each in loaded if isinstance(each, Track)]
-    only_here = [each for each in objects if not reloaded(each, each.reference, chosen.torcs_dir)]
+    given = zip(tracks, chosen.track or ("",), strict=False)
     settled = {
-        "track": tuple(ONLY_IN_RUN + t.name if t in only_here else t.reference for t in tracks),
+        "track": tuple(
+            name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given
+        ),
         "polish": _polish(chosen, venues),
         "car": car.reference,
         "setup": car.setup or None,
@@ -165,7 +175,7 @@ def make_plan(
     parent = None if source is None else load_network_driver(source, "from")
     venues = venues_of(chosen, parent, loaded)
     driver = _template(chosen.method, parent, venues[0])
-    return Plan(**_settled(chosen, venues, loaded), driver=driver), venues
+    return Plan(**_settled(chosen, venues), driver=driver), venues
 
 
 def make_line_plan(
@@ -188,4 +198,4 @@ def make_line_plan(
         start.check_track(venue.track)
     rival = load_driver(chosen.against) if chosen.against else None
     rival = None if isinstance(rival, ScriptedDriver) else rival
-    return LinePlan(**_settled(chosen, [venue], loaded), start=start, rival=rival), [venue]
+    return LinePlan(**_settled(chosen, [venue]), start=start, rival=rival), [venue]

@@ -44,6 +44,7 @@ def test_the_game_mends_a_line_that_leaves_the_road(game, tmp_path, line_run):
     assert result.lap_time_s < 1.08 * line_run.lap_time_s
 
 
+@pytest.mark.slow
 def test_the_game_takes_the_first_guess_over_a_slower_search(game, tmp_path, saving_every_step):
     with pytest.raises(StopError):
         search("hotlap-oval", 4, engine="torcs", out=tmp_path, progress=stop_after(3))
@@ -105,6 +106,7 @@ def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, mon
     assert result.lap_time_s == pytest.approx(steps["lap_time_s"][3], rel=0.01)
 
 
+@pytest.mark.slow
 def test_a_server_with_too_few_laps_is_named(tmp_path, line_run):
     with serving("--track", "hotlap-hills", "--car", "hotlap-gt", "--laps", 1) as server:
         settings = {"engine": "scr", "port": server.ports[0], "game_share": 1}

@@ -33,6 +33,7 @@ def test_a_seed_gives_one_driver_on_any_number_of_cores(tmp_path, monkeypatch):
     assert files[0] == files[1]
 
 
+@pytest.mark.slow
 def test_a_standing_start_times_the_first_lap(tmp_path, line_run):
     result = search("hotlap-hills", 12, standing_start=True, out=tmp_path)
     proof = drive(result.champion, laps=1)
