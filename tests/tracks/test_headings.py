@@ -57,6 +57,8 @@ def test_a_heading_is_followed(tmp_path, heading, columns, height_m):
         ("x_left,y_left,x_right,y_right", [X, Y, X + 12, Y + 12], "could be the column"),
         ("x_px,y_px,right,left", [X, Y, SIX, SIX], "no unit of length"),
         ("x,y,right,left\nrods,rods,rods,rods", [X, Y, SIX, SIX], "no unit of length"),
+        ("x,y,right,left\n5 ft,ft,ft,ft", IN_FEET, "no unit of length"),
+        ("tag,x,y", [["blue", "yelow"] * 60, X, Y], "a cone is 'yelow'"),
         ("x_ft,y_ft,right,left", IN_FEET, "give a unit for its right width"),
         ("x,y,z,width", [X, Z, Y, 2 * SIX], "z is up"),
     ],

@@ -28,7 +28,7 @@ def figures(monkeypatch):
 
 
 def test_the_readmes_command_gives_a_clean_driver_that_beats_brisk(engine, capsys):
-    # Unpolished, this seed's champion leaves the road at the slow corner on every lap.
+    # None of this seed's networks is clean without the polish.
     assert run(["evolve", "--seed", "3", "--json"]) == 0
     printed, progress = capsys.readouterr()
     result = json.loads(printed)
@@ -90,8 +90,8 @@ def test_a_line_reports_whether_it_is_clean():
 
 
 def test_a_clean_candidate_beats_a_faster_one_that_leaves_the_road():
-    # Its fastest network cuts across the grass, and at 0.1.0 was the champion.
-    result = evolve("hotlap-oval", laps=400, seed=2, polish=0)
+    # This run's fastest network cuts across the grass on every lap.
+    result = evolve(seed=102, polish=0)
     assert is_clean(drive(result.champion, laps=10))
 
 

@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+from processes import wait_for
 from starlette.testclient import WebSocketDenialResponse
 from studios import tracks_on
 
@@ -33,6 +34,7 @@ def test_another_site_cannot_open_a_game(open_site, headers):
 
 def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
     site = open_site(max_games=1)
+    tables = site.app.state.arcade._tables
     with site.visitor() as visitor:
 
         def play(token, code):
@@ -41,6 +43,8 @@ def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
                 with connect(visitor, "peons") as other:
                     assert "limit of 1" in other.receive_json()["error"]
                 socket.close(code)
+                # The server learns of it a moment later, and until then the game is taken.
+                wait_for(lambda: all(each.player is None for each in list(tables.values())))
             return first
 
         dropped = play("", 1006)["game"]

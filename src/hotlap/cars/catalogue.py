@@ -83,7 +83,7 @@ def load_car(
     """
     if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
         reference = BULLET_CAR if file == BUILTIN_CARS[BULLET_CAR] else str(file.absolute())
-        is_kept = file.name.endswith(kept.SUFFIX)
+        is_kept = file.name.lower().endswith(kept.SUFFIX)
         car = kept.read_kept_car(file) if is_kept else read_vdrift_car(file, reference)
     if not isinstance(car, VDriftCar):
         return load_torcs_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)

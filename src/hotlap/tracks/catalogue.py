@@ -37,7 +37,7 @@ def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> T
         return track
     if not isinstance(track, str | os.PathLike):
         raise InputError(f"track: this takes one name, path or Track, not {track!r:.60}")
-    if os.fspath(track).endswith(kept.SUFFIX):
+    if os.fspath(track).lower().endswith(kept.SUFFIX):
         return kept.read_kept_track(user_path(track))
     file, scale_suffix = split_scale(os.fspath(track))
     if file.lower().endswith(SUFFIXES):

@@ -1,5 +1,6 @@
 """The road between Formula Student cones: blue on the left, and yellow on the right."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from hotlap.tracks.survey import Survey
 from hotlap.tracks.track import Floats
 
 MAX_CONES = 2000  # Of each colour.
+_KINDS = re.compile("blue|yellow|orange|start|midpoint")  # Simulators list the last two with them.
 _MAX_GAP = 4  # Between two cones of a side, in their usual spacings.
 
 
@@ -54,6 +56,8 @@ def _nearest_on(side_m: Floats, points_m: Floats) -> Floats:
 
 def survey_cones(points_m: Floats, kinds: Sequence[str]) -> Survey:
     """The road's middle and width, from the big orange cones or else from the first blue one."""
+    if odd := [kind for kind in kinds if not _KINDS.search(kind)]:
+        raise InputError(f"a cone is {odd[0]!r:.30}, and not blue, yellow or orange")
     blue_m, yellow_m = (_side(points_m, kinds, colour) for colour in ("blue", "yellow"))
     across_m = blue_m - _nearest_on(yellow_m, blue_m)
     ahead_m = np.roll(blue_m, -1, axis=0) - np.roll(blue_m, 1, axis=0)

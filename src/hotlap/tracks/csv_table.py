@@ -52,7 +52,7 @@ class Points(NamedTuple):
 def number(cell: str) -> float:
     """A cell's value, with a decimal point or comma, or NaN."""
     try:
-        return float(cell.replace(",", "."))
+        return float(cell.replace(",", ".").replace("\u2212", "-"))
     except ValueError:
         return math.nan
 
@@ -106,13 +106,14 @@ def _is_units(cells: list[str]) -> bool:
     return sum(" ".join(_words(cell)) in (*_METRES, "in") for cell in cells) > 1
 
 
-def _find_heading(above: list[list[str]], count: int) -> int | None:
-    """The row that names most columns, or else the last that has a cell for each."""
+def _find_heading(above: list[list[str]], count: int, remarks: list[bool]) -> int | None:
+    """The row that names most columns, or else the last that has a cell for each and is no
+    remark in prose."""
     named = [len({*map(_role, cells)} - {None}) for cells in above]
     if max(named, default=0) > 1:
         return named.index(max(named))
     full = (k for k, cells in enumerate(above) if _width(cells) == count and not _is_units(cells))
-    return max(full, default=None)
+    return max((k for k in full if not remarks[k]), default=None)
 
 
 def _named_columns(heading: list[str]) -> dict[str, int]:
@@ -151,15 +152,17 @@ def _check_named(named: dict[str, int], heading: list[str], *, has_cones: bool) 
 
 def _metres(name: str, unit: str) -> float | None:
     """The metres in a column's unit, from its name or the cell under that, if either says."""
-    words = _words(name, unit)
+    said, words = f"{name} {unit}".strip(), _words(name, unit)
+    unknown = InputError(f"its column {said!r:.40} is in no unit of length that Hotlap knows")
+    if unit.strip(" #-") and unit.strip(" #()[].").lower() not in (*_METRES, "in", *_DEGREES):
+        raise unknown
     stated = [word for word in words if word in _METRES]
     if stated or words[-1:] == ["in"]:
         return _METRES[stated[-1] if stated else "inch"]
     if _DEGREES & {*words}:
         raise InputError(_IN_DEGREES)
-    if _words(unit) or _NO_LENGTHS & {*words} or re.search(r"[(\[][^\W\d]", name):
-        said = f"{name} {unit}".strip()
-        raise InputError(f"its column {said!r:.40} is in no unit of length that Hotlap knows")
+    if _NO_LENGTHS & {*words} or re.search(r"[(\[][^\W\d]", name):
+        raise unknown
     return None
 
 
@@ -197,7 +200,7 @@ def read_points(text: str) -> Points:
     above = [cells[cells[0] == "#" and len(cells) > 1 :] for _, cells in rows[:start]]
     data = [(line, cells) for line, cells in rows[start:] if not _REMARK.match(cells[0])]
     first = data[0][1]
-    row = _find_heading(above, _width(first))
+    row = _find_heading(above, _width(first), [cells[0] == "#" for _, cells in rows[:start]])
     if row is None:
         filled, cone = [k for k, cell in enumerate(first) if cell.strip()], None
         if len(filled) != 4:
