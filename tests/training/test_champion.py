@@ -95,6 +95,11 @@ def test_a_clean_candidate_beats_a_faster_one_that_leaves_the_road():
     assert is_clean(drive(result.champion, laps=10))
 
 
+def test_a_run_that_ends_before_its_first_lap_has_a_picture():
+    result = evolve("hotlap-oval", max_simulated_s=1, polish=1, seed=0)
+    assert (result.laps, result.picture.read_bytes()[:4]) == (0, b"\x89PNG")
+
+
 def test_a_small_tank_is_not_held_against_a_champion(oval_run):
     result = evolve(from_driver=oval_run.champion, fuel=5, laps=1, population=2, polish=0, seed=0)
     assert result.clean

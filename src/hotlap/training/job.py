@@ -146,7 +146,7 @@ class Job:
         run.close()
         cpu_s, end = cpu_clock_s() - self._started_cpu_s, run.progress(folder.path)
         polish_s = self._polish.laps_s if self._polish else []
-        if draw and self._table.has_rows:
+        if draw:
             run.draw(folder.picture, self._table, trials, polish_s)
         tracks = tuple(map(track_result, trials, self._venues))
         clean, target_s = all(each.clean for each in tracks), settings.target_lap

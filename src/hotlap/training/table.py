@@ -44,7 +44,7 @@ class Table:
 
     def append(self, rows: Sequence[Sequence[Any]]) -> None:
         """Put the rows safely on disk."""
-        if not rows:
+        if not rows and self.has_rows:
             return
         with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(
@@ -54,6 +54,8 @@ class Table:
             os.fsync(file.fileno())
 
     def column(self, name: str) -> Array:
+        if not self.has_rows:
+            return np.zeros(0)
         index = self.columns.index(name)
         try:
             return np.loadtxt(self.path, delimiter=",", skiprows=1, usecols=index, ndmin=1)
