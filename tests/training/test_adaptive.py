@@ -47,9 +47,9 @@ def test_it_wastes_far_less_time_than_the_default_strategy(tmp_path, algorithm):
     assert total_s("adaptive") < 0.85 * total_s("epsilon-greedy-improved")
 
 
-def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, oval_run):
-    options = {"strategy": "adaptive", "from_driver": oval_run.champion, "polish": 0, "seed": 0}
-    evolve(laps=10, out=tmp_path, **options)
+def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path):
+    options = {"strategy": "adaptive", "from_driver": "driver", "polish": 0, "seed": 0}
+    first = evolve("hotlap-oval", laps=10, out=tmp_path, **options)
     saved, plan = (json.loads((tmp_path / name).read_text()) for name in FILES)
     stable = saved["online"]["adaptive"]["stable"]
     spinner = copy.deepcopy(stable[0])
@@ -60,7 +60,7 @@ def test_a_leader_with_a_long_record_that_cannot_get_going_is_dropped(tmp_path, 
     plan["settings"]["laps"] = 20
     for name, values in zip(FILES, (saved, plan), strict=True):
         (tmp_path / name).write_text(json.dumps(values))
-    assert np.median(laps_of(resume(tmp_path))["lap_time_s"][-5:]) < 1.5 * oval_run.lap_time_s
+    assert np.median(laps_of(resume(tmp_path))["lap_time_s"][-5:]) < 1.5 * first.lap_time_s
     stable = json.loads((tmp_path / FILES[0]).read_text())["online"]["adaptive"]["stable"]
     assert spinner["genome"] not in [each["genome"] for each in stable]
 
