@@ -65,9 +65,8 @@ def _start(
         print(context.get_help())
 
 
-def _refuse_repeats(arguments: list[str]) -> None:
+def _refuse_repeats(command: Any, arguments: list[str]) -> None:
     """The parser keeps the last of two equal flags, which would drop a track or a file unsaid."""
-    command: Any = typer.main.get_command(app)
     words = list(arguments)
     while words and words[0] in getattr(command, "commands", ()):
         command = command.commands[words.pop(0)]
@@ -88,8 +87,9 @@ def run(arguments: list[str]) -> int:
         warnings.simplefilter("default", InputWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         try:
-            _refuse_repeats(arguments)
-            return 1 if app(arguments, prog_name="hotlap", standalone_mode=False) else 0
+            command = typer.main.get_command(app)
+            _refuse_repeats(command, arguments)
+            return 1 if command(arguments, prog_name="hotlap", standalone_mode=False) else 0
         except InputError as error:
             status, message = 2, str(error)
         except typer.TyperException as error:

@@ -20,7 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Compiled code never allocates, so it can do without Numba's reference counting, whose atomic
 # operations would cost more than the physics.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-# Parsing every module would add a third of a second to each command.
+# Every command waits for this, so the sources are searched and not parsed.
 _DEFINES_CODE = re.compile(rb"\n(?:@kernel|@inline|import numba|from numba)")
 _IMPORT = re.compile(r"(?:from|import) (hotlap[\w.]*)(?: import (\([^)]*\)|.*))?")
 

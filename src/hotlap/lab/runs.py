@@ -43,7 +43,7 @@ def _polished(task: RunTask, leaders: list[Genome]) -> Genome:
     with Polish(*place, first_state(*place, leaders)) as polish:
         while not polish.finished:
             polish.advance()
-    polished = [*polish.state.finalists, *polish.state.leaders]
+    polished = polish.state.best_networks
     return ranked(*place, candidates_of(task.plan, task.venues[0].engine, leaders, polished))[0]
 
 

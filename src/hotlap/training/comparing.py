@@ -111,8 +111,7 @@ class Comparison(ExitStack):
             self.enter_context(on_failure.pop_all())
         for engine in (crew.engine for ground in self._grounds for crew in ground.crews):
             if margins and isinstance(engine, Simulator):
-                corners_m = engine.blocks["spec"]["corner_y_m"]
-                corners_m += np.copysign(_WALL_MARGIN_M, corners_m)
+                engine.widen(_WALL_MARGIN_M)
         self._tracks = [venue.track for venue in venues if venue.track]
 
     def drive(

@@ -129,7 +129,7 @@ class Job:
         """Choose and write the champion of the run as it stands, after more `rows` of its table."""
         run, folder, polish = self._run, self._folder, self._polish
         self._unsaved += rows
-        trials = run.champion([*polish.finalists, *polish.leaders] if polish else [])
+        trials = run.champion(polish.best_networks if polish else [])
         if self._settings.tune_setup:
             with replacing(folder.setup) as draft:
                 setup = Section.from_flat(trials[0].driver.setup)

@@ -64,8 +64,7 @@ def _track_as_it_was(copy: Path, reference: str, settings: EvolveSettings) -> Tr
 
 def _car_as_it_was(copy: Path, settings: EvolveSettings) -> str:
     def load(reference: Path | str) -> AnyCar:
-        setup = CarriedSetup(settings.setup) if isinstance(settings.setup, dict) else None
-        car = load_car(reference, setup=setup, torcs_dir=settings.torcs_dir)
+        car = load_car(reference, setup=settings.setup, torcs_dir=settings.torcs_dir)
         return car.model_copy(update={"reference": ""})
 
     assert settings.car
@@ -84,6 +83,8 @@ def venues_as_they_were(folder: Path, plan: Plan | LinePlan) -> list[Venue]:
     A run that has no copies raises `InputError` if a track's length has changed.
     """
     copies, settings = Copies(folder), plan.settings
+    if isinstance(settings.setup, dict):
+        settings = settings.model_copy(update={"setup": CarriedSetup(settings.setup)})
     tracks = [
         _track_as_it_was(copy, reference, settings) if copy.exists() else reference
         for copy, reference in ((copies.track(k), each) for k, each in enumerate(settings.track))
@@ -91,8 +92,7 @@ def venues_as_they_were(folder: Path, plan: Plan | LinePlan) -> list[Venue]:
     car = (
         _car_as_it_was(copy, settings) if (copy := copies.car()) and settings.car else settings.car
     )
-    setup = CarriedSetup(settings.setup) if isinstance(settings.setup, dict) else settings.setup
-    venues = venues_of(settings.model_copy(update={"car": car, "setup": setup}), None, tracks)
+    venues = venues_of(settings.model_copy(update={"car": car}), None, tracks)
     for venue, length_m in zip(venues, plan.track_lengths_m, strict=False):
         if venue.track and abs(venue.track.length_m - length_m) > 0.01:
             raise InputError(f"{venue.track.reference}: the track has changed since this run began")

@@ -60,6 +60,11 @@ class PolishState:
     restarts: Count = 0
     simulated_s: float = 0.0
 
+    @property
+    def best_networks(self) -> list[Genome]:
+        """Those that may be the champion, the most promising first."""
+        return [*self.finalists, *self.leaders]
+
 
 def _searched(genes: Array) -> Array:
     return np.flatnonzero(genes["enabled"])[:_MAX_WEIGHTS]

@@ -53,6 +53,11 @@ class Simulator(TrackEngine):
             for name, value in spec_values(car).items():
                 self.blocks["spec"][name][block, ..., lane] = value
 
+    def widen(self, margin_m: float) -> None:
+        """Make each car this much wider on both sides, until the next `refit`."""
+        corners_m = self.blocks["spec"]["corner_y_m"]
+        corners_m += np.copysign(margin_m, corners_m)
+
     def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
         for field in Block.dtype().names or ():
             if field != "spec":

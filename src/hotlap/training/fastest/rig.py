@@ -88,8 +88,7 @@ class Rig:
             seats["shifts"][cars] = shift_points(package.gearbox)
             self.tables[cars] = self._blueprint.table(local, package.grip)
         self.sim.refit([package.car for package in packages] * (len(seats) // count))
-        corners_m = self.sim.blocks["spec"]["corner_y_m"]
-        corners_m += np.copysign(_WALL_MARGIN_M, corners_m)
+        self.sim.widen(_WALL_MARGIN_M)
         self.crew.line_up()
         self.sim["grip"], seats["delay"] = self._grips[conditions], self._delays[conditions]
 
