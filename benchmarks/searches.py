@@ -10,11 +10,11 @@ import time
 from pathlib import Path
 
 import numpy as np
-from hotlap.training.fastest.strategy import Strategy
 from threadpoolctl import threadpool_limits
 
 import hotlap
 from hotlap.driving.stints import Limits, available_cores
+from hotlap.training.cmaes import Strategy
 from hotlap.training.fastest import rehearsal, sectors
 from hotlap.training.fastest.blueprint import Blueprint
 from hotlap.training.fastest.rig import TICK_S, Rig
