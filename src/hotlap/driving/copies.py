@@ -12,7 +12,8 @@ from hotlap.tracks.centre_line import split_scale
 ONLY_IN_RUN = "run:"
 
 
-def _is_gone(reference: str) -> bool:
+def is_gone(reference: str) -> bool:
+    """Whether the track or car that a driver names can no longer be loaded by that name."""
     file = split_scale(reference)[0]
     return reference.startswith(ONLY_IN_RUN) or (os.path.isabs(file) and not os.path.exists(file))  # noqa: PTH110, PTH117
 
@@ -39,8 +40,8 @@ class Copies:
     def standing_in(self, origin: Origin) -> Origin:
         """The origin of the run's champion, with a copy for its track or car if that is gone."""
         changes = {}
-        if origin.track and _is_gone(origin.track) and self.track(0).is_file():
+        if origin.track and is_gone(origin.track) and self.track(0).is_file():
             changes["track"] = str(self.track(0))
-        if _is_gone(origin.car) and (car := self.car()):
+        if is_gone(origin.car) and (car := self.car()):
             changes["car"] = str(car)
         return origin.model_copy(update=changes)

@@ -1,12 +1,12 @@
 """Writing a driver in a form that another program can use."""
 
-import os
 from functools import partial
 from pathlib import Path
 
 from hotlap.cars.catalogue import TORCS_CAR, AnyCar
 from hotlap.cars.scr_car import scr_car
 from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.driving.copies import is_gone
 from hotlap.driving.driver import Driver, MixedDriver
 from hotlap.driving.venue import SetupSource, car_for
 from hotlap.errors import InputError
@@ -30,7 +30,7 @@ def _car_for(
 ) -> AnyCar:
     evolved = main_driver(driver)
     own = evolved.origin.car if evolved and evolved.origin else TORCS_CAR
-    if car is None and os.path.isabs(own) and not os.path.exists(own):  # noqa: PTH110, PTH117
+    if car is None and is_gone(own):
         raise InputError(f"car: the driver's own, {own}, is gone; name one with --car")
     return car_for(driver, scr_car(own if car is None else car, setup, torcs), setup, None, torcs)
 

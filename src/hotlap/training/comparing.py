@@ -16,6 +16,7 @@ from hotlap.engines.sim.simulator import Simulator
 from hotlap.neat.network import Wiring
 from hotlap.racing.heats import Heats
 from hotlap.tracks.track import Track
+from hotlap.training import near_misses
 from hotlap.training.plan import Plan
 from hotlap.training.tasks import hand_out
 from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
@@ -27,9 +28,8 @@ _START_STRIDES = 0.8191725133961645, 0.6710436067037893, 0.5497004779019703
 _START_SHARE, _START_CLEARANCE_M, _START_RAD = 0.7, 2.0, 0.25
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
-_EDGE_MARGIN_M, _WALL_MARGIN_M = 1.0, 0.25
+_EDGE_MARGIN_M = 1.0
 # Seconds that a mistake costs.
-_PER_OVERRUN_M2_S, _PER_METRE_SCRAPED, _PER_SKIMMED_M2_S = 2.0, 3.0, 4000.0
 _PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.3
 _PER_UNCLEAN_METRE, _PER_FAILURE = 0.002, 10.0
 _WALKING_M_S = 10.0  # For the way that a car did not drive.
@@ -111,7 +111,7 @@ class Comparison(ExitStack):
             self.enter_context(on_failure.pop_all())
         for engine in (crew.engine for ground in self._grounds for crew in ground.crews):
             if margins and isinstance(engine, Simulator):
-                engine.widen(_WALL_MARGIN_M)
+                engine.widen(near_misses.WALL_MARGIN_M)
         self._tracks = [venue.track for venue in venues if venue.track]
 
     def drive(
@@ -192,9 +192,9 @@ class Comparison(ExitStack):
                 workers=workers,
             )
             tallies = crew.seats["tally"]
-            near_s = _PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
-            near_s += _PER_METRE_SCRAPED * tallies["scraped_m"]
-            near_s += _PER_SKIMMED_M2_S * tick_s * tallies["skimmed_m2"]
+            near_s = near_misses.PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
+            near_s += near_misses.PER_METRE_SCRAPED * tallies["scraped_m"]
+            near_s += near_misses.PER_SKIMMED_M2_S * tick_s * tallies["skimmed_m2"]
             return list(zip(stints, (margins * near_s / laps).tolist(), strict=True))
 
         return self._grounds[track].run(drive, len(wirings))

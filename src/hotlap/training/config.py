@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.errors import InputError
-from hotlap.storage import MB, read_text
+from hotlap.storage import MB, read_text, user_path
 from hotlap.tracks.centre_line import split_scale
 from hotlap.training.settings import PATHS
 
@@ -21,7 +21,7 @@ def _beside(file: Path, value: Any) -> Any:
     if isinstance(value, list):
         return [_beside(file, each) for each in value]
     if isinstance(value, str) and value.startswith("~"):
-        value = os.path.expanduser(value)  # noqa: PTH111
+        value = str(user_path(value))
     found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 

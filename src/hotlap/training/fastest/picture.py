@@ -78,9 +78,8 @@ def draw_result(
     axes = figure.subplot_mosaic("ms\nmg\nmp", width_ratios=(1.15, 1))
     _draw_map(figure, axes["m"], track, stations_m, ours)
 
-    name = f"{readable(Path(rival.name).name):.30} on {rival.engine}".replace("$", r"\$").lstrip(
-        "_"
-    )
+    name = f"{readable(Path(rival.name).name):.30} on {rival.engine}"
+    name = name.replace("$", r"\$").lstrip("_")  # Matplotlib reads both as markup.
     axes["s"].plot(stations_m, theirs.speed_kmh, color=_THEIRS, label=name)
     axes["s"].plot(stations_m, ours.speed_kmh, color=_OURS, label="champion")
     axes["s"].set(ylabel="speed (km/h)", xlim=(0, track.length_m))

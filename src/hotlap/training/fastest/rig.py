@@ -13,18 +13,14 @@ from hotlap.engines.engine import Wear
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.block import TICK_MS
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.training import near_misses
 from hotlap.training.fastest.blueprint import Blueprint, Package
 from hotlap.training.variation import Variation
 
 TICK_S = TICK_MS / 1000
 _EDGE_MARGIN_M = 0.4
-# The simulator's walls are kinder than TORCS's, so the cars here are wider than they should be.
-_WALL_MARGIN_M = 0.25
 # Seconds that a mistake costs, at the strictest.
-_PER_OVERRUN_M2_S = 2.0
 _PER_SECOND_OFF_TRACK = 1.0
-_PER_METRE_SCRAPED = 3.0
-_PER_SKIMMED_M2_S = 4000.0
 _PER_DAMAGE = 0.1
 
 
@@ -52,7 +48,9 @@ def _as_bytes(records: Array) -> Array:
 
 
 def mistakes_s(overrun_m2: Array, ticks_off_track: Array, damage: Array) -> Array:
-    edges_s = TICK_S * (_PER_OVERRUN_M2_S * overrun_m2 + _PER_SECOND_OFF_TRACK * ticks_off_track)
+    edges_s = TICK_S * (
+        near_misses.PER_OVERRUN_M2_S * overrun_m2 + _PER_SECOND_OFF_TRACK * ticks_off_track
+    )
     return edges_s + _PER_DAMAGE * np.sqrt(damage)
 
 
@@ -88,7 +86,7 @@ class Rig:
             seats["shifts"][cars] = shift_points(package.gearbox)
             self.tables[cars] = self._blueprint.table(local, package.grip)
         self.sim.refit([package.car for package in packages] * (len(seats) // count))
-        self.sim.widen(_WALL_MARGIN_M)
+        self.sim.widen(near_misses.WALL_MARGIN_M)
         self.crew.line_up()
         self.sim["grip"], seats["delay"] = self._grips[conditions], self._delays[conditions]
 
@@ -111,8 +109,8 @@ class Rig:
         tallies = run_tallies(self.crew, limits._replace(safe_position=safe_position), workers)
         off_track, damage = tallies["ticks_off_track"], tallies["damage"]
         overrun_m2 = tallies["overrun"] * self._half_width_m**2
-        near_misses_s = _PER_METRE_SCRAPED * tallies["scraped_m"]
-        near_misses_s += _PER_SKIMMED_M2_S * TICK_S * tallies["skimmed_m2"]
+        near_misses_s = near_misses.PER_METRE_SCRAPED * tallies["scraped_m"]
+        near_misses_s += near_misses.PER_SKIMMED_M2_S * TICK_S * tallies["skimmed_m2"]
         return Outcome(
             time_s=tallies["time_s"].copy(),
             mistakes_s=mistakes_s(overrun_m2, off_track, damage) + near_misses_s,
