@@ -1,9 +1,9 @@
 """The benchmarks and scripts run too long for a test, but what they import must exist."""
 
 import ast
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from places import ROOT
+
 SCRIPTS = [
     p for name in ("benchmarks", "scripts", ".ci") for p in sorted(ROOT.glob(f"{name}/*.py"))
 ]
