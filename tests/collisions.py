@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+from mishaps import shift_up
 from xml_files import oval, write
 
 from hotlap import load_car, load_track
@@ -35,8 +36,7 @@ def stage(engine_name, track, scene):
         start_rad, touching = engine["yaw_rad"], 0
         engine["throttle"], engine["brake"] = [1, throttle], 0
         while engine["time_ms"][0] < 20 * ticks:
-            gears = 1 + np.searchsorted([18, 30, 40, 50, 62], engine["speed_x_m_s"])
-            engine["wanted_gear"] = np.maximum(gears, engine["gear"])
+            shift_up(engine)
             engine.step()
             touching += int(engine["touched"][0])
         turned_rad = np.angle(np.exp(1j * (engine["yaw_rad"] - start_rad)))
@@ -46,3 +46,17 @@ def stage(engine_name, track, scene):
             damage=engine["damage"],
             ticks_in_contact=touching,
         )
+
+
+def rubbing_damage(engine_name, track, steer, lead_m):
+    """Both cars' damage after they have steered into each other's side for 8 s, at 30 m/s."""
+    car = load_car("car1-trb1")
+    with Venue(engine_name, track, car).open([car, car], 2) as engine:
+        engine.place([100 + lead_m, 100], [-1.3, 1.3])
+        engine["brake"] = 0
+        while (time_ms := engine["time_ms"][0]) < 12_000:
+            shift_up(engine)
+            engine["throttle"] = np.clip(30 - engine["speed_x_m_s"], 0, 0.7)
+            engine["steer"] = 2 * engine["angle_rad"] + (time_ms > 4000) * np.array([steer, -steer])
+            engine.step()
+        return engine["damage"]

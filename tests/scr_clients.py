@@ -84,6 +84,22 @@ class Client:
         return state
 
 
+def traction_lap_s(*options):
+    """The first lap of a beginner's client, which cuts its throttle when the rear wheels spin."""
+    with serving(*options, "--laps", 1, "--timeout", 0) as server:
+        client, throttle = Client(server.ports[0]), 0.2
+        while not (state := client.state())["lastLapTime"][0]:
+            speed_kmh, spin = state["speedX"][0], state["wheelSpinVel"]
+            steer = 10 / np.pi * state["angle"][0] - 0.1 * state["trackPos"][0]
+            throttle += 0.01 if speed_kmh < 100 - 50 * steer else -0.01
+            throttle += 1 / (speed_kmh + 0.1) if speed_kmh < 10 else 0
+            throttle -= 0.2 if spin[2:].sum() - spin[:2].sum() > 5 else 0
+            throttle = min(max(throttle, 0), 1)
+            gear = 1 + np.searchsorted([50, 80, 110, 140, 170], speed_kmh)
+            client.act(accel=throttle, steer=steer, gear=gear)
+    return state["lastLapTime"][0]
+
+
 def replay_trace(name, ticks=None):
     """Each sensor's values as served on engine torcs and as recorded, under recorded controls."""
     rows = np.genfromtxt(SHARED / f"data/traces/{name}.csv.gz", delimiter=",", names=True)[:ticks]

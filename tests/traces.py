@@ -43,7 +43,7 @@ class Trace:
         pose = self.track.pose_at(rows["distFromStart"], offset_m)
         sim["x_m"], sim["y_m"], sim["yaw_rad"] = pose.x_m, pose.y_m, rows["yaw"]
         sim["gear"] = rows["gear"]
-        set_down(sim.blocks, sim.terrain)
+        set_down(sim.blocks, sim.terrain, True)
         cos, sin = np.cos(rows["yaw"]), np.sin(rows["yaw"])
         sim["speed_x_m_s"] = rows["speedGlobalX"] * cos + rows["speedGlobalY"] * sin
         sim["speed_y_m_s"] = rows["speedGlobalY"] * cos - rows["speedGlobalX"] * sin
@@ -56,6 +56,7 @@ class Trace:
         sim["revs_rad_s"], sim["fuel_l"] = rows["rpm"] / 10, rows["fuel"]
         sim["steer_rad"] = self.rows["cmd_steer"][np.maximum(starts - 1, 0)] * np.radians(21)
         sim["shift_left_s"] = self.shift_left_s()[starts]
+        set_down(sim.blocks, sim.terrain, False)
         return sim
 
     def shift_left_s(self):
@@ -79,18 +80,25 @@ class Trace:
         return shares
 
     def replay(self, ticks=50, starts=None, tow_m=None):
-        """Errors in speed (km/h) and position (m) after replaying `ticks` of the controls."""
+        """Errors in speed (km/h) and position (m) after replaying `ticks` of the controls.
+
+        Some of TORCS's ticks last 22 ms, so each of ours takes the controls at its middle.
+        """
         starts = np.arange(0, len(self.rows) - ticks, 5) if starts is None else starts
         sim = self.simulator_at(starts)
         if tow_m is not None:
             sim["drag_share"] = self.drag_shares(starts, tow_m)
+        time_ms = np.concatenate([[0], np.cumsum(self.tick_ms)])
         for tick in range(ticks):
-            rows = self.rows[starts + tick]
+            rows = self.rows[np.searchsorted(time_ms, time_ms[starts] + 20 * tick + 10) - 1]
             sim["throttle"], sim["brake"] = rows["cmd_accel"], rows["cmd_brake"]
             sim["steer"], sim["clutch"] = rows["cmd_steer"], rows["cmd_clutch"]
-            sim["wanted_gear"], sim["tick_ms"] = rows["cmd_gear"], self.tick_ms[starts + tick]
+            sim["wanted_gear"] = rows["cmd_gear"]
             sim.step()
-        end = self.rows[starts + ticks]
+        end = {
+            name: np.interp(time_ms[starts] + 20 * ticks, time_ms, self.rows[name])
+            for name in ("speedX", "speedY", "x", "y")
+        }
         speed_kmh = 3.6 * np.hypot(sim["speed_x_m_s"], sim["speed_y_m_s"])
         speed_error = speed_kmh - np.hypot(end["speedX"], end["speedY"])
         return speed_error, np.hypot(sim["x_m"] - end["x"], sim["y_m"] - end["y"])
@@ -100,7 +108,7 @@ class Trace:
         sim = Simulator(self.track, [load_car("car1-trb1")] * len(self.rows))
         sim.place(self.rows["distFromStart"])
         sim["x_m"], sim["y_m"], sim["yaw_rad"] = self.rows["x"], self.rows["y"], self.rows["yaw"]
-        set_down(sim.blocks, sim.terrain)
+        set_down(sim.blocks, sim.terrain, True)
         return beams_of(sim, np.linspace(-90, 90, 19), 200.0) - self.columns("track", 19)
 
 

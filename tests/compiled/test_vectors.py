@@ -29,17 +29,19 @@ def _apply_maths(x, y, results):
         store(results[3], start, 1.0 / maths.growth(abs(a)))
         store(results[4], start, maths.wave(a))
         store(results[5], start, maths.decay(abs(a)))
+        store(results[6], start, maths.inverse_root(b * b + 1e-6))
 
 
 def test_vector_maths_agrees_with_numpy():
     x, y = np.random.default_rng(0).uniform(-12, 12, (2, 4000)).astype(np.float32)
     x[:4], y[:4] = [0, 0, -1, 1], [1, -1, 0, 0]
-    results = np.zeros((6, len(x)), np.float32)
+    results = np.zeros((7, len(x)), np.float32)
     _apply_maths(x, y, results)
     expected = [np.sin(x), np.cos(x), np.arctan2(y, x), np.exp(-abs(x))]
     np.testing.assert_allclose(results[:4], expected, atol=4e-6)
     np.testing.assert_allclose(results[4], np.sin(2 * np.pi * x), atol=3e-4)
     np.testing.assert_allclose(results[5], np.exp(-abs(x)), atol=6e-4)
+    np.testing.assert_allclose(results[6], (y * y + 1e-6) ** -0.5, rtol=7e-4)
 
 
 @kernel

@@ -116,7 +116,8 @@ def test_recovery_brings_a_car_back_from_any_pose(request, champion, track, car)
         rng.uniform(-np.pi, np.pi, count),
     )
     crew.seats["recovery"]["mode"], back = 1, np.zeros(count, bool)
-    for _ in range(400):
+    # One that starts behind a pit wall has the whole pit lane to drive.
+    for _ in range(1000):
         run_stints(crew, 5)
         back |= crew.seats["recovery"]["mode"] == 0
     assert back.all()

@@ -43,11 +43,13 @@ def test_it_needs_only_scrs_sensors_and_brings_its_own_car(driver, line_run):
 
 def test_traction_control_holds_wheelspin_down(driver, tmp_path):
     short_gears = {"rear differential/ratio": 6, "gearbox/gears/1/ratio": 4.5}
-    loose, tight = (
-        slips(telemetry(each, tmp_path, setup=short_gears, ticks=200), "rear_left")
-        for each in (handled(driver, spin_m_s=allowed, spin_share=0.01) for allowed in (50, 2))
+    radius_m = load_car("hotlap-gt").rear.left.tyre.radius_m
+    drivers = (handled(driver, spin_m_s=allowed, spin_share=0.01) for allowed in (50, 2))
+    loose_m_s, tight_m_s = (
+        (rows["spin_rear_left_rad_s"] * radius_m - rows["speed_x_m_s"]).max()
+        for rows in (telemetry(each, tmp_path, setup=short_gears, ticks=200) for each in drivers)
     )
-    assert tight.max() < loose.max() / 2
+    assert tight_m_s < loose_m_s / 2
 
 
 def test_abs_keeps_the_wheels_turning(driver, tmp_path):

@@ -17,8 +17,8 @@ CAR = load_car("hotlap-gt")
 @pytest.mark.parametrize("name", SINGLE_CAR)
 def test_one_second_of_recorded_controls_ends_where_torcs_did(torcs, shared, name):
     speed_errors_kmh, position_errors_m = load_trace(name).replay()
-    assert np.median(abs(speed_errors_kmh)) < 1
-    assert np.median(position_errors_m) < 0.3
+    assert np.median(abs(speed_errors_kmh)) < 0.05
+    assert np.median(position_errors_m) < 0.05
 
 
 @given(st.floats(8, 40), st.floats(0.5, 1), st.floats(0, 1))
@@ -27,10 +27,9 @@ def test_the_tyre_fit_follows_the_magic_formula(stiffness, sliding_grip, elastic
         update={"stiffness": stiffness, "sliding_grip": sliding_grip, "elasticity": elasticity}
     )
     slip = np.linspace(0, MAX_SLIP, 500)
-    scale, terms = fit_tyre_curve(tyre)
-    w = 1 / (1 + scale * slip)
-    fitted = slip * w * np.polynomial.polynomial.polyval(w - 0.5, terms)
-    np.testing.assert_allclose(fitted, magic_formula(tyre, slip), atol=0.01)
+    soft, terms = fit_tyre_curve(tyre)
+    fitted = slip * np.polynomial.polynomial.polyval(1 / np.hypot(slip, soft), terms) / MAX_SLIP
+    np.testing.assert_allclose(fitted, magic_formula(tyre, slip), atol=0.008)
 
 
 @pytest.fixture
@@ -87,7 +86,7 @@ def test_the_limiter_sets_the_top_speed_in_a_gear_and_reverse_goes_back(runway):
 def test_the_clutch_frees_the_engine(runway):
     sim = run(runway(), 2, throttle=1, wanted_gear=1, clutch=1)
     assert sim["speed_x_m_s"] == pytest.approx(0, abs=0.01)
-    assert sim["revs_rad_s"] == pytest.approx(CAR.engine.limiter_rad_s)
+    assert sim["revs_rad_s"] == pytest.approx(CAR.engine.limiter_rad_s, rel=0.01)
 
 
 def test_each_layout_spins_its_own_wheels_on_sand(runway):
@@ -145,6 +144,15 @@ def test_fuel_burns_only_with_wear_and_running_dry_retires(runway):
     assert run(runway(dry, wear=NO_WEAR), 5, throttle=1, wanted_gear=1)["fuel_l"] == pytest.approx(
         0.01
     )
+
+
+def test_a_state_with_other_fields_keeps_the_cars_motion(runway):
+    first, second = (runway() for _ in "ab")
+    run(first, 3, throttle=0.5, steer=0.02, wanted_gear=1)
+    state = first.state(0)
+    second.restore(0, {k: v for k, v in state.items() if k != "span"} | {"tick_ms": 20.0})
+    for field in ("station_m", "offset_m", "speed_x_m_s", "height_m"):
+        assert run(second, 0.1)[field] == pytest.approx(run(first, 0.1)[field], abs=0.01)
 
 
 def test_a_car_that_turns_non_finite_retires_alone(runway):

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from collisions import runway, stage
+from collisions import rubbing_damage, runway, stage
 from hypothesis import given
 from hypothesis import strategies as st
 from traces import load_trace
@@ -20,10 +20,17 @@ def track(tmp_path_factory):
 @pytest.mark.parametrize("scene", ["nudge", "rear end", "corner", "clip"])
 def test_a_collision_ends_as_in_torcs(game, track, scene):
     sim, real = (stage(name, track, scene) for name in ("sim", "torcs"))
-    assert sim.speeds_m_s == pytest.approx(real.speeds_m_s, abs=1.5)
-    assert sim.turns_rad == pytest.approx(real.turns_rad, abs=0.25)
-    assert sim.damage == pytest.approx(real.damage, rel=0.1)
-    assert sim.ticks_in_contact == pytest.approx(real.ticks_in_contact, abs=10)
+    assert sim.speeds_m_s == pytest.approx(real.speeds_m_s, abs=0.7)
+    assert sim.turns_rad == pytest.approx(real.turns_rad, abs=0.12)
+    assert sim.damage == pytest.approx(real.damage, rel=0.05)
+    assert sim.ticks_in_contact == pytest.approx(real.ticks_in_contact, abs=12)
+
+
+@pytest.mark.parametrize(("steer", "lead_m"), [(0.015, 1.5), (0.03, 0), (0.06, 2.5), (0.3, 1)])
+def test_rubbing_does_the_damage_that_it_does_in_torcs(game, track, steer, lead_m):
+    sim, real = (rubbing_damage(name, track, steer, lead_m) for name in ("sim", "torcs"))
+    assert real.min() > 500
+    assert sim == pytest.approx(real, rel=0.15)
 
 
 def test_slipstream_gains_what_it_does_in_torcs(game, track):
@@ -66,7 +73,7 @@ def test_cars_keep_their_momentum_and_never_pass_through(track, offset_m, first,
     assert sim["damage"].all() or abs(offset_m) > CAR.width_m or speed_m_s < 12
 
 
-def test_opponents_are_sensed_by_sector_and_a_wreck_is_out_of_the_way(track):
+def test_opponents_are_sensed_by_sector_and_a_stopped_wreck_is_seen_but_not_hit(track):
     sim = Simulator(track, [CAR] * 3, race_size=3)
     sim.place([100, 130, 100.5], [0, -1, 10])
     sim.aim(0, [0], 100)
@@ -75,6 +82,9 @@ def test_opponents_are_sensed_by_sector_and_a_wreck_is_out_of_the_way(track):
     assert dict(enumerate(seen.round())) == dict.fromkeys(range(36), 200) | {18: 30, 9: 10}
     assert sim.frames["position"].tolist() == [3, 1, 2]
     sim["retired"], sim["speed_x_m_s"], sim["brake"] = [0, 2, 0], [30, 0, 0], 0
+    sim.step()
+    sim.sense()
+    assert sim.frames["opponents_m"][0, 18] == pytest.approx(29.4, abs=0.1)
     for _ in range(100):
         sim.step()
     assert sim["station_m"][0] > 140

@@ -45,11 +45,11 @@ def test_a_grid_reaches_into_tables_and_tests_on_other_tracks(run):
 
 def test_a_grid_may_mix_methods(run):
     grid = (
-        '[settings]\npopulation = 10\nmax_simulated_s = 500\n[grid]\nmethod = ["online", "offline"]'
+        '[settings]\npopulation = 10\nmax_simulated_s = 999\n[grid]\nmethod = ["online", "offline"]'
     )
     tidy = pd.read_csv(run(grid, runs=1).csv)
     assert np.isnan(tidy["first_100_s"]).tolist() == [False, True]
-    assert (tidy["simulated_s"] >= 500).all()
+    assert (tidy["simulated_s"] >= 999).all()
 
 
 def test_runs_are_polished_only_if_a_grid_asks(run):

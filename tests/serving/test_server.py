@@ -159,6 +159,28 @@ def test_the_race_ends_after_its_laps():
     assert tuple(client["lap_times_s"]) == driven.lap_times_s
 
 
+def test_a_finisher_drives_on_out_of_the_way_and_a_slow_car_is_towed(engine):
+    options = "--engine", engine, "--track", "hotlap-oval", "--car", "hotlap-gt"
+    with serving(*options, "--laps", 1, "--clients", 2) as server:
+        winner, parked = (Client(port) for port in server.ports)
+        gaps_m, racing = [], True
+        while (datagram := parked.receive()) != b"***shutdown***\0":
+            parked.act(brake=1)
+            if racing and (racing := (own := winner.receive()) != b"***shutdown***\0"):
+                state = parse(own)
+                steer = 3 * state["angle"][0] - state["trackPos"][0] + 0.6
+                winner.act(accel=0.7 * (state["speedX"][0] < 100), steer=steer, gear=2)
+            elif not racing:
+                gaps_m.append(parse(datagram)["opponents"].min())
+        first, second = server.result()["clients"]
+    assert (first["completed"], second["stopped"]) == (True, "too slow")
+    assert first["distance_m"] == pytest.approx(
+        hotlap.load_track("hotlap-oval").length_m + 25, abs=2
+    )
+    # It goes out of sight, and comes round again.
+    assert min(gaps_m[np.argmax(gaps_m) :]) < max(gaps_m) == 200
+
+
 @pytest.mark.parametrize(
     "settings",
     [{"clients": 11}, {"range": 150}, {"timeout": -1}, {"grid_place": 2}, {"engine": "scr"}],

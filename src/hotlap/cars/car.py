@@ -54,6 +54,7 @@ class Wheel(Model):
     ride_height_m: NotNegative
     toe_rad: Annotated[float, Field(ge=-0.5, le=0.5)]
     camber_rad: float
+    mass_kg: Positive
     inertia_kg_m2: Positive
     brake_torque_nm: NotNegative  # At full pedal.
     tyre: Tyre

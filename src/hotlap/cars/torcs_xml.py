@@ -52,6 +52,7 @@ def _wheel(root: Section, corner: str, load_n: float, pressure_pa: float) -> Val
         "ride_height_m": wheel.number("ride height", 0.2),
         "toe_rad": wheel.number("toe", 0.0),
         "camber_rad": wheel.number("camber", 0.0),
+        "mass_kg": wheel.number("mass", 20.0),
         "inertia_kg_m2": wheel.number("inertia", 1.5),
         "brake_torque_nm": pad_force_n * brake.number("disk diameter", 0.2) / 2,
         "tyre": _tyre(wheel, load_n),

@@ -150,6 +150,10 @@ class VDriftCar(Model):
         return max(wheel.lock_rad for wheel in self.wheels[:2])
 
     @property
+    def width_m(self) -> float:
+        return 2 * max(abs(centre_m[1]) + radius_m for centre_m, radius_m in self.hull_m)
+
+    @property
     def wheel_radii_m(self) -> list[float]:
         return [wheel.radius_m for wheel in self.wheels]
 

@@ -18,6 +18,7 @@ def _race_lines(result: "RaceResult") -> list[str]:
         rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "damage", "points"]]
         for f in result.races[0].finishes:
             time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
+            time += f" ({f.penalty_s:.2f} for cuts)" if f.time_s and f.penalty_s >= 0.005 else ""
             best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
             rows.append(
                 [f.position, f.driver, f.grid_place, time, best, f"{f.damage:.0f}", f.points]

@@ -3,7 +3,16 @@
 import math
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.vectors import Operand, Vector, copysign, floor, maximum, minimum, where
+from hotlap.compiled.vectors import (
+    Operand,
+    Vector,
+    copysign,
+    floor,
+    maximum,
+    minimum,
+    rough_inverse_root,
+    where,
+)
 
 TURN_RAD = 2 * math.pi
 
@@ -12,6 +21,13 @@ TURN_RAD = 2 * math.pi
 def clamp(x: Vector, low: Operand, high: Operand) -> Vector:
     """`x` within its bounds; NaN becomes `low`."""
     return minimum(maximum(x, low), high)
+
+
+@inline
+def inverse_root(x: Vector) -> Vector:
+    """1 / sqrt(x) within 0.07%, in half the time, by one Newton step with Kadlec's constants."""
+    guess = rough_inverse_root(x)
+    return (0.703952253 * guess) * (2.38924456 - (x * guess) * guess)
 
 
 @inline

@@ -63,6 +63,68 @@ def row(_: Any, field: Any, index: Any) -> Any:
     return (VectorType(width)(field, types.intp), emit) if _holds_floats(field) else None
 
 
+@intrinsic
+def rows(_: Any, field: Any) -> Any:
+    """Every `row` of a record's field, as a tuple."""
+    count, width = field.shape[0], math.prod(field.shape[1:])
+    result = types.UniTuple(VectorType(width), count)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        starts = (context.get_constant(types.intp, index * width) for index in range(count))
+        places = [_address(context, builder, field, values[0], start, width) for start in starts]
+        return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
+
+    return (result(field), emit) if _holds_floats(field) else None
+
+
+@intrinsic
+def hold_row(_: Any, field: Any, lane: Any, table: Any, index: Any) -> Any:
+    """Copy `table[index]` into one lane of each of the field's `rows`."""
+    count, width = field.shape[0], math.prod(field.shape[1:])
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.mul(values[3], values[3].type(count))
+        for column in range(count):
+            source = builder.add(first, first.type(column))
+            target = builder.add(values[1], first.type(column * width))
+            value = builder.load(_address(context, builder, table, values[2], source, 1), align=4)
+            builder.store(value, _address(context, builder, field, values[0], target, 1), align=4)
+        return context.get_dummy_value()
+
+    return types.none(field, types.intp, table, types.intp), emit
+
+
+@intrinsic
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A whole number with a bit set for each true lane of a mask."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.width)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def in_lane(_: Any, vector: Any, lane: Any) -> Any:
+    """One number of a vector."""
+    return types.float32(vector, types.intp), lambda _, b, __, values: b.extract_element(*values)
+
+
+@intrinsic
+def parts(_: Any, field: Any, start: Any) -> Any:
+    """At most `WIDTH` lanes of each of a field's `rows`, from `start` on: one register of each."""
+    count, whole = field.shape[0], math.prod(field.shape[1:])
+    width = min(whole, WIDTH)
+    result = types.UniTuple(VectorType(width), count)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        starts = (builder.add(values[1], values[1].type(k * whole)) for k in range(count))
+        places = [_address(context, builder, field, values[0], start, width) for start in starts]
+        return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
+
+    return (result(field, types.intp), emit) if _holds_floats(field) else None
+
+
 class _VectorRecord(types.Record):  # type: ignore[misc]
     @property
     def dtype(self) -> Any:

@@ -24,6 +24,7 @@ Operand: TypeAlias = Vector | float
 # The width of vectors that are loaded from plain arrays.
 WIDTH = 8
 INT32 = ir.IntType(32)
+_ROOT_BITS = 0x5F1FFFF9
 
 
 class VectorType(types.Type):  # type: ignore[misc]
@@ -127,6 +128,12 @@ def _llvm(name: str) -> Callable[..., Any]:
     return emit
 
 
+def _emit_rough_inverse_root(builder: Any, x: Any) -> Any:
+    whole = ir.VectorType(INT32, x.type.count)
+    halved = builder.lshr(builder.bitcast(x, whole), whole([1] * whole.count))
+    return builder.bitcast(builder.sub(whole([_ROOT_BITS] * whole.count), halved), x.type)
+
+
 def _pick(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
 
@@ -147,6 +154,11 @@ def maximum(a: Operand, b: Operand) -> Vector:
 
 def sqrt(x: Vector) -> Vector:
     return np.sqrt(x)
+
+
+def rough_inverse_root(x: Vector) -> Vector:
+    """1 / sqrt(x) within a quarter, from the bits of x. See `maths.inverse_root`."""
+    return (np.int32(_ROOT_BITS) - (x.view(np.int32) >> 1)).view(np.float32)
 
 
 def floor(x: Vector) -> Vector:
@@ -200,6 +212,7 @@ _lanewise(
 _lanewise(operator.neg, 1, ir.IRBuilder.fneg)
 _lanewise(abs, 1, _llvm("fabs"))
 _lanewise(sqrt, 1, _llvm("sqrt"))
+_lanewise(rough_inverse_root, 1, _emit_rough_inverse_root)
 _lanewise(floor, 1, _llvm("floor"))
 _lanewise(copysign, 2, _llvm("copysign"))
 _lanewise(minimum, 2, _pick("<"))

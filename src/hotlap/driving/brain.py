@@ -65,7 +65,7 @@ def plan_brain(brain: Any, senses: Senses, outputs: int, beam_angles_deg: Sequen
 def _longest_beam_m(brain: Brain, frame: Frame, index: int) -> float:
     at = brain.bounds[index]
     reach_m = frame.beams_m[brain.sources[at]]
-    while at + 1 < brain.bounds[index + 1]:
+    while at + 1 < brain.bounds[index + 1] and reach_m < brain.beam_range_m:
         at += 1
         reach_m = max(reach_m, frame.beams_m[brain.sources[at]])
     return min(reach_m, brain.beam_range_m)

@@ -2,15 +2,19 @@
 
 from typing import NamedTuple
 
-from hotlap.compiled.hints import align_stack
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from hotlap.compiled.hints import align_stack, plain_index
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Flag, Float32, Record
 from hotlap.driving.command import Command
-from hotlap.driving.seat import EMPTY, Seat, act, look, think
+from hotlap.driving.race_rules import judge_lap, judge_tick, wave_flags
+from hotlap.driving.seat import EMPTY, Seat, act, is_thinking, look
 from hotlap.driving.tally import LAPS_PER_CALL, Tally, overrun
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.step import step_races
 from hotlap.engines.sim.terrain import Terrain
+from hotlap.neat.network import add_up, squash
 from hotlap.sensors.beams import cast_beams
 from hotlap.sensors.frame import Frame, sense, sense_races
 
@@ -52,13 +56,15 @@ def _note_lap(seat: Seat, frame: Frame) -> None:
     seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
     tally.laps_noted += 1
     tally.laps += 1
+    if tally.longest_lap_s:
+        judge_lap(tally, frame.last_lap_s)
     if tally.laps == 1:
         _total_up(tally, frame)
         seat.first_lap = tally
 
 
 @inline
-def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
+def _keep_tally(seat: Seat, frame: Frame, block: ControlledCars, lane: int) -> None:
     """Note a finished lap, and end the stint if it is over."""
     tally = seat.tally
     if tally.ticks == 0:
@@ -66,6 +72,9 @@ def _keep_tally(seat: Seat, frame: Frame, retired: int) -> None:
         tally.start_damage, tally.start_laps = frame.damage, frame.laps
     if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
         _note_lap(seat, frame)
+    if tally.longest_lap_s:
+        wave_flags(tally, frame, block, lane)
+    retired = int(block.retired[lane])
     over = tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit
     over |= frame.distance_m >= tally.end_m
     over |= tally.until_recovered and seat.recovery.mode == 0
@@ -79,12 +88,15 @@ def _count_tick(seat: Seat, frame: Frame, block: ControlledCars, lane: int) -> N
     tally = seat.tally
     tally.ticks += 1
     tally.ticks_off_track += abs(frame.track_position) > 1.0
-    tally.overrun += overrun(frame.track_position, tally.safe_position)
+    if abs(frame.track_position) > tally.safe_position:
+        tally.overrun += overrun(frame.track_position, tally.safe_position)
     tally.ticks_recovering += seat.recovery.mode != 0
     tally.ticks_in_contact += block.touched[lane] > 0.0
     tally.scraped_m += block.scraped_m[lane]
     tally.skimmed_m2 += block.skimmed_m2[lane]
     tally.ticks_behind += frame.position > 1
+    if tally.longest_lap_s:
+        judge_tick(tally, seat.corner_rule, frame, block, lane)
 
 
 @inline
@@ -105,13 +117,20 @@ def _note(block: ControlledCars, lane: int, frame: Frame, seat: Seat, reading: R
 
 
 @inline
+def _indices(cars: range, place: int) -> tuple[int, int]:
+    """The lane of one of a block's cars, and its row among all cars."""
+    return plain_index(place), plain_index(cars.start + place)
+
+
+@inline
 def _keep_tallies(block: ControlledCars, cars: range, cockpits: Cockpits) -> int:
     """End the stints that are over, and return how many go on. Doing so twice changes nothing."""
     going = 0
-    for lane, car in enumerate(cars):
+    for place in range(len(cars)):
+        lane, car = _indices(cars, place)
         seat = cockpits.seats[car]
         if not seat.tally.done:
-            _keep_tally(seat, cockpits.frames[car], int(block.retired[lane]))
+            _keep_tally(seat, cockpits.frames[car], block, lane)
         going += not seat.tally.done
     return going
 
@@ -126,13 +145,23 @@ def _drive_cars(
     """
     frames, seats, weights, values = cockpits
     # In short loops the processor overlaps the cars' networks, each a long chain of waits.
-    for car in cars:
+    thinking = 0
+    for place in range(len(cars)):
+        lane, car = _indices(cars, place)
         if racing or not seats[car].tally.done:
             look(seats[car], frames[car], values[car])
-    for car in cars:
-        if racing or not seats[car].tally.done:
-            think(seats[car], weights[car], values[car])
-    for lane, car in enumerate(cars):
+            thinking |= is_thinking(seats[car]) << place
+    for squashing in range(2):
+        lanes = thinking
+        while lanes:
+            car = plain_index(cars.start + trailing_zeros(lanes))
+            brain, lanes = seats[car].brain, lanes & (lanes - 1)
+            if squashing:
+                squash(values[car], brain.inputs + 1, brain.neurons)
+            else:
+                add_up(weights[car], values[car], brain.inputs + 1, brain.neurons)
+    for place in range(len(cars)):
+        lane, car = _indices(cars, place)
         frame, seat = frames[car], seats[car]
         if seat.tally.done and not racing:
             continue
@@ -156,7 +185,9 @@ def _sense_race(
 ) -> None:
     for index in range(first, first + size):
         cast_beams(blocks[index], fans[index], pieces)
-        for lane, car in enumerate(_cars_of(blocks, index, len(cockpits.seats))):
+        cars = _cars_of(blocks, index, len(cockpits.seats))
+        for place in range(len(cars)):
+            lane, car = _indices(cars, place)
             if size > 1 or not cockpits.seats[car].tally.done:
                 sense(blocks[index], lane, pieces, fans[index], cockpits.frames[car])
     if size > 1:

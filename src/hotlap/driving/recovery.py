@@ -19,6 +19,9 @@ _MANOEUVRE_M_S = 4.0
 _MAX_APPROACH_RAD = 0.5
 _BLOCKED_S = 1.2
 _PROGRESS_RAD = 0.08
+# Above this speed a car is crawling, as through deep sand, and not just pivoting on a wall. It then
+# turns at least so much in each metre, or gains so much track position.
+_CRAWL_M_S, _CRAWL_RAD_M, _CRAWL_POSITION = 0.1, 0.05, 0.004
 _LINED_UP_RAD = 0.3
 _MIN_REVERSE_S = 1.5
 _WELL_ON_ROAD = 0.8
@@ -40,11 +43,13 @@ class Recovery(Record):
     mode_since_s: Float64
     progress_s: Float64  # When the car last got somewhere.
     least_error_rad: Float64
+    least_position: Float64
 
 
 @inline
 def _switch(recovery: Recovery, mode: int, time_s: float) -> None:
     recovery.mode, recovery.least_error_rad = mode, 2 * math.pi
+    recovery.least_position = 1e9
     recovery.mode_since_s = recovery.progress_s = time_s
 
 
@@ -72,18 +77,29 @@ def _heading_error_rad(frame: Frame) -> float:
     error_rad = frame.angle_rad - within(
         0.35 * frame.track_position, -_MAX_APPROACH_RAD, _MAX_APPROACH_RAD
     )
-    return error_rad - math.tau * math.floor(error_rad / math.tau + 0.5)
+    return error_rad - math.copysign(math.tau, error_rad) * (abs(error_rad) > math.pi)
+
+
+@inline
+def _is_getting_somewhere(recovery: Recovery, frame: Frame, error_rad: float) -> bool:
+    """Whether the car has turned or neared the road since it last did, however slowly it goes."""
+    crawling = abs(frame.speed_x_m_s) > _CRAWL_M_S
+    rolled_m = abs(frame.speed_x_m_s) * max(frame.time_s - recovery.progress_s, _BLOCKED_S / 2)
+    enough_rad = min(_CRAWL_RAD_M * rolled_m, _PROGRESS_RAD) if crawling else _PROGRESS_RAD
+    if error_rad < recovery.least_error_rad - enough_rad:
+        return True
+    nearer = crawling and abs(frame.track_position) < recovery.least_position - _CRAWL_POSITION
+    under_way = error_rad < 2 * _MAX_APPROACH_RAD and (nearer or frame.speed_x_m_s > _STALLED_M_S)
+    skidding = frame.speed_x_m_s**2 + frame.speed_y_m_s**2 > (2 * _MANOEUVRE_M_S) ** 2
+    return recovery.mode == FORWARDS and (under_way or skidding)
 
 
 @inline
 def _choose_direction(recovery: Recovery, frame: Frame, error_rad: float) -> None:
-    """Change direction when the car stops turning: a car can slide along a wall for ever."""
-    if error_rad < recovery.least_error_rad - _PROGRESS_RAD:
-        recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
-    under_way = error_rad < 2 * _MAX_APPROACH_RAD and frame.speed_x_m_s > _STALLED_M_S
-    skidding = frame.speed_x_m_s**2 + frame.speed_y_m_s**2 > (2 * _MANOEUVRE_M_S) ** 2
-    if recovery.mode == FORWARDS and (under_way or skidding):
-        recovery.least_error_rad, recovery.progress_s = error_rad, frame.time_s
+    """Change direction when the car gets nowhere: it can slide along a wall for ever."""
+    if _is_getting_somewhere(recovery, frame, error_rad):
+        recovery.least_error_rad, recovery.least_position = error_rad, abs(frame.track_position)
+        recovery.progress_s = frame.time_s
     blocked = frame.time_s - recovery.progress_s > _BLOCKED_S
     if recovery.mode == FORWARDS:
         # Pulling away on grass or sand takes a while.

@@ -20,6 +20,7 @@ from hotlap.driving.programs.longest_beam import (
 from hotlap.driving.programs.rules import Rules, drive_rules
 from hotlap.driving.programs.sample import SamplePace, SampleState, drive_sample
 from hotlap.driving.programs.turn_speeds import TurnSpeeds, drive_turn_speeds
+from hotlap.driving.race_rules import CornerRule
 from hotlap.driving.recovery import IDLE, Recovery, recover, watch_for_trouble
 from hotlap.driving.tally import LAPS_PER_CALL, Tally
 from hotlap.sensors.frame import Frame
@@ -64,6 +65,7 @@ class Seat(Record):
     turn_speeds: TurnSpeeds
     rules: Rules
 
+    corner_rule: CornerRule
     first_lap: Tally  # As it stood when the stint's first lap ended.
     lap_times_s: Annotated[Array, (np.float64, (LAPS_PER_CALL,))]
 
@@ -125,7 +127,7 @@ def _run_program(seat: Seat, frame: Frame, gear: int) -> Command:
 
 
 @inline
-def _is_thinking(seat: Seat) -> bool:
+def is_thinking(seat: Seat) -> bool:
     return seat.kind <= MIX and seat.recovery.mode == IDLE
 
 
@@ -133,14 +135,8 @@ def _is_thinking(seat: Seat) -> bool:
 def look(seat: Seat, frame: Frame, values: Array) -> None:
     if seat.kind != SAMPLE and seat.kind != EMPTY:
         watch_for_trouble(seat.recovery, frame, _OFF_LINE if seat.kind == LINE else _OFF_ROAD)
-    if _is_thinking(seat):
+    if is_thinking(seat):
         read_inputs(seat.brain, frame, values)
-
-
-@inline
-def think(seat: Seat, weights: Array, values: Array) -> None:
-    if _is_thinking(seat):
-        fire_neurons(seat.brain, weights, values)
 
 
 @inline
@@ -167,5 +163,6 @@ def act(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
 def decide(seat: Seat, frame: Frame, weights: Array, values: Array) -> Command:
     """What this driver does, from its frame alone. A block takes each step for all of its cars."""
     look(seat, frame, values)
-    think(seat, weights, values)
+    if is_thinking(seat):
+        fire_neurons(seat.brain, weights, values)
     return act(seat, frame, weights, values)

@@ -22,7 +22,7 @@ _TICKS_PER_CALL = 2000
 _BLOCKS_PER_CALL = 4
 _NO_LIMIT = 2**62
 _NEVER = Event()
-_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 6)
+_NOTHING_COUNTED = (0,) * (len(TALLY_FIELDS) - 7)
 NO_READINGS = Reading.zeros(0).reshape(0, 0)
 
 OnReadings = Callable[[Array], None]
@@ -35,16 +35,22 @@ class Limits(NamedTuple):
     until_recovered: bool = False
     end_m: float = math.inf
     safe_position: float = 1.0
+    longest_lap_s: float = 0.0  # Give it for a race, to which TORCS's rules then apply.
 
     def new_tally(self) -> tuple[float, ...]:
         laps, recovery_ticks = self.laps or _NO_LIMIT, self.recovery_ticks or _NO_LIMIT
         limits = self.ticks, laps, recovery_ticks, self.until_recovered, self.end_m
-        return *limits, self.safe_position, *_NOTHING_COUNTED
+        return *limits, self.safe_position, self.longest_lap_s, *_NOTHING_COUNTED
 
 
 def lap_limit_s(length_m: float) -> float:
     """The longest that TORCS lets a lap last."""
     return 84.5 + length_m / 10
+
+
+def race_limits(laps: int | None, longest_lap_s: float) -> Limits:
+    """A race ends for a car at the flag, or when a lap lasts too long."""
+    return Limits(_NO_LIMIT, laps, longest_lap_s=longest_lap_s)
 
 
 def available_cores() -> int:
@@ -58,6 +64,7 @@ def run_stints(
     laps: int | None = None,
     recovery_ticks: int | None = None,
     safe_position: float = 1.0,
+    is_race: bool = False,
     workers: int | None = None,
     on_readings: OnReadings | None = None,
 ) -> list[Stint]:
@@ -65,16 +72,19 @@ def run_stints(
 
     With no `ticks`, the cars get TORCS's limit for each lap. A car that ends early rolls on unseen
     with the rest, so place it before reuse. Its tally counts how far it strays past the track
-    position `safe_position`. `on_readings`, for an engine with one race, gets chunks of telemetry
-    with a row per tick and a column per car.
+    position `safe_position`. With `is_race`, TORCS's rules apply. `on_readings`, for an engine with
+    one race, gets chunks of telemetry with a row per tick and a column per car.
     """
     engine = crew.engine
     if not isinstance(engine, Simulator):
         # Compile before an SCR server's clock starts.
         set_controls(engine.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
-    if ticks is None:
-        ticks = (laps or 1) * int(lap_limit_s(engine.length_m) * 1000 / engine.tick_ms)
-    limits = Limits(ticks, laps, recovery_ticks, safe_position=safe_position)
+    longest_s = lap_limit_s(engine.length_m)
+    limits = Limits(ticks or 0, laps, recovery_ticks, safe_position=safe_position)
+    if is_race:
+        limits = race_limits(laps, longest_s)
+    elif ticks is None:
+        limits = limits._replace(ticks=(laps or 1) * int(longest_s * 1000 / engine.tick_ms))
     crew.seats["tally"] = limits.new_tally()
     if not isinstance(engine, Simulator):
         drive = partial(_drive_by_ticks, engine, crew.cockpits)

@@ -18,6 +18,7 @@ class Tally(Record):
     until_recovered: Flag
     end_m: Float64  # Of its frame's distance.
     safe_position: Float64
+    longest_lap_s: Float64  # Above 0, the stint is a race under `race_rules`.
     done: Flag
     retired: Int32
     laps: Int32
@@ -31,6 +32,11 @@ class Tally(Record):
     overrun: Float64
     scraped_m: Float64
     skimmed_m2: Float64
+    # What the rules of a race find.
+    penalty_s: Float64
+    best_lap_s: Float64
+    judged_s: Float64
+    lap_is_spoilt: Flag
     start_s: Float64
     start_m: Float64
     start_damage: Float64
@@ -67,6 +73,9 @@ class Stint:
     retired: str | None  # Why the car stopped for good, if it did.
     ticks_in_contact: int = 0  # With other cars.
     ticks_behind: int = 0  # Out of the lead.
+    # Only a race has these. A lap that cuts a corner or hits a barrier cannot be the best.
+    penalty_s: float = 0.0
+    best_lap_s: float | None = None
 
 
 def to_stint(tally: Any, lap_times_s: list[float]) -> Stint:
@@ -81,4 +90,6 @@ def to_stint(tally: Any, lap_times_s: list[float]) -> Stint:
         RETIREMENTS.get(tally.retired),
         tally.ticks_in_contact,
         tally.ticks_behind,
+        tally.penalty_s,
+        tally.best_lap_s or None,
     )

@@ -10,3 +10,4 @@ class ControlledCars(CarStates):
     steer: PerCar  # +1 is full left.
     clutch: PerCar  # 1 is the pedal down.
     wanted_gear: PerCar  # -1 is reverse, 0 neutral.
+    finished: PerCar  # 1 once it has taken the flag: it slows down, and takes no more damage.

@@ -10,7 +10,7 @@ from hotlap.driving.command import Command, within
 from hotlap.driving.crew import fit_driver
 from hotlap.driving.field import SCRIPTED
 from hotlap.driving.gearbox import choose_gear
-from hotlap.engines.sim.block import TICK_MS
+from hotlap.engines.sim.block import TICK_S
 
 Key = Literal["up", "down", "left", "right"]
 
@@ -30,7 +30,7 @@ class Keyboard:
 
     def _steer(self, frame: Any) -> float:
         wanted = ("left" in self.keys) - ("right" in self.keys)
-        most = TICK_MS / 1000 / (_TURN_S if wanted * self._wheel >= 0 and wanted else _CENTRE_S)
+        most = TICK_S / (_TURN_S if wanted * self._wheel >= 0 and wanted else _CENTRE_S)
         self._wheel += within(wanted - self._wheel, -most, most)
         speed_m_s, lock_rad = max(frame.speed_x_m_s, 5.0), self._seat.chassis.steer_lock_rad
         wheels_rad = self._wheel * min(_TURN_RAD_M2_S2 / speed_m_s**2 + _SLIP_RAD, lock_rad)

@@ -28,11 +28,33 @@ def _sigmoid(x: Vector) -> Vector:
 
 
 @inline
-def _fire(weights: Array, start: int, values: Array, sources: int) -> Vector:
+def _weighed(weights: Array, start: int, values: Array, sources: int) -> Vector:
     total = splat(0.0)
     for source in range(sources):
         total += load(weights, start + source * WIDTH) * values[source]
-    return _sigmoid(total)
+    return total
+
+
+@inline
+def add_up(weights: Array, values: Array, sensors: int, neurons: int) -> None:
+    """The first half of `activate`: each neuron's value becomes the sum of its inputs."""
+    sources = sensors + neurons
+    if neurons <= WIDTH:
+        store(values, sensors, _weighed(weights, 0, values, sources))
+        return
+    spare = sources + WIDTH
+    for first in range(0, neurons, WIDTH):
+        store(values, spare + first, _weighed(weights, first * sources, values, sources))
+    for first in range(0, neurons, WIDTH):
+        store(values, sensors + first, load(values, spare + first))
+
+
+@inline
+def squash(values: Array, sensors: int, neurons: int) -> None:
+    """The second half of `activate`."""
+    store(values, sensors, _sigmoid(load(values, sensors)))
+    for first in range(sensors + WIDTH, sensors + neurons, WIDTH):
+        store(values, first, _sigmoid(load(values, first)))
 
 
 @inline
@@ -42,15 +64,8 @@ def activate(weights: Array, values: Array, sensors: int, neurons: int) -> None:
     `values` holds the sensors, the neurons (outputs first) and as much room again. `weights` holds,
     for each group of `WIDTH` neurons, one vector per source.
     """
-    sources = sensors + neurons
-    if neurons <= WIDTH:
-        store(values, sensors, _fire(weights, 0, values, sources))
-        return
-    spare = sources + WIDTH
-    for first in range(0, neurons, WIDTH):
-        store(values, spare + first, _fire(weights, first * sources, values, sources))
-    for first in range(0, neurons, WIDTH):
-        store(values, sensors + first, load(values, spare + first))
+    add_up(weights, values, sensors, neurons)
+    squash(values, sensors, neurons)
 
 
 @inline

@@ -8,8 +8,9 @@ from hotlap.cars.catalogue import AnyCar
 from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
 from hotlap.driving.crew import Crew
 from hotlap.driving.fuel import fuelled
+from hotlap.driving.race_rules import corner_rule
 from hotlap.driving.venue import Venue, car_for
-from hotlap.engines.engine import Engine
+from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
 from hotlap.errors import InputError
@@ -65,4 +66,7 @@ def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None
 
 def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Crew:
     cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
-    return Crew(engine, [racer.driver for racer in racers], cars)
+    crew = Crew(engine, [racer.driver for racer in racers], cars)
+    if isinstance(engine, TrackEngine):
+        crew.seats["corner_rule"] = [corner_rule(engine.track, car.width_m) for car in cars]
+    return crew

@@ -69,7 +69,8 @@ def run_races(
     """Each race's stints in its grid's order. Only the simulator takes several grids."""
     racers, size = seated(grids), len(grids[0])
     with venue.open([racer.entrant for racer in racers], size, laps=laps) as engine:
-        stints = run_stints(crew_of(engine, racers, venue.car), laps=laps, on_readings=recorder)
+        crew = crew_of(engine, racers, venue.car)
+        stints = run_stints(crew, laps=laps, is_race=True, on_readings=recorder)
     return [[stints[car] for car in cars] for cars in seating(len(grids), size)[: len(grids)]]
 
 

@@ -17,11 +17,12 @@ class Finish:
     grid_place: int
     points: int
     laps: int
-    time_s: float | None  # If it finished.
-    best_lap_s: float | None
+    time_s: float | None  # If it finished, with its penalty.
+    best_lap_s: float | None  # Of those that cut no corner and hit no barrier.
     damage: float
     ticks_in_contact: int
     stopped: str | None  # Why it did not finish.
+    penalty_s: float = 0.0  # For cutting corners.
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def classify(
     def order(slot: int) -> tuple[bool, float]:
         stint = stints[slot]
         if len(stint.lap_times_s) >= laps:
-            return False, sum(stint.lap_times_s)
+            return False, sum(stint.lap_times_s) + stint.penalty_s
         return True, -(track.grid_slot(slot)[0] + stint.distance_m)
 
     def finish(place: int, slot: int) -> Finish:
@@ -61,10 +62,11 @@ def classify(
             points=POINTS[place] if place < len(POINTS) else 0,
             laps=len(stint.lap_times_s),
             time_s=None if stopped else round(time_s, 3),
-            best_lap_s=round(min(stint.lap_times_s), 3) if stint.lap_times_s else None,
+            best_lap_s=stint.best_lap_s and round(stint.best_lap_s, 3),
             damage=stint.damage,
             ticks_in_contact=stint.ticks_in_contact,
-            stopped=(stint.retired or "out of time") if stopped else None,
+            stopped=stint.retired if stopped else None,
+            penalty_s=round(stint.penalty_s, 3),
         )
 
     slots = sorted(range(len(names)), key=order)

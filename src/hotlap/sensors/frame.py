@@ -54,10 +54,8 @@ def start_frames(frames: Array, stations_m: Array, length_m: float) -> None:
 @inline
 def _time_laps(frame: Frame, station_m: float, time_s: float, length_m: float) -> None:
     moved_m = station_m - frame.station_m
-    if moved_m > length_m / 2:
-        frame.crossings -= 1
-    elif moved_m < -length_m / 2:
-        frame.crossings += 1
+    if abs(moved_m + moved_m) > length_m:
+        frame.crossings += 1 if moved_m < 0.0 else -1
         if frame.crossings > frame.laps:
             past_line = station_m / max(moved_m + length_m, 1e-6)
             crossed_s = time_s - (time_s - frame.time_s) * past_line

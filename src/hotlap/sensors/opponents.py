@@ -4,7 +4,6 @@ import math
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
-from hotlap.sensors.state import TOWED_M_S
 
 SECTORS = 36
 OPPONENT_RANGE_M = 200.0
@@ -25,8 +24,7 @@ def sense_opponents(race: Array, own: int, lane: int, nearest_m: Array) -> None:
         east_m = race[other].x_m[lane] - car.x_m[lane]
         north_m = race[other].y_m[lane] - car.y_m[lane]
         distance_m = math.sqrt(east_m * east_m + north_m * north_m)
-        towed = race[other].retired[lane] and abs(race[other].speed_x_m_s[lane]) <= TOWED_M_S
-        if other != own and distance_m < OPPONENT_RANGE_M and not towed:
+        if other != own and distance_m < OPPONENT_RANGE_M:
             turns = (car.yaw_rad[lane] - math.atan2(north_m, east_m)) / math.tau + 0.5
             sector = int((turns - math.floor(turns)) * SECTORS) % SECTORS
             nearest_m[sector] = min(nearest_m[sector], distance_m)

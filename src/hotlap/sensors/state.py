@@ -15,7 +15,6 @@ RETIREMENTS = {
     ELIMINATED: "too slow",
     RACE_OVER: "the race was ended",
 }
-TOWED_M_S = 1.0  # A retired car that is slower than this is out of the others' way.
 
 
 class CarStates(Record):
@@ -35,6 +34,7 @@ class CarStates(Record):
     damage: PerCar
     retired: PerCar
     touched: PerCar  # 1 if it hit another car in the last tick.
+    hit_barrier: PerCar  # Likewise.
     # Near misses in the last tick, which only the simulator reports.
     scraped_m: PerCar  # How far a barrier pushed it.
     skimmed_m2: PerCar  # The squares of how far its corners were into their last travel.

@@ -1,5 +1,6 @@
 """One race of a server, from the countdown to its end or a restart."""
 
+import math
 import time
 import warnings
 from collections.abc import Sequence
@@ -8,9 +9,11 @@ from itertools import filterfalse
 
 import numpy as np
 
-from hotlap.driving.crew import Crew
+from hotlap.cars.catalogue import AnyCar
+from hotlap.driving.crew import Crew, fit_driver
+from hotlap.driving.field import SCRIPTED
 from hotlap.driving.loop import set_controls
-from hotlap.driving.stints import NO_READINGS, lap_limit_s
+from hotlap.driving.stints import NO_READINGS, lap_limit_s, race_limits
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import SHUTDOWN
 from hotlap.errors import InputWarning
@@ -22,6 +25,7 @@ from hotlap.serving.requests import Action
 from hotlap.serving.settings import ServeSettings
 
 FINISHED = "finished"
+_COOLING_DOWN = SCRIPTED["brisk"]
 _PARKED = Action(brake=1.0, gear=0)
 # A client may ask for a restart in answer to its last state, or may never answer it.
 _LAST_WORD_S = 0.5
@@ -35,6 +39,9 @@ class Entry:
     car: int
     instruments: Instruments
     outcome: str | None = None
+    # As its client last saw them.
+    distance_m: float = 0.0
+    damage: float = 0.0
 
 
 def _has_spoken(port: ClientPort) -> bool:
@@ -49,6 +56,7 @@ class Race:
     def __init__(
         self,
         crew: Crew,
+        car: AnyCar,
         ports: Sequence[ClientPort],
         settings: ServeSettings,
         noise: np.random.Generator | None,
@@ -56,9 +64,12 @@ class Race:
         engine = crew.engine
         assert isinstance(engine, TrackEngine)
         self.crew, self.engine, self.settings, self.ticks = crew, engine, settings, 0
+        self._longest_lap_s = math.inf if settings.no_lap_limit else lap_limit_s(engine.length_m)
+        crew.seats["tally"] = race_limits(settings.laps, self._longest_lap_s).new_tally()
+        self._car = car
         # These load their kernels before any client waits.
         engine.sense()
-        if settings.opponent:
+        if engine.count > 1:
             set_controls(engine.blocks[:0], *crew.cockpits, 0, 0, NO_READINGS)
         self.entries = [
             Entry(port, car, Instruments(engine, car, settings.range, noise))
@@ -73,15 +84,27 @@ class Race:
             if any(self._wants_restart(entry.port) for entry in racing):
                 return True
             for entry in racing:
+                self._apply(entry.car, entry.port.action)
                 if entry.outcome:
-                    entry.port.send(SHUTDOWN)
-                    entry.port.start_over()
-                self._apply(entry.car, _PARKED if entry.outcome else entry.port.action)
-            if self.settings.opponent and self.engine.frames["time_s"][0] >= 0:
+                    self._dismiss(entry)
+            if self.engine.count > 1 and self.engine.frames["time_s"][0] >= 0:
                 set_controls(self.engine.blocks, *self.crew.cockpits, 0, 0, NO_READINGS)
             self.engine.step()
             self.ticks += 1
         return False
+
+    def _dismiss(self, entry: Entry) -> None:
+        """Let a client go. Its car drives on if it has finished, and is otherwise towed away."""
+        entry.port.send(SHUTDOWN)
+        entry.port.start_over()
+        blocks, car = self.engine.blocks, entry.car
+        if entry.outcome == FINISHED:
+            blocks["finished"].flat[car] = 1
+            self.crew.set_driver(car, fit_driver(_COOLING_DOWN, self._car))
+            self.engine.aim(car, *_COOLING_DOWN.sight)
+        else:
+            blocks["retired"].flat[car] = blocks["retired"].flat[car] or ELIMINATED
+            self._apply(car, _PARKED)
 
     def _send_states(self, racing: Sequence[Entry]) -> None:
         for entry in racing:
@@ -89,15 +112,14 @@ class Race:
         self.engine.sense()
         for entry in racing:
             entry.port.send_state(entry.instruments.message())
-            entry.outcome = self._outcome(entry)
+            entry.outcome, frame = self._outcome(entry), self.engine.frames[entry.car]
+            entry.distance_m, entry.damage = frame["distance_m"], frame["damage"]
 
     def _outcome(self, entry: Entry) -> str | None:
         settings, instruments = self.settings, entry.instruments
         if settings.laps and len(instruments.lap_times_s) >= settings.laps:
             return FINISHED
-        if not settings.no_lap_limit and instruments.lap_clock_s > lap_limit_s(
-            self.engine.length_m
-        ):
+        if instruments.lap_clock_s > self._longest_lap_s:
             return RETIREMENTS[ELIMINATED]
         return RETIREMENTS.get(int(self.engine.blocks["retired"].flat[entry.car]))
 

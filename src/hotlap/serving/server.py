@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from hotlap.cars.car import Car
-from hotlap.cars.catalogue import TORCS_CAR, list_cars
+from hotlap.cars.catalogue import TORCS_CAR, AnyCar, list_cars
 from hotlap.driving.crew import Crew
 from hotlap.driving.fuel import is_fuel_given
 from hotlap.driving.venue import SetupSource, Venue, choose_venue
-from hotlap.engines.engine import TrackEngine, Wear
+from hotlap.engines.engine import Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
 from hotlap.racing.entrants import Racer, crew_of, enter, with_own_fuel
 from hotlap.serving.ports import ClientPort, wait_until
@@ -55,15 +55,15 @@ def _start_race(settings: ServeSettings, venue: Venue, racers: Sequence[Racer]) 
     return crew_of(engine, racers, venue.car)
 
 
-def _result(entry: Entry, engine: TrackEngine) -> ClientResult:
-    frame, port = engine.frames[entry.car], entry.port
+def _result(entry: Entry) -> ClientResult:
+    port = entry.port
     return ClientResult(
         port=port.number,
         completed=entry.outcome == FINISHED,
         stopped=None if entry.outcome == FINISHED else entry.outcome or "interrupted",
         lap_times_s=tuple(entry.instruments.lap_times_s),
-        distance_m=round(float(frame["distance_m"]), 2),
-        damage=float(frame["damage"]),
+        distance_m=round(float(entry.distance_m), 2),
+        damage=float(entry.damage),
         missed_ticks=port.missed_ticks,
         malformed_packets=port.malformed_packets,
     )
@@ -71,6 +71,7 @@ def _result(entry: Entry, engine: TrackEngine) -> ClientResult:
 
 def _serve(
     start: Callable[[], Crew],
+    car: AnyCar,
     ports: Sequence[ClientPort],
     settings: ServeSettings,
     ready: Callable[[list[int]], None] | None,
@@ -81,7 +82,7 @@ def _serve(
     while True:
         crew = start()
         with crew.engine:
-            race, again = Race(crew, ports, settings, noise), False
+            race, again = Race(crew, car, ports, settings, noise), False
             with suppress(KeyboardInterrupt):
                 if ready and not restarts:
                     ready([port.number for port in ports])
@@ -130,6 +131,6 @@ def serve_scr(
             ports.append(stack.enter_context(closing(port)))
             stack.callback(port.send, SHUTDOWN)
         start = partial(_start_race, chosen, venue, racers)
-        race, restarts, ticks = _serve(start, ports, chosen, ready)
-    clients = tuple(_result(entry, race.engine) for entry in race.entries)
+        race, restarts, ticks = _serve(start, venue.car, ports, chosen, ready)
+    clients = tuple(map(_result, race.entries))
     return ServeResult(clients, restarts, ticks, chosen.engine, venue.track_name, venue.car.name)

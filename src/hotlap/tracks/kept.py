@@ -15,6 +15,7 @@ from hotlap.tracks.track import (
     MAX_WIDTH_M,
     BorderStyle,
     Grid,
+    PitLane,
     Roadside,
     Segment,
     Surface,
@@ -46,6 +47,7 @@ class KeptTrack(Document):
     length_m: Step
     is_surveyed: bool
     grid: tuple[Annotated[int, Field(ge=1, le=10**9)], Real, Real, Real, bool]
+    pit_lane: tuple[Size, Size, bool] | None = None
     surfaces: list[SurfaceRow]
     roadsides: list[RoadsideRow]
     segments: Annotated[list[SegmentRow], Field(min_length=1, max_length=MAX_SEGMENTS)]
@@ -83,6 +85,7 @@ def kept_track(track: Track) -> KeptTrack:
 
     values = {name: getattr(track, name) for name in ("name", "title", "length_m", "is_surveyed")}
     values |= {"grid": astuple(track.grid), "segments": list(map(row, track.segments))}
+    values |= {"pit_lane": track.pit_lane and astuple(track.pit_lane)}
     values |= {"roadsides": list(map(row, roadsides)), "surfaces": list(map(astuple, surfaces))}
     return validated(KeptTrack, values, f"{track.name}: not a valid track")
 
@@ -98,7 +101,8 @@ def read_kept_track(path: Path) -> Track:
         Segment(*row[:9], surfaces[row[9]], roadsides[row[10]], roadsides[row[11]])
         for row in kept.segments
     )
-    shape = kept.length_m, segments, Grid(*kept.grid), kept.is_surveyed
+    pit_lane = PitLane(*kept.pit_lane) if kept.pit_lane else None
+    shape = kept.length_m, segments, Grid(*kept.grid), kept.is_surveyed, pit_lane
     track = Track(kept.name, kept.title, str(path.absolute()), *shape)
     with naming(path):
         track.check()

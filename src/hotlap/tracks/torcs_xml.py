@@ -25,6 +25,7 @@ from hotlap.tracks.track import (
     MIN_WIDTH_M,
     Floats,
     Grid,
+    PitLane,
     Pose,
     Roadside,
     Segment,
@@ -41,12 +42,14 @@ def read_track(path: Path, reference: str, torcs_data: Path | None) -> Track:
     root, name = read_params(path, torcs_data), readable(path.stem)
     with naming(path):
         surfaces = Surfaces(root, _version(root))
-        segments = tuple(_segments(root, surfaces))
+        extents_m: dict[str, tuple[float, float]] = {}
+        segments = tuple(_segments(root, surfaces, extents_m))
         if not segments:
             raise InputError("not a circuit: its Main Track has no segments")
         length_m = float(np.float32(segments[-1].station_m) + np.float32(segments[-1].length_m))
         title = root["Header"].text("name", name)
         track = Track(name, title, reference, length_m, segments, _grid(root, segments))
+        track = replace(track, pit_lane=_pit_lane(root, extents_m))
         track.check()
     if "surfaces.xml" in root.missing_files:
         message = f"{path}: TORCS's surfaces.xml was not found, so some surfaces are guessed"
@@ -115,7 +118,10 @@ def _part_of(roadside: Roadside, step: int, count: int) -> Roadside:
     )
 
 
-def _segments(root: Section, surfaces: Surfaces) -> Iterator[Segment]:
+def _segments(
+    root: Section, surfaces: Surfaces, extents_m: dict[str, tuple[float, float]]
+) -> Iterator[Segment]:
+    """Every step in order. `extents_m` gets the stations at which each section starts and ends."""
     version, main = _version(root), root["Main Track"]
     width_m = main.number("width", 15.0)
     if not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:
@@ -145,6 +151,7 @@ def _segments(root: Section, surfaces: Surfaces) -> Iterator[Segment]:
         total += count
         if total > MAX_SEGMENTS:
             raise InputError(f"it has over {MAX_SEGMENTS} steps; raise `profil steps length`")
+        extents_m[section.name.lower()] = float(station_m), float(station_m) + count * each_m
         for step, curvature in enumerate(curvatures.tolist() if each_m > 0 else []):
             (left_m, right_m), (next_left_m, next_right_m) = heights_m[step : step + 2]
             yield Segment(
@@ -165,6 +172,18 @@ def _segments(root: Section, surfaces: Surfaces) -> Iterator[Segment]:
             x_m, y_m, _ = map(float, along_arc(start, curvature, each_m, 0.0))
             heading_rad += np.float32(curvature * each_m)
             station_m += np.float32(each_m)
+
+
+def _pit_lane(root: Section, extents_m: dict[str, tuple[float, float]]) -> PitLane | None:
+    """TORCS has pits only if the segments of their entry, start, end and exit all exist."""
+    main = root["Main Track"]
+    pits, prefix = (main["Pits"], "") if _version(root) == 4 else (main, "pit ")
+    names = [pits.text(prefix + key).lower() for key in ("entry", "start", "end", "exit")]
+    is_declared = not prefix or pits.text("pit type", "no pit").lower() != "no pit"
+    if not is_declared or not all(name in extents_m for name in names):
+        return None
+    on_left = pits.text(f"{prefix}side", "right").lower() != "right"
+    return PitLane(extents_m[names[0]][0], extents_m[names[-1]][1], on_left)
 
 
 def _grid(root: Section, segments: tuple[Segment, ...]) -> Grid:

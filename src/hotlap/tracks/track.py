@@ -79,6 +79,15 @@ class Grid:
     pole_on_left: bool = True
 
 
+@dataclass(frozen=True)
+class PitLane:
+    """From the pits' entry to their exit, which may be across the start line."""
+
+    from_m: float
+    to_m: float
+    on_left: bool
+
+
 class Pose(NamedTuple):
     x_m: Floats
     y_m: Floats
@@ -132,6 +141,7 @@ class Track:
     segments: tuple[Segment, ...] = field(repr=False)
     grid: Grid = field(repr=False)
     is_surveyed: bool = False  # Fitted to points or bred, so TORCS has no file of it.
+    pit_lane: PitLane | None = field(default=None, repr=False)
 
     @property
     def width_m(self) -> float:

@@ -1,6 +1,6 @@
 """What a near miss on the simulator costs, since in TORCS it may be a crash."""
 
-# The simulator's walls are kinder than TORCS's, so cars train wider than they are.
+# A car's line in TORCS is a little different, so cars train wider than they are.
 WALL_MARGIN_M = 0.25
 # In seconds.
 PER_OVERRUN_M2_S = 2.0

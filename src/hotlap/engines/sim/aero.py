@@ -3,18 +3,18 @@
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, decay, small_sin
 from hotlap.compiled.vectors import Vector, maximum, sqrt
-from hotlap.engines.sim.block import Block
+from hotlap.engines.sim.block import MAX_DAMAGE, Block
 from hotlap.engines.sim.wheels import total
 
 WING_LIFT_PER_DRAG = 4.0
 GAP_PER_M, SUCTION_FADE = 1.5, 3.0
-MAX_DAMAGE = 10_000.0  # It doubles the drag, and ends a car's race.
 
 
 @inline
 def air_forces(car: Block, ride_m: Vector) -> tuple[Vector, Vector, Vector]:
     """Drag and downforce in N, and the moment in Nm that lowers the nose."""
-    spec, speed_m_s = car.spec, car.speed_x_m_s
+    # They are held for a tick, so they go by the speed in its middle.
+    spec, speed_m_s = car.spec, car.speed_x_m_s + car.gain_x_m_s
     forward_m_s = maximum(speed_m_s, 0.0)
     squared = forward_m_s * forward_m_s
     sideways = car.speed_y_m_s * car.speed_y_m_s + car.speed_z_m_s * car.speed_z_m_s

@@ -1,21 +1,40 @@
 """The simulator's memory: a block of cars, each with its own constants and state."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from hotlap.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
+from hotlap.compiled.vectors import Vector
 from hotlap.engines.controls import ControlledCars
+from hotlap.engines.sim.terrain import Barrier, Span, Strip
 
-TICK_MS = 20
-SUBSTEPS = 2
-TYRE_TERMS = 8
-DAMPER_KNOTS = 4
+# Wheels, springs and the engine move in TORCS's own steps, since their quirks come from that
+# length. The body's travel over the ground changes slowly, and moves in strides of several steps.
+TICK_MS, STRIDES, STEPS_PER_STRIDE = 20, 2, 5
+STEPS = STRIDES * STEPS_PER_STRIDE
+TICK_S = TICK_MS / 1000
+STRIDE_S, STEP_S = TICK_S / STRIDES, TICK_S / STEPS
+
+MAX_DAMAGE = 10_000.0  # It doubles the drag, and ends a car's race.
+TYRE_TERMS = 7
+DAMPER_KNOTS = 3
 KNOTS = MAX_TORQUE_POINTS + 2  # The curve goes on level at both ends.
 GEAR_SLOTS = MAX_GEARS + 2  # Reverse and neutral come first.
 
 PerAxle = Annotated[Array, (np.float32, (2, LANES))]
+
+
+class Trace(NamedTuple):
+    """A wheel's way over one plane of ground, as a straight line and a ripple on it."""
+
+    line_m: Vector
+    rise_m: Vector  # In a step.
+    ripple_m: Vector
+    before_m: Vector  # The ripple a step earlier. The next is `turn` times this one, less that.
+    turn: Vector
+    first_step: Vector  # In which it is on this plane.
 
 
 class Spec(Record):
@@ -37,40 +56,56 @@ class Spec(Record):
     brake_torque_nm: PerWheel
 
     ride_height_m: PerWheel
-    bellcrank: PerWheel
     travel_m: PerWheel
     packers_m: PerWheel
-    preload_n: PerWheel  # The spring's force at zero length.
+    preload_n: PerWheel  # The spring's force at zero length, plus `damper_offset_n`.
     spring_n_m: PerWheel
-    anti_roll_n_m: PerWheel
-    # A damper's force is its offset plus, for each knot, a rate times the larger of speed and knot.
+    droop_m_n: PerWheel  # How much further a newton moves a free wheel in each later step.
+    rebound_stop_n_m: PerWheel  # The inverse.
+    # A damper's force, from its squeeze in one step: the offset, plus the first rate times the
+    # squeeze, plus for each knot the next rate times the larger of squeeze and knot.
     damper_offset_n: PerWheel
-    damper_knots_m_s: Annotated[Array, (np.float32, (DAMPER_KNOTS, 4, LANES))]
-    damper_rates_n_s_m: Annotated[Array, (np.float32, (DAMPER_KNOTS, 4, LANES))]
+    damper_limit_m: PerWheel
+    damper_knots_m: Annotated[Array, (np.float32, (DAMPER_KNOTS, 4, LANES))]
+    damper_rates_n_m: Annotated[Array, (np.float32, (DAMPER_KNOTS + 1, 4, LANES))]
+    bellcrank: PerWheel
+    anti_roll_n_m: PerWheel
     heave_travel_m: PerWheel  # The axle's third spring, as each wheel's half of it.
     heave_preload_n: PerWheel
     heave_spring_n_m: PerWheel
-    heave_bump_n_s_m: PerWheel
-    heave_rebound_n_s_m: PerWheel
+    heave_bump_n_m: PerWheel
+    heave_rebound_n_m: PerWheel
+
+    # What the floor at a wheel gains in each later step, by the body's roll and pitch, for each
+    # newton at that wheel, at the other side, at the other axle, and diagonally across.
+    tilting_m_n: Annotated[Array, (np.float32, (4, 4, LANES))]
+    rolling_m_nm: PerWheel
+    pitching_m_nm: PerWheel
+    # Weights that turn the floor's four heights back into the body's height, roll and pitch.
+    heave_share: PerWheel
+    roll_per_m: PerWheel
+    pitch_per_m: PerWheel
 
     heavy_friction: PerWheel
-    light_friction_gain: PerWheel
-    friction_fade_per_n: PerWheel
-    tyre_slip_scale: PerWheel
-    tyre_mass_kg: PerWheel  # The most mass that one tyre may stop in one substep.
+    light_friction_terms: Annotated[Array, (np.float32, (4, 4, LANES))]
+    heaviest_load_n: PerWheel
+    soft_slip_squared: PerWheel
     tyre_terms: Annotated[Array, (np.float32, (TYRE_TERMS, 4, LANES))]
+    stable_tyre_n_s_m: PerWheel  # The stiffest that a tyre can be without reversing a stride.
 
-    drive_share: PerWheel  # Of the gearbox's torque.
-    revs_share: PerWheel  # Of the speed that turns the gearbox.
+    driven: PerWheel
+    drive_share: PerWheel  # Of the gearbox's torque, and of the speed that turns it.
+    tyre_lever_m: PerWheel  # Through which the tyre's force slows its own wheel.
+    spider_lever_m: PerWheel  # And the difference to the other side's, while the axle is open.
     axle_slip: PerAxle
     axle_lock_per_nm: PerAxle  # Of the gearbox's torque.
     axle_brake_lock_per_nm: PerAxle
-    gear_inertias_kg_m2: Annotated[Array, (np.float32, (GEAR_SLOTS, 4, LANES))]
+    gear_responses_rad_s_nm: Annotated[Array, (np.float32, (GEAR_SLOTS, 4, LANES))]
     gear_ratios: Annotated[Array, (np.float32, (GEAR_SLOTS, LANES))]
     knot_revs_rad_s: Annotated[Array, (np.float32, (KNOTS, LANES))]
     knot_torques_nm: Annotated[Array, (np.float32, (KNOTS, LANES))]
 
-    has_heave_spring: PerCar
+    has_axle_springs: PerCar
     four_wheel_drive: PerCar
     centre_min_bias: PerCar
     centre_bias_range: PerCar
@@ -88,9 +123,6 @@ class Spec(Record):
     fuel_l_per_j: PerCar
 
     mass_kg: PerCar
-    heave_response: PerCar
-    per_roll_inertia: PerCar
-    per_pitch_inertia: PerCar
     per_yaw_inertia: PerCar
     centre_height_m: PerCar
     wheelbase_m: PerCar
@@ -102,6 +134,9 @@ class Spec(Record):
 
     half_length_m: PerCar
     half_body_m: PerCar  # Across.
+    half_width_m: PerCar  # Likewise, with its wheels.
+    half_height_m: PerCar
+    margin_m: PerCar  # By how much more than their size walls keep its sides away.
     wake_s: PerCar  # Its slipstream fades over the distance that it covers in this time.
     drag_kg_m: PerCar
     ground_effect_kg_m: PerCar
@@ -119,6 +154,10 @@ class Block(ControlledCars):
     roll_rate_rad_s: PerCar
     pitch_rate_rad_s: PerCar
     yaw_rate_rad_s: PerCar
+    # What the last stride added to the speeds.
+    gain_x_m_s: PerCar
+    gain_y_m_s: PerCar
+    yaw_gain_rad_s: PerCar
     steer_rad: PerCar
     shift_left_s: PerCar
     ratio: PerCar  # Of the present gear, final drive included.
@@ -127,34 +166,47 @@ class Block(ControlledCars):
     torque_to_rad_s: PerCar
     torque_from_nm: PerCar
     torque_slope_nm_s: PerCar
-    tick_ms: PerCar
     grip: PerCar  # Scales every surface's friction.
     drag_share: PerCar  # What slipstream leaves of the body's drag.
     burns: PerCar  # 1 if fuel burns, else 0.
     suffers: PerCar  # 1 if damage slows and retires the car, else 0.
-    inertia_kg_m2: PerWheel  # In the present gear.
+    towed_s: PerCar  # For how long a crane has had it.
+    response_rad_s_nm: PerWheel  # What a step's torque adds to the spin, in the present gear.
 
-    # What air and gravity do in each substep of this tick.
-    drift_x_m_s: PerCar
-    drift_y_m_s: PerCar
-    drift_z_m_s: PerCar
-    air_pitch_nm: PerCar
-    step_per_kg: PerCar  # The speed that one newton adds.
+    # What each wheel carries from one step to the next.
+    spring_m: PerWheel  # How far below the floor it is.
+    droop_m: PerWheel  # How much further it will drop in a step, unless the ground stops it.
+    raw_spin_rad_s: PerWheel  # TORCS shows the mean of the last two of these.
+    raw_drag_n: PerWheel  # The tyre's force backwards. TORCS applies the mean of the last two.
 
-    # The ground under each wheel during this tick.
+    # The floor above each wheel during this tick, from the ground at the tick's start.
+    floor_m: PerWheel
+    floor_rise_m: PerWheel  # In a step.
+    # In this step, for the few cars that have them: anti-roll bars and third springs, and what a
+    # centre differential adds to the spin.
+    axle_push_n: PerWheel
+    centre_spin_rad_s: PerWheel
+    # Sums over this stride of each tyre's force per unit of slip, and of its force backwards.
+    rates_n: PerWheel
+    drags_n: PerWheel
+
+    # Where each wheel is at the end of this tick, and the ground there, but for its ripples.
+    zone: PerWheel
+    wheel_station_m: PerWheel
+    wheel_offset_m: PerWheel
     ground_m: PerWheel
-    ground_rate_m_s: PerWheel
-    ripple_m_s: PerWheel  # Of the ripples that are too short to follow.
-    barrier_m: PerWheel
-    # A row of the terrain's strips, kept until a wheel leaves it.
-    strip: PerWheel
-    friction: PerWheel
-    rolling_resistance: PerWheel
-    ripple_m: PerWheel
-    ripples_per_m: PerWheel
-    follows_banking: PerWheel
-    kerb_slope: PerWheel
-    barrier_bounce: PerWheel
-    barrier_damage: PerWheel
+    climb: PerWheel  # Per metre of the centre line.
+    lean: PerWheel  # The slope to the left.
+    ripple_height_m: PerWheel
+    # Traces over the plane of ground that a wheel leaves in this tick, and over the one it is on.
+    left_trace: Annotated[Array, (np.float32, (len(Trace._fields), 4, LANES))]
+    trace: Annotated[Array, (np.float32, (len(Trace._fields), 4, LANES))]
+    path_m: Annotated[Array, (np.float32, (STEPS, 4, LANES))]  # The ground in each step.
+
+    # Rows of the terrain's tables, kept until a wheel, or for a barrier a corner, leaves them.
+    span: Annotated[Array, (np.float32, (len(Span._fields), 4, LANES))]
+    strip: Annotated[Array, (np.float32, (len(Strip._fields), 4, LANES))]
+    strip_index: PerWheel
+    barrier: Annotated[Array, (np.float32, (len(Barrier._fields), 4, LANES))]
 
     spec: Spec

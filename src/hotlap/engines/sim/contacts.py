@@ -1,40 +1,54 @@
-"""Cars that hit each other, as boxes seen from above."""
+"""Cars that hit each other, or a pit wall.
+
+TORCS's blow is meant to be elastic, but it takes a car's reach towards the blow for its lever. End
+on it is too weak, so it comes again in each step until the two stop closing.
+"""
 
 from typing import NamedTuple
 
+from hotlap.compiled.hints import unknown
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp
-from hotlap.compiled.vectors import Mask, Vector, any_lane, copysign, floor, maximum, minimum, where
-from hotlap.engines.sim.block import Block
-from hotlap.sensors.state import TOWED_M_S
+from hotlap.compiled.vectors import (
+    Mask,
+    Vector,
+    any_lane,
+    maximum,
+    minimum,
+    quarters,
+    sqrt,
+    where,
+)
+from hotlap.engines.sim.block import STEP_S, STEPS, TICK_S, Block
+from hotlap.engines.sim.body import shove, track_direction
+from hotlap.engines.sim.boxes import (
+    Box,
+    Pair,
+    dot,
+    extent_m,
+    last_face,
+    leftwards,
+    levers_m,
+    seen_from,
+)
+from hotlap.engines.sim.damage import harm
+from hotlap.engines.sim.ground import shortest_m
+from hotlap.engines.sim.terrain import SEMI_PRO_DAMAGE, Barrier
 
-_MAX_PUSH_M = 0.5
+_MAX_PUSH_M, _WALL_PUSH_M = 0.05, 0.02  # In a step.
 _MAX_SPIN_RAD_S = 3.0
-_DAMAGE_PER_N_S, _FRONT_DAMAGE = 0.08, 1.5
-# Faces that meet at less than this angle rock onto each other, and push at their middle.
-_FLUSH_RAD = 0.04
+_DAMAGE_PER_N_S, _FRONT_DAMAGE = 0.1 * SEMI_PRO_DAMAGE, 1.5
+_WALL_DAMAGE_PER_N_S, _WALL_SPIN = 2e-5, 0.5  # As shares of a car's.
+_FRONT_SLOPE = 3**-0.5  # A blow within 60 degrees of the nose is at the front.
 
 
-class Pair(NamedTuple):
-    """East and north, or forward and left."""
+class Point(NamedTuple):
+    """Where a car is struck."""
 
-    x: Vector
-    y: Vector
-
-
-class Face(NamedTuple):
-    """A way to part two boxes, along the normal of one's face."""
-
-    entered_s: Vector
-    depth_m: Vector
-    normal_x: Vector  # From the first car to the second.
-    normal_y: Vector
-
-
-@inline
-def _to_car(car: Block, world: Pair) -> Pair:
-    cos, sin = car.yaw_cos, car.yaw_sin
-    return Pair(world.x * cos + world.y * sin, world.y * cos - world.x * sin)
+    outwards: Pair  # In the car's frame.
+    reach_m: Vector  # Of the point that way, from the centre.
+    lever_m: Vector  # Of the point to the left of that.
+    damage_per_n_s: Vector
 
 
 @inline
@@ -44,120 +58,138 @@ def to_world(car: Block, own: Pair) -> Pair:
 
 
 @inline
-def _extent_m(car: Block, direction: Pair) -> Vector:
-    own = _to_car(car, direction)
-    return abs(own.x) * car.spec.half_length_m + abs(own.y) * car.spec.half_body_m
+def _velocity_m_s(car: Block) -> Pair:
+    return Pair(car.speed_x_m_s, car.speed_y_m_s)
 
 
 @inline
-def _face(a: Block, b: Block, axis: Pair, approach: Pair) -> Face:
-    apart_m = (b.x_m - a.x_m) * axis.x + (b.y_m - a.y_m) * axis.y
-    side = copysign(1.0, apart_m)
-    depth_m = _extent_m(a, axis) + _extent_m(b, axis) - abs(apart_m)
-    closing_m_s = maximum(side * (approach.x * axis.x + approach.y * axis.y), 0.0)
-    return Face(depth_m / (closing_m_s + 1.0), depth_m, side * axis.x, side * axis.y)
-
-
-@inline
-def _later(first: Face, second: Face) -> Face:
-    """The face that was entered last. In a tick a fast car sinks deeper than its overlap across."""
-    keep = first.entered_s < second.entered_s
-    return Face(
-        where(keep, first.entered_s, second.entered_s),
-        where(keep, first.depth_m, second.depth_m),
-        where(keep, first.normal_x, second.normal_x),
-        where(keep, first.normal_y, second.normal_y),
+def _box(car: Block, centre_m: Pair, margin_m: Vector | float) -> Box:
+    spec = car.spec
+    return Box(
+        centre_m, Pair(car.yaw_cos, car.yaw_sin), spec.half_length_m, spec.half_body_m + margin_m
     )
 
 
 @inline
-def _own_face(car: Block, a: Block, b: Block, approach: Pair) -> Face:
-    ahead, left = Pair(car.yaw_cos, car.yaw_sin), Pair(-car.yaw_sin, car.yaw_cos)
-    return _later(_face(a, b, ahead, approach), _face(a, b, left, approach))
+def _point(box: Box, normal: Pair, lever_m: Vector) -> Point:
+    outwards, reach_m = seen_from(box, normal), extent_m(box, normal)
+    forward_m = reach_m * outwards.x - lever_m * outwards.y
+    left_m = reach_m * outwards.y + lever_m * outwards.x
+    at_front = forward_m > _FRONT_SLOPE * abs(left_m)
+    return Point(outwards, reach_m, lever_m, _DAMAGE_PER_N_S * where(at_front, _FRONT_DAMAGE, 1.0))
 
 
 @inline
-def _touching_span_m(car: Block, towards: Pair, across: Pair) -> Pair:
-    """The part of a car that leads `towards`, as two distances `across` from its centre."""
-    way, side = _to_car(car, towards), _to_car(car, across)
-    lean_x, lean_y = clamp(way.x / _FLUSH_RAD, -1.0, 1.0), clamp(way.y / _FLUSH_RAD, -1.0, 1.0)
-    long_m, wide_m = car.spec.half_length_m * side.x, car.spec.half_body_m * side.y
-    middle_m = lean_x * long_m + lean_y * wide_m
-    half_m = (1.0 - abs(lean_x)) * abs(long_m) + (1.0 - abs(lean_y)) * abs(wide_m)
-    return Pair(middle_m - half_m, middle_m + half_m)
+def _closing_m_s(car: Block, point: Point) -> Vector:
+    return dot(_velocity_m_s(car), point.outwards) - car.yaw_rate_rad_s * point.lever_m
 
 
 @inline
-def _levers_m(a: Block, b: Block, normal: Pair) -> Pair:
-    """How far left of each car's centre the blow falls, looking along the normal."""
-    across = Pair(-normal.y, normal.x)
-    beside_m = (b.x_m - a.x_m) * across.x + (b.y_m - a.y_m) * across.y
-    own = _touching_span_m(a, normal, across)
-    other = _touching_span_m(b, Pair(-normal.x, -normal.y), across)
-    lever_m = 0.5 * (maximum(own.x, other.x + beside_m) + minimum(own.y, other.y + beside_m))
-    return Pair(lever_m, lever_m - beside_m)
+def _per_kg(car: Block, point: Point) -> Vector:
+    """How easily TORCS takes the point to give way. It leaves out the fuel."""
+    return 1.0 / car.spec.mass_kg + point.reach_m * point.reach_m * car.spec.per_yaw_inertia
 
 
 @inline
-def _per_kg(car: Block) -> Vector:
-    return 1.0 / (car.spec.mass_kg + car.fuel_l)
-
-
-@inline
-def _take_blow(car: Block, hit: Mask, away: Pair, blow: Pair, lever_m: Vector) -> None:
-    """`blow` is the impulse and the push. TORCS turns a car by its lever times its reach."""
-    impulse_n_s, push_m = blow
-    own, reach_m = _to_car(car, away), _extent_m(car, away)
-    car.x_m = where(hit, car.x_m + push_m * away.x, car.x_m)
-    car.y_m = where(hit, car.y_m + push_m * away.y, car.y_m)
-    struck, gain_m_s = hit & (impulse_n_s > 0.0), impulse_n_s * _per_kg(car)
-    car.speed_x_m_s = where(struck, car.speed_x_m_s + gain_m_s * own.x, car.speed_x_m_s)
-    car.speed_y_m_s = where(struck, car.speed_y_m_s + gain_m_s * own.y, car.speed_y_m_s)
-    spin = car.yaw_rate_rad_s - impulse_n_s * lever_m * reach_m * car.spec.per_yaw_inertia
-    spin = clamp(spin, -_MAX_SPIN_RAD_S, _MAX_SPIN_RAD_S)
+def _take_blow(car: Block, point: Point, impulse_n_s: Vector, spin_share: float) -> None:
+    struck, loss_m_s = impulse_n_s > 0.0, impulse_n_s / car.spec.mass_kg
+    car.speed_x_m_s = where(struck, car.speed_x_m_s - loss_m_s * point.outwards.x, car.speed_x_m_s)
+    car.speed_y_m_s = where(struck, car.speed_y_m_s - loss_m_s * point.outwards.y, car.speed_y_m_s)
+    gain_rad_s = impulse_n_s * point.lever_m * point.reach_m * car.spec.per_yaw_inertia
+    spin = clamp(car.yaw_rate_rad_s + spin_share * gain_rad_s, -_MAX_SPIN_RAD_S, _MAX_SPIN_RAD_S)
     car.yaw_rate_rad_s = where(struck, spin, car.yaw_rate_rad_s)
-    forward_m, left_m = -reach_m * own.x - lever_m * own.y, lever_m * own.x - reach_m * own.y
-    harm = impulse_n_s * _DAMAGE_PER_N_S * where(forward_m > 0.58 * abs(left_m), _FRONT_DAMAGE, 1.0)
-    car.damage += where(struck, floor(harm), 0.0)
-    car.touched = where(struck, 1.0, car.touched)
 
 
 @inline
-def _impulse_n_s(a: Block, b: Block, normal: Pair, levers_m: Pair, closing_m_s: Vector) -> Vector:
-    """TORCS's elastic blow is too weak end on, and repeats until the cars stop closing."""
-    reach_a, reach_b = _extent_m(a, normal), _extent_m(b, normal)
-    turn_a, turn_b = reach_a * a.spec.per_yaw_inertia, reach_b * b.spec.per_yaw_inertia
-    per_kg = _per_kg(a) + _per_kg(b)
-    once = 2.0 / (per_kg + reach_a * turn_a + reach_b * turn_b)
-    repeated = 1.0 / (per_kg + levers_m.x * levers_m.x * turn_a + levers_m.y * levers_m.y * turn_b)
-    return closing_m_s * maximum(once, repeated)
+def _back_off(car: Block, point: Point, hit: Mask, push_m: Vector) -> None:
+    back_m = Pair(push_m * point.outwards.x, push_m * point.outwards.y)
+    shove(car, where(hit, -back_m.x, 0.0), where(hit, -back_m.y, 0.0))
 
 
 @inline
-def _is_solid(car: Block) -> Mask:
-    return (car.retired == 0.0) | (abs(car.speed_x_m_s) > TOWED_M_S)
+def _lean_m(car: Block) -> Pair:
+    """How far pitch and roll move the top of a car's box.
+
+    Boxes touch at their top or bottom, and TORCS pushes them apart by the distance between those
+    points at floor level. That parts cars that only lean on each other, with no blow.
+    """
+    height_m = car.spec.half_height_m
+    return to_world(car, Pair(height_m * car.pitch_rad, -height_m * car.roll_rad))
 
 
 @inline
 def collide(a: Block, b: Block) -> None:
-    east_m, north_m = b.x_m - a.x_m, b.y_m - a.y_m
+    apart_m = Pair(b.x_m - a.x_m, b.y_m - a.y_m)
     reach_m = a.spec.half_length_m + b.spec.half_length_m + a.spec.half_body_m + b.spec.half_body_m
-    if not any_lane(east_m * east_m + north_m * north_m < reach_m * reach_m):
+    if not any_lane(dot(apart_m, apart_m) < reach_m * reach_m):
         return
-    speed_a = to_world(a, Pair(a.speed_x_m_s, a.speed_y_m_s))
-    speed_b = to_world(b, Pair(b.speed_x_m_s, b.speed_y_m_s))
+    box_a, box_b = _box(a, Pair(0.0 * reach_m, 0.0 * reach_m), 0.0), _box(b, apart_m, 0.0)
+    speed_a, speed_b = to_world(a, _velocity_m_s(a)), to_world(b, _velocity_m_s(b))
     approach = Pair(speed_a.x - speed_b.x, speed_a.y - speed_b.y)
-    face = _later(_own_face(a, a, b, approach), _own_face(b, a, b, approach))
+    face = last_face(box_a, box_b, approach)
     # Where a track crosses itself, one car is on the bridge.
     level = abs(b.z_m - a.z_m) < a.spec.half_length_m
-    hit = (face.depth_m > 0.0) & level & _is_solid(a) & _is_solid(b)
+    hit = (face.depth_m > 0.0) & level & (a.towed_s + b.towed_s == 0.0)
     if not any_lane(hit):
         return
-    normal = Pair(face.normal_x, face.normal_y)
-    levers_m = _levers_m(a, b, normal)
-    swing_m_s = b.yaw_rate_rad_s * levers_m.y - a.yaw_rate_rad_s * levers_m.x
-    closing_m_s = approach.x * normal.x + approach.y * normal.y + swing_m_s
-    impulse_n_s = _impulse_n_s(a, b, normal, levers_m, closing_m_s)
-    blow = Pair(impulse_n_s, minimum(0.5 * face.depth_m, _MAX_PUSH_M))
-    _take_blow(a, hit, Pair(-normal.x, -normal.y), blow, -levers_m.x)
-    _take_blow(b, hit, normal, blow, levers_m.y)
+    levers = levers_m(box_a, box_b, face.normal)
+    point_a = _point(box_a, face.normal, levers.x)
+    point_b = _point(box_b, Pair(-face.normal.x, -face.normal.y), -levers.y)
+    elastic_kg = 2.0 / (_per_kg(a, point_a) + _per_kg(b, point_b))
+    lean_a, lean_b = _lean_m(a), _lean_m(b)
+    lean_m, across = Pair(lean_a.x - lean_b.x, lean_a.y - lean_b.y), leftwards(face.normal)
+    gap_m = abs(dot(lean_m, face.normal))
+    slide_m = abs(dot(lean_m, across)) + abs(dot(approach, across)) * STEP_S
+
+    # The last tick again, in TORCS's steps, along the normal alone.
+    closing_m_s = _closing_m_s(a, point_a) + _closing_m_s(b, point_b)
+    depth_m = face.depth_m - maximum(closing_m_s, 0.0) * TICK_S
+    for _ in range(unknown(STEPS)):
+        depth_m += closing_m_s * STEP_S
+        touching = hit & (depth_m > 0.0)
+        push_m = sqrt((depth_m - gap_m) * (depth_m - gap_m) + slide_m * slide_m)
+        depth_m -= where(touching, 2.0 * minimum(push_m, _MAX_PUSH_M), 0.0)
+        impulse_n_s = where(touching, maximum(closing_m_s, 0.0) * elastic_kg, 0.0)
+        for car, point in ((a, point_a), (b, point_b)):
+            _take_blow(car, point, impulse_n_s, 1.0)
+            harm(car, impulse_n_s * point.damage_per_n_s)
+            car.touched = where(impulse_n_s > 0.0, 1.0, car.touched)
+        closing_m_s = _closing_m_s(a, point_a) + _closing_m_s(b, point_b)
+    parted_m = maximum(0.5 * (face.depth_m - depth_m), 0.0)
+    _back_off(a, point_a, hit, parted_m)
+    _back_off(b, point_b, hit, parted_m)
+
+
+@inline
+def _pit_wall(car: Block, barrier: Barrier, lap_m: float) -> Box:
+    """The wall by a car's first corner, straightened, and with the car at the origin."""
+    along = Pair(*track_direction(car))
+    across, half_width_m = leftwards(along), 0.5 * quarters(barrier.wall_width_m)[0]
+    ahead_m = shortest_m(quarters(barrier.wall_station_m)[0] - car.station_m, lap_m)
+    left_m = quarters(barrier.side)[0] * (car.half_width_m + half_width_m) - car.offset_m
+    centre_m = Pair(ahead_m * along.x + left_m * across.x, ahead_m * along.y + left_m * across.y)
+    return Box(centre_m, along, quarters(barrier.wall_half_length_m)[0], half_width_m)
+
+
+@inline
+def hit_pit_wall(car: Block, barrier: Barrier, near: Mask, lap_m: float) -> None:
+    """Bounce the `near` cars off the wall beside the road: off either side of it, or its end."""
+    spec = car.spec
+    underside_m = car.height_m - spec.centre_height_m - spec.half_height_m
+    low = near & (underside_m < quarters(barrier.wall_height_m)[0])
+    if not any_lane(low & (quarters(barrier.wall_width_m)[0] > 0.0)):
+        return
+    box = _box(car, Pair(0.0 * car.grip, 0.0 * car.grip), spec.margin_m)
+    wall = _pit_wall(car, barrier, lap_m)
+    face = last_face(box, wall, to_world(car, _velocity_m_s(car)))
+    hit = low & (wall.half_width_m > 0.0) & (face.depth_m > 0.0)
+    if not any_lane(hit):
+        return
+    point = _point(box, face.normal, levers_m(box, wall, face.normal).x)
+    elastic_kg = 2.0 / _per_kg(car, point)
+    for _ in range(unknown(STEPS)):
+        impulse_n_s = where(hit, maximum(_closing_m_s(car, point), 0.0) * elastic_kg, 0.0)
+        _take_blow(car, point, impulse_n_s, _WALL_SPIN)
+        harm(car, impulse_n_s * impulse_n_s * _WALL_DAMAGE_PER_N_S * point.damage_per_n_s)
+    _back_off(car, point, hit, maximum(face.depth_m, _WALL_PUSH_M))
+    car.scraped_m += where(hit, face.depth_m, 0.0)

@@ -1,5 +1,13 @@
-"""Engine, clutch, gearbox, differentials and brakes: everything that turns the wheels."""
+"""Engine, clutch, gearbox, differentials and brakes: everything that turns the wheels.
 
+A wheel's spin is stepped as in TORCS: explicitly, with its last two values averaged, and likewise
+its tyre's force. That overshoots where a tyre is stiff for its speed, so a slow wheel's spin
+chatters. Traction controls see that, and it costs some grip.
+"""
+
+from typing import NamedTuple
+
+from hotlap.compiled.hints import seldom
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, decay
 from hotlap.compiled.memory import row
@@ -14,16 +22,31 @@ from hotlap.compiled.vectors import (
     quarters,
     where,
 )
-from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, Block, Spec
-from hotlap.engines.sim.tyres import Contact
+from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, STEP_S, STRIDE_S, Block, Spec
 from hotlap.engines.sim.wheels import other_axle, other_side, total
 
 # With the clutch pedal up, the gearbox works the clutch and eases the throttle during a shift.
 _PEDAL_UP = 0.01
 _SHIFTING_THROTTLE = 0.1
-FREE_SLIP = 1e6  # What an open differential allows.
+_SHIFT_LAG_S = 1.5 * STEP_S  # From the end of one shift to the next, on average.
+FREE_SLIP = 1e9  # What an open differential allows.
 
-Pair = tuple[Vector, ...]
+
+class Drive(NamedTuple):
+    """The drivetrain during one stride. Spins and revs are what a step adds to them."""
+
+    engine_nm: Vector
+    gearbox_nm: Vector
+    free_revs_rad_s: Vector
+    kept: Vector  # The share of its own revs that the engine keeps, against the wheels'.
+    gearing: Vector  # Each wheel's part in the rest.
+    spin_rad_s: Vector
+    own_rad_s_n: Vector  # For the sum of a tyre's last two forces.
+    beside_rad_s_n: Vector  # For the other side's.
+    brake_rad_s: Vector
+    # The most that each axle's differential allows between its wheels.
+    front_gap_rad_s: Vector
+    rear_gap_rad_s: Vector
 
 
 @inline
@@ -32,24 +55,45 @@ def engage_gear(car: Block, changing: Mask, gear: Vector) -> None:
     for slot in range(GEAR_SLOTS):
         chosen = car.gear == slot - 1
         car.ratio = where(chosen, row(car.spec.gear_ratios, slot), car.ratio)
-        inertia = row(car.spec.gear_inertias_kg_m2, slot)
-        car.inertia_kg_m2 = where(chosen, inertia, car.inertia_kg_m2)
+        response = row(car.spec.gear_responses_rad_s_nm, slot)
+        car.response_rad_s_nm = where(chosen, response, car.response_rad_s_nm)
 
 
 @inline
-def work_gearbox(car: Block) -> Vector:
-    """Start the shifts that are asked for and possible. Returns the throttle for this tick."""
+def _drawn(engaged: Vector) -> Vector:
+    """The share of the gap to the wheels' revs that a clutch closes in one step."""
+    return (engaged * engaged) * (engaged * engaged)
+
+
+@inline
+def _shift(car: Block, changing: Mask, gear: Vector) -> None:
+    """TORCS opens the clutch a step after the gear goes in, so the revs jump to the new gear's."""
+    spec = car.spec
+    engage_gear(car, changing, gear)
+    in_gear = changing & (gear != 0.0)
+    gap_rad_s = car.ratio * total(spec.drive_share * car.spin_rad_s) - car.revs_rad_s
+    revs_rad_s = car.revs_rad_s + gap_rad_s * _drawn(1.0 - clamp(car.clutch, 0.0, 1.0))
+    car.revs_rad_s = where(
+        in_gear, clamp(revs_rad_s, spec.idle_rad_s, spec.max_rad_s), car.revs_rad_s
+    )
+    car.shift_left_s += where(in_gear, spec.shift_time_s + _SHIFT_LAG_S, 0.0)
+
+
+@inline
+def work_gearbox(car: Block, throttle: Vector) -> tuple[Vector, Vector]:
+    """Work through one stride. Returns the throttle that is left, and the clutch's engagement."""
     wanted = floor(car.wanted_gear)
     exists = (wanted >= -1.0) & (wanted <= car.spec.top_gear)
-    changing = exists & (wanted != car.gear) & (car.shift_left_s <= 0.0)
-    if any_lane(changing):
-        engage_gear(car, changing, wanted)
-        car.shift_left_s = where(
-            changing & (wanted != 0.0), car.spec.shift_time_s, car.shift_left_s
-        )
-    eased = (car.shift_left_s > 0.0) & (car.clutch < _PEDAL_UP)
-    throttle = clamp(car.throttle, 0.0, where(eased, _SHIFTING_THROTTLE, 1.0))
-    return where(car.retired > 0.0, 0.0, throttle)
+    changing = exists & (wanted != car.gear) & (car.shift_left_s <= 0.5 * STRIDE_S)
+    if seldom(changing):
+        _shift(car, changing, wanted)
+    shifting = car.shift_left_s > 0.5 * STRIDE_S
+    car.shift_left_s = where(shifting, car.shift_left_s - STRIDE_S, 0.0)
+    assisted = shifting & (car.clutch < _PEDAL_UP)
+    return (
+        clamp(throttle, 0.0, where(assisted, _SHIFTING_THROTTLE, 1.0)),
+        where(assisted | (car.gear == 0.0), 0.0, 1.0 - clamp(car.clutch, 0.0, 1.0)),
+    )
 
 
 @inline
@@ -71,7 +115,7 @@ def _find_torque_line(car: Block) -> None:
 @inline
 def _engine_torque_nm(car: Block, throttle: Vector) -> Vector:
     spec = car.spec
-    if any_lane((car.revs_rad_s < car.torque_from_rad_s) | (car.revs_rad_s >= car.torque_to_rad_s)):
+    if seldom((car.revs_rad_s < car.torque_from_rad_s) | (car.revs_rad_s >= car.torque_to_rad_s)):
         _find_torque_line(car)
     full_nm = car.torque_from_nm + car.torque_slope_nm_s * (car.revs_rad_s - car.torque_from_rad_s)
     drag = spec.engine_braking_s * (car.revs_rad_s - spec.idle_rad_s)
@@ -79,109 +123,118 @@ def _engine_torque_nm(car: Block, throttle: Vector) -> Vector:
 
 
 @inline
-def _work_clutch(car: Block, step_s: Vector) -> tuple[Vector, Vector, Vector]:
-    """The share of torque that reaches the wheels, of its own speed that the engine keeps, and of
-    the substep in which it speeds up freely."""
-    shifting = (car.shift_left_s > 0.5 * step_s) & (car.clutch < _PEDAL_UP)
-    car.shift_left_s = where(car.shift_left_s > 1.5 * step_s, car.shift_left_s - step_s, 0.0)
-    engaged = where(shifting | (car.gear == 0.0), 0.0, 1.0 - clamp(car.clutch, 0.0, 1.0))
-    # TORCS draws the engine towards the wheels by engaged^4 in each fifth of a substep.
-    kept = 1.0 - (engaged * engaged) * (engaged * engaged)
-    kept_twice = kept * kept
-    kept_throughout = kept_twice * kept_twice * kept
-    free = 0.2 * ((kept + kept_twice) * (1.0 + kept_twice) + kept_throughout)
-    return minimum(3.0 * engaged, 1.0), kept_throughout, free
+def _unlocked(torque_nm: Vector, per_drive_nm: Vector, per_brake_nm: Vector) -> Vector:
+    """The share of a differential's slip that this torque leaves. At 0 it is locked."""
+    return maximum(1.0 - maximum(torque_nm * per_drive_nm, -torque_nm * per_brake_nm), 0.0)
 
 
 @inline
-def _run_engine(
-    car: Block, throttle: Vector, spin: Vector, response: Vector, step_s: Vector
-) -> Vector:
-    """Advance the revs and burn fuel. Returns the torque out of the gearbox.
+def _allowed_gap_rad_s(slip: Vector, spin_rad_s: Vector, other_rad_s: Vector) -> Vector:
+    return slip * maximum(abs(spin_rad_s + other_rad_s), 1e-3)
 
-    `spin` is what the wheels would do undriven, and `response` what they gain per Nm. The revs are
-    linear in the torque, so the limiter can give just the torque that reaches it.
-    """
+
+@inline
+def _axle_slip(spec: Spec, axle: int, gearbox_nm: Vector) -> Vector:
+    locks = row(spec.axle_lock_per_nm, axle), row(spec.axle_brake_lock_per_nm, axle)
+    return row(spec.axle_slip, axle) * _unlocked(gearbox_nm, locks[0], locks[1])
+
+
+@inline
+def take_up_drive(car: Block, throttle: Vector, engaged: Vector) -> Drive:
+    """Set the engine's torque, the clutch, the differentials and the brakes for one stride."""
+    spec, response = car.spec, car.response_rad_s_nm
+    engine_nm, drawn = _engine_torque_nm(car, throttle), _drawn(engaged)
+    gearbox_nm = engine_nm * car.ratio * minimum(3.0 * engaged, 1.0)
+    front_slip, rear_slip = _axle_slip(spec, 0, gearbox_nm), _axle_slip(spec, 1, gearbox_nm)
+    # A locked axle shares its tyres' torques. TORCS's open one doubles their difference.
+    is_open = join(front_slip, front_slip, rear_slip, rear_slip) > 0.0
+    spider_m = where(is_open, spec.spider_lever_m, -0.5 * spec.tyre_lever_m)
+    front_right, front_left, rear_right, rear_left = quarters(car.spin_rad_s)
+    return Drive(
+        engine_nm,
+        gearbox_nm,
+        engine_nm * spec.per_engine_inertia * STEP_S,
+        1.0 - drawn,
+        spec.drive_share * (drawn * car.ratio),
+        response * spec.drive_share * gearbox_nm,
+        response * (spec.tyre_lever_m + spider_m),
+        response * spider_m,
+        response * spec.brake_torque_nm * clamp(car.brake, 0.0, 1.0),
+        _allowed_gap_rad_s(front_slip, front_right, front_left),
+        _allowed_gap_rad_s(rear_slip, rear_right, rear_left),
+    )
+
+
+@inline
+def _held_near(spin_rad_s: Vector, other_rad_s: Vector, most_rad_s: Vector) -> Vector:
+    """What a differential takes from one of two spins, to keep their gap within bounds."""
+    gap_rad_s = spin_rad_s - other_rad_s
+    return gap_rad_s - clamp(gap_rad_s, -most_rad_s, most_rad_s)
+
+
+@inline
+def _firing(car: Block) -> Vector:
+    """1, or 0 where the limiter cuts in."""
+    return where(car.revs_rad_s > car.spec.limiter_rad_s, 0.0, 1.0)
+
+
+@inline
+def share_between_axles(car: Block, drive: Drive) -> None:
+    """Set what a centre differential adds to each wheel's spin, beyond an even split."""
     spec = car.spec
-    bite, kept, free = _work_clutch(car, step_s)
-    wheel_revs = car.ratio * total(spec.revs_share * spin)
-    wheel_gain = car.ratio * car.ratio * bite * total(spec.revs_share * spec.drive_share * response)
-    coasting_rad_s = wheel_revs + kept * (car.revs_rad_s - wheel_revs)
-    gain = (1.0 - kept) * wheel_gain + free * step_s * spec.per_engine_inertia
-    per_gain = 1.0 / gain
-    to_limiter_nm = maximum((spec.limiter_rad_s - coasting_rad_s) * per_gain, 0.0)
-    torque_nm = minimum(_engine_torque_nm(car, throttle), to_limiter_nm)
-    burnt_l = abs(torque_nm) * car.revs_rad_s * (spec.fuel_l_per_j * step_s * car.burns)
-    car.fuel_l = maximum(car.fuel_l - burnt_l, 0.0)
-    # Too low a gear drags the wheels down to the engine's highest revs.
-    torque_nm = minimum(torque_nm, (spec.max_rad_s - coasting_rad_s) * per_gain)
-    car.revs_rad_s = clamp(coasting_rad_s + gain * torque_nm, spec.idle_rad_s, spec.max_rad_s)
-    return torque_nm * car.ratio * bite
-
-
-@inline
-def _allowed_slip(
-    torque_nm: Vector, slip: Vector, per_drive_nm: Vector, per_brake_nm: Vector
-) -> Vector:
-    return slip * maximum(1.0 - maximum(torque_nm * per_drive_nm, -torque_nm * per_brake_nm), 0.0)
-
-
-@inline
-def _couple(spin: Vector, other: Vector, slip: Vector, own_part: Vector) -> Vector:
-    """The change to `spin` that holds it within a limited-slip differential's bounds of `other`."""
-    allowed = slip * (abs(spin) + abs(other))
-    gap = spin - other
-    return (clamp(gap, -allowed, allowed) - gap) * own_part
-
-
-@inline
-def _share_between_axles(car: Block, torque_nm: Vector, spin: Vector, response: Vector) -> Vector:
-    """What a centre differential adds to each wheel's spin, beyond an even split."""
-    spec = car.spec
-    side = 2.0 * spec.is_front - 1.0
+    side, axle_rad_s = 2.0 * spec.is_front - 1.0, car.spin_rad_s + other_side(car.spin_rad_s)
     rear_lead_rad_s = maximum(-0.5 * total(side * car.spin_rad_s), 0.0)
     grabbing = 1.0 - decay(spec.centre_viscosity_s * rear_lead_rad_s)
     front_bias = spec.centre_min_bias + spec.centre_bias_range * grabbing
-    change = response * spec.drive_share * torque_nm * side * (2.0 * front_bias - 1.0)
-    spin += change
-    axle, axle_response = spin + other_side(spin), response + other_side(response)
-    slip = _allowed_slip(
-        torque_nm, spec.centre_slip, spec.centre_lock_per_nm, spec.centre_brake_lock_per_nm
+    slip = spec.centre_slip * _unlocked(
+        drive.gearbox_nm, spec.centre_lock_per_nm, spec.centre_brake_lock_per_nm
     )
-    own_part = response / (axle_response + other_axle(axle_response))
-    return change + _couple(axle, other_axle(axle), slip, own_part)
+    most_rad_s = _allowed_gap_rad_s(slip, axle_rad_s, other_axle(axle_rad_s))
+    held_rad_s = _held_near(axle_rad_s, other_axle(axle_rad_s), most_rad_s)
+    biased_rad_s = _firing(car) * drive.spin_rad_s * side * (2.0 * front_bias - 1.0)
+    car.centre_spin_rad_s = where(
+        spec.four_wheel_drive > 0.0, biased_rad_s - 0.25 * held_rad_s, 0.0
+    )
 
 
 @inline
-def _lock_axle(
-    spec: Spec, axle: int, torque_nm: Vector, spins: Pair, responses: Pair
-) -> tuple[Vector, Vector]:
-    """The spins of an axle's right and left wheel, held within its differential's bounds."""
-    (right, left), free_slip = spins, row(spec.axle_slip, axle)
-    if not any_lane(free_slip < FREE_SLIP):
-        return right, left
-    locks = row(spec.axle_lock_per_nm, axle), row(spec.axle_brake_lock_per_nm, axle)
-    slip = _allowed_slip(torque_nm, free_slip, locks[0], locks[1])
-    blow = _couple(right, left, slip, 1.0 / (responses[0] + responses[1]))
-    return right + blow * responses[0], left - blow * responses[1]
+def _differentials(spin_rad_s: Vector, drive: Drive) -> Vector:
+    front_right, front_left, rear_right, rear_left = quarters(spin_rad_s)
+    front = 0.5 * _held_near(front_right, front_left, drive.front_gap_rad_s)
+    rear = 0.5 * _held_near(rear_right, rear_left, drive.rear_gap_rad_s)
+    return join(front_right - front, front_left + front, rear_right - rear, rear_left + rear)
 
 
 @inline
-def turn_wheels(car: Block, contact: Contact, throttle: Vector, step_s: Vector) -> None:
-    """Advance the wheels' spin by one substep, implicitly against their tyres."""
-    spec = car.spec
-    tyre_n_s = contact.along_n_s_m * spec.radius_m
-    response = step_s / (car.inertia_kg_m2 + step_s * tyre_n_s * spec.radius_m)
-    spin = car.spin_rad_s + response * tyre_n_s * (
-        contact.along_m_s - car.spin_rad_s * spec.radius_m
-    )
-    torque_nm = _run_engine(car, throttle, spin, response, step_s)
-    spin += response * spec.drive_share * torque_nm
-    if any_lane(spec.four_wheel_drive > 0.0):
-        shared = spin + _share_between_axles(car, torque_nm, spin, response)
-        spin = where(spec.four_wheel_drive > 0.0, shared, spin)
-    braking = response * spec.brake_torque_nm * clamp(car.brake, 0.0, 1.0)
-    spins, responses = quarters(spin - clamp(spin, -braking, braking)), quarters(response)
-    front_right, front_left = _lock_axle(spec, 0, torque_nm, spins[:2], responses[:2])
-    rear_right, rear_left = _lock_axle(spec, 1, torque_nm, spins[2:], responses[2:])
-    car.spin_rad_s = join(front_right, front_left, rear_right, rear_left)
+def turn_wheels(car: Block, drive: Drive, spin_rad_s: Vector, drag_n: Vector) -> Vector:
+    """Advance the spin and the revs by one step. Returns 1, or 0 where the limiter cut in."""
+    spec, firing = car.spec, _firing(car)
+    spin_rad_s = _differentials(spin_rad_s, drive) + car.centre_spin_rad_s
+    spin_rad_s += firing * drive.spin_rad_s
+    both_n, car.raw_drag_n = drag_n + car.raw_drag_n, drag_n
+    spin_rad_s += drive.own_rad_s_n * both_n
+    spin_rad_s -= drive.beside_rad_s_n * other_side(both_n)
+    spin_rad_s -= clamp(spin_rad_s, -drive.brake_rad_s, drive.brake_rad_s)
+    car.spin_rad_s, car.raw_spin_rad_s = 0.5 * (spin_rad_s + car.raw_spin_rad_s), spin_rad_s
+    free_rad_s = minimum(car.revs_rad_s, spec.limiter_rad_s) + firing * drive.free_revs_rad_s
+    revs_rad_s = total(drive.gearing * spin_rad_s) + drive.kept * free_rad_s
+    car.revs_rad_s = maximum(revs_rad_s, spec.idle_rad_s)
+    return firing
+
+
+@inline
+def hold_revs(car: Block, drive: Drive) -> None:
+    """Let too low a gear drag the wheels down to the engine's highest revs."""
+    spec, spin_rad_s = car.spec, car.raw_spin_rad_s
+    too_fast = (car.revs_rad_s > spec.max_rad_s) & (drive.kept < 1.0)
+    excess = 1.0 - spec.max_rad_s / abs(car.ratio * total(spec.drive_share * spin_rad_s))
+    lost_rad_s = spin_rad_s * spec.driven * where(too_fast, maximum(excess, 0.0), 0.0)
+    car.raw_spin_rad_s -= lost_rad_s
+    car.spin_rad_s -= 0.5 * lost_rad_s
+    car.revs_rad_s = minimum(car.revs_rad_s, spec.max_rad_s)
+
+
+@inline
+def burn_fuel(car: Block, drive: Drive, steps_fired: Vector) -> None:
+    work_j = abs(drive.engine_nm) * car.revs_rad_s * (steps_fired * STEP_S)
+    car.fuel_l = maximum(car.fuel_l - work_j * (car.spec.fuel_l_per_j * car.burns), 0.0)

@@ -8,14 +8,22 @@ import numpy as np
 
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
+from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.seating import lanes_for
-from hotlap.engines.sim.block import TICK_MS, Block
+from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import set_down, step_blocks
 from hotlap.engines.sim.terrain import build_terrain
 from hotlap.sensors.course import piece_index
 from hotlap.tracks.track import Track
+
+# What every release saves of a car. The rest follows from these.
+_MOTION = (
+    *(ControlledCars.dtype().names or ()),
+    *("z_m", "roll_rate_rad_s", "pitch_rate_rad_s", "yaw_rate_rad_s", "steer_rad", "shift_left_s"),
+    *("grip", "drag_share", "burns", "suffers"),
+)
 
 
 @functools.cache
@@ -55,8 +63,7 @@ class Simulator(TrackEngine):
 
     def widen(self, margin_m: float) -> None:
         """Make each car this much wider on both sides, until the next `refit`."""
-        corners_m = self.blocks["spec"]["corner_y_m"]
-        corners_m += np.copysign(margin_m, corners_m)
+        self.blocks["spec"]["margin_m"] = margin_m
 
     def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:
         for field in Block.dtype().names or ():
@@ -67,10 +74,10 @@ class Simulator(TrackEngine):
         self["piece"] = piece_index(self.pieces, station_m)
         self["fuel_l"] = [car.fuel_l for car in self.cars]
         self["revs_rad_s"] = [car.engine.idle_rad_s for car in self.cars]
-        self["tick_ms"], self["brake"] = TICK_MS, 1.0
+        self["brake"] = 1.0
         self["burns"], self["suffers"] = self._wear
-        self["strip"], self["grip"], self["drag_share"] = -1, 1.0, 1.0
-        set_down(self.blocks, self.terrain)
+        self["grip"], self["drag_share"] = 1.0, 1.0
+        set_down(self.blocks, self.terrain, True)
 
     def step(self) -> None:
         step_blocks(self.blocks, self.terrain, self.race_size)
@@ -94,4 +101,12 @@ class Simulator(TrackEngine):
         return to_plain(self.blocks[car // self.lanes], car % self.lanes)
 
     def restore(self, car: int, state: Mapping[str, Any]) -> None:
-        from_plain(self.blocks[car // self.lanes], state, car % self.lanes)
+        """Put back a `state`. One saved by a simulator with other fields keeps the car's motion."""
+        index, lane = divmod(car, self.lanes)
+        if state.keys() != self.state(car).keys():
+            spare = Block.zeros(1, self.lanes)
+            spare["spec"] = self.blocks["spec"][index]
+            from_plain(spare[0], {name: state[name] for name in _MOTION if name in state}, lane)
+            set_down(spare, self.terrain, False)
+            state = to_plain(spare[0], lane)
+        from_plain(self.blocks[index], state, lane)

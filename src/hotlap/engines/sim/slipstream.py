@@ -6,7 +6,8 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import growth
 from hotlap.compiled.vectors import Mask, Vector, any_lane, minimum, sqrt, where
 from hotlap.engines.sim.block import Block
-from hotlap.engines.sim.contacts import Pair, to_world
+from hotlap.engines.sim.boxes import Pair
+from hotlap.engines.sim.contacts import to_world
 
 _MIN_SPEED_M_S = 10.0
 _ALIGNED_COS, _WAKE_COS = math.cos(math.radians(8)), math.cos(math.radians(10))

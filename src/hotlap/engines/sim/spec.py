@@ -12,15 +12,12 @@ import numpy as np
 from hotlap.cars.car import Axle, Car, Differential, Gear, Wheel
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.aero import GAP_PER_M, SUCTION_FADE, WING_LIFT_PER_DRAG
-from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, SUBSTEPS, TICK_MS
+from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, STEP_S, STRIDE_S
 from hotlap.engines.sim.drivetrain import FREE_SLIP
-from hotlap.engines.sim.tyres import fit_tyre_curve
+from hotlap.engines.sim.tyres import FADE_TERMS, FULL_FADE, fit_tyre_curve
 
 Values = dict[str, Any]
 
-_SUBSTEP_S = TICK_MS / SUBSTEPS / 1000
-# TORCS averages each wheel's spin with its last value, which acts as half as much inertia again.
-_SPIN_SMOOTHING = 1.5
 _MAX_DAMPER_M_S = 10.0
 _AIR_KG_M3 = 1.23
 _HALF_AIR_KG_M3 = 0.645  # TORCS uses denser air for the body than for the wings.
@@ -51,6 +48,9 @@ def _geometry(car: Car) -> Values:
         "corner_y_m": np.array([-1, 1, -1, 1]) * car.overall_width_m / 2,
         "half_length_m": car.length_m / 2,
         "half_body_m": car.width_m / 2,
+        "half_width_m": car.overall_width_m / 2,
+        "half_height_m": car.height_m / 2,
+        "margin_m": 0.0,
         "is_front": [1, 1, 0, 0],
         "toe_rad": toe_rad,
         "toe_cos": np.cos(toe_rad),
@@ -75,39 +75,48 @@ def _suspension(car: Car) -> Values:
     heave_half = _per_axle(car, lambda axle: axle.heave_spring.bellcrank / 2)
     heave_n_m = heave_half * _per_axle(car, lambda axle: axle.heave_spring.rate_n_m)
     heave_travel_m = _per_axle(car, lambda axle: axle.heave_spring.travel_m)
-    return _dampers(car) | {
+    anti_roll_n_m = _per_axle(car, lambda axle: axle.anti_roll_n_m)
+    droop_m_n = STEP_S**2 / _per_wheel(car, lambda wheel: wheel.mass_kg)
+    dampers = _dampers(car)
+    return dampers | {
         "ride_height_m": ride_m,
         "bellcrank": bellcrank,
         "travel_m": _per_wheel(car, lambda wheel: wheel.spring.travel_m) / bellcrank,
         "packers_m": _per_wheel(car, lambda wheel: wheel.spring.packers_m),
-        "preload_n": rate_n_m * bellcrank**2 * ride_m + static_n,
+        "preload_n": rate_n_m * bellcrank**2 * ride_m + static_n + dampers["damper_offset_n"],
         "spring_n_m": rate_n_m * bellcrank**2,
-        "anti_roll_n_m": _per_axle(car, lambda axle: axle.anti_roll_n_m),
-        "has_heave_spring": heave_travel_m.max() > 0,
+        "droop_m_n": droop_m_n,
+        "rebound_stop_n_m": -1 / droop_m_n,
+        "anti_roll_n_m": anti_roll_n_m,
+        "has_axle_springs": heave_travel_m.any() or anti_roll_n_m.any(),
         "heave_travel_m": heave_travel_m,
         "heave_preload_n": heave_n_m * heave_travel_m * 2 * heave_half,
         "heave_spring_n_m": heave_n_m,
-        "heave_bump_n_s_m": heave_half * _per_axle(car, lambda a: a.heave_spring.bump.slow_n_s_m),
-        "heave_rebound_n_s_m": heave_half
-        * _per_axle(car, lambda a: a.heave_spring.rebound.slow_n_s_m),
+        "heave_bump_n_m": (heave_half / STEP_S)
+        * _per_axle(car, lambda axle: axle.heave_spring.bump.slow_n_s_m),
+        "heave_rebound_n_m": (heave_half / STEP_S)
+        * _per_axle(car, lambda axle: axle.heave_spring.rebound.slow_n_s_m),
     }
 
 
 def _dampers(car: Car) -> Values:
-    """Four straight lines, from fast rebound to fast bump, that are level beyond a top speed."""
+    """Four straight lines, from fast rebound to fast bump, that end at a top speed."""
 
-    def lines(wheel: Wheel) -> tuple[Array, Array]:
-        bump, rebound, lever = wheel.spring.bump, wheel.spring.rebound, wheel.spring.bellcrank
-        starts_m_s = [-_MAX_DAMPER_M_S, -rebound.knee_m_s, 0.0, bump.knee_m_s]
-        slopes = [rebound.fast_n_s_m, rebound.slow_n_s_m, bump.slow_n_s_m, bump.fast_n_s_m]
-        knots_m_s = np.clip(starts_m_s, -_MAX_DAMPER_M_S, _MAX_DAMPER_M_S) / lever
-        return knots_m_s, np.diff(slopes, prepend=0.0) * lever**2
+    def knots_m_s(wheel: Wheel) -> list[float]:
+        return [-wheel.spring.rebound.knee_m_s, 0.0, wheel.spring.bump.knee_m_s]
 
-    knots_m_s, rates_n_s_m = _per_wheel(car, lines).transpose(1, 2, 0)
+    def slopes_n_s_m(wheel: Wheel) -> list[float]:
+        bump, rebound = wheel.spring.bump, wheel.spring.rebound
+        return [rebound.fast_n_s_m, rebound.slow_n_s_m, bump.slow_n_s_m, bump.fast_n_s_m]
+
+    lever = _per_wheel(car, lambda wheel: wheel.spring.bellcrank)
+    knots_m = _per_wheel(car, knots_m_s).T * STEP_S / lever
+    rates_n_m = np.diff(_per_wheel(car, slopes_n_s_m), prepend=0.0).T * lever**2 / STEP_S
     return {
-        "damper_offset_n": -(rates_n_s_m * knots_m_s.clip(min=0)).sum(axis=0),
-        "damper_knots_m_s": knots_m_s,
-        "damper_rates_n_s_m": rates_n_s_m,
+        "damper_offset_n": -(rates_n_m[1:] * knots_m.clip(min=0)).sum(axis=0),
+        "damper_limit_m": _MAX_DAMPER_M_S * STEP_S / lever,
+        "damper_knots_m": knots_m,
+        "damper_rates_n_m": rates_n_m,
     }
 
 
@@ -120,12 +129,13 @@ def _tyres(car: Car) -> Values:
     fade = np.log((light - heavy) / (1 - heavy)) / _per_wheel(
         car, lambda w: w.tyre.operating_load_n
     )
-    scales, terms = zip(*(fit_tyre_curve(wheel.tyre) for wheel in car.wheels), strict=True)
+    gain = np.sqrt(friction * (light - heavy))
+    softs, terms = zip(*(fit_tyre_curve(wheel.tyre) for wheel in car.wheels), strict=True)
     return {
         "heavy_friction": friction * heavy,
-        "light_friction_gain": friction * (light - heavy),
-        "friction_fade_per_n": fade,
-        "tyre_slip_scale": scales,
+        "light_friction_terms": gain * FADE_TERMS[:, None] * fade ** np.arange(4)[:, None],
+        "heaviest_load_n": FULL_FADE / fade,
+        "soft_slip_squared": np.square(softs),
         "tyre_terms": np.transpose(terms),
     }
 
@@ -158,8 +168,9 @@ def _transmission(car: Car) -> Values:
     driven = np.array({"fwd": [1, 1, 0, 0], "rwd": [0, 0, 1, 1], "4wd": [1, 1, 1, 1]}[car.layout])
     share = driven / driven.sum()
     centre, all_wheels = car.centre_differential, car.layout == "4wd"
-    # TORCS's centre differential passes on what is left after the wheels' torques over its ratio.
-    passed_on = 1 / (1 + 1 / centre.ratio) if all_wheels else 1.0
+    # TORCS's centre differential takes the wheels' torques once more, over its ratio.
+    resisting = 1 + 1 / centre.ratio if all_wheels else 1.0
+    radius_m = np.array(car.wheel_radii_m)
     own_inertia = _per_wheel(car, lambda wheel: wheel.inertia_kg_m2)
     own_inertia += _per_axle(car, lambda axle: axle.inertia_kg_m2 / 2)
     gears = [car.reverse, Gear(ratio=0, inertia_kg_m2=0, efficiency=1), *car.gears]
@@ -177,15 +188,18 @@ def _transmission(car: Car) -> Values:
         for k, a in enumerate((car.front, car.rear))
     ]
     axle_slip, axle_lock, axle_brake_lock = np.transpose(axles)
-    axle_share = 2 * share[::2] * passed_on
+    axle_share = 2 * share[::2] / resisting
     centre_slip, centre_lock, centre_brake_lock = _locking(centre if all_wheels else unpowered)
     viscous = all_wheels and centre.kind == "viscous coupler"
     return {
-        "drive_share": share * passed_on,
-        "revs_share": share,
-        "brake_torque_nm": _per_wheel(car, lambda wheel: wheel.brake_torque_nm),
+        "driven": driven,
+        "drive_share": share,
+        # These are halved, as they meet the sum of a tyre's last two forces.
+        "tyre_lever_m": radius_m * resisting / 2,
+        "spider_lever_m": radius_m * driven * (2 - resisting) / 4,
+        "brake_torque_nm": _per_wheel(car, lambda wheel: wheel.brake_torque_nm) * resisting,
         "gear_ratios": ratios,
-        "gear_inertias_kg_m2": np.multiply(inertias, _SPIN_SMOOTHING * passed_on),
+        "gear_responses_rad_s_nm": STEP_S / np.array(inertias),
         "top_gear": len(car.gears),
         "shift_time_s": car.shift_time_s,
         "axle_slip": axle_slip,
@@ -231,28 +245,28 @@ def level_air_kg_m(car: Car) -> tuple[float, float]:
 
 
 def _inertias(car: Car, spec: Values) -> Values:
-    """The body as a box, made heavier only where a very stiff setup would outrun the substep."""
-    x_m, y_m, lever = spec["wheel_x_m"], spec["wheel_y_m"], spec["bellcrank"]
-    damping, stiffness = spec["damper_rates_n_s_m"].cumsum(axis=0).max(axis=0), spec["spring_n_m"]
-    heave_damping = lever * np.maximum(spec["heave_bump_n_s_m"], spec["heave_rebound_n_s_m"])
-
-    def stable(inertia: float, arm_m: Array, damping: Array, stiffness: Array) -> float:
-        return max(inertia, 0.65 * _SUBSTEP_S * (damping + stiffness * _SUBSTEP_S / 2) @ arm_m**2)
+    """The body as a box."""
+    x_m, y_m = spec["wheel_x_m"], spec["wheel_y_m"]
 
     def box(a_m: float, b_m: float) -> float:
         return car.mass_kg * (a_m**2 + b_m**2) / 12
 
-    heaving = damping + heave_damping, stiffness + lever * spec["heave_spring_n_m"]
-    rolling = damping, stiffness + 2 * lever * spec["anti_roll_n_m"]
+    rolling = y_m * STEP_S**2 / box(car.width_m, car.height_m)
+    pitching = -x_m * STEP_S**2 / box(car.length_m, car.height_m)
+    tilting, wheels = np.outer(rolling, y_m) - np.outer(pitching, x_m), np.arange(4)
+    heave, roll, pitch = np.linalg.pinv(np.column_stack([np.ones(4), y_m, -x_m]))
     yaw_inertia = box(car.width_m, car.mass_spread * car.length_m)
     load_share = _per_wheel(car, lambda wheel: wheel.static_load_n)
     load_share /= math.fsum(load_share)
+    lightest_kg = min(car.mass_kg, yaw_inertia / (load_share @ (x_m**2 + y_m**2)))
     return {
         "mass_kg": car.mass_kg,
-        "heave_response": car.mass_kg / stable(car.mass_kg, np.ones(4), *heaving),
-        "per_roll_inertia": 1 / stable(box(car.width_m, car.height_m), y_m, *rolling),
-        "per_pitch_inertia": 1 / stable(box(car.length_m, car.height_m), x_m, *heaving),
+        "rolling_m_nm": rolling,
+        "pitching_m_nm": pitching,
+        "tilting_m_n": [tilting[wheels, wheels ^ other] for other in range(4)],
+        "heave_share": heave,
+        "roll_per_m": roll,
+        "pitch_per_m": pitch,
         "per_yaw_inertia": 1 / yaw_inertia,
-        "tyre_mass_kg": load_share
-        * min(car.mass_kg, yaw_inertia / (load_share @ (x_m**2 + y_m**2))),
+        "stable_tyre_n_s_m": load_share * lightest_kg / STRIDE_S,
     }

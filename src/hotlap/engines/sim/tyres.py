@@ -1,75 +1,66 @@
-"""Tyres with combined slip and load sensitivity.
-
-A tyre is stiff enough to need steps of a millisecond or two. So in each substep it stands as a
-damper between tread and ground, whose rate gives the true force at the present slip, and the
-wheel's spin is solved against that damper implicitly.
-"""
+"""Tyres with combined slip and load sensitivity."""
 
 import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial import polynomial
 
 from hotlap.cars.car import Tyre
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import decay, small_cos, small_sin
-from hotlap.compiled.memory import row
+from hotlap.compiled.maths import inverse_root, small_cos, small_sin
+from hotlap.compiled.memory import rows
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, join, maximum, minimum, quarters, sqrt, where
-from hotlap.engines.sim.block import TYRE_TERMS, Block, Spec
+from hotlap.compiled.vectors import Vector, copysign, join, maximum, minimum, quarters, sqrt, where
+from hotlap.engines.sim.block import STEPS_PER_STRIDE, TYRE_TERMS, Block, Spec
+from hotlap.engines.sim.ground import surface
 
 MAX_SLIP = 1.5
 SKID_GAIN = 0.3  # At TORCS's semi-pro level, as under SCR, a sliding tyre gains this much grip.
-_CREEP_M_S = 0.5
+_CREEP_M_S = 0.05
+# The part of a stride by which its slip is taken ahead: to its middle, less TORCS's lag of a step.
+_LEAD = 0.5 - 1 / STEPS_PER_STRIDE
+# The square of this cubic is exp(-x) within 0.003 from 0.3 up, if x is held to `FULL_FADE`.
+FADE_TERMS, FULL_FADE = np.array([0.99680418, -0.47925826, 0.09732928, -0.00776888]), 5.3
 
 
 def magic_formula(tyre: Tyre, slip: Array) -> Array:
-    """Force over peak force, by Pacejka's formula."""
-    shape = 2 - 2 * math.asin(tyre.sliding_grip) / math.pi
+    """Force over peak force, by Pacejka's formula with TORCS's gain in a skid."""
+    shape, slip = 2 - 2 * math.asin(tyre.sliding_grip) / math.pi, np.minimum(slip, MAX_SLIP)
     scaled = tyre.stiffness / shape * slip
-    return np.sin(shape * np.arctan(scaled - tyre.elasticity * (scaled - np.arctan(scaled))))
+    curve = np.sin(shape * np.arctan(scaled - tyre.elasticity * (scaled - np.arctan(scaled))))
+    return curve * (1 + SKID_GAIN * slip)
 
 
 @functools.lru_cache(maxsize=256)
 def fit_tyre_curve(tyre: Tyre) -> tuple[float, Array]:
-    """k and a polynomial P with force / slip = w P(w - 1/2), where w = 1 / (1 + k slip).
+    """s0 and a polynomial P with force / slip = P(u) / MAX_SLIP, where u = 1 / hypot(slip, s0).
 
     Unlike a rational fit, this one is linear least squares and can have no poles.
     """
-    scale = tyre.stiffness / 3
-    w = np.linspace(1 / (1 + scale * MAX_SLIP), 0.9999, 200)
-    slip = (1 / w - 1) / scale
-    wanted = magic_formula(tyre, slip) / slip / w
-    return scale, np.polynomial.polynomial.polyfit(w - 0.5, wanted, TYRE_TERMS - 1, w=1 / wanted)
+    soft, knee = min(1.6 / tyre.stiffness, 0.2), min(5 / tyre.stiffness, 1.0)
+    slip = np.concatenate([np.linspace(1e-4, knee, 100), np.geomspace(knee, MAX_SLIP, 100)])
+    wanted = magic_formula(tyre, slip) / slip * MAX_SLIP
+    u, weights = 1 / np.hypot(slip, soft), 1 / abs(wanted).clip(min=0.1)
+    return soft, polynomial.polyfit(u, wanted, TYRE_TERMS - 1, w=weights)
 
 
 class Contact(NamedTuple):
-    """Each tyre's patch during one substep, in its wheel's frame."""
+    """Each tyre's patch during one stride, in its wheel's frame."""
 
     cos: Vector
     sin: Vector
     along_m_s: Vector
     across_m_s: Vector
-    along_n_s_m: Vector
-    across_n_s_m: Vector
-    limit_n: Vector
-
-
-@inline
-def _force_per_slip(spec: Spec, w: Vector) -> Vector:
-    u, terms = w - 0.5, spec.tyre_terms
-    square = u * u
-    # In pairs, which halves the chain of dependent instructions.
-    low = (row(terms, 0) + row(terms, 1) * u) + (row(terms, 2) + row(terms, 3) * u) * square
-    high = (row(terms, 4) + row(terms, 5) * u) + (row(terms, 6) + row(terms, 7) * u) * square
-    return w * (low + high * (square * square))
-
-
-@inline
-def peak_force_n(spec: Spec, load_n: Vector) -> Vector:
-    extra = spec.light_friction_gain * decay(spec.friction_fade_per_n * load_n)
-    return load_n * (spec.heavy_friction + extra)
+    per_speed: Vector
+    # The slip along the wheel is `locked_slip` less `slip_per_spin` times the spin. The first
+    # grows in each step as the car speeds up: a jump in each stride would set the wheel ringing.
+    locked_slip: Vector
+    slip_per_step: Vector
+    slip_per_spin: Vector
+    other_slip_squared: Vector
+    friction: Vector
 
 
 @inline
@@ -87,39 +78,68 @@ def _wheel_headings(spec: Spec, steer_rad: Vector) -> tuple[Vector, Vector]:
 
 
 @inline
-def touch_ground(car: Block, steer_rad: Vector, peak_n: Vector, step_s: Vector) -> Contact:
+def touch_ground(car: Block, steer_rad: Vector) -> Contact:
     spec = car.spec
     cos, sin = _wheel_headings(spec, steer_rad)
-    forward_m_s = car.speed_x_m_s - car.yaw_rate_rad_s * spec.wheel_y_m
-    left_m_s = car.speed_y_m_s + car.yaw_rate_rad_s * spec.wheel_x_m
+    yaw_rate_rad_s = car.yaw_rate_rad_s + _LEAD * car.yaw_gain_rad_s
+    forward_m_s = car.speed_x_m_s - yaw_rate_rad_s * spec.wheel_y_m
+    left_m_s = (car.speed_y_m_s + _LEAD * car.gain_y_m_s) + yaw_rate_rad_s * spec.wheel_x_m
     along_m_s, across_m_s = forward_m_s * cos + left_m_s * sin, left_m_s * cos - forward_m_s * sin
-    rolling_m_s = maximum(abs(along_m_s), _CREEP_M_S)
-    speed_m_s = maximum(sqrt(forward_m_s * forward_m_s + left_m_s * left_m_s), _CREEP_M_S)
-    per_along, per_speed = 1.0 / rolling_m_s, 1.0 / speed_m_s
-    spin_slip = (along_m_s - car.spin_rad_s * spec.radius_m) * per_along
+    per_along = 1.0 / maximum(abs(along_m_s + 0.5 * car.gain_x_m_s), _CREEP_M_S)
+    per_speed = 1.0 / sqrt(forward_m_s * forward_m_s + (left_m_s * left_m_s + _CREEP_M_S**2))
     side_slip = across_m_s * per_speed
-    slip = sqrt(spin_slip * spin_slip + side_slip * side_slip)
-    capped = minimum(slip, MAX_SLIP)
-    limit_n = peak_n * (1.0 + SKID_GAIN * capped)
-    w = 1.0 / (1.0 + spec.tyre_slip_scale * capped)
-    rate_n = limit_n * (MAX_SLIP / maximum(slip, MAX_SLIP)) * _force_per_slip(spec, w)
-    # Near a standstill the true rate would reverse the body's motion within one substep.
-    stable_n_s_m = spec.tyre_mass_kg * (1.0 / step_s)
-    along_n_s_m = minimum(rate_n * per_along, stable_n_s_m)
-    across_n_s_m = minimum(rate_n * per_speed, stable_n_s_m)
-    return Contact(cos, sin, along_m_s, across_m_s, along_n_s_m, across_n_s_m, limit_n)
+    return Contact(
+        cos,
+        sin,
+        along_m_s,
+        across_m_s,
+        per_speed,
+        along_m_s * per_along,
+        (car.gain_x_m_s * (1 / STEPS_PER_STRIDE)) * per_along,
+        spec.radius_m * per_along,
+        side_slip * side_slip + spec.soft_slip_squared,
+        surface(car).friction * car.grip,
+    )
 
 
 @inline
-def tyre_forces_n(car: Block, contact: Contact, step_s: Vector) -> tuple[Vector, Vector]:
-    """The forward and leftward forces on the body, at the wheels' new spin."""
-    radius_m = car.spec.radius_m
-    along_n = contact.along_n_s_m * (car.spin_rad_s * radius_m - contact.along_m_s)
-    across_n = -contact.across_n_s_m * contact.across_m_s
-    # A sudden torque can ask the damper for more than the tyre has; the rest goes into the wheel.
-    held = minimum(contact.limit_n / sqrt(along_n * along_n + across_n * across_n), 1.0)
-    car.spin_rad_s += along_n * (1.0 - held) * (radius_m * step_s / car.inertia_kg_m2)
+def _friction(spec: Spec, load_n: Vector) -> Vector:
+    """A tyre's peak force over its load, which falls as the load grows."""
+    (a, b, c, d), load_n = rows(spec.light_friction_terms), minimum(load_n, spec.heaviest_load_n)
+    root = a + load_n * (b + load_n * (c + load_n * d))
+    return spec.heavy_friction + root * root
+
+
+@inline
+def grip(
+    car: Block, contact: Contact, step: int, spin_rad_s: Vector, load_n: Vector
+) -> tuple[Vector, Vector]:
+    """Each tyre's force per unit of slip in a step of the stride, and its force backwards."""
+    a, b, c, d, e, f, g = rows(car.spec.tyre_terms)
+    slip = (contact.locked_slip + contact.slip_per_step * step) - spin_rad_s * contact.slip_per_spin
+    per_slip = inverse_root(slip * slip + contact.other_slip_squared)
+    peak_n = load_n * contact.friction * _friction(car.spec, load_n)
+    # Past `MAX_SLIP` the force grows no more.
+    u, scale_n = maximum(per_slip, 1 / MAX_SLIP), minimum(per_slip, 1 / MAX_SLIP) * peak_n
+    square = u * u
+    # In pairs, which halves the chain of dependent instructions.
+    curve = ((a + b * u) + square * (c + d * u)) + (square * square) * ((e + f * u) + square * g)
+    return scale_n * curve, (scale_n * slip) * curve
+
+
+@inline
+def tyre_forces_n(car: Block, contact: Contact) -> tuple[Vector, Vector]:
+    """The forward and leftward forces on the body, from a stride's sums of what `grip` gave.
+
+    Near a standstill the true forces would reverse the body's motion within the stride.
+    """
+    stable_n_s_m = car.spec.stable_tyre_n_s_m
+    back_n = (car.drags_n - 0.5 * car.raw_drag_n) * (1 / STEPS_PER_STRIDE)
+    held_n = minimum(abs(back_n), stable_n_s_m * abs(contact.along_m_s))
+    back_n = where(car.spin_rad_s == 0.0, copysign(held_n, contact.along_m_s), back_n)
+    across_n_s_m = minimum(car.rates_n * contact.per_speed * (1 / STEPS_PER_STRIDE), stable_n_s_m)
+    right_n = across_n_s_m * contact.across_m_s
     return (
-        held * (along_n * contact.cos - across_n * contact.sin),
-        held * (along_n * contact.sin + across_n * contact.cos),
+        right_n * contact.sin - back_n * contact.cos,
+        -back_n * contact.sin - right_n * contact.cos,
     )

@@ -47,11 +47,14 @@ class Report(Record):
     state: Int32
     new_damage: Int32
     touched: Int32
+    hit_barrier: Int32
     elapsed_ms: Int32
     controls: Controls
 
 
 class Order(Controls):
+    finished: Int32
+    eliminated: Int32
     place: Int32  # If any order has this, those cars are placed and no time passes.
     station_m: Float32
     x_m: Float32
@@ -78,6 +81,7 @@ def _read_report(report: Report, car: ControlledCars) -> None:
     car.damage[0] += report.new_damage
     car.time_ms[0] += report.elapsed_ms
     car.retired[0], car.touched[0] = _retirement(report.state), report.touched
+    car.hit_barrier[0] = report.hit_barrier
 
 
 @kernel
@@ -102,4 +106,5 @@ def write_orders(blocks: Array, orders: Array) -> None:
         order.steer, order.clutch = car.steer[0], car.clutch[0]
         order.throttle, order.brake = car.throttle[0], car.brake[0]
         order.gear = int(car.wanted_gear[0]) if abs(car.wanted_gear[0]) < 100 else int(car.gear[0])
+        order.finished, order.eliminated = int(car.finished[0]), car.retired[0] == ELIMINATED
         order.place = 0

@@ -6,9 +6,10 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.driving.stints import Limits, lap_limit_s
+from hotlap.engines.sim.block import TICK_S
 from hotlap.training.fastest.blueprint import Package
 from hotlap.training.fastest.repair import Fault, onsets
-from hotlap.training.fastest.rig import TICK_S, Outcome, Rig
+from hotlap.training.fastest.rig import Outcome, Rig
 from hotlap.training.fastest.sectors import RUN_ON_S
 
 MOMENT_TICKS = 50
@@ -19,7 +20,7 @@ _STRAGGLERS_MOMENTS = 20
 
 
 class Reference:
-    """Its arrays have a row for each moment, and a column for each car of its one block."""
+    """Its arrays have a row for each moment, and a column for each car."""
 
     def __init__(self, rig: Rig, package: Package, laps: int) -> None:
         self.package, self.moments = package, [rig.moment()]

@@ -11,13 +11,12 @@ from hotlap.driving.gearbox import shift_points
 from hotlap.driving.stints import Limits, run_tallies
 from hotlap.engines.engine import Wear
 from hotlap.engines.seating import BATCH_LANES
-from hotlap.engines.sim.block import TICK_MS
+from hotlap.engines.sim.block import TICK_S
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.training import near_misses
 from hotlap.training.fastest.blueprint import Blueprint, Package
 from hotlap.training.variation import Variation
 
-TICK_S = TICK_MS / 1000
 _EDGE_MARGIN_M = 0.4
 # Seconds that a mistake costs, at the strictest.
 _PER_SECOND_OFF_TRACK = 1.0
@@ -88,7 +87,10 @@ class Rig:
         self.sim.refit([package.car for package in packages] * (len(seats) // count))
         self.sim.widen(near_misses.WALL_MARGIN_M)
         self.crew.line_up()
-        self.sim["grip"], seats["delay"] = self._grips[conditions], self._delays[conditions]
+        self.vary(self._grips[conditions], self._delays[conditions])
+
+    def vary(self, grips: Array, delays: Array) -> None:
+        self.sim["grip"], self.crew.seats["delay"] = grips, delays
 
     def moment(self) -> Moment:
         arrays = self.sim.blocks, self.sim.frames, self.crew.seats

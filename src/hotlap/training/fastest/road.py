@@ -6,9 +6,7 @@ from numpy.typing import ArrayLike
 from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
 from hotlap.driving.line import COLUMNS, CURVATURE, OFFSET, SPEED
-from hotlap.engines.sim.terrain import CELL_M as TERRAIN_CELL_M
-from hotlap.engines.sim.terrain import Cell as Ground
-from hotlap.engines.sim.terrain import build_terrain
+from hotlap.engines.sim.terrain import room_m
 from hotlap.tracks.track import Track
 from hotlap.training.fastest.profile import Cell, trace_line
 
@@ -70,18 +68,19 @@ def survey(track: Track, car: Car) -> Array:
     """The track's cells, with the smoothest line."""
     size = _STRIDES[0] * round(track.length_m / _CELL_M / _STRIDES[0])
     cells, places_m = _plan_view(track, size), _stations_m(track, size)
-    cell_m, ground = track.length_m / size, build_terrain(track).cells
-    segments, rows = track.segment_at(places_m), 2 * (places_m / TERRAIN_CELL_M).astype(int)
-    right, left = (Ground(*ground[rows + side].T) for side in (0, 1))
+    cell_m, segments = track.length_m / size, track.segment_at(places_m)
     cells["half_width_m"] = track.column("width_m")[segments] / 2
     cells["friction"] = np.array([s.surface.friction for s in track.segments])[segments]
-    cells["bank"] = right.bank
-    cells["climb"] = climbs = _blurred(right.rise_m / TERRAIN_CELL_M, _HILL_M / cell_m)
+    falls_m = track.column("right_heights_m") - track.column("left_heights_m")
+    cells["bank"] = track.between(falls_m, places_m) / (2 * cells["half_width_m"])
+    rises_m = track.height_at(places_m + cell_m / 2) - track.height_at(places_m - cell_m / 2)
+    cells["climb"] = climbs = _blurred(rises_m / cell_m, _HILL_M / cell_m)
     cells["dip_per_m"] = (np.roll(climbs, -1) - np.roll(climbs, 1)) / (2 * cell_m)
     cells["pace"] = 1.0
     right_m, left_m = (
-        cells["half_width_m"] + np.minimum(side.barrier_m - car.overall_width_m / 2, 0)
-        for side in (right, left)
+        cells["half_width_m"]
+        + (room_m(track, side)[segments] - car.overall_width_m / 2).clip(max=0)
+        for side in ("right", "left")
     )
     lows_m, highs_m = _FIRST_MARGIN_M - right_m, left_m - _FIRST_MARGIN_M
     cells["offset_m"] = _smoothest_offsets_m(track, lows_m.clip(max=0), highs_m.clip(min=0))

@@ -7,9 +7,10 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.driving.stints import Limits
+from hotlap.engines.sim.block import TICK_S
 from hotlap.training.fastest.blueprint import Blueprint, Package
 from hotlap.training.fastest.reference import MOMENT_TICKS, RUN_ON_MOMENTS, Reference
-from hotlap.training.fastest.rig import TICK_S, Rig
+from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import OUT_LAP_WEIGHT, Window
 
 _PATIENCE = 1.15

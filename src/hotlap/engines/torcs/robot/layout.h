@@ -42,11 +42,11 @@ enum { /* A car as robots see it. */
     CAR_CONTROLS = 1536,
 };
 enum { HUMAN_DRIVER = 1, SEMI_PRO = 2, ON_MAIN_TRACK = 0 };
-enum { CAR_IN_PIT = 0x1, CAR_FINISHED = 0x100 };
+enum { CAR_IN_PIT = 0x1, CAR_FINISHED = 0x100, CAR_ELIMINATED = 0x800 };
 
 /* A car as the physics module sees it. */
 enum { BODY_BYTES = 3472, BODY_CAR = 16, BODY_COLLISIONS = 3276, BODY_DAMAGE = 3388 };
-enum { HIT_A_CAR = 0x4 };
+enum { HIT_A_BARRIER = 0x2, HIT_A_CAR = 0x4 };
 
 enum { MODULE_ROBOTS = 10, MODULE_ENTRY_BYTES = 40 };
 enum { MODULE_NAME = 0, MODULE_DESCRIPTION = 8, MODULE_START = 16, MODULE_INDEX = 28 };

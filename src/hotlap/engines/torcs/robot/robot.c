@@ -24,13 +24,13 @@ typedef struct {
 typedef struct {
     Axes pose;
     float speed_m_s[3], world_speed_m_s[2], height_m, revs_rad_s, spin_rad_s[4], fuel_l;
-    int gear, state, new_damage, touched, elapsed_ms;
+    int gear, state, new_damage, touched, hit_barrier, elapsed_ms;
     Controls controls;
 } Report;
 
 typedef struct {
     Controls controls;
-    int place;
+    int finished, eliminated, place;
     float station_m, x_m, y_m, yaw_rad;
 } Order;
 
@@ -49,8 +49,8 @@ static char **bodies;
 static int channel, car_count, unharmed;
 static void *situation, *track;
 static long reported_ms;
-static char ours[MAX_CARS], touched[MAX_CARS];
-static int reported_damage[MAX_CARS];
+static char ours[MAX_CARS], finished[MAX_CARS];
+static int reported_damage[MAX_CARS], collisions[MAX_CARS];
 
 static void *car_at(int index) { return AT(char *, ReInfo, RACE_CARS) + index * CAR_BYTES; }
 
@@ -82,11 +82,12 @@ static Report describe(int index, int elapsed_ms) {
         .gear = AT(int, car, CAR_GEAR),
         .state = AT(int, car, CAR_STATE),
         .new_damage = take_new_damage(index),
-        .touched = touched[index],
+        .touched = !!(collisions[index] & HIT_A_CAR),
+        .hit_barrier = !!(collisions[index] & HIT_A_BARRIER),
         .elapsed_ms = elapsed_ms,
         .controls = AT(Controls, car, CAR_CONTROLS),
     };
-    touched[index] = 0;
+    collisions[index] = 0;
     for (int wheel = 0; wheel < 4; wheel++)
         report.spin_rad_s[wheel] = AT(float, car, CAR_FIRST_SPIN_RAD_S + wheel * CAR_WHEEL_BYTES);
     return report;
@@ -158,8 +159,11 @@ static void take_orders(void) {
         if (!asks_to_place(orders)) break;
         place_cars(orders);
     }
-    for (int index = 0; index < car_count; index++)
+    for (int index = 0; index < car_count; index++) {
         if (ours[index]) AT(Controls, car_at(index), CAR_CONTROLS) = orders[index].controls;
+        if (orders[index].eliminated) AT(int, car_at(index), CAR_STATE) |= CAR_ELIMINATED;
+        finished[index] = orders[index].finished;
+    }
 }
 
 /* Hotlap counts the laps and ends the race. TORCS sets no limit on a human's lap. */
@@ -180,9 +184,14 @@ static void advance(void *same_situation, double step_s, int telemetry) {
     double clock_s = AT(double, situation, SITUATION_CLOCK_S);
     keep_racing();
     if (clock_s != 0 && clock_s == AT(double, ReInfo, RACE_LAST_TICK_S)) take_orders();
-    advance_physics(same_situation, step_s, telemetry);
+    /* The physics slows a finisher and spares it damage. The rest of TORCS would end the race. */
     for (int index = 0; index < car_count; index++)
-        touched[index] |= !!(AT(int, body_at(index), BODY_COLLISIONS) & HIT_A_CAR);
+        if (finished[index]) AT(int, car_at(index), CAR_STATE) |= CAR_FINISHED;
+    advance_physics(same_situation, step_s, telemetry);
+    for (int index = 0; index < car_count; index++) {
+        AT(int, car_at(index), CAR_STATE) &= ~CAR_FINISHED;
+        collisions[index] |= AT(int, body_at(index), BODY_COLLISIONS);
+    }
 }
 
 static int find_physics(void) {
