@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from queue import SimpleQueue
 
 import numpy as np
@@ -12,7 +13,7 @@ from hotlap.compiled.records import Array
 from hotlap.driving.stints import available_cores
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.training.cmaes import Strategy
-from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.training.fastest.blueprint import Blueprint, Package
 from hotlap.training.fastest.genes import Lap, Standing
 from hotlap.training.fastest.reference import Reference
 from hotlap.training.fastest.repair import Fault, repair
@@ -29,9 +30,13 @@ _FIRST_WIDTH, LAST_WIDTH, _SHARED_WIDTH = 1.0, 0.2, 0.6
 _FIRST_STRICTNESS, _STRICT_FROM = 0.2, 0.6
 # A sector in which the reference has a fault makes its own mistakes dearer.
 _DEARER, _CHEAPER, _STUBBORN, _DEAREST = 1.25, 0.95, 8.0, 30.0
-_REPAIR_SHARE = 0.015
+# Repairs are bolder once this much of the time has gone with no clean lap, as over jumps.
+_REPAIR_SHARE, _BOLD_SHARE, _BOLD_FROM = 0.015, 0.05, 0.2
 _ASTRAY_SHARE, _ASTRAY_STEPS = 0.01, 5
 _IDLE_GENE_S = 0.002  # Holds the genes that have no effect from drifting away.
+# A lap can be clean under a few conditions by luck, so a new best is tried under more, and wider
+# ones. If it fails there, it counts as that much slower.
+_PROOF_CARS, _PROOF_GRIP, _UNPROVED_SHARE = 32, 1.5, 0.015
 _SPARE_LAPS, _SPARE_FUEL = 1, 1.15
 
 
@@ -55,6 +60,10 @@ class Rehearsal:
         self._shared = Strategy(self.genes.shared, spread, np.ones(count), POPULATION, random)
         self._prices, self._astray_steps = np.ones(len(self._sectors)), 0
         self._lead_rig, self._rigs = Rig(blueprint, BATCH_LANES, variation), SimpleQueue[Rig]()
+        self._proof_rig = Rig(blueprint, _PROOF_CARS, variation)
+        wider = replace(variation, grip=_PROOF_GRIP * variation.grip)
+        self._proof_grips, self._proof_delays = wider.conditions(np.arange(_PROOF_CARS))
+        self._proof_grips[0], self._proof_delays[0] = 1.0, 0.0
         self._workers = min(available_cores(), len(self._sectors) + 1)
         for _ in range(self._workers):
             self._rigs.put(Rig(blueprint, _TWINS * POPULATION, variation))
@@ -69,7 +78,7 @@ class Rehearsal:
         """A few generations, and a new reference."""
         width = _FIRST_WIDTH * (LAST_WIDTH / _FIRST_WIDTH) ** spent_share
         strictness = _FIRST_STRICTNESS ** max(1 - spent_share / _STRICT_FROM, 0)
-        self._review()
+        self._review(spent_share)
         self._shared.mean = self.genes.shared
         self._shared.confine(_SHARED_WIDTH * width)
         for sector in self._sectors:
@@ -86,14 +95,26 @@ class Rehearsal:
         rig.line_up([package], genes.local, np.arange(BATCH_LANES))
         self.reference = now = Reference(rig, package, self._laps)
         self.simulated_s += now.simulated_s
+        self._doubts: list[Fault] = []
         if now.finished:
             lap = Lap(genes=genes.copy(), time_s=now.lap_s, risk_s=now.mistakes_s, clean=now.clean)
+            if lap.clean and lap.beats(self.best) and not self._prove(package):
+                lap = lap.model_copy(update={"risk_s": lap.risk_s + _UNPROVED_SHARE * lap.time_s})
             self.best = lap if lap.beats(self.best) else self.best
 
-    def _review(self) -> None:
+    def _prove(self, package: Package) -> bool:
+        """Whether the present genes are clean under many conditions. Their faults become doubts."""
+        self._proof_rig.line_up([package], self.genes.local, np.zeros(_PROOF_CARS, int))
+        self._proof_rig.vary(self._proof_grips, self._proof_delays)
+        proof = Reference(self._proof_rig, package, self._laps)
+        self.simulated_s += proof.simulated_s
+        self._doubts = [fault for own in proof.faults() for fault in own]
+        return proof.clean
+
+    def _review(self, spent_share: float) -> None:
         """Act on how the reference went."""
         reference, faults = self.reference, self.reference.faults()
-        everyones = [fault for own in faults for fault in own]
+        everyones = [fault for own in faults for fault in own] + self._doubts
         found = [self._faults_in(sector, everyones) for sector in self._sectors]
         faulted = np.array(list(map(bool, found)))
         self._prices = (self._prices * np.where(faulted, _DEARER, _CHEAPER)).clip(1, _DEAREST)
@@ -104,8 +125,9 @@ class Rehearsal:
             return
         # The luckiest car's faults are likely to be everyone's.
         stubborn = [f for k in np.flatnonzero(self._prices > _STUBBORN) for f in found[k]]
-        mended = min(faults, key=len) + stubborn
-        shares = [_REPAIR_SHARE] * len(mended)
+        mended = min(faults, key=len) + stubborn + self._doubts
+        is_late = spent_share > _BOLD_FROM and not (self.best and self.best.clean)
+        shares = [_BOLD_SHARE if is_late else _REPAIR_SHARE] * len(mended)
         repair(self.blueprint, self.genes.local, reference.package.grip, mended, shares)
         if self._tune_fuel:
             self._refuel()
