@@ -14,10 +14,11 @@ from threadpoolctl import threadpool_limits
 
 import hotlap
 from hotlap.driving.stints import Limits, available_cores
+from hotlap.engines.sim.block import TICK_S
 from hotlap.training.cmaes import Strategy
 from hotlap.training.fastest import rehearsal, sectors
 from hotlap.training.fastest.blueprint import Blueprint
-from hotlap.training.fastest.rig import TICK_S, Rig
+from hotlap.training.fastest.rig import Rig
 from hotlap.training.variation import Variation
 
 POPULATION = 32
