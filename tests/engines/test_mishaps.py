@@ -138,7 +138,7 @@ def test_wheel_spin_jumps_at_a_crawl_and_over_ripples(
 def test_a_common_traction_control_loses_what_it_does_in_torcs(game):
     """A lap turns on single ticks, so several loads of fuel are driven. It takes 79 s with none."""
     sim_s, real_s = (
-        np.mean([traction_lap_s(*options, "--fuel", 94 - load / 10) for load in range(6)])
+        np.mean([traction_lap_s(*options, "--fuel", 94 - load / 10) for load in range(12)])
         for options in (("--engine", name, "--track", "g-track-1") for name in ("sim", "torcs"))
     )
     assert real_s > 83
