@@ -8,11 +8,11 @@ import gc
 from tempfile import TemporaryDirectory
 
 import hotlap
-from hotlap.driving.crew import Crew
-from hotlap.driving.loop import set_controls
-from hotlap.driving.stints import NO_READINGS
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.loop import set_controls
+from hotlap.rollout.stints import NO_READINGS
 
 gc.set_threshold(50_000)  # As the command does, to compile sooner.
 with TemporaryDirectory() as folder:
@@ -21,7 +21,7 @@ with TemporaryDirectory() as folder:
 for count in (1, BATCH_LANES):
     cars = [hotlap.load_car("hotlap-gt")] * count
     simulator = Simulator(hotlap.load_track("hotlap-oval"), cars)
-    crew = Crew(simulator, [None] * count, cars)
+    batch = Batch(simulator, [None] * count, cars)
     simulator.sense()
     simulator.step()
-    set_controls(simulator.blocks[:0], *crew.cockpits, 1, 0, NO_READINGS)
+    set_controls(simulator.blocks[:0], *batch.cockpits, 1, 0, NO_READINGS)

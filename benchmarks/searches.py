@@ -13,11 +13,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import hotlap
-from hotlap.driving.stints import Limits, available_cores
 from hotlap.engines.sim.block import TICK_S
-from hotlap.training.cmaes import Strategy
-from hotlap.training.fastest import rehearsal, sectors
-from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.optimise.cmaes import Strategy
+from hotlap.rollout.stints import Limits, available_cores
+from hotlap.training.fastest import sectors, sim_search
+from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.variation import Variation
 
@@ -47,33 +47,33 @@ def by_neat(track, seconds, folder):
 
 def by_whole_laps(track, seconds, folder):
     """One CMA-ES over the same genes, with the same steps and prices."""
-    blueprint = Blueprint(hotlap.load_track(track), hotlap.load_car("car1-trb1"))
-    genes, rig = blueprint.first_genes(), Rig(blueprint, POPULATION, Variation(0.01, 0.3))
+    encoding = LineEncoding(hotlap.load_track(track), hotlap.load_car("car1-trb1"))
+    genes, rig = encoding.first_genes(), Rig(encoding, POPULATION, Variation(0.01, 0.3))
     knobs, size = len(genes.shared), len(genes.shared) + genes.local.size
-    spread = np.eye(size) * rehearsal._SHARED_WIDTH
-    spread[knobs:, knobs:] = sectors._first_spread(blueprint.knots)
+    spread = np.eye(size) * sim_search._SHARED_WIDTH
+    spread[knobs:, knobs:] = sectors._first_spread(encoding.knots)
     steps, random = np.linalg.norm(spread, axis=1), np.random.default_rng(0)
     strategy = Strategy(np.zeros(size), spread, steps, POPULATION, random)
-    ticks = int(3 * (blueprint.cell_m / blueprint.speeds_m_s).sum() / TICK_S)
+    ticks = int(3 * (encoding.cell_m / encoding.speeds_m_s).sum() / TICK_S)
 
     def split(values):
-        return values[knobs:].reshape(genes.local.shape), blueprint.package(
+        return values[knobs:].reshape(genes.local.shape), encoding.package(
             values[:knobs], genes.fuel_l
         )
 
     started_s, generation = time.monotonic(), 0
     while (share := (time.monotonic() - started_s) / seconds) < 1:
         if generation % 10 == 0:
-            strategy.confine(rehearsal.LAST_WIDTH**share)
+            strategy.confine(sim_search.LAST_WIDTH**share)
         locals_, packages = zip(*map(split, strategy.ask()), strict=True)
         rig.line_up(packages, genes.local, np.full(POPULATION, generation % 8))
-        rig.tables[:] = [blueprint.table(g, p.grip) for g, p in zip(locals_, packages, strict=True)]
+        rig.tables[:] = [encoding.table(g, p.grip) for g, p in zip(locals_, packages, strict=True)]
         outcome, frames = rig.drive(Limits(ticks, 2), available_cores()), rig.sim.frames
         laps_s = np.where(frames["laps"] == 2, frames["last_lap_s"], 1e6 - frames["distance_m"])
-        strictness = rehearsal._FIRST_STRICTNESS ** max(1 - share / rehearsal._STRICT_FROM, 0)
+        strictness = sim_search._FIRST_STRICTNESS ** max(1 - share / rehearsal._STRICT_FROM, 0)
         strategy.tell(laps_s + strictness * outcome.mistakes_s / 2)
         generation += 1
-    return blueprint.driver(*split(strategy.mean))
+    return encoding.driver(*split(strategy.mean))
 
 
 if __name__ == "__main__":

@@ -10,14 +10,14 @@ import numba
 import numpy as np
 
 import hotlap
-from hotlap.driving.crew import Crew
-from hotlap.driving.loop import _cars_of, _decide_race
-from hotlap.driving.stints import NO_READINGS, run_stints
 from hotlap.engines.engine import NO_WEAR
+from hotlap.engines.sensors.beams import cast_beams
+from hotlap.engines.sensors.frame import sense
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step
-from hotlap.sensors.beams import cast_beams
-from hotlap.sensors.frame import sense
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.loop import _cars_of, _decide_race
+from hotlap.rollout.stints import NO_READINGS, run_stints
 
 PARTS = ("beams", "frames", "networks and tallies", "physics")
 REPEATS = 20
@@ -52,16 +52,16 @@ def least_ns(work, ticks, prepare):
 if __name__ == "__main__":
     track = hotlap.load_track([*sys.argv, "g-track-1"][1])
     cars, driver = [hotlap.load_car("car1-trb1")] * 512, hotlap.load_driver("driver")
-    crew = Crew(sim := Simulator(track, cars, wear=NO_WEAR), [driver] * len(cars), cars)
-    crew.place(np.random.default_rng(0).uniform(0, track.length_m, len(cars)))
-    whole_ns = least_ns(lambda: run_stints(crew, 500, workers=1), 500 * len(cars), lambda: None)
+    batch = Batch(sim := Simulator(track, cars, wear=NO_WEAR), [driver] * len(cars), cars)
+    batch.place(np.random.default_rng(0).uniform(0, track.length_m, len(cars)))
+    whole_ns = least_ns(lambda: run_stints(batch, 500, workers=1), 500 * len(cars), lambda: None)
 
     def go_on():
-        run_stints(crew, 100, workers=1)
-        crew.seats["tally"]["done"], crew.seats["tally"]["tick_limit"] = False, 10**9
+        run_stints(batch, 100, workers=1)
+        batch.seats["tally"]["done"], batch.seats["tally"]["tick_limit"] = False, 10**9
 
     for number, name in enumerate(PARTS):
-        arguments = number, sim.blocks, sim.fans, sim.terrain, crew.cockpits, NO_READINGS
+        arguments = number, sim.blocks, sim.fans, sim.terrain, batch.cockpits, NO_READINGS
         part_ns = least_ns(lambda a=arguments: repeat(*a), REPEATS * len(cars), go_on)
         print(f"{name}: {part_ns:.0f} ns")
     print(f"a whole tick: {whole_ns:.0f} ns")

@@ -11,7 +11,7 @@ from pathlib import Path
 import neat
 import numpy as np
 
-from hotlap.online.learner import Learner
+from hotlap.optimise.online.learner import Learner
 
 CASES = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
 ANSWERS = np.array([0, 1, 1, 0])

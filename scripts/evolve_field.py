@@ -11,15 +11,15 @@ from importlib.metadata import version
 import numpy as np
 
 import hotlap
-from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Origin
-from hotlap.driving.field import SCRIPTED, SHIPPED, TUNES
-from hotlap.driving.gearbox import plan_gearbox
-from hotlap.driving.programs import rules, turn_speeds
-from hotlap.driving.senses import ALL_SENSES
-from hotlap.driving.stints import run_stints
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.policies.driver import Origin
+from hotlap.policies.field import SCRIPTED, SHIPPED, TUNES
+from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.programs import rules, turn_speeds
+from hotlap.policies.senses import ALL_SENSES
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import run_stints
 from hotlap.training.settings import OFFLINE_NEAT
 from hotlap.types import Driver
 
@@ -33,7 +33,7 @@ def scores(drivers):
     """The distance raced, less damage and ticks off the track, summed over the tracks."""
     cars, total = [CAR] * len(drivers), 0
     for track in TRACKS:
-        stints = run_stints(Crew(Simulator(track, cars, wear=NO_WEAR), drivers, cars), TICKS)
+        stints = run_stints(Batch(Simulator(track, cars, wear=NO_WEAR), drivers, cars), TICKS)
         total += np.array([s.distance_m - 0.1 * s.damage - s.ticks_off_track for s in stints])
     return total
 

@@ -16,7 +16,6 @@ from studios import Visitor, serving, tracks_on
 from surface import surface
 
 import hotlap
-from hotlap.training import job
 
 ACCOUNT = {"name": "sample", "password": "a sample's password"}
 RUNS = {

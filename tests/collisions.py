@@ -7,7 +7,7 @@ from mishaps import shift_up
 from xml_files import oval, write
 
 from hotlap import load_car, load_track
-from hotlap.driving.venue import Venue
+from hotlap.rollout.scenario import Scenario
 
 # The first car's gap and offset from the second, its angle, the second's throttle, and the ticks.
 SCENES = {
@@ -31,7 +31,7 @@ def stage(engine_name, track, scene):
     """Both cars' speeds, turn and damage at the end, and the ticks in which they touched."""
     gap_m, offset_m, angle_rad, throttle, ticks = SCENES[scene]
     car = load_car("car1-trb1")
-    with Venue(engine_name, track, car).open([car, car], 2) as engine:
+    with Scenario(engine_name, track, car).open([car, car], 2) as engine:
         engine.place([100 - gap_m, 100], [offset_m, 0], [angle_rad, 0])
         start_rad, touching = engine["yaw_rad"], 0
         engine["throttle"], engine["brake"] = [1, throttle], 0
@@ -51,7 +51,7 @@ def stage(engine_name, track, scene):
 def rubbing_damage(engine_name, track, steer, lead_m):
     """Both cars' damage after they have steered into each other's side for 8 s, at 30 m/s."""
     car = load_car("car1-trb1")
-    with Venue(engine_name, track, car).open([car, car], 2) as engine:
+    with Scenario(engine_name, track, car).open([car, car], 2) as engine:
         engine.place([100 + lead_m, 100], [-1.3, 1.3])
         engine["brake"] = 0
         while (time_ms := engine["time_ms"][0]) < 12_000:

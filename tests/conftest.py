@@ -12,8 +12,8 @@ from services import fresh_database, postgres_server, redis_server
 
 import hotlap
 from hotlap.engines.torcs.program import require_program
-from hotlap.torcs_files.install import VARIABLE, find_torcs
-from hotlap.training import job
+from hotlap.training import trainer
+from hotlap.world.torcs_files.install import VARIABLE, find_torcs
 
 settings.register_profile(
     "seeded",
@@ -100,7 +100,7 @@ def shared():
 def saving_every_step(monkeypatch):
     """Checkpoints and progress go by the clock, on which no test should depend."""
     for name, value in {"CHECKPOINT_S": 0, "_PROGRESS_S": 0, "_CHECKPOINT_SHARE": 1e9}.items():
-        monkeypatch.setattr(job, name, value)
+        monkeypatch.setattr(trainer, name, value)
 
 
 @pytest.fixture

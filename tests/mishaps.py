@@ -6,7 +6,7 @@ import numpy as np
 from xml_files import oval, write
 
 from hotlap import load_car, load_track
-from hotlap.driving.venue import Venue
+from hotlap.rollout.scenario import Scenario
 
 WIDTH_M = 60
 FIELDS = ("speed_x_m_s", "speed_y_m_s", "angle_rad", "offset_m", "height_m", "damage", "station_m")
@@ -34,7 +34,7 @@ def flat_out_until_hurt(engine):
 
 def record(engine_name, track, start, seconds, control=flat_out_until_hurt, car="car1-trb1"):
     """Each field at every tick, of a car that starts at this station, offset and angle."""
-    with Venue(engine_name, track, load_car(car)).open() as engine:
+    with Scenario(engine_name, track, load_car(car)).open() as engine:
         engine.place(*start)
         engine["brake"], rows = 0, []
         while engine["time_ms"][0] < 1000 * seconds:

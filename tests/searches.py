@@ -6,11 +6,11 @@ from unittest import mock
 import numpy as np
 
 import hotlap
-from hotlap.training.fastest import run
+from hotlap.training.fastest import method
 
 
 def counted_clock():
-    return mock.patch.object(run, "clock_s", itertools.count().__next__)
+    return mock.patch.object(method, "clock_s", itertools.count().__next__)
 
 
 def search(track, steps, **settings):

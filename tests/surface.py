@@ -9,10 +9,10 @@ from typer.main import get_command
 import hotlap
 import hotlap.types
 from hotlap.cli import app
-from hotlap.serving.settings import ServeSettings
-from hotlap.studio.studio import Studio
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
 from hotlap.web.server import WebSettings, make_app
+from hotlap.web.studio.studio import Studio
 
 _OPAQUE = "Track", "Ticket", "Scores"
 

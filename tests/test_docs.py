@@ -10,9 +10,9 @@ from places import ROOT
 
 import hotlap
 import hotlap.types
-from hotlap.neat.settings import NeatSettings
-from hotlap.online.strategies import SelectionSettings
-from hotlap.serving.settings import ServeSettings
+from hotlap.optimise.neat.settings import NeatSettings
+from hotlap.optimise.online.strategies import SelectionSettings
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
 from hotlap.web.server import WebSettings
 

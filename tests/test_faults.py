@@ -20,7 +20,7 @@ KILLED_AT_A_SYNC = """
 import os, sys
 from pathlib import Path
 from hotlap.cli import run
-from hotlap.training import job
+from hotlap.training import trainer
 
 job.CHECKPOINT_S, job._CHECKPOINT_SHARE = 0, 1e9
 countdown = iter(range(5, -1, -1))

@@ -21,8 +21,8 @@ from places import STORED
 from run_folders import StopError, stop_after
 
 import hotlap
-from hotlap.cars.kept import KeptCar
-from hotlap.training import job
+from hotlap.training import trainer
+from hotlap.world.cars.kept import KeptCar
 
 NEWEST = max(STORED.iterdir(), key=lambda path: tuple(map(int, path.name.split("."))))
 NEURAL, LINE = "drivers/neural.json", "drivers/line.json"
@@ -135,7 +135,7 @@ def stop_polish(now):
 
 
 @pytest.fixture(scope="module")
-@mock.patch.multiple(job, CHECKPOINT_S=0, _CHECKPOINT_SHARE=1e9)
+@mock.patch.multiple(trainer, CHECKPOINT_S=0, _CHECKPOINT_SHARE=1e9)
 def samples(tmp_path_factory):
     root, cars = shutil.copytree(NEWEST, tmp_path_factory.mktemp("s") / "all"), hotlap.list_cars()
     copies = {
@@ -165,7 +165,7 @@ def samples(tmp_path_factory):
 @pytest.fixture(params=READERS)
 def reader(request, samples, tmp_path, monkeypatch):
     """A function that changes a fresh copy of the good file, and gives what comes of reading it."""
-    monkeypatch.setattr(job, "_PROGRESS_S", 0)
+    monkeypatch.setattr(trainer, "_PROGRESS_S", 0)
     if request.param.startswith(("coupe/", "kept/")):
         request.getfixturevalue("bullet")
     good = samples / request.param

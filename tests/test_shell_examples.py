@@ -48,7 +48,7 @@ def commands_of(page):
 class Shell(ExitStack):
     def __init__(self, monkeypatch):
         super().__init__()
-        self.monkeypatch, self.venue = monkeypatch, []
+        self.monkeypatch, self.scenario = monkeypatch, []
 
     def do(self, line):
         program, *words = shlex.split(line, comments=True)
@@ -59,17 +59,17 @@ class Shell(ExitStack):
     def hotlap(self, words):
         line = " ".join(words)
         words += next((flags for key, flags in SMALL.items() if re.search(key, line)), "").split()
-        self.venue = " ".join(re.findall(r"--(?:track|car) \S+", line)).split() or self.venue
+        self.scenario = " ".join(re.findall(r"--(?:track|car) \S+", line)).split() or self.scenario
         if re.match("web|worker|scr serve", line):
             self.enter_context(running(*words))
         elif "--engine scr" in line:
-            with serving(*self.venue) as server:
+            with serving(*self.scenario) as server:
                 assert run([*words, "--port", str(server.ports[0])]) == 0
         else:
             assert run(words) == 0
 
     def python3(self, words):
-        with serving(*self.venue, "--laps", 1) as server:
+        with serving(*self.scenario, "--laps", 1) as server:
             command = [sys.executable, *words, "--port", str(server.ports[0])]
             assert "Lap 1" in subprocess.check_output(command, text=True, timeout=120)
 

@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 from studios import scores_on, tracks_on
 
 import hotlap
-from hotlap.studio.studio import Studio
 from hotlap.web.server import WebSettings, make_app
+from hotlap.web.studio.studio import Studio
 
 
 @pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))

@@ -10,7 +10,7 @@ from places import STORED
 from surface import commands, surface
 
 import hotlap
-from hotlap.serving.settings import ServeSettings
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import EvolveSettings
 
 FUNCTIONS = {

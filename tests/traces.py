@@ -5,12 +5,12 @@ import functools
 import numpy as np
 from places import SHARED
 
-from hotlap.cars.catalogue import load_car
 from hotlap.compiled.kernel import kernel
+from hotlap.engines.sensors.beams import Fans, aim, cast_beams
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import set_down
-from hotlap.sensors.beams import Fans, aim, cast_beams
-from hotlap.tracks.catalogue import load_track
+from hotlap.world.cars.catalogue import load_car
+from hotlap.world.tracks.catalogue import load_track
 
 SINGLE_CAR = ["a-speedway", "g-track-1", "ruudskogen", "wheel-1"]
 FIRST_RACING_ROW = 49

@@ -1,28 +1,28 @@
 """The classes that Hotlap returns, or passes to your code, for annotations and `isinstance`."""
 
-from hotlap.cars.car import Car
-from hotlap.cars.vdrift_car import VDriftCar
-from hotlap.driving.catalogue import AnyDriver
-from hotlap.driving.drive import DriveResult
-from hotlap.driving.driver import Driver, MixedDriver
-from hotlap.driving.line_driver import LineDriver
-from hotlap.driving.tally import Stint
 from hotlap.engines.own import Controls, Game
+from hotlap.experiments.findings import ExperimentResult
+from hotlap.experiments.proving import CarFigures
 from hotlap.exports.track import ExportedTrack
-from hotlap.lab.findings import ExperimentResult
-from hotlap.lab.proving import CarFigures
-from hotlap.neat.genome import Genome
-from hotlap.online.learner import Ticket
-from hotlap.online.scores import Scores
-from hotlap.online.strategies import Strategy
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.online.learner import Ticket
+from hotlap.optimise.online.scores import Scores
+from hotlap.optimise.online.strategies import Strategy
 from hotlap.peons.play import PeonResult
+from hotlap.policies.catalogue import AnyDriver
+from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.policies.line_driver import LineDriver
 from hotlap.racing.overtake import OvertakeResult
 from hotlap.racing.overtaking import Overtake
 from hotlap.racing.race import RaceResult
-from hotlap.serving.server import ServeResult
-from hotlap.tracks.track import Track
+from hotlap.rollout.drive import DriveResult
+from hotlap.rollout.tally import Stint
+from hotlap.scr_server.server import ServeResult
+from hotlap.training.method import Progress
 from hotlap.training.result import EvolveResult, TrackResult
-from hotlap.training.run import Progress
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.tracks.track import Track
 
 __all__ = [
     "AnyDriver",

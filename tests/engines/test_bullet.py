@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import hotlap
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
-from hotlap.driving.venue import choose_venue
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import choose_scenario
+from hotlap.rollout.stints import run_stints
 
 pytestmark = pytest.mark.usefixtures("bullet")
 
@@ -35,8 +35,8 @@ AI_LAPS_S = {"ruudskogen": 96.62, "suzuka2005": 164.66, "sepang": 154.74}
 
 
 def crew_on(track, driver="driver"):
-    venue = choose_venue(engine="bullet", track=track)
-    return Crew(venue.open(), [hotlap.load_driver(driver)], [venue.car])
+    scenario = choose_scenario(engine="bullet", track=track)
+    return Batch(scenario.open(), [hotlap.load_driver(driver)], [scenario.car])
 
 
 @pytest.mark.slow
@@ -92,28 +92,28 @@ def test_a_barrier_holds_a_car_at_full_throttle(angle_rad):
 
 
 def test_a_car_on_its_roof_is_put_back_on_its_wheels():
-    crew = crew_on("hotlap-fast")
-    engine = crew.engine
+    batch = crew_on("hotlap-fast")
+    engine = batch.engine
     pose = engine._resting_pose(engine.cars[0], 50.0, 0.0, 0.0) * [[1], [-1], [-1], [1]]
     pose[3, 2] += 1
     engine._scene.stand_one(0, pose)
-    run_stints(crew, 400)
+    run_stints(batch, 400)
     assert abs(engine["roll_rad"][0]) > 2
-    (stint,) = run_stints(crew, 1500)
+    (stint,) = run_stints(batch, 1500)
     assert stint.distance_m > 100
 
 
 def test_recovery_works_from_any_pose():
-    crew, rng = crew_on("hotlap-hills"), np.random.default_rng(0)
+    batch, rng = crew_on("hotlap-hills"), np.random.default_rng(0)
     for _ in range(8):
-        crew.place(rng.uniform(0, 1600), rng.uniform(-7, 7), rng.uniform(-math.pi, math.pi))
-        assert run_stints(crew, 3000)[0].distance_m > 50
+        batch.place(rng.uniform(0, 1600), rng.uniform(-7, 7), rng.uniform(-math.pi, math.pi))
+        assert run_stints(batch, 3000)[0].distance_m > 50
 
 
 def test_a_car_drives_out_of_torcss_sand(torcs):
-    crew = crew_on("corkscrew")
-    crew.place(463.0, -20.0, 0.8)
-    assert run_stints(crew, 3000)[0].distance_m > 50
+    batch = crew_on("corkscrew")
+    batch.place(463.0, -20.0, 0.8)
+    assert run_stints(batch, 3000)[0].distance_m > 50
 
 
 def test_controls_that_are_not_numbers_do_no_harm():
@@ -129,8 +129,8 @@ def test_controls_that_are_not_numbers_do_no_harm():
 def test_cars_race_and_collide():
     race = hotlap.race(["sample", "brisk"], engine="bullet", track="hotlap-oval", laps=1)
     assert all(finish.time_s for finish in race.races[0].finishes)
-    venue = choose_venue(engine="bullet", track="hotlap-fast")
-    engine = venue.open([venue.car] * 2, 2)
+    scenario = choose_scenario(engine="bullet", track="hotlap-fast")
+    engine = scenario.open([scenario.car] * 2, 2)
     engine.place([40.0, 20.0])
     engine["throttle"], engine["brake"], engine["wanted_gear"] = [0, 1], 0, [0, 1]
     touched = False

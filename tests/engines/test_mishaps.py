@@ -6,7 +6,7 @@ from mishaps import after_the_blow, proving_ground, record
 from scr_clients import traction_lap_s
 
 import hotlap
-from hotlap.sensors.state import ELIMINATED, WRECKED
+from hotlap.engines.sensors.state import ELIMINATED, WRECKED
 
 BARRIERS = {
     "armco": {"friction": 0},

@@ -7,9 +7,9 @@ from xml_files import oval, write
 
 from hotlap import load_car, load_track
 from hotlap.engines.engine import FULL_WEAR, NO_WEAR
+from hotlap.engines.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.tyres import MAX_SLIP, fit_tyre_curve, magic_formula
-from hotlap.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
 
 CAR = load_car("hotlap-gt")
 

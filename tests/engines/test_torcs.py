@@ -6,18 +6,18 @@ from xml_files import oval, write
 
 import hotlap
 from hotlap import InputError, drive, load_car, load_track
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import lap_limit_s, run_stints
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.torcs import program as programs
 from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.stock import find_robot
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import lap_limit_s, run_stints
 
 pytestmark = pytest.mark.usefixtures("game")
 
 
-def second_laps_s(driver, **venue):
-    return [drive(driver, engine=name, **venue).lap_times_s[1] for name in ("sim", "torcs")]
+def second_laps_s(driver, **scenario):
+    return [drive(driver, engine=name, **scenario).lap_times_s[1] for name in ("sim", "torcs")]
 
 
 @pytest.mark.parametrize(
@@ -66,11 +66,11 @@ def test_names_with_markup_stay_text(tmp_path):
 
 
 def test_a_setup_and_fuel_reach_the_game(tmp_path):
-    venue = {"track": "a-speedway", "car": "car1-ow1"}
+    scenario = {"track": "a-speedway", "car": "car1-ow1"}
     short = {"setup": {"Rear Wing/angle": 0.05, "Front Wing/angle": 0.05}, "fuel": 20}
-    sim_s, torcs_s = second_laps_s("brisk", **venue, **short)
+    sim_s, torcs_s = second_laps_s("brisk", **scenario, **short)
     assert sim_s == pytest.approx(torcs_s, abs=0.1)
-    assert abs(torcs_s - second_laps_s("brisk", **venue)[1]) > 0.2
+    assert abs(torcs_s - second_laps_s("brisk", **scenario)[1]) > 0.2
     assert drive("brisk", engine="torcs", fuel=0.1).stopped == "out of fuel"
 
 
@@ -78,22 +78,22 @@ def test_a_setup_and_fuel_reach_the_game(tmp_path):
 def test_a_car_is_placed_anywhere_and_drives_alike_each_time(game, name):
     track, car, rng = load_track(name), load_car("car1-trb1"), np.random.default_rng(0)
     with Torcs(game, track, [car]) as race:
-        crew = Crew(race, [hotlap.load_driver("brisk")], [car])
+        batch = Batch(race, [hotlap.load_driver("brisk")], [car])
         for place in rng.uniform([0, -3, -0.5], [track.length_m, 3, 0.5], (10, 3)):
-            crew.place(*place)
+            batch.place(*place)
             race.sense()
             found = race["station_m"][0], race["offset_m"][0], race["angle_rad"][0]
             assert found == pytest.approx(place, abs=0.3)
-            (first,) = run_stints(crew, 200)
-            crew.place(*place)
-            assert run_stints(crew, 200)[0].distance_m == pytest.approx(first.distance_m, abs=0.05)
+            (first,) = run_stints(batch, 200)
+            batch.place(*place)
+            assert run_stints(batch, 200)[0].distance_m == pytest.approx(first.distance_m, abs=0.05)
 
 
 def test_our_cars_and_stock_robots_share_a_race(game):
     cars = [load_car("car1-trb1"), load_car("hotlap-gt")]
     with Torcs(game, load_track("a-speedway"), [*cars, find_robot("torcs:bt/2", game)]) as race:
-        crew = Crew(race, [hotlap.load_driver("sample")] * 3, [*cars, cars[0]])
-        *ours, robot = run_stints(crew, 4000)
+        batch = Batch(race, [hotlap.load_driver("sample")] * 3, [*cars, cars[0]])
+        *ours, robot = run_stints(batch, 4000)
         assert robot.distance_m > 1.2 * max(stint.distance_m for stint in ours) > 2000
         assert race.frames["position"][2] == 1
 

@@ -9,10 +9,10 @@ from scr_clients import client_laps_s
 
 import hotlap
 from hotlap import InputError, export_driver
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import run_stints
 
 CAR = hotlap.load_car("hotlap-gt")
 
@@ -49,9 +49,9 @@ def eventful_readings(driver):
         Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, wear=NO_WEAR, race_size=2),
         [],
     )
-    crew = Crew(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
-    crew.place([0, 10], [-30, 0], [1.8, 0])
-    run_stints(crew, 8000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
+    batch = Batch(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
+    batch.place([0, 10], [-30, 0], [1.8, 0])
+    run_stints(batch, 8000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
     return np.concatenate(chunks)
 
 

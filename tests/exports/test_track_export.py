@@ -10,7 +10,7 @@ import hotlap
 from hotlap import InputError, InputWarning, export_track, generate_track, load_track
 from hotlap.cli import run
 from hotlap.engines.torcs.trackgen import any_display, why_no_model
-from hotlap.vdrift_files import read_config
+from hotlap.world.vdrift_files import read_config
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ import pytest
 
 import hotlap
 from hotlap import InputError, overtake
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.racing.overtaking import draw_starts
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import run_stints
 
 
 def test_starts_are_the_papers():
@@ -38,9 +38,9 @@ def test_the_mix_is_the_overtaker_within_40_m_ahead(gap_m, like):
     def steering(name):
         car, steers = hotlap.load_car("hotlap-gt"), []
         sim = Simulator(hotlap.load_track("hotlap-oval"), [car] * 2, race_size=2)
-        crew = Crew(sim, [hotlap.load_driver(name), None], [car] * 2)
-        crew.place([20, 20 + gap_m], [0, 0.5])
-        run_stints(crew, 10, on_readings=lambda rows: steers.extend(rows["steer"][:, 0]))
+        batch = Batch(sim, [hotlap.load_driver(name), None], [car] * 2)
+        batch.place([20, 20 + gap_m], [0, 0.5])
+        run_stints(batch, 10, on_readings=lambda rows: steers.extend(rows["steer"][:, 0]))
         return steers
 
     assert steering("driver") != steering("overtaker")

@@ -5,14 +5,14 @@ import pytest
 from xml_files import oval, write
 
 import hotlap
-from hotlap.driving.command import Command
-from hotlap.driving.stints import Relay, race_limits, run_stints
-from hotlap.driving.tally import Stint
-from hotlap.driving.venue import Venue
-from hotlap.racing.entrants import Racer, crew_of, enter
+from hotlap.policies.command import Command
+from hotlap.racing.entrants import Racer, batch_of, enter
 from hotlap.racing.standings import classify
-from hotlap.tracks.kept import kept_track, read_kept_track
-from hotlap.tracks.track import PitLane
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import Relay, race_limits, run_stints
+from hotlap.rollout.tally import Stint
+from hotlap.world.tracks.kept import kept_track, read_kept_track
+from hotlap.world.tracks.track import PitLane
 
 CAR = hotlap.load_car("hotlap-gt")
 RADIUS_M, HALF_WIDTH_M, VERGE_M = 50, 6, 8
@@ -28,16 +28,16 @@ def paved_oval(folder, version=4, **main):
 def race_in_lanes(engine_name, track, offsets_m):
     """A race of one lap for each offset, which the car holds from the middle of the first straight
     to the last turn's end."""
-    with Venue(engine_name, track, CAR).open() as engine:
-        crew = crew_of(engine, [Racer("own", None, CAR)], CAR)
-        relay, frame, ended = Relay(crew), engine.frames[0], []
+    with Scenario(engine_name, track, CAR).open() as engine:
+        batch = batch_of(engine, [Racer("own", None, CAR)], CAR)
+        relay, frame, ended = Relay(batch), engine.frames[0], []
         relay.start(0, race_limits(len(offsets_m), 1000))
         while not ended:
             in_lane = frame["crossings"] >= 0 and 50 < frame["station_m"] < track.length_m - 40
             wanted_m = offsets_m[min(frame["laps"], len(offsets_m) - 1)] * in_lane
             error_m = np.clip(wanted_m - frame["track_position"] * HALF_WIDTH_M, -2, 2)
             steer = 3 * frame["angle_rad"] + 0.4 * error_m + 7 * engine["curvature_per_m"][0]
-            crew.control(0, Command(np.clip(15 - frame["speed_x_m_s"], 0, 0.5), steer, 0, 1))
+            batch.control(0, Command(np.clip(15 - frame["speed_x_m_s"], 0, 0.5), steer, 0, 1))
             ended = relay.run_for(1)
     return ended[0][1]
 
@@ -80,15 +80,15 @@ def test_a_penalty_can_lose_the_race():
 
 
 def test_a_finisher_eases_off_and_one_that_is_too_slow_is_out(engine):
-    venue = Venue(engine, hotlap.load_track("hotlap-oval"), CAR)
-    racers = [*enter(["brisk"], venue), Racer("parked", None, CAR)]
-    with venue.open([CAR, CAR], 2) as running:
+    scenario = Scenario(engine, hotlap.load_track("hotlap-oval"), CAR)
+    racers = [*enter(["brisk"], scenario), Racer("parked", None, CAR)]
+    with scenario.open([CAR, CAR], 2) as running:
         running.place([-10, -30], [0, -9])
-        winner, parked = run_stints(crew_of(running, racers, CAR), laps=1, is_race=True)
+        winner, parked = run_stints(batch_of(running, racers, CAR), laps=1, is_race=True)
         assert running["finished"].tolist() == [1, 0]
         assert 1 < running["speed_x_m_s"][0] < 31
     assert (winner.retired, parked.retired) == (None, "too slow")
-    assert parked.time_s == pytest.approx(84.5 + venue.track.length_m / 10, abs=0.05)
+    assert parked.time_s == pytest.approx(84.5 + scenario.track.length_m / 10, abs=0.05)
 
 
 def test_pits_are_read_from_both_versions_and_kept_with_a_run(tmp_path):

@@ -10,7 +10,7 @@ from xml_files import oval, write
 
 import hotlap
 from hotlap import InputError, drive, evolve, paper_fitness
-from hotlap.neat.settings import NeatSettings
+from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.training.settings import EvolveSettings
 from hotlap.types import Stint
 

@@ -25,7 +25,7 @@ def stand_still(now):
     return figures(now)
 
 progress._figures = stand_still
-from hotlap.training import job
+from hotlap.training import trainer
 job._PROGRESS_S = job.CHECKPOINT_S = 0
 main()
 """

@@ -1,10 +1,10 @@
 import pytest
 from starlette.testclient import TestClient
 
-from hotlap.studio.breeder import fill_order
-from hotlap.studio.orders import Orders
-from hotlap.studio.studio import Studio
 from hotlap.web.server import WebSettings, make_app
+from hotlap.web.studio.breeder import fill_order
+from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.studio import Studio
 
 
 class Site:

@@ -9,9 +9,9 @@ from services import fresh_database
 from sqlalchemy import func, select
 from studios import Visitor, running, scores_on, serving, tracks_on
 
-from hotlap.studio.database import Database
-from hotlap.studio.settings import StudioSettings
-from hotlap.studio.tables import BredTrack, Generation
+from hotlap.web.studio.database import Database
+from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.tables import BredTrack, Generation
 
 SIZE = 40
 SHARED = "--shared-size", SIZE, "--shared-votes", 5

@@ -34,7 +34,7 @@ def test_another_site_cannot_open_a_game(open_site, headers):
 
 def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
     site = open_site(max_games=1)
-    tables = site.app.state.arcade._tables
+    tables = site.app.state.registry._tables
     with site.visitor() as visitor:
 
         def play(token, code):
@@ -50,7 +50,7 @@ def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
         dropped = play("", 1006)["game"]
         assert not play(dropped, 1006)["new"]
         newcomer = play("", 1001)["game"]
-        assert (newcomer != dropped, len(site.app.state.arcade)) == (True, 0)
+        assert (newcomer != dropped, len(site.app.state.registry)) == (True, 0)
 
 
 @pytest.mark.parametrize(

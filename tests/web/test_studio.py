@@ -9,8 +9,8 @@ from sqlalchemy import func, select, text
 from studios import scores_on, tracks_on
 
 from hotlap import InputError, load_track
-from hotlap.studio import breeder, shared
-from hotlap.studio.tables import BredTrack, Generation, Table, Vote
+from hotlap.web.studio import breeder, shared
+from hotlap.web.studio.tables import BredTrack, Generation, Table, Vote
 
 ACCOUNT = {"name": "Visitor One", "password": "long enough"}
 

@@ -8,7 +8,7 @@ def bench(
     track: options.Track = None, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
 ) -> None:
     """Measure the simulator's speed against real TORCS's."""
-    from hotlap.lab.bench import bench
+    from hotlap.experiments.bench import bench
 
     with compile_notice():
         result = bench(track, torcs_dir=torcs_dir, progress=say)
@@ -32,7 +32,7 @@ def bench(
 
 def doctor(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
     """Say what is installed, what is missing, and how to mend it."""
-    from hotlap.lab.doctor import doctor
+    from hotlap.experiments.doctor import doctor
 
     checks = doctor(torcs_dir=torcs_dir)
     rows = {

@@ -8,7 +8,7 @@ import rich.progress
 from rich.console import Console
 
 from hotlap.cli.output import say
-from hotlap.training.run import Progress
+from hotlap.training.method import Progress
 
 
 def _figures(now: Progress) -> str:

@@ -72,8 +72,8 @@ def worker(data: _Data = None, database: _Database = None, queue: _Queue = None)
     """Breed and test-drive tracks for a studio, which may be on another machine."""
     given = options.given(locals())
     with needs_extra("web", "worker"):
-        from hotlap.studio.settings import StudioSettings
-        from hotlap.studio.worker import run_worker
         from hotlap.validation import validated
+        from hotlap.web.studio.settings import StudioSettings
+        from hotlap.web.studio.worker import run_worker
     with compile_notice():
         run_worker(validated(StudioSettings, given), lambda: say("Waiting for work, until Ctrl-C."))

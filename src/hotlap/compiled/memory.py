@@ -135,14 +135,15 @@ class _VectorRecord(types.Record):  # type: ignore[misc]
 register_model(_VectorRecord)(models.RecordModel)
 
 
-def _with_vector_fields(record: Any, lanes: int) -> Any:
+def with_vector_fields(record: Any, lanes: int) -> Any:
+    """Numba's type for a record whose per-car and per-wheel fields are vectors."""
     fields = []
     for name, field in record.fields.items():
         kind = field.type
         if isinstance(kind, types.Record):
-            kind = _with_vector_fields(kind, lanes)
-        elif _holds_floats(kind) and kind.shape in ((lanes,), (4, lanes)):
-            kind = VectorType(math.prod(kind.shape))
+            kind = with_vector_fields(kind, lanes)
+        elif getattr(kind, "shape", None) in ((lanes,), (4, lanes)):
+            kind = VectorType(math.prod(kind.shape), kind.dtype.bitwidth)
         fields.append((name, {"type": kind, "offset": field.offset}))
     return _VectorRecord(fields, record.size, aligned=False)
 
@@ -151,7 +152,7 @@ def _with_vector_fields(record: Any, lanes: int) -> Any:
 def as_vectors(_: Any, record: Any) -> Any:
     """The same record, with its per-car and per-wheel fields read and written as vectors."""
     lanes = next(iter(record.fields.values())).type.shape[-1]
-    return _with_vector_fields(record, lanes)(record), lambda _, __, ___, values: values[0]
+    return with_vector_fields(record, lanes)(record), lambda _, __, ___, values: values[0]
 
 
 def _transpose(builder: Any, rows: list[Any]) -> list[Any]:

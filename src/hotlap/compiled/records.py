@@ -24,6 +24,7 @@ Int32 = Annotated[int, np.int32]
 Int64 = Annotated[int, np.int64]
 Flag = Annotated[bool, np.bool_]
 PerCar = Annotated[Vector, (np.float32, (LANES,))]
+PrecisePerCar = Annotated[Vector, (np.float64, (LANES,))]
 # Front right, front left, rear right, rear left.
 PerWheel = Annotated[Vector, (np.float32, (4, LANES))]
 

@@ -1,9 +1,9 @@
-"""A float32 SIMD vector type for Numba, with NumPy's operators.
+"""A SIMD vector type for Numba, with NumPy's operators.
 
 Code written with these is vector code by construction: it does not depend on LLVM's loop
-vectoriser, and LLVM splits each vector to fit the machine's registers. Numbers are broadcast as
-float32, and a narrow vector is repeated to the width of a wider one. Each function's Python body
-says what it computes.
+vectoriser, and LLVM splits each vector to fit the machine's registers. Numbers are broadcast, and a
+narrow vector is repeated to the width of a wider one. Lanes are float32, unless an operand is
+`precise`. Each function's Python body says what it computes.
 """
 
 import operator
@@ -14,6 +14,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 from numpy.typing import NDArray
 
@@ -28,17 +29,26 @@ _ROOT_BITS = 0x5F1FFFF9
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    """`width` float32 lanes, or as many booleans."""
+    """`width` lanes of floats that have so many `bits`, or of booleans, which have one."""
 
-    def __init__(self, width: int, *, mask: bool = False) -> None:
-        self.width, self.mask = width, mask
-        super().__init__(f"{'Mask' if mask else 'Vector'}{width}")
+    def __init__(self, width: int, bits: int = 32) -> None:
+        self.width, self.bits = width, bits
+        super().__init__(f"Vector{width}x{bits}")
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        """A field or a result takes a number, or a vector of the other precision."""
+        fits = isinstance(other, VectorType) and other.width == self.width and other.bits > 1
+        return (
+            Conversion.unsafe
+            if self.bits > 1 and (fits or isinstance(other, types.Number))
+            else None
+        )
 
 
 @register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: VectorType) -> None:
-        lane = ir.IntType(1) if kind.mask else ir.FloatType()
+        lane = {1: ir.IntType(1), 32: ir.FloatType(), 64: ir.DoubleType()}[kind.bits]
         super().__init__(manager, kind, ir.VectorType(lane, kind.width))
 
 
@@ -50,21 +60,27 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
 
 @lower_cast(types.Number, VectorType)
 def _broadcast(context: Any, builder: Any, source: Any, target: VectorType, value: Any) -> Any:
-    number = context.cast(builder, value, source, types.float32)
+    number = context.cast(
+        builder, value, source, types.float64 if target.bits == 64 else types.float32
+    )
     single = builder.insert_element(ir.VectorType(number.type, 1)(ir.Undefined), number, INT32(0))
     return shuffle(builder, single, single, [0] * target.width)
 
 
-def _widen(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
-    if not isinstance(kind, VectorType):
-        return context.cast(builder, value, kind, VectorType(width))
-    if kind.width == width:
+@lower_cast(VectorType, VectorType)
+def _convert(context: Any, builder: Any, source: VectorType, target: VectorType, value: Any) -> Any:
+    if source.width != target.width:
+        value = shuffle(builder, value, value, [k % source.width for k in range(target.width)])
+    if source.bits in (1, target.bits):
         return value
-    return shuffle(builder, value, value, [lane % kind.width for lane in range(width)])
+    resize = builder.fpext if target.bits == 64 else builder.fptrunc
+    return resize(value, context.get_value_type(target))
 
 
-def _width(kinds: Sequence[Any]) -> int:
-    return max((kind.width for kind in kinds if isinstance(kind, VectorType)), default=0)
+def _common(kinds: Sequence[Any]) -> VectorType:
+    """The type to which an operation's operands are brought."""
+    vectors = [kind for kind in kinds if isinstance(kind, VectorType)]
+    return VectorType(max(v.width for v in vectors), max(32, *(v.bits for v in vectors)))
 
 
 def _is_product(value: Any) -> bool:
@@ -77,28 +93,34 @@ def _fuse(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]], *, subtr
     Left to itself, LLVM fuses different products at each width, and a car must get the same result
     alone as in a batch. Here the source alone decides.
     """
-    width, at = _width([kind for _, kind in pairs]), int(_is_product(pairs[1][0]))
+    common, at = _common([kind for _, kind in pairs]), int(_is_product(pairs[1][0]))
     product, kind = pairs[at]
-    a, b = (_widen(context, builder, factor, kind, width) for factor in product.operands)
-    term = _widen(context, builder, *pairs[1 - at], width)
+    a, b = (context.cast(builder, factor, kind, common) for factor in product.operands)
+    term = context.cast(builder, *pairs[1 - at], common)
     if subtract:
         a, term = (builder.fneg(a), term) if at else (a, builder.fneg(term))
     return _llvm("fmuladd")(builder, a, b, term)
 
 
-def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, mask: bool = False) -> None:
-    """Teach Numba that `function` of vectors and numbers is `emit(builder, *vectors)`."""
+def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, bits: int = 0) -> None:
+    """Teach Numba that `function` of vectors and numbers is `emit(builder, *vectors)`.
+
+    `bits` are those of the result, if it is not of the operands' kind.
+    """
 
     def result(*kinds: Any) -> VectorType | None:
-        usable = all(isinstance(kind, VectorType | types.Number) for kind in kinds)
-        return VectorType(_width(kinds), mask=mask) if usable and _width(kinds) else None
+        others = [kind for kind in kinds if not isinstance(kind, VectorType)]
+        if len(others) == arity or not all(isinstance(kind, types.Number) for kind in others):
+            return None
+        return VectorType(_common(kinds).width, bits) if bits else _common(kinds)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        width = _width(signature.args)
+        common = _common(signature.args) if bits <= 1 else signature.return_type
         pairs = list(zip(values, signature.args, strict=True))
-        if emit in (ir.IRBuilder.fadd, ir.IRBuilder.fsub) and any(map(_is_product, values)):
+        is_sum = emit in (ir.IRBuilder.fadd, ir.IRBuilder.fsub)
+        if is_sum and common.bits == 32 and any(map(_is_product, values)):
             return _fuse(context, builder, pairs, subtract=emit is ir.IRBuilder.fsub)
-        return emit(builder, *(_widen(context, builder, *pair, width) for pair in pairs))
+        return emit(builder, *(context.cast(builder, *pair, common) for pair in pairs))
 
     # Numba binds arguments to the typer's parameters, so it cannot take *args.
     typers = {
@@ -120,7 +142,7 @@ def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         signature = ir.FunctionType(kind, [kind] * len(values))
-        symbol = f"llvm.{name}.v{kind.count}f32"
+        symbol = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
         return builder.call(
             cgutils.get_or_insert_function(builder.module, signature, symbol), values
         )
@@ -169,6 +191,16 @@ def copysign(size: Operand, sign: Vector) -> Vector:
     return np.copysign(size, sign)
 
 
+def precise(x: Vector) -> Vector:
+    """The same in float64, for clocks, long sums and what is worked out from them."""
+    return x.astype(np.float64)
+
+
+def rounded(x: Vector) -> Vector:
+    """The same in float32."""
+    return x.astype(np.float32)
+
+
 def any_lane(mask: Mask) -> bool:
     return bool(mask.any())
 
@@ -187,16 +219,16 @@ def join(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
     return np.stack([a, b, c, d])
 
 
-for _name, _emit, _is_mask in [
-    ("add", ir.IRBuilder.fadd, False),
-    ("sub", ir.IRBuilder.fsub, False),
-    ("mul", ir.IRBuilder.fmul, False),
-    ("truediv", ir.IRBuilder.fdiv, False),
-    ("and", ir.IRBuilder.and_, True),
-    ("or", ir.IRBuilder.or_, True),
+for _name, _emit, _bits in [
+    ("add", ir.IRBuilder.fadd, 0),
+    ("sub", ir.IRBuilder.fsub, 0),
+    ("mul", ir.IRBuilder.fmul, 0),
+    ("truediv", ir.IRBuilder.fdiv, 0),
+    ("and", ir.IRBuilder.and_, 1),
+    ("or", ir.IRBuilder.or_, 1),
 ]:
-    _lanewise(getattr(operator, f"__{_name}__"), 2, _emit, mask=_is_mask)
-    _lanewise(getattr(operator, f"__i{_name}__"), 2, _emit, mask=_is_mask)
+    _lanewise(getattr(operator, f"__{_name}__"), 2, _emit, bits=_bits)
+    _lanewise(getattr(operator, f"__i{_name}__"), 2, _emit, bits=_bits)
 for _name, _symbol in {
     "lt": "<",
     "le": "<=",
@@ -205,10 +237,8 @@ for _name, _symbol in {
     "eq": "==",
     "ne": "!=",
 }.items():
-    _lanewise(getattr(operator, _name), 2, _comparison(_symbol), mask=True)
-_lanewise(
-    operator.invert, 1, lambda builder, a: builder.xor(a, a.type([1] * a.type.count)), mask=True
-)
+    _lanewise(getattr(operator, _name), 2, _comparison(_symbol), bits=1)
+_lanewise(operator.invert, 1, lambda builder, a: builder.xor(a, a.type([1] * a.type.count)), bits=1)
 _lanewise(operator.neg, 1, ir.IRBuilder.fneg)
 _lanewise(abs, 1, _llvm("fabs"))
 _lanewise(sqrt, 1, _llvm("sqrt"))
@@ -217,6 +247,8 @@ _lanewise(floor, 1, _llvm("floor"))
 _lanewise(copysign, 2, _llvm("copysign"))
 _lanewise(minimum, 2, _pick("<"))
 _lanewise(maximum, 2, _pick(">"))
+_lanewise(precise, 1, lambda _, x: x, bits=64)
+_lanewise(rounded, 1, lambda _, x: x, bits=32)
 _lanewise(where, 3, ir.IRBuilder.select)
 
 type_callable(any_lane)(lambda _: lambda mask: types.boolean)

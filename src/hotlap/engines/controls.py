@@ -1,7 +1,7 @@
 """What every engine takes from the drivers of a block of cars."""
 
 from hotlap.compiled.records import PerCar
-from hotlap.sensors.state import CarStates
+from hotlap.engines.sensors.state import CarStates
 
 
 class ControlledCars(CarStates):

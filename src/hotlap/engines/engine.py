@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.records import Array
-from hotlap.sensors.beams import Fans, aim
-from hotlap.sensors.frame import Frame, sense_blocks, start_frames
-from hotlap.tracks.track import Track
+from hotlap.engines.sensors.beams import Fans, aim
+from hotlap.engines.sensors.frame import Frame, sense_blocks, start_frames
+from hotlap.world.tracks.track import Track
 
 
 class Wear(NamedTuple):

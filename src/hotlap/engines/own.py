@@ -8,12 +8,12 @@ from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import TrackEngine
+from hotlap.engines.sensors.course import piece_index, piece_table
+from hotlap.engines.sensors.position import locate
+from hotlap.engines.sensors.state import NOT_FINITE, WRECKED
 from hotlap.errors import InputError
-from hotlap.online.plugins import import_object
-from hotlap.sensors.course import piece_index, piece_table
-from hotlap.sensors.position import locate
-from hotlap.sensors.state import NOT_FINITE, WRECKED
-from hotlap.tracks.track import Track
+from hotlap.optimise.online.plugins import import_object
+from hotlap.world.tracks.track import Track
 
 
 class Controls(NamedTuple):

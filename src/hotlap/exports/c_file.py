@@ -10,13 +10,13 @@ from string import Template
 
 import numpy as np
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.driving import recovery
-from hotlap.driving.crew import fit_driver
-from hotlap.driving.driver import Driver, MixedDriver
-from hotlap.driving.senses import Input, Senses
-from hotlap.neat.network import STEEPNESS, wire_genome
-from hotlap.sensors.opponents import sector_of
+from hotlap.engines.sensors.opponents import sector_of
+from hotlap.optimise.neat.network import STEEPNESS, wire_genome
+from hotlap.policies import recovery
+from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.policies.senses import Input, Senses
+from hotlap.rollout.batch import fit_driver
+from hotlap.world.cars.catalogue import AnyCar
 
 _FIELDS = {"speed": "speed_x_m_s", "angle": "angle_rad", "revs": "revs_rad_s"}
 _WRAPPER = textwrap.TextWrapper(100, " " * 4, " " * 8, break_on_hyphens=False)

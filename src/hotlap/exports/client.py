@@ -9,7 +9,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from hotlap.compiled.vectors import WIDTH
-from hotlap.driving.seat import decide
 from hotlap.engines.scr.connection import CONNECT_S, START_S
 from hotlap.engines.scr.messages import (
     CLIENT_ID,
@@ -21,7 +20,8 @@ from hotlap.engines.scr.messages import (
     write_groups,
 )
 from hotlap.engines.scr.remote import NO_FOCUS, SCALARS
-from hotlap.neat.network import STEEPNESS
+from hotlap.optimise.neat.network import STEEPNESS
+from hotlap.policies.seat import decide
 
 
 def plain_activate(weights: Any, values: Any, sensors: int, neurons: int) -> None:

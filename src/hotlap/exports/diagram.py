@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from hotlap.compiled.records import Array
-from hotlap.driving.driver import Driver
-from hotlap.driving.senses import Input
-from hotlap.neat.network import wire_genome
+from hotlap.optimise.neat.network import wire_genome
+from hotlap.policies.driver import Driver
+from hotlap.policies.senses import Input
 from hotlap.storage import replacing
 
 OUTPUT_LABELS = ("steering", "pedals", "gear")

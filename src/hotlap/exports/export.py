@@ -3,18 +3,18 @@
 from functools import partial
 from pathlib import Path
 
-from hotlap.cars.catalogue import TORCS_CAR, AnyCar
-from hotlap.cars.scr_car import scr_car
-from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
-from hotlap.driving.copies import is_gone
-from hotlap.driving.driver import Driver, MixedDriver
-from hotlap.driving.venue import SetupSource, car_for
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
-from hotlap.neat.text_format import write_genome
+from hotlap.optimise.neat.text_format import write_genome
 from hotlap.outputs import check_output, is_sealed, sealed
+from hotlap.policies.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.policies.copies import is_gone
+from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.rollout.scenario import SetupSource, car_for
 from hotlap.storage import StrPath, replacing, user_path
 from hotlap.text import any_case
+from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar
+from hotlap.world.cars.scr_car import scr_car
 
 _COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
 _PICTURES = (".png", ".svg", ".pdf")

@@ -1,14 +1,14 @@
 """A driver from a genome of the original NEAT package."""
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.cars.scr_car import scr_car
-from hotlap.driving.catalogue import load_network_driver
-from hotlap.driving.driver import Driver
-from hotlap.driving.gearbox import plan_gearbox
-from hotlap.driving.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.errors import InputError
-from hotlap.neat.text_format import read_genomes
+from hotlap.optimise.neat.text_format import read_genomes
+from hotlap.policies.catalogue import load_network_driver
+from hotlap.policies.driver import Driver
+from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.storage import StrPath
+from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.cars.scr_car import scr_car
 
 _SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES}
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver
-from hotlap.driving.crew import fit_driver
 from hotlap.engines.scr.remote import all_beams
 from hotlap.exports.client import main, plain_activate
 from hotlap.exports.gather import assignment, gather
-from hotlap.neat.network import activate
+from hotlap.optimise.neat.network import activate
+from hotlap.policies.catalogue import AnyDriver
+from hotlap.rollout.batch import fit_driver
+from hotlap.world.cars.catalogue import AnyCar
 
 _HEAD = (
     '"""An SCR client, exported by Hotlap. Run it with --help. '

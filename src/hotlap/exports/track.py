@@ -14,20 +14,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from pydantic import BeforeValidator
 
-from hotlap.breeding.algorithm import random_individual
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, InputWarning
-from hotlap.online.learner import Seed
+from hotlap.optimise.online.learner import Seed
 from hotlap.storage import StrPath, user_path, writing
 from hotlap.text import any_case
-from hotlap.torcs_files.install import find_torcs
-from hotlap.torcs_files.writer import write_params
-from hotlap.tracks.catalogue import list_tracks, load_track
-from hotlap.tracks.point_writers import write_centre_line, write_vdrift_track
-from hotlap.tracks.torcs_folder import folder_contents
-from hotlap.tracks.track import Track
 from hotlap.validation import Model, Name, validated
+from hotlap.world.breeding.algorithm import random_individual
+from hotlap.world.torcs_files.install import find_torcs
+from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.tracks.catalogue import list_tracks, load_track
+from hotlap.world.tracks.point_writers import write_centre_line, write_vdrift_track
+from hotlap.world.tracks.torcs_folder import folder_contents
+from hotlap.world.tracks.track import Track
 
 TrackFormat = Literal["torcs", "vdrift", "csv"]
 _CATEGORY = "road"

@@ -11,18 +11,18 @@ from gymnasium.vector.utils import batch_space
 from pydantic import Field
 
 from hotlap.compiled.records import Array
-from hotlap.driving.venue import Venue, choose_venue
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.errors import InputError
-from hotlap.gym.episodes import Episodes, Rules
+from hotlap.gym.episodes import EpisodeRules, Episodes
 from hotlap.gym.senses import BOUND, COLUMNS
 from hotlap.gym.view import View
+from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.validation import Model, validated
 
 MAX_ENVS = 100_000
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 50}
-_VENUE_SETTINGS = ("engine", "track", "car", "setup", "fuel", "torcs_dir")
+_SCENARIO_SETTINGS = ("engine", "track", "car", "setup", "fuel", "torcs_dir")
 
 Info = dict[str, Any]
 
@@ -37,12 +37,12 @@ def _spaces() -> tuple[Box, Box]:
     return Box(-BOUND, BOUND, (COLUMNS,), np.float32), actions
 
 
-def _read(settings: dict[str, Any], engines: tuple[str, ...]) -> tuple[Venue, Rules]:
-    place = {name: settings.pop(name) for name in _VENUE_SETTINGS if name in settings}
-    rules, venue = validated(Rules, settings), choose_venue(**place)
-    if venue.engine not in engines:
+def _read(settings: dict[str, Any], engines: tuple[str, ...]) -> tuple[Scenario, EpisodeRules]:
+    place = {name: settings.pop(name) for name in _SCENARIO_SETTINGS if name in settings}
+    rules, scenario = validated(EpisodeRules, settings), choose_scenario(**place)
+    if scenario.engine not in engines:
         raise InputError(f"engine: this environment runs on {' or '.join(engines)}")
-    return venue, rules
+    return scenario, rules
 
 
 class HotlapEnv(Env[Array, Array]):
@@ -53,11 +53,11 @@ class HotlapEnv(Env[Array, Array]):
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = validated(_Shape, {"render_mode": render_mode}).render_mode
         self.observation_space, self.action_space = _spaces()
-        venue, rules = _read(settings, ("sim", "torcs"))
-        engine = venue.open()
+        scenario, rules = _read(settings, ("sim", "torcs"))
+        engine = scenario.open()
         assert isinstance(engine, TrackEngine)
-        self._episodes = Episodes(engine, venue.torcs_car, rules)
-        self._view = View(engine, venue.torcs_car, rules.beam_angles_deg)
+        self._episodes = Episodes(engine, scenario.torcs_car, rules)
+        self._view = View(engine, scenario.torcs_car, rules.beam_angles_deg)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
@@ -94,14 +94,14 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_observation_space, self.single_action_space = _spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        venue, rules = _read(settings, ("sim",))
-        assert venue.track
+        scenario, rules = _read(settings, ("sim",))
+        assert scenario.track
         # Copying a car that already stands at its start is far quicker than placing one.
         self._sim, self._spares = (
-            Simulator(venue.track, [venue.torcs_car] * self.num_envs) for _ in "ab"
+            Simulator(scenario.track, [scenario.torcs_car] * self.num_envs) for _ in "ab"
         )
-        self._episodes = Episodes(self._sim, venue.torcs_car, rules)
-        self._view = View(self._sim, venue.torcs_car, rules.beam_angles_deg)
+        self._episodes = Episodes(self._sim, scenario.torcs_car, rules)
+        self._view = View(self._sim, scenario.torcs_car, rules.beam_angles_deg)
         self._ended: Array | None = None
         self._options: Info | None = None
         self._spares_used = 0

@@ -8,22 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
-from hotlap.driving.drive import Laps
-from hotlap.driving.gearbox import ShiftPoints, plan_gearbox, shift_points
-from hotlap.driving.stints import lap_limit_s
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import BEAMS, USUAL_BEAMS_DEG
 from hotlap.errors import InputError
 from hotlap.gym.senses import COLUMNS, RANGE_M, act, observe
+from hotlap.policies.gearbox import ShiftPoints, plan_gearbox, shift_points
+from hotlap.rollout.drive import Laps
+from hotlap.rollout.stints import lap_limit_s
 from hotlap.validation import Model, validated
+from hotlap.world.cars.car import Car
 
 _INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
 Angle = Annotated[float, Field(ge=-180, le=180)]
 
 
-class Rules(Model):
+class EpisodeRules(Model):
     laps: Laps = 1
     start: Literal["grid", "random"] = "grid"
     ends_off_track: bool = True
@@ -39,7 +39,7 @@ class _Place(Model):
 
 
 class Episodes:
-    def __init__(self, engine: TrackEngine, car: Car, rules: Rules) -> None:
+    def __init__(self, engine: TrackEngine, car: Car, rules: EpisodeRules) -> None:
         self.engine, self.rules = engine, rules
         self._shifts = ShiftPoints.zeros(1)
         self._shifts[0] = shift_points(plan_gearbox(car))

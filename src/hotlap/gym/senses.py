@@ -4,9 +4,9 @@ import math
 
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array
-from hotlap.driving.gearbox import choose_gear
 from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, RPM_PER_RAD_S
-from hotlap.sensors.frame import Frame
+from hotlap.engines.sensors.frame import Frame
+from hotlap.policies.gearbox import choose_gear
 
 RANGE_M = 200.0
 BOUND = 2.0

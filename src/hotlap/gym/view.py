@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
+from hotlap.world.cars.car import Car
 
 _SIZE_PX, _CAR_AT_PX, _PX_PER_M = (480, 360), (240, 290), 3.0
 _SIGHT_M, _STEP_M = 130.0, 2.0

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from hotlap.errors import InputError
-from hotlap.online.learner import Seed
+from hotlap.optimise.online.learner import Seed
 from hotlap.outputs import check_output
 from hotlap.peons.game import PeonGame, survival_rate
 from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline

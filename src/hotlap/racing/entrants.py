@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver, load_driver, name_of
-from hotlap.driving.crew import Crew
-from hotlap.driving.fuel import fuelled
-from hotlap.driving.race_rules import corner_rule
-from hotlap.driving.venue import Venue, car_for
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
 from hotlap.errors import InputError
+from hotlap.policies.catalogue import AnyDriver, load_driver, name_of
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.fuel import fuelled
+from hotlap.rollout.race_rules import corner_rule
+from hotlap.rollout.scenario import Scenario, car_for
 from hotlap.storage import StrPath
-from hotlap.tracks.track import Track
+from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.tracks.track import Track
 
 
 class Racer(NamedTuple):
@@ -37,16 +37,16 @@ def distinct(names: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def enter(given: Sequence[StrPath | AnyDriver], venue: Venue) -> list[Racer]:
+def enter(given: Sequence[StrPath | AnyDriver], scenario: Scenario) -> list[Racer]:
     """Each driver gets the venue's car, with its own setup if it carries one for that car."""
     racers = []
     for each in given:
         if not is_robot(each):
             driver = load_driver(each)
-            car = car_for(driver, venue.car, None, None, venue.torcs_dir)
+            car = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
             racers.append(Racer(name_of(each), driver, car))
-        elif venue.engine == "torcs":
-            robot = find_robot(str(each), require_program(venue.torcs_dir))
+        elif scenario.engine == "torcs":
+            robot = find_robot(str(each), require_program(scenario.torcs_dir))
             racers.append(Racer(robot.name, None, robot))
         else:
             raise InputError(f"{each!r:.60} is one of TORCS's robots, and needs --engine torcs")
@@ -64,9 +64,9 @@ def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None
     ]
 
 
-def crew_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Crew:
+def batch_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Batch:
     cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
-    crew = Crew(engine, [racer.driver for racer in racers], cars)
+    batch = Batch(engine, [racer.driver for racer in racers], cars)
     if isinstance(engine, TrackEngine):
-        crew.seats["corner_rule"] = [corner_rule(engine.track, car.width_m) for car in cars]
-    return crew
+        batch.seats["corner_rule"] = [corner_rule(engine.track, car.width_m) for car in cars]
+    return batch

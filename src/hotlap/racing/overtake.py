@@ -8,24 +8,24 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver, load_driver
-from hotlap.driving.venue import SetupSource, Venue, choose_venue
-from hotlap.online.learner import Seed
+from hotlap.optimise.online.learner import Seed
+from hotlap.policies.catalogue import AnyDriver, load_driver
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Overtake, OvertakingGround, Pace, draw_starts
+from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.storage import StrPath
-from hotlap.tracks.track import Track
 from hotlap.validation import Model, validated
+from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.tracks.track import Track
 
 TEST_TICKS, CLEAR_LEAD_M = 500, 10.0
 
 
 def try_overtakes(
-    venue: Venue, driver: AnyDriver, pace_kmh: float, trials: int, seed: int
+    scenario: Scenario, driver: AnyDriver, pace_kmh: float, trials: int, seed: int
 ) -> list[Overtake]:
-    with OvertakingGround(venue, driver, pace_kmh, trials) as ground:
-        assert venue.track
-        starts = draw_starts(venue.track, trials, np.random.default_rng(seed), in_lanes=False)
+    with OvertakingGround(scenario, driver, pace_kmh, trials) as ground:
+        assert scenario.track
+        starts = draw_starts(scenario.track, trials, np.random.default_rng(seed), in_lanes=False)
         return ground.attempt(starts, TEST_TICKS)
 
 
@@ -74,10 +74,10 @@ def overtake(
     """The paper's test: 500 ticks from each of some random starts behind a car of `pace` km/h."""
     chosen = validated(_TestSettings, {"trials": trials, "pace": pace, "seed": seed})
     driver = load_driver(driver)
-    venue = choose_venue(
+    scenario = choose_scenario(
         driver, engine=engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
     )
-    ends = try_overtakes(venue, driver, chosen.pace, chosen.trials, chosen.seed)
+    ends = try_overtakes(scenario, driver, chosen.pace, chosen.trials, chosen.seed)
     return OvertakeResult(
         success_rate=sum(end.lead_m >= CLEAR_LEAD_M for end in ends) / len(ends),
         ticks_behind=_spread([end.stint.ticks_behind for end in ends]),
@@ -85,7 +85,7 @@ def overtake(
         ticks_off_track=_spread([end.stint.ticks_off_track for end in ends]),
         trials=len(ends),
         pace=chosen.pace,
-        engine=venue.engine,
-        track=venue.track_name,
-        car=venue.car.name,
+        engine=scenario.engine,
+        track=scenario.track_name,
+        car=scenario.car.name,
     )

@@ -8,16 +8,16 @@ import numpy as np
 from pydantic import Field
 
 from hotlap.compiled.records import Array
-from hotlap.driving.catalogue import AnyDriver
-from hotlap.driving.crew import Crew, Fitting, fit_driver
-from hotlap.driving.field import sample_at
-from hotlap.driving.stints import run_stints
-from hotlap.driving.tally import Stint
-from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR, Engine, TrackEngine
 from hotlap.errors import InputError
+from hotlap.policies.catalogue import AnyDriver
+from hotlap.policies.field import sample_at
 from hotlap.racing.heats import Heats
-from hotlap.tracks.track import Track
+from hotlap.rollout.batch import Batch, Fitting, fit_driver
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Stint
+from hotlap.world.tracks.track import Track
 
 USUAL_PACE_KMH = 50.0
 OFFSET_M, GAPS_M = 3.0, (10.0, 20.0)
@@ -55,57 +55,57 @@ def draw_starts(track: Track, count: int, rng: np.random.Generator, *, in_lanes:
 
 
 def _align(
-    crew: Crew, cars: Array, starts: Starts, fittings: Sequence[Fitting], workers: int | None
+    batch: Batch, cars: Array, starts: Starts, fittings: Sequence[Fitting], workers: int | None
 ) -> None:
-    assert isinstance(crew.engine, TrackEngine)
+    assert isinstance(batch.engine, TrackEngine)
     (aligner, driver, opponent), order = fittings, cars.argsort(axis=None)
-    crew.place(*(rows.ravel()[order] for rows in starts))
-    lanes = starts.offsets_m.ravel()[order] / crew.engine["half_width_m"]
-    crew.set_driver(slice(None), aligner)
-    crew.seats["sample_pace"]["lane"] = lanes
-    run_stints(crew, _ticks_on(crew, _ALIGN_TICKS), workers=workers)
-    crew.set_driver(cars[:, 0], driver)
-    crew.set_driver(cars[:, 1], opponent)
+    batch.place(*(rows.ravel()[order] for rows in starts))
+    lanes = starts.offsets_m.ravel()[order] / batch.engine["half_width_m"]
+    batch.set_driver(slice(None), aligner)
+    batch.seats["sample_pace"]["lane"] = lanes
+    run_stints(batch, _ticks_on(batch, _ALIGN_TICKS), workers=workers)
+    batch.set_driver(cars[:, 0], driver)
+    batch.set_driver(cars[:, 1], opponent)
 
 
-def _ticks_on(crew: Crew, torcs_ticks: int) -> int:
+def _ticks_on(batch: Batch, torcs_ticks: int) -> int:
     """A trial lasts as long on every engine."""
-    return torcs_ticks * Engine.tick_ms // crew.engine.tick_ms
+    return torcs_ticks * Engine.tick_ms // batch.engine.tick_ms
 
 
 class OvertakingGround(Heats):
     def __init__(
         self,
-        venue: Venue,
+        scenario: Scenario,
         driver: AnyDriver,
         pace_kmh: float,
         usual: int,
         workers: int | None = None,
     ) -> None:
-        if venue.engine == "scr":
+        if scenario.engine == "scr":
             raise InputError(
                 "overtaking needs two cars placed at will: use engine sim, torcs or bullet"
             )
         opponent = sample_at("opponent", "", top_kmh=pace_kmh, calm_base=1, calm_per_kmh=0.04)
-        super().__init__(venue, [driver, opponent], usual, NO_WEAR, workers)
-        self._fittings = [fit_driver(each, venue.car) for each in (_ALIGNER, driver, opponent)]
+        super().__init__(scenario, [driver, opponent], usual, NO_WEAR, workers)
+        self._fittings = [fit_driver(each, scenario.car) for each in (_ALIGNER, driver, opponent)]
 
     def attempt(
         self,
         starts: Starts,
         ticks: int,
-        prepare: Callable[[Crew, Array, Array], None] | None = None,
+        prepare: Callable[[Batch, Array, Array], None] | None = None,
     ) -> list[Overtake]:
         """`prepare` may change the overtakers, given their cars and their trials' numbers."""
         fittings, workers = self._fittings, self._workers
 
-        def drive(crew: Crew, cars: Array, numbers: Array) -> list[Overtake]:
-            _align(crew, cars, Starts(*(rows[numbers] for rows in starts)), fittings, workers)
+        def drive(batch: Batch, cars: Array, numbers: Array) -> list[Overtake]:
+            _align(batch, cars, Starts(*(rows[numbers] for rows in starts)), fittings, workers)
             if prepare:
-                prepare(crew, cars[:, 0], numbers)
+                prepare(batch, cars[:, 0], numbers)
             stints, frames = (
-                run_stints(crew, _ticks_on(crew, ticks), workers=workers),
-                crew.engine.frames,
+                run_stints(batch, _ticks_on(batch, ticks), workers=workers),
+                batch.engine.frames,
             )
             reached_m = frames["start_station_m"] + frames["distance_m"]
             return [Overtake(stints[a], float(reached_m[a] - reached_m[b])) for a, b in cars]

@@ -10,11 +10,16 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from hotlap.cars.catalogue import AnyCar
-from hotlap.driving.catalogue import AnyDriver, load_driver, main_driver
-from hotlap.driving.drive import Laps
-from hotlap.driving.fuel import is_fuel_given
-from hotlap.driving.replay import (
+from hotlap.engines.seating import seated, seating
+from hotlap.engines.torcs.game import MAX_CARS
+from hotlap.errors import InputError
+from hotlap.optimise.online.learner import Seed
+from hotlap.policies.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.racing.entrants import Racer, batch_of, distinct, enter, is_robot, with_own_fuel
+from hotlap.racing.standings import Classification, Standing, classify, standings
+from hotlap.rollout.drive import Laps
+from hotlap.rollout.fuel import is_fuel_given
+from hotlap.rollout.replay import (
     MAX_SAMPLES,
     RaceTrace,
     Recorder,
@@ -22,26 +27,21 @@ from hotlap.driving.replay import (
     check_replay_path,
     road_of,
 )
-from hotlap.driving.stints import available_cores, run_stints
-from hotlap.driving.tally import Stint
-from hotlap.driving.venue import SetupSource, Venue, choose_venues
-from hotlap.engines.seating import seated, seating
-from hotlap.engines.torcs.game import MAX_CARS
-from hotlap.errors import InputError
-from hotlap.online.learner import Seed
-from hotlap.racing.entrants import Racer, crew_of, distinct, enter, is_robot, with_own_fuel
-from hotlap.racing.standings import Classification, Standing, classify, standings
+from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenarios
+from hotlap.rollout.stints import available_cores, run_stints
+from hotlap.rollout.tally import Stint
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
-from hotlap.tracks.track import Track
 from hotlap.validation import Model, validated
+from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.tracks.track import Track
 
 _CARS_PER_BATCH = 1024
 
 Grid = Sequence[Racer]
 
 
-class _Rules(Model):
+class _RaceSettings(Model):
     laps: Laps
     races: Annotated[int, Field(ge=1, le=10_000)]
     grid: Annotated[Literal["given", "shuffled", "shuffled-but-last"], BeforeValidator(any_case)]
@@ -64,34 +64,34 @@ def _draw_grid(racers: Grid, how: str, rng: np.random.Generator) -> Grid:
 
 
 def run_races(
-    venue: Venue, grids: Sequence[Grid], laps: int, recorder: Recorder | None = None
+    scenario: Scenario, grids: Sequence[Grid], laps: int, recorder: Recorder | None = None
 ) -> list[list[Stint]]:
     """Each race's stints in its grid's order. Only the simulator takes several grids."""
     racers, size = seated(grids), len(grids[0])
-    with venue.open([racer.entrant for racer in racers], size, laps=laps) as engine:
-        crew = crew_of(engine, racers, venue.car)
-        stints = run_stints(crew, laps=laps, is_race=True, on_readings=recorder)
+    with scenario.open([racer.entrant for racer in racers], size, laps=laps) as engine:
+        batch = batch_of(engine, racers, scenario.car)
+        stints = run_stints(batch, laps=laps, is_race=True, on_readings=recorder)
     return [[stints[car] for car in cars] for cars in seating(len(grids), size)[: len(grids)]]
 
 
 def _race_at(
-    venue: Venue, grids: Sequence[Grid], laps: int, max_samples: int | None
+    scenario: Scenario, grids: Sequence[Grid], laps: int, max_samples: int | None
 ) -> Iterator[tuple[Classification, RaceTrace | None]]:
-    batched = venue.engine == "sim" and max_samples is None
+    batched = scenario.engine == "sim" and max_samples is None
     step = _CARS_PER_BATCH // len(grids[0]) if batched else 1
 
     def run(first: int) -> list[tuple[Classification, RaceTrace | None]]:
-        assert venue.track
+        assert scenario.track
         some, found = grids[first : first + step], []
         recorder = None if max_samples is None else Recorder(max_samples)
-        for grid, stints in zip(some, run_races(venue, some, laps, recorder), strict=True):
+        for grid, stints in zip(some, run_races(scenario, some, laps, recorder), strict=True):
             names, times_s = [racer.name for racer in grid], [s.lap_times_s for s in stints]
-            trace = recorder.trace(venue.track_name, names, times_s) if recorder else None
-            found.append((classify(venue.track, names, stints, laps), trace))
+            trace = recorder.trace(scenario.track_name, names, times_s) if recorder else None
+            found.append((classify(scenario.track, names, stints, laps), trace))
         return found
 
     firsts = range(0, len(grids), step)
-    if venue.engine != "torcs":
+    if scenario.engine != "torcs":
         yield from (pair for first in firsts for pair in run(first))
         return
     with ThreadPoolExecutor(available_cores()) as pool:
@@ -121,7 +121,7 @@ def race(
 ) -> RaceResult:
     """Hold `races` races on each track. `progress` is told how many are done, and of how many."""
     seed = secrets.randbits(32) if seed is None else seed
-    rules = validated(_Rules, {"laps": laps, "races": races, "grid": grid, "seed": seed})
+    rules = validated(_RaceSettings, {"laps": laps, "races": races, "grid": grid, "seed": seed})
     if isinstance(drivers, str) or not 1 <= len(drivers) <= MAX_CARS:
         raise InputError(f"drivers: a race takes a list of 1 to {MAX_CARS}")
     if any_case(engine) == "scr":
@@ -132,15 +132,15 @@ def race(
     evolved = (main_driver(load_driver(each)) for each in drivers if not is_robot(each))
     # The first evolved driver may choose the track and the car, but keeps its setup to itself.
     first = next((each.model_copy(update={"setup": {}}) for each in evolved if each), None)
-    venues = choose_venues(
+    scenarios = choose_scenarios(
         first, track, engine=engine, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
     )
-    tracks = [venue.track for venue in venues if venue.track]
+    tracks = [scenario.track for scenario in scenarios if scenario.track]
     names = distinct([each.name for each in tracks])
     tracks = [replace(each, name=name) for each, name in zip(tracks, names, strict=True)]
     for each in tracks:
         check_grid(each, len(drivers))
-    racers, rng = enter(drivers, venues[0]), np.random.default_rng(rules.seed)
+    racers, rng = enter(drivers, scenarios[0]), np.random.default_rng(rules.seed)
 
     has_fuel = is_fuel_given(fuel, car, torcs_dir)
     total, results, traces = rules.races * len(tracks), [], []
@@ -148,12 +148,12 @@ def race(
         field = racers if has_fuel else with_own_fuel(racers, each, rules.laps)
         grids = [_draw_grid(field, rules.grid, rng) for _ in range(rules.races)]
         room = MAX_SAMPLES // total if path else None
-        for result, trace in _race_at(replace(venues[0], track=each), grids, rules.laps, room):
+        for result, trace in _race_at(replace(scenarios[0], track=each), grids, rules.laps, room):
             results.append(result)
             traces += [trace] if trace else []
             if progress:
                 progress(len(results), total)
     if path:
         roads = {each.name: road_of(each) for each in tracks}
-        Replay(engine=venues[0].engine, roads=roads, races=traces).save(path)
-    return RaceResult(standings(results), tuple(results), venues[0].engine, laps, seed, path)
+        Replay(engine=scenarios[0].engine, roads=roads, races=traces).save(path)
+    return RaceResult(standings(results), tuple(results), scenarios[0].engine, laps, seed, path)

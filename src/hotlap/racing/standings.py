@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hotlap.driving.tally import Stint
-from hotlap.tracks.track import Track
+from hotlap.rollout.tally import Stint
+from hotlap.world.tracks.track import Track
 
 POINTS = (10, 8, 6, 5, 4, 3, 2, 1)
 

@@ -13,16 +13,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from hotlap.driving.stints import Limits
-from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
-from hotlap.neat.genome import Genome
-from hotlap.neat.network import Network, Wiring
-from hotlap.online.rounds import Rounds
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.neat.network import Network, Wiring
+from hotlap.optimise.online.rounds import Rounds
+from hotlap.rollout.stints import Limits
+from hotlap.rollout.tally import Stint
+from hotlap.training.archive import Attempt, Elite, Goal, Row
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
 from hotlap.training.learning import Learning
-from hotlap.training.stable import Attempt, Goal, Row, Veteran
 
 # How long a network drives before it is looked at again.
 _SHORT_TICKS, _TRIAL_TICKS, _LEAD_TICKS = 100, 250, 500
@@ -45,7 +45,7 @@ _LEADERLESS_PARENTS, _LEADERLESS_TRIALS = 5, 40
 class AdaptiveState:
     queue: list[Row]
     attempt: Attempt | None = None
-    stable: list[Veteran] = field(default_factory=list)  # The leader first.
+    stable: list[Elite] = field(default_factory=list)  # The leader first.
     pace_car_m_s: Annotated[float, Field(gt=0)] = _PACE_CAR_M_S  # It leads an empty stable.
     views: dict[int, list[float]] = field(default_factory=dict)  # Leaders' inputs, by stretch.
     debt_s: float = 0.0  # Time lost to trials, beyond their share.
@@ -104,7 +104,7 @@ class AdaptiveLearning(Learning):
     @property
     def _length_m(self) -> float:
         # An SCR server never says it; this is the furthest that the car has been.
-        return max(self.crew.engine.length_m, float(STRETCHES))
+        return max(self.batch.engine.length_m, float(STRETCHES))
 
     @property
     def _ghost(self) -> Ghost:
@@ -118,7 +118,7 @@ class AdaptiveLearning(Learning):
 
     @property
     def _recovering(self) -> bool:
-        return bool(self.crew.seats["recovery"]["mode"][self.car])
+        return bool(self.batch.seats["recovery"]["mode"][self.car])
 
     def _hand_over(self, laps: int) -> Limits:
         state, recovering = self.state, self._recovering
@@ -128,12 +128,12 @@ class AdaptiveLearning(Learning):
         if due and not state.attempt and not recovering:
             state.attempt = Attempt(state.queue.pop(0), Ghost.guessing(self._ghost.times_s))
         if state.attempt:
-            self.crew.set_network(self.car, self._rounds.wiring(state.attempt.row))
+            self.batch.set_network(self.car, self._rounds.wiring(state.attempt.row))
             if state.attempt.time_s >= _OPENING_S:
                 return Limits(_TRIAL_TICKS, laps)
             return Limits(_SHORT_TICKS, laps, recovery_ticks=None if state.stable else 1)
         wiring = self._leader if state.stable else self._rounds.wiring(state.queue[0])
-        self.crew.set_network(self.car, wiring)
+        self.batch.set_network(self.car, wiring)
         if state.stable and state.tidying_s is None:
             return Limits(_LEAD_TICKS, laps)
         return Limits(_SHORT_TICKS, laps, until_recovered=recovering)
@@ -143,7 +143,7 @@ class AdaptiveLearning(Learning):
         state, length_m = self.state, self._length_m
         gain_m = max(stint.distance_m - state.lost_m, 0.0)
         state.lost_m = max(state.lost_m - stint.distance_m, 0.0)
-        end_m = float(self.crew.engine.frames["station_m"][self.car]) + state.lost_m
+        end_m = float(self.batch.engine.frames["station_m"][self.car]) + state.lost_m
         return passage_between((end_m - gain_m) / length_m, end_m / length_m)
 
     def _score(self, stint: Stint) -> None:
@@ -185,7 +185,7 @@ class AdaptiveLearning(Learning):
         leader.time_s += stint.time_s
         leader.recovering_s += _recovering_s(stint)
         if not self._recovering:
-            inputs = self.crew.cockpits.values[self.car, : self._leader.inputs]
+            inputs = self.batch.cockpits.values[self.car, : self._leader.inputs]
             self.state.views[passage[-1][0]] = inputs.tolist()
         self._rank()
 
@@ -206,7 +206,7 @@ class AdaptiveLearning(Learning):
         proven = attempt.ghost.laps >= _PROOF_LAPS
         if proven:
             record = attempt.ghost, attempt.time_s, attempt.recovering_s
-            state.stable.append(Veteran(self._rounds.genome(attempt.row), *record))
+            state.stable.append(Elite(self._rounds.genome(attempt.row), *record))
             self._rank()
         if proven or behind or crashed:
             state.attempt = None

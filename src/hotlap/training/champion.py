@@ -5,20 +5,20 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Driver
-from hotlap.driving.venue import Venue
 from hotlap.engines.seating import BATCH_LANES
-from hotlap.neat.genome import Genome
-from hotlap.neat.network import Wiring, wire_genome
-from hotlap.sensors.state import RACE_OVER, RETIREMENTS
+from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.neat.network import Wiring, wire_genome
+from hotlap.policies.driver import Driver
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
 from hotlap.training.comparing import Comparison, Laps, cost_s
+from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness, asks_for_speed
-from hotlap.training.plan import Plan
 from hotlap.training.tasks import open_task
 from hotlap.training.trial import (
     TIMED_LAPS,
-    Trial,
+    Trajectory,
     holds_target,
     long_test_laps,
     try_from_grid,
@@ -34,13 +34,13 @@ _FRESH_CONDITIONS = 1_000_000  # The first number of a variation that no generat
 
 
 def candidates_of(
-    plan: Plan, engine: str, leaders: Sequence[Genome], polished: Sequence[Genome] = ()
+    config: RunConfig, engine: str, leaders: Sequence[Genome], polished: Sequence[Genome] = ()
 ) -> list[Genome]:
     """As many as the engine has time for, with the run's seed last.
 
     Some leaders are always among them, since the polish may have run on another engine.
     """
-    seeds = [each.network for each in plan.seeds]
+    seeds = [each.network for each in config.seeds]
     most = _MOST_CANDIDATES.get(engine, _USUAL_CANDIDATES) - len(seeds)
     most = min(most, 2 * _FINALISTS) if polished else most
     found = dict.fromkeys([*polished[: most * 3 // 4], *leaders])
@@ -48,33 +48,35 @@ def candidates_of(
 
 
 def _own_costs(
-    plan: Plan, venues: Sequence[Venue], fitness: Fitness, wirings: Sequence[Wiring]
+    config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, wirings: Sequence[Wiring]
 ) -> Array | None:
     """Minus each network's fitness, unless lap times say all that matters."""
     if asks_for_speed(fitness):
         return None
-    with open_task(plan, venues, fitness, len(wirings)) as task:
+    with open_task(config, scenarios, fitness, len(wirings)) as task:
         rounds = range(_FRESH_CONDITIONS, _FRESH_CONDITIONS + task.final_rounds)
         return -np.mean([task.mark(wirings, number).scores for number in rounds], axis=0)
 
 
-def _first_laps(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring], *, hurry: bool) -> Laps:
+def _first_laps(
+    config: RunConfig, scenarios: Sequence[Scenario], wirings: list[Wiring], *, hurry: bool
+) -> Laps:
     """In a `hurry`, a batch stops once it is far slower than the best of its first block."""
     ticks: list[int] = []
     if hurry and len(wirings) > 4 * BATCH_LANES:
-        with Comparison(plan, venues, BATCH_LANES) as comparison:
+        with Comparison(config, scenarios, BATCH_LANES) as comparison:
             first = comparison.drive(wirings[:BATCH_LANES])
         if first.finished[best := first.best_first()[0]]:
             patience = _PATIENCE if first.clean[best] else _PATIENCE_WITH_FAULTS
             ticks = (patience * first.ticks[best]).astype(int).tolist()
-    with Comparison(plan, venues, len(wirings)) as comparison:
+    with Comparison(config, scenarios, len(wirings)) as comparison:
         return comparison.drive(wirings, ticks=ticks)
 
 
-def _doubts_s(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring]) -> Array:
+def _doubts_s(config: RunConfig, scenarios: Sequence[Scenario], wirings: list[Wiring]) -> Array:
     """Each network's mean cost under varied conditions and starts, with more for each failure."""
     numbers = _FRESH_CONDITIONS + np.tile(np.arange(_CONDITIONS), len(wirings))
-    with Comparison(plan, venues, len(numbers)) as comparison:
+    with Comparison(config, scenarios, len(numbers)) as comparison:
         each = [wiring for wiring in wirings for _ in range(_CONDITIONS)]
         varied = comparison.drive(each, numbers, _VARIED_LAPS, scatter=True)
     failures = (~varied.clean).reshape(-1, _CONDITIONS).sum(axis=1)
@@ -83,16 +85,16 @@ def _doubts_s(plan: Plan, venues: Sequence[Venue], wirings: list[Wiring]) -> Arr
     return means_s + _PER_UNCLEAN_CONDITION * usual_s * failures
 
 
-def _must_match_seed(plan: Plan, fitness: Fitness) -> bool:
+def _must_match_seed(config: RunConfig, fitness: Fitness) -> bool:
     """Whether the champion may be no slower than the run's seed, if that is clean."""
-    settings = plan.settings
+    settings = config.settings
     is_one_race = len(settings.track) == 1 and not settings.target_lap
-    return bool(plan.seeds) and is_one_race and asks_for_speed(fitness)
+    return bool(config.seeds) and is_one_race and asks_for_speed(fitness)
 
 
 def ranked(
-    plan: Plan,
-    venues: Sequence[Venue],
+    config: RunConfig,
+    scenarios: Sequence[Scenario],
     fitness: Fitness,
     candidates: Sequence[Genome],
     *,
@@ -103,30 +105,32 @@ def ranked(
     On the simulator, unless `quick`, the finalists also drive the long test, and under varied
     conditions. None then goes before a clean seed that is faster.
     """
-    wirings, settings = list(map(wire_genome, candidates)), plan.settings
-    own = _own_costs(plan, venues, fitness, wirings)
+    wirings, settings = list(map(wire_genome, candidates)), config.settings
+    own = _own_costs(config, scenarios, fitness, wirings)
     wants_speed = own is None and not settings.target_lap
-    order = _first_laps(plan, venues, wirings, hurry=wants_speed).best_first(own)
-    if quick or venues[0].engine != "sim":
+    order = _first_laps(config, scenarios, wirings, hurry=wants_speed).best_first(own)
+    if quick or scenarios[0].engine != "sim":
         return [candidates[index] for index in order]
     finalists = order[:_FINALISTS].tolist()
-    seed = len(candidates) - 1 if _must_match_seed(plan, fitness) else None
+    seed = len(candidates) - 1 if _must_match_seed(config, fitness) else None
     finalists += [] if seed is None or seed in finalists else [seed]
     wirings = [wirings[index] for index in finalists]
-    laps = long_test_laps(min(venue.track.length_m for venue in venues if venue.track))
-    with Comparison(plan, venues, len(wirings)) as comparison:
+    laps = long_test_laps(min(scenario.track.length_m for scenario in scenarios if scenario.track))
+    with Comparison(config, scenarios, len(wirings)) as comparison:
         long = comparison.drive(wirings, laps=laps)
     costs = long.cost_s if own is None else own[finalists]
     if own is None and long.clean.any():
-        costs = np.where(long.clean, costs + _doubts_s(plan, venues, wirings), costs)
+        costs = np.where(long.clean, costs + _doubts_s(config, scenarios, wirings), costs)
     if seed is not None and long.clean[place := finalists.index(seed)]:
         costs = np.where(long.lap_s > long.lap_s[place], np.inf, costs)
     return [candidates[finalists[index]] for index in long.best_first(costs)]
 
 
-def _standing(trials: Sequence[Trial], plan: Plan, length_m: float) -> tuple[bool, bool, float]:
+def _standing(
+    trials: Sequence[Trajectory], config: RunConfig, length_m: float
+) -> tuple[bool, bool, float]:
     """Lower is better."""
-    laps, target_s = long_test_laps(length_m), plan.settings.target_lap
+    laps, target_s = long_test_laps(length_m), config.settings.target_lap
     return (
         not all(trial.clean for trial in trials),
         not all(trial.finished for trial in trials),
@@ -135,42 +139,45 @@ def _standing(trials: Sequence[Trial], plan: Plan, length_m: float) -> tuple[boo
 
 
 def _first_to_last(
-    plan: Plan, networks: Sequence[Genome], test: Callable[[Driver], list[Trial]], length_m: float
-) -> list[Trial]:
+    config: RunConfig,
+    networks: Sequence[Genome],
+    test: Callable[[Driver], list[Trajectory]],
+    length_m: float,
+) -> list[Trajectory]:
     """The long test of the first network that passes it, or else of the one that does best."""
-    target_s, tests = plan.settings.target_lap, []
+    target_s, tests = config.settings.target_lap, []
     for network in networks:
-        tests.append(trials := test(plan.driver_with(network)))
+        tests.append(trials := test(config.driver_with(network)))
         if all(each.clean and (not target_s or holds_target(each, target_s)) for each in trials):
             return trials
-    return min(tests, key=lambda trials: _standing(trials, plan, length_m))
+    return min(tests, key=lambda trials: _standing(trials, config, length_m))
 
 
 def champion_from_grid(
-    plan: Plan, venues: Sequence[Venue], fitness: Fitness, candidates: Sequence[Genome]
-) -> list[Trial]:
+    config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, candidates: Sequence[Genome]
+) -> list[Trajectory]:
     """The champion's long test on each track."""
-    assert venues[0].track
+    assert scenarios[0].track
 
-    def test(driver: Driver) -> list[Trial]:
-        return [try_from_grid(driver, venue) for venue in venues]
+    def test(driver: Driver) -> list[Trajectory]:
+        return [try_from_grid(driver, scenario) for scenario in scenarios]
 
-    is_tested = venues[0].engine == "sim"  # In a batch, by `ranked`.
-    best = ranked(plan, venues, fitness, candidates)[: 1 if is_tested else _LONG_TESTS]
-    trials = _first_to_last(plan, best, test, venues[0].track.length_m)
-    if not is_tested and _must_match_seed(plan, fitness) and trials[0].driver != plan.driver:
-        (seed,), (own,) = test(plan.driver), trials
+    is_tested = scenarios[0].engine == "sim"  # In a batch, by `ranked`.
+    best = ranked(config, scenarios, fitness, candidates)[: 1 if is_tested else _LONG_TESTS]
+    trials = _first_to_last(config, best, test, scenarios[0].track.length_m)
+    if not is_tested and _must_match_seed(config, fitness) and trials[0].driver != config.driver:
+        (seed,), (own,) = test(config.driver), trials
         if seed.clean and not (own.clean and own.stint.lap_times_s[1] <= seed.stint.lap_times_s[1]):
             return [seed]
     return trials
 
 
 def champion_in_flight(
-    plan: Plan, crew: Crew, fitness: Fitness, candidates: Sequence[Genome]
-) -> list[Trial]:
+    config: RunConfig, batch: Batch, fitness: Fitness, candidates: Sequence[Genome]
+) -> list[Trajectory]:
     """The same on an SCR server, in the race that is running, since a restart crashes some."""
-    length_m, target_s = crew.engine.length_m, plan.settings.target_lap
-    short = [try_in_flight(plan.driver_with(each), crew, TIMED_LAPS) for each in candidates]
+    length_m, target_s = batch.engine.length_m, config.settings.target_lap
+    short = [try_in_flight(config.driver_with(each), batch, TIMED_LAPS) for each in candidates]
 
     def standing(index: int) -> tuple[bool, bool, float]:
         trial = short[index]
@@ -181,11 +188,11 @@ def champion_in_flight(
             return not trial.clean, False, abs(trial.lap_time_s - (target_s or 0))
         return True, True, -trial.stint.distance_m
 
-    def test(driver: Driver) -> list[Trial]:
-        trial = try_in_flight(driver, crew, long_test_laps(length_m))
+    def test(driver: Driver) -> list[Trajectory]:
+        trial = try_in_flight(driver, batch, long_test_laps(length_m))
         has_ended = trial.stint.retired == RETIREMENTS[RACE_OVER] and not trial.finished
         return [short[candidates.index(driver.network)] if has_ended else trial]
 
     order = sorted(range(len(short)), key=standing)
     worthy = [index for index in order if short[index].clean] or order[:1]
-    return _first_to_last(plan, [candidates[index] for index in worthy], test, length_m)
+    return _first_to_last(config, [candidates[index] for index in worthy], test, length_m)

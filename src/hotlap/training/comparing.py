@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
-from hotlap.driving.tally import Stint
-from hotlap.driving.venue import Venue
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.neat.network import Wiring
+from hotlap.optimise.neat.network import Wiring
 from hotlap.racing.heats import Heats
-from hotlap.tracks.track import Track
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Stint
 from hotlap.training import near_misses
-from hotlap.training.plan import Plan
+from hotlap.training.config import RunConfig
 from hotlap.training.tasks import hand_out
 from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
 from hotlap.training.variation import variation_of
+from hotlap.world.tracks.track import Track
 
 TRUE_CONDITIONS = -1  # In place of a variation's number.
 # Roberts's sequence in three dimensions. A start leaves enough of the lap to get up to speed in.
@@ -96,23 +96,23 @@ class Comparison(ExitStack):
     """
 
     def __init__(
-        self, plan: Plan, venues: Sequence[Venue], usual: int, *, margins: bool = False
+        self, config: RunConfig, scenarios: Sequence[Scenario], usual: int, *, margins: bool = False
     ) -> None:
         super().__init__()
-        self._settings, self._margins = plan.settings, margins
-        self.variation = variation_of(plan.settings, venues[0].engine)
+        self._settings, self._margins = config.settings, margins
+        self.variation = variation_of(config.settings, scenarios[0].engine)
         with ExitStack() as on_failure:
             self._grounds = [
                 on_failure.enter_context(
-                    Heats(venue, [plan.driver], usual, workers=plan.settings.workers)
+                    Heats(scenario, [config.driver], usual, workers=config.settings.workers)
                 )
-                for venue in venues
+                for scenario in scenarios
             ]
             self.enter_context(on_failure.pop_all())
-        for engine in (crew.engine for ground in self._grounds for crew in ground.crews):
+        for engine in (batch.engine for ground in self._grounds for batch in ground.batches):
             if margins and isinstance(engine, Simulator):
                 engine.widen(near_misses.WALL_MARGIN_M)
-        self._tracks = [venue.track for venue in venues if venue.track]
+        self._tracks = [scenario.track for scenario in scenarios if scenario.track]
 
     def drive(
         self,
@@ -170,28 +170,28 @@ class Comparison(ExitStack):
         variation, workers, margins = self.variation, self._settings.workers, self._margins
         half_m = self._tracks[track].width_m / 2
 
-        def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
+        def drive(batch: Batch, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
             if starts:
-                crew.place(*(each[numbers][: crew.engine.count] for each in starts))
+                batch.place(*(each[numbers][: batch.engine.count] for each in starts))
             else:
-                crew.line_up()
-            hand_out(crew, cars[:, 0], wirings, numbers)
+                batch.line_up()
+            hand_out(batch, cars[:, 0], wirings, numbers)
             if variation:
-                own = conditions[numbers][: crew.engine.count]
+                own = conditions[numbers][: batch.engine.count]
                 grips, delays = variation.conditions(own)
                 is_true = own == TRUE_CONDITIONS
-                crew.engine["grip"] = np.where(is_true, 1.0, grips)
-                crew.seats["delay"] = np.where(is_true, 0.0, delays)
-            tick_s = crew.engine.tick_ms / 1000
+                batch.engine["grip"] = np.where(is_true, 1.0, grips)
+                batch.seats["delay"] = np.where(is_true, 0.0, delays)
+            tick_s = batch.engine.tick_ms / 1000
             stints = run_stints(
-                crew,
+                batch,
                 ticks,
                 laps=laps,
                 recovery_ticks=1 if gives_up else int(laps * _HOPELESS_S / tick_s),
                 safe_position=1 - _EDGE_MARGIN_M / half_m,
                 workers=workers,
             )
-            tallies = crew.seats["tally"]
+            tallies = batch.seats["tally"]
             near_s = near_misses.PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
             near_s += near_misses.PER_METRE_SCRAPED * tallies["scraped_m"]
             near_s += near_misses.PER_SKIMMED_M2_S * tick_s * tallies["skimmed_m2"]

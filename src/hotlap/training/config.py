@@ -1,49 +1,203 @@
-"""Reading a run's settings from TOML."""
+"""All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
-import os
-import tomllib
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hotlap.engines.torcs.program import can_run
 from hotlap.errors import InputError
-from hotlap.storage import MB, read_text, user_path
-from hotlap.tracks.centre_line import split_scale
-from hotlap.training.settings import PATHS
+from hotlap.optimise.neat.genome import Genome, minimal_genome, with_more_inputs
+from hotlap.optimise.online.learner import Learner, LearnerState, restored_learner
+from hotlap.optimise.online.strategies import Strategy
+from hotlap.policies.catalogue import AnyDriver, load_driver, load_network_driver
+from hotlap.policies.copies import ONLY_IN_RUN
+from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.policies.field import ScriptedDriver
+from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
+from hotlap.rollout.scenario import Scenario, choose_scenarios
+from hotlap.storage import Document, StrPath, user_path
+from hotlap.training.settings import EvolveSettings
+from hotlap.validation import validated
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.scr_car import is_stand_in
+from hotlap.world.tracks.catalogue import reloaded
+from hotlap.world.tracks.kept import kept_track
+from hotlap.world.tracks.track import Track
 
-_RENAMED = {"from": "from_driver"}
-
-
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.lower().replace("-", "_"): value for key, value in table.items()}
-
-
-def _beside(file: Path, value: Any) -> Any:
-    if isinstance(value, list):
-        return [_beside(file, each) for each in value]
-    if isinstance(value, str) and value.startswith("~"):
-        value = str(user_path(value))
-    found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
-    return str((file.parent / value).absolute()) if found else value
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MB)
-    try:
-        return _plain_keys(tomllib.loads(text))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+USUAL_POLISH, POLISH_POPULATION = 70, 32
 
 
-def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
-    """A TOML table as arguments of `evolve`. Paths in it are taken from its file's folder."""
-    values = {_RENAMED.get(name, name): value for name, value in _plain_keys(table).items()}
-    for name, value in values.items():
-        if name in ("neat", "selection") and isinstance(value, dict):
-            values[name] = _plain_keys(value)
-        elif name in PATHS:
-            values[name] = _beside(file, value)
-    return values
+class _StoredRun(Document):
+    NOUN = "run"
+
+    settings: EvolveSettings
+    track_lengths_m: tuple[float, ...]
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    return plain_settings(read_toml(path), path)
+class LineRunConfig(_StoredRun):
+    """For the method `fastest`."""
+
+    start: LineDriver | None
+    rival: Driver | MixedDriver | LineDriver | None = None  # `against`, if that is a file.
+
+
+class RunConfig(_StoredRun):
+    # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
+    driver: Driver
+
+    @property
+    def seeds(self) -> list[Driver]:
+        return [self.driver] if self.settings.from_driver else []
+
+    def driver_with(self, network: Genome) -> Driver:
+        return self.driver.model_copy(update={"network": network})
+
+    def learner(self, saved: LearnerState | None, strategy: Strategy | None = None) -> Learner:
+        if saved:
+            return restored_learner(saved, strategy)
+        settings, network = self.settings, self.driver.network
+        return Learner(
+            network.inputs,
+            network.outputs,
+            algorithm=settings.algorithm,
+            strategy=settings.strategy if strategy is None else strategy,
+            population=settings.population,
+            seed=settings.seed,
+            neat=settings.neat,
+            selection=settings.selection,
+            start=network if settings.from_driver else None,
+        )
+
+
+def load_config(path: Path) -> RunConfig | LineRunConfig:
+    values, source = RunConfig.read_values(path), f"{path}: not a valid {RunConfig.NOUN}"
+    return (
+        validated(LineRunConfig, values, source)
+        if "start" in values
+        else validated(RunConfig, values, source)
+    )
+
+
+def scenarios_of(
+    chosen: EvolveSettings, parent: AnyDriver | None = None, tracks: Sequence[str | Track] = ()
+) -> list[Scenario]:
+    """`tracks` are the chosen ones, if they have been loaded already."""
+    names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
+    return choose_scenarios(
+        parent, tracks or chosen.track, **{name: getattr(chosen, name) for name in names}
+    )
+
+
+def _template(method: str, parent: Driver | None, scenario: Scenario) -> Driver:
+    if parent is None:
+        senses = OVERTAKING_SENSES if method == "overtaking" else PAPER_SENSES
+        network = minimal_genome(len(senses.inputs), 2)
+        parent = Driver(senses=senses, gearbox=plan_gearbox(scenario.car), network=network)
+    elif method == "overtaking" and not parent.senses.sees_cars:
+        try:
+            senses = with_opponents(parent.senses)
+        except ValueError:
+            raise InputError("from: it has too many inputs to take the opponent sensors") from None
+        network = with_more_inputs(parent.network, len(senses.inputs) - parent.network.inputs)
+        parent = parent.model_copy(update={"senses": senses, "network": network})
+    gearbox = plan_gearbox(scenario.car, parent.gearbox)
+    return parent.model_copy(
+        update={"gearbox": gearbox, "setup": scenario.car.setup, "origin": None}
+    )
+
+
+def _absolute_unless_none(torcs_dir: str) -> str:
+    return torcs_dir if torcs_dir.lower() == "none" else str(user_path(torcs_dir).absolute())
+
+
+def polishing_scenarios(scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Where a run is polished: on the simulator if that can stand in for the run's engine.
+
+    There are none for an SCR server whose track or car is unknown, as it cannot restart so often.
+    """
+    first = scenarios[0]
+    if first.engine not in ("sim", "torcs", "scr"):
+        return list(scenarios)
+    is_known = first.track and isinstance(first.car, Car)
+    if not is_known or is_stand_in(first.car, first.torcs_dir):
+        return []
+    return [replace(scenario, engine="sim") for scenario in scenarios]
+
+
+def _polish(chosen: EvolveSettings, scenarios: Sequence[Scenario]) -> int | None:
+    places = polishing_scenarios(scenarios)
+    if chosen.polish and not places:
+        raise InputError("polish: with engine scr it runs on the simulator; name the track and car")
+    if chosen.polish is not None or not chosen.uses("polish"):
+        return chosen.polish
+    if places and places[0].engine == "sim":
+        return USUAL_POLISH
+    # Laps are dear on the other engines, so it drives at most half as many as the run does.
+    laps = chosen.laps if chosen.method == "online" else chosen.generations * chosen.population
+    return min(laps // (4 * POLISH_POPULATION), USUAL_POLISH) if places else 0
+
+
+def lasting_reference(track: StrPath | Track, torcs_dir: StrPath | None) -> StrPath:
+    """How a run's settings name a track. An object that no name or path gives is the run's own."""
+    if not isinstance(track, Track):
+        return track
+    if reloaded(track, track.reference, torcs_dir):
+        return track.reference
+    kept_track(track)  # This refuses one that could not be kept.
+    return ONLY_IN_RUN + track.name
+
+
+def _settled(chosen: EvolveSettings, scenarios: Sequence[Scenario]) -> dict[str, Any]:
+    tracks, car = [scenario.track for scenario in scenarios if scenario.track], scenarios[0].car
+    given = zip(tracks, chosen.track or ("",), strict=False)
+    settled = {
+        "track": tuple(
+            name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given
+        ),
+        "polish": _polish(chosen, scenarios),
+        "car": car.reference,
+        "setup": car.setup or None,
+        "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
+        "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
+    }
+    lengths_m = tuple(track.length_m for track in tracks)
+    return {"settings": chosen.model_copy(update=settled), "track_lengths_m": lengths_m}
+
+
+def make_config(
+    chosen: EvolveSettings,
+    from_driver: StrPath | AnyDriver | None,
+    loaded: Sequence[str | Track] = (),
+) -> tuple[RunConfig, list[Scenario]]:
+    source = from_driver or chosen.from_driver
+    parent = None if source is None else load_network_driver(source, "from")
+    scenarios = scenarios_of(chosen, parent, loaded)
+    driver = _template(chosen.method, parent, scenarios[0])
+    return RunConfig(**_settled(chosen, scenarios), driver=driver), scenarios
+
+
+def make_line_config(
+    chosen: EvolveSettings,
+    from_driver: StrPath | AnyDriver | None,
+    loaded: Sequence[str | Track] = (),
+) -> tuple[LineRunConfig, list[Scenario]]:
+    source = from_driver or chosen.from_driver
+    start = None if source is None else load_driver(source)
+    if not isinstance(start, LineDriver | None):
+        raise InputError("from: method fastest starts only from a driver that it made")
+    if "engine" not in chosen.model_fields_set and can_run(chosen.torcs_dir):
+        chosen = chosen.model_copy(update={"engine": "torcs"})
+    if start and start.origin and start.origin.track and not chosen.track:
+        chosen = chosen.model_copy(update={"track": (start.origin.track,)})
+    (scenario,) = scenarios_of(chosen, start, loaded)
+    if scenario.track is None:
+        raise InputError("track: name the SCR server's track, so that its line can be planned")
+    if start:
+        start.check_track(scenario.track)
+    rival = load_driver(chosen.against) if chosen.against else None
+    rival = None if isinstance(rival, ScriptedDriver) else rival
+    return LineRunConfig(**_settled(chosen, [scenario]), start=start, rival=rival), [scenario]

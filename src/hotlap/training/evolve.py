@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hotlap.cars.car import Car
-from hotlap.cars.catalogue import AnyCar, car_params, load_car
-from hotlap.cars.vdrift_car import VDriftCar
-from hotlap.driving.driver import Driver
-from hotlap.driving.line_driver import LineDriver
 from hotlap.errors import InputError
-from hotlap.online.plugins import UNNAMED
-from hotlap.online.strategies import Strategy
+from hotlap.optimise.online.plugins import UNNAMED
+from hotlap.optimise.online.strategies import Strategy
+from hotlap.policies.driver import Driver
+from hotlap.policies.line_driver import LineDriver
 from hotlap.storage import StrPath, user_path
-from hotlap.tracks.track import Track
-from hotlap.training.config import read_config
+from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
-from hotlap.training.job import Job, OnProgress, cpu_clock_s, start_run
-from hotlap.training.keeping import keep_copies, venues_as_they_were
-from hotlap.training.plan import lasting_reference, load_plan, make_line_plan, make_plan
+from hotlap.training.keeping import keep_copies, scenarios_as_they_were
 from hotlap.training.result import EvolveResult
 from hotlap.training.settings import MAX_MINUTES, EvolveSettings, choose_settings, refuse_unused
+from hotlap.training.toml_settings import read_config
+from hotlap.training.trainer import OnProgress, Trainer, cpu_clock_s, start_run
 from hotlap.training.variation import warn_unless_varied
 from hotlap.validation import listed, validated
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.catalogue import AnyCar, car_params, load_car
+from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.tracks.track import Track
 
 
 def evolve(
@@ -66,15 +66,15 @@ def evolve(
     # Everything that can be refused is refused before the folder is made.
     objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
     loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
-    plan, venues = (make_line_plan if chosen.method == "fastest" else make_plan)(
+    run_config, scenarios = (make_line_config if chosen.method == "fastest" else make_config)(
         chosen, from_driver, loaded
     )
-    with start_run(plan, venues, strategy, fitness, None) as run:
-        folder = folder or RunFolder.numbered(venues[0].track_name)
+    with start_run(run_config, scenarios, strategy, fitness, None) as run:
+        folder = folder or RunFolder.numbered(scenarios[0].track_name)
         with folder.held():
             folder.check_unused()
-            folder.begin(plan, venues)
-            return Job(plan, venues, run, folder, started_cpu_s).finish(progress)
+            folder.begin(run_config, scenarios)
+            return Trainer(run_config, scenarios, run, folder, started_cpu_s).finish(progress)
 
 
 def resume(
@@ -96,19 +96,21 @@ def resume(
     if not kept.settings.is_file():
         raise InputError(f"{kept.path} holds no run: it has no {kept.settings.name}")
     with kept.held():
-        plan = load_plan(kept.settings)
+        run_config = load_config(kept.settings)
         checkpoint = Checkpoint.load(kept.checkpoint) if kept.checkpoint.exists() else None
         if minutes is not None:
-            plan = plan.model_copy(
-                update={"settings": _extended(plan.settings, minutes, checkpoint)}
+            run_config = run_config.model_copy(
+                update={"settings": _extended(run_config.settings, minutes, checkpoint)}
             )
-        venues = venues_as_they_were(kept.path, plan)
-        with start_run(plan, venues, strategy, fitness, checkpoint) as run:
+        scenarios = scenarios_as_they_were(kept.path, run_config)
+        with start_run(run_config, scenarios, strategy, fitness, checkpoint) as run:
             if minutes is not None:
-                plan.save(kept.settings)
+                run_config.save(kept.settings)
             if not run.finished:
-                keep_copies(kept.path, venues)
-            return Job(plan, venues, run, kept, started_cpu_s, checkpoint).finish(progress)
+                keep_copies(kept.path, scenarios)
+            return Trainer(run_config, scenarios, run, kept, started_cpu_s, checkpoint).finish(
+                progress
+            )
 
 
 def _extended(

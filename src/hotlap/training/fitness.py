@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from hotlap.driving.tally import Stint
 from hotlap.errors import InputError
-from hotlap.online.plugins import UNNAMED, import_object
+from hotlap.optimise.online.plugins import UNNAMED, import_object
 from hotlap.racing.overtaking import Overtake
+from hotlap.rollout.tally import Stint
 
 Fitness = Callable[[Any], float]  # Of a `Stint`, or for overtaking of an `Overtake`.
 

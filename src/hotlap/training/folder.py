@@ -9,15 +9,15 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hotlap.driving.copies import Copies
-from hotlap.driving.venue import Venue
 from hotlap.errors import InputError
+from hotlap.policies.copies import Copies
+from hotlap.rollout.scenario import Scenario
 from hotlap.storage import MB, Document, held
-from hotlap.training.fastest.run import FastestRun, FastestState
-from hotlap.training.generations import GenerationalRun, GenerationsState
+from hotlap.training.config import LineRunConfig, RunConfig
+from hotlap.training.fastest.method import FastestMethod, FastestState
+from hotlap.training.generations import GenerationalMethod, GenerationsState
 from hotlap.training.keeping import keep_copies
-from hotlap.training.online import OnlineRun, OnlineState
-from hotlap.training.plan import LinePlan, Plan
+from hotlap.training.online import OnlineMethod, OnlineState
 from hotlap.training.polish import PolishState
 from hotlap.training.table import Table
 
@@ -46,7 +46,7 @@ class RunFolder:
         self.champion = path / "champion.json"
         self.picture = path / "run.png"
         self.setup = path / "setup.xml"
-        tables = (path / kind.TABLE for kind in (OnlineRun, GenerationalRun, FastestRun))
+        tables = (path / kind.TABLE for kind in (OnlineMethod, GenerationalMethod, FastestMethod))
         results = self.champion, self.picture, self.setup
         self._files = self.settings, self.checkpoint, *tables, *results, Copies(path).folder
 
@@ -81,10 +81,10 @@ class RunFolder:
                     draft.unlink()
             yield
 
-    def begin(self, plan: Plan | LinePlan, venues: Sequence[Venue]) -> None:
+    def begin(self, config: RunConfig | LineRunConfig, scenarios: Sequence[Scenario]) -> None:
         """Write all that a run needs to be resumed."""
-        plan.save(self.settings)
-        keep_copies(self.path, venues)
+        config.save(self.settings)
+        keep_copies(self.path, scenarios)
 
     def table(self, name: str, columns: Sequence[str]) -> Table:
         return Table(self.path / name, columns)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hotlap.driving.crew import Crew
-from hotlap.driving.venue import Venue
-from hotlap.neat.genome import Genome
-from hotlap.online.learner import LearnerState, Ticket, learner_state, wiring_of
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.online.learner import LearnerState, Ticket, learner_state, wiring_of
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
-from hotlap.training.plan import Plan
-from hotlap.training.run import NetworkRun, Progress, Totals
+from hotlap.training.method import NetworkMethod, Progress, Totals
 from hotlap.training.tasks import open_task
 from hotlap.validation import Count, Model
 
@@ -23,7 +23,7 @@ _FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8
 _REAL_TIME_BATCHES = 4
 
 
-class Generation(NamedTuple):
+class GenerationRow(NamedTuple):
     """A row of a run's CSV."""
 
     generation: int
@@ -36,7 +36,7 @@ class Generation(NamedTuple):
 
 
 @dataclass
-class Counters:
+class GenerationCounters:
     generations: Count = 0
     simulated_s: float = 0.0
     best_fitness: float | None = None
@@ -45,35 +45,39 @@ class Counters:
 
 
 class GenerationsState(Model):
-    counters: Counters
+    counters: GenerationCounters
     leaders: list[Genome]
     learner: LearnerState
 
 
-class GenerationalRun(NetworkRun):
-    TABLE, COLUMNS, STATE = "generations.csv", Generation._fields, "generations"
+class GenerationalMethod(NetworkMethod):
+    TABLE, COLUMNS, STATE = "generations.csv", GenerationRow._fields, "generations"
 
     def __init__(
-        self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, saved: GenerationsState | None
+        self,
+        config: RunConfig,
+        scenarios: Sequence[Scenario],
+        fitness: Fitness,
+        saved: GenerationsState | None,
     ) -> None:
-        super().__init__(plan, venues, fitness)
-        settings = plan.settings
-        self.learner = plan.learner(saved.learner if saved else None)
-        self.counters = saved.counters if saved else Counters()
+        super().__init__(config, scenarios, fitness)
+        settings = config.settings
+        self.learner = config.learner(saved.learner if saved else None)
+        self.counters = saved.counters if saved else GenerationCounters()
         self.leaders = saved.leaders if saved else []
         batches = _REAL_TIME_BATCHES if settings.algorithm == "rtneat" else 1
         self._batch = -(-settings.population // batches)
-        self.task = self.enter_context(open_task(plan, venues, fitness, self._batch))
+        self.task = self.enter_context(open_task(config, scenarios, fitness, self._batch))
 
     @property
     def finished(self) -> bool:
-        counters, settings = self.counters, self.plan.settings
+        counters, settings = self.counters, self.config.settings
         return counters.generations >= settings.generations or settings.is_spent(
             counters.simulated_s
         )
 
-    def advance(self) -> list[Generation]:
-        counters, learner, size = self.counters, self.learner, self.plan.settings.population
+    def advance(self) -> list[GenerationRow]:
+        counters, learner, size = self.counters, self.learner, self.config.settings.population
         tickets: list[Ticket] = []
         scores: list[float] = []
         laps_s: list[float] = []
@@ -86,7 +90,7 @@ class GenerationalRun(NetworkRun):
             counters.simulated_s += marks.simulated_s
         leader = tickets[int(np.argmax(scores))].network.genome
         self.leaders = [*self.leaders, leader][
-            -_FINALISTS.get(self.venue.engine, _USUAL_FINALISTS) :
+            -_FINALISTS.get(self.scenario.engine, _USUAL_FINALISTS) :
         ]
         counters.generations += 1
         counters.best_fitness = round(float(max(scores)), 3)
@@ -94,7 +98,7 @@ class GenerationalRun(NetworkRun):
         counters.best_lap_s = min(
             filter(None, (counters.best_lap_s, counters.last_lap_s)), default=None
         )
-        row = Generation(
+        row = GenerationRow(
             counters.generations,
             counters.best_fitness,
             round(float(np.mean(scores)), 3),
@@ -108,7 +112,7 @@ class GenerationalRun(NetworkRun):
     def progress(self, folder: Path) -> Progress:
         counters, done = self.counters, self.counters.generations
         figures = counters.last_lap_s, counters.best_lap_s, counters.best_fitness
-        total = self.plan.settings.generations
+        total = self.config.settings.generations
         return Progress(folder, done, total, "generation", done, counters.simulated_s, *figures)
 
     def totals(self) -> Totals:
@@ -122,7 +126,7 @@ class GenerationalRun(NetworkRun):
     def best_networks(self) -> list[Genome]:
         return list(dict.fromkeys([*reversed(self.leaders), self.learner.champion]))
 
-    def server_crew(self) -> Crew:
-        (crew,) = self.task.grounds[0].crews
-        crew.line_up()
-        return crew
+    def server_batch(self) -> Batch:
+        (batch,) = self.task.grounds[0].batches
+        batch.line_up()
+        return batch

@@ -6,35 +6,35 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hotlap.cars import kept
-from hotlap.cars.catalogue import AnyCar, load_car, stock_params
-from hotlap.cars.scr_car import is_stand_in
-from hotlap.cars.setups import CarriedSetup
-from hotlap.cars.vdrift_car import VDriftCar
-from hotlap.driving.copies import ONLY_IN_RUN, Copies
-from hotlap.driving.venue import Venue
 from hotlap.errors import InputError, InputWarning
+from hotlap.policies.copies import ONLY_IN_RUN, Copies
+from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
-from hotlap.torcs_files.install import find_torcs
-from hotlap.torcs_files.reader import read_params
-from hotlap.torcs_files.writer import write_params
-from hotlap.tracks.catalogue import reloaded
-from hotlap.tracks.kept import kept_track, read_kept_track
-from hotlap.tracks.torcs_folder import source_file
-from hotlap.tracks.track import Track
-from hotlap.training.plan import LinePlan, Plan, venues_of
+from hotlap.training.config import LineRunConfig, RunConfig, scenarios_of
 from hotlap.training.settings import EvolveSettings
+from hotlap.world.cars import kept
+from hotlap.world.cars.catalogue import AnyCar, load_car, stock_params
+from hotlap.world.cars.scr_car import is_stand_in
+from hotlap.world.cars.setups import CarriedSetup
+from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.torcs_files.install import find_torcs
+from hotlap.world.torcs_files.reader import read_params
+from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.tracks.catalogue import reloaded
+from hotlap.world.tracks.kept import kept_track, read_kept_track
+from hotlap.world.tracks.torcs_folder import source_file
+from hotlap.world.tracks.track import Track
 
 
-def keep_copies(folder: Path, venues: Sequence[Venue]) -> None:
+def keep_copies(folder: Path, scenarios: Sequence[Scenario]) -> None:
     """Write the copies that the folder does not hold yet."""
-    copies, car, torcs_dir = Copies(folder), venues[0].car, venues[0].torcs_dir
+    copies, car, torcs_dir = Copies(folder), scenarios[0].car, scenarios[0].torcs_dir
     copies.car_folder.mkdir(parents=True, exist_ok=True)
     data = torcs.data if (torcs := find_torcs(torcs_dir)) else None
-    for index, track in enumerate(venue.track for venue in venues):
+    for index, track in enumerate(scenario.track for scenario in scenarios):
         if track and not copies.track(index).exists():
             # The game reads its own format a little differently from a track that is written anew.
-            if venues[0].engine == "torcs" and (file := source_file(track, data)):
+            if scenarios[0].engine == "torcs" and (file := source_file(track, data)):
                 with replacing(copies.track(index).with_suffix(".xml")) as draft:
                     write_params(read_params(file, data), draft, track.name, exact=True)
             kept_track(track).save(copies.track(index))
@@ -77,12 +77,12 @@ def _car_as_it_was(copy: Path, settings: EvolveSettings) -> str:
     return str(copy)
 
 
-def venues_as_they_were(folder: Path, plan: Plan | LinePlan) -> list[Venue]:
+def scenarios_as_they_were(folder: Path, config: RunConfig | LineRunConfig) -> list[Scenario]:
     """A run's venues, from its copies where the originals are gone or have changed.
 
     A run that has no copies raises `InputError` if a track's length has changed.
     """
-    copies, settings = Copies(folder), plan.settings
+    copies, settings = Copies(folder), config.settings
     if isinstance(settings.setup, dict):
         settings = settings.model_copy(update={"setup": CarriedSetup(settings.setup)})
     tracks = [
@@ -92,8 +92,10 @@ def venues_as_they_were(folder: Path, plan: Plan | LinePlan) -> list[Venue]:
     car = (
         _car_as_it_was(copy, settings) if (copy := copies.car()) and settings.car else settings.car
     )
-    venues = venues_of(settings.model_copy(update={"car": car}), None, tracks)
-    for venue, length_m in zip(venues, plan.track_lengths_m, strict=False):
-        if venue.track and abs(venue.track.length_m - length_m) > 0.01:
-            raise InputError(f"{venue.track.reference}: the track has changed since this run began")
-    return venues
+    scenarios = scenarios_of(settings.model_copy(update={"car": car}), None, tracks)
+    for scenario, length_m in zip(scenarios, config.track_lengths_m, strict=False):
+        if scenario.track and abs(scenario.track.length_m - length_m) > 0.01:
+            raise InputError(
+                f"{scenario.track.reference}: the track has changed since this run began"
+            )
+    return scenarios

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import Limits
-from hotlap.driving.tally import Stint
+from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.errors import InputError
-from hotlap.neat.genome import Genome
-from hotlap.online.learner import (
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.online.learner import (
     Learner,
     Ticket,
     is_first_try,
@@ -16,7 +14,9 @@ from hotlap.online.learner import (
     scored_count,
     wiring_of,
 )
-from hotlap.sensors.state import RACE_OVER, RETIREMENTS
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import Limits
+from hotlap.rollout.tally import Stint
 from hotlap.training.fitness import Fitness
 from hotlap.training.settings import EvolveSettings
 from hotlap.training.variation import variation_of
@@ -56,10 +56,10 @@ class Learning:
     """The car burns no fuel and takes no harm: it has thousands of laps to do."""
 
     def __init__(
-        self, settings: EvolveSettings, learner: Learner, fitness: Fitness, crew: Crew, car: int
+        self, settings: EvolveSettings, learner: Learner, fitness: Fitness, batch: Batch, car: int
     ) -> None:
         self.settings, self.learner, self.fitness = settings, learner, fitness
-        self.crew, self.car = crew, car
+        self.batch, self.car = batch, car
         self.variation, self.counters = variation_of(settings, settings.engine), Counters()
         self._varied_for = -1
         self._ticket: Ticket | None = None
@@ -87,7 +87,7 @@ class Learning:
         # Conditions go by generation, so that rivals meet the same ones.
         if self.variation and self._varied_for != self.learner.generation:
             self._varied_for = self.learner.generation
-            self.variation.apply(self.crew, self._varied_for, self.car)
+            self.variation.apply(self.batch, self._varied_for, self.car)
         return self._hand_over(self.settings.laps - self.counters.laps)
 
     def end_slot(self, stint: Stint) -> list[Lap]:
@@ -101,7 +101,7 @@ class Learning:
 
     def _hand_over(self, laps: int) -> Limits:
         self._ticket = self.learner.ask()
-        self.crew.set_network(self.car, wiring_of(self._ticket))
+        self.batch.set_network(self.car, wiring_of(self._ticket))
         return Limits(self.settings.slot, laps)
 
     def _score(self, stint: Stint) -> None:
@@ -135,8 +135,8 @@ class Learning:
             counters.stuck_m = counters.stuck_s = 0.0
             counters.rescues += 1
             counters.rescues_this_lap += 1
-            station_m = self.crew.engine.frames["station_m"][self.car]
-            self.crew.rescue(self.car)
+            station_m = self.batch.engine.frames["station_m"][self.car]
+            self.batch.rescue(self.car)
             self._varied_for = -1
             if counters.rescues_this_lap > _RESCUES_PER_LAP:
                 raise InputError(

@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from hotlap.compiled.records import Array
-from hotlap.driving.venue import Venue
+from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
 from hotlap.text import counted, readable
-from hotlap.tracks.track import Track
 from hotlap.training.table import Table
-from hotlap.training.trial import TARGET_TOLERANCE, Trial, is_fault
+from hotlap.training.trial import TARGET_TOLERANCE, Trajectory, is_fault
+from hotlap.world.tracks.track import Track
 
 _MAX_POINTS = 5000
 _COLUMNS, _PANEL_IN = 3, (5.0, 4.6)
@@ -117,7 +117,7 @@ def _draw_speeds(axes: Axes, frames: Array) -> None:
     axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
 
 
-def _verdict(trial: Trial) -> str:
+def _verdict(trial: Trajectory) -> str:
     stint, laps = trial.stint, counted(len(trial.stint.lap_times_s), "lap")
     lap = f"{trial.lap_time_s:.2f} s" if trial.lap_time_s else "no timed lap"
     return (
@@ -127,15 +127,15 @@ def _verdict(trial: Trial) -> str:
     )
 
 
-def _draw_champion(figure: Figure, axes: Axes, trial: Trial, venue: Venue) -> None:
+def _draw_champion(figure: Figure, axes: Axes, trial: Trajectory, scenario: Scenario) -> None:
     """The timed lap, and a mark wherever any lap left the track or took damage."""
     readings, frames = trial.readings, trial.readings["frame"]
     lap = readings[frames["laps"] == trial.shown_lap]
     lap = lap[:: len(lap) // _MAX_POINTS + 1]
     # Not every SCR server says where the car is.
     if len(lap) > 1 and np.isfinite(lap["x_m"]).all():
-        if venue.track:
-            draw_road(axes, venue.track)
+        if scenario.track:
+            draw_road(axes, scenario.track)
         points_m = np.column_stack([lap["x_m"], lap["y_m"]])
         draw_line(figure, axes, points_m, 3.6 * lap["frame"]["speed_x_m_s"])
         faults = readings[is_fault(frames)]
@@ -145,15 +145,15 @@ def _draw_champion(figure: Figure, axes: Axes, trial: Trial, venue: Venue) -> No
             axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0), markerscale=4)
     else:
         _draw_speeds(axes, lap["frame"])
-    axes.set_title(readable(f"{venue.track_name:.40}\n{_verdict(trial)}"), parse_math=False)
+    axes.set_title(readable(f"{scenario.track_name:.40}\n{_verdict(trial)}"), parse_math=False)
 
 
 def draw_run(
     path: Path,
     table: Table,
     polish_s: Sequence[float | None],
-    trials: Sequence[Trial],
-    venues: Sequence[Venue],
+    trials: Sequence[Trajectory],
+    scenarios: Sequence[Scenario],
     target_s: float | None,
 ) -> None:
     """The learning curve, the polish if there was one, and the champion on each track."""
@@ -168,9 +168,11 @@ def draw_run(
         _draw_generations(curve, table)
     if polish_s:
         _draw_polish(panels.pop(0), polish_s, target_s)
-    for axes, trial, venue in zip(panels, trials, venues, strict=True):
-        _draw_champion(figure, axes, trial, venue)
-    save_figure(figure, path, f"The champion in {venues[0].car.name}, engine {venues[0].engine}")
+    for axes, trial, scenario in zip(panels, trials, scenarios, strict=True):
+        _draw_champion(figure, axes, trial, scenario)
+    save_figure(
+        figure, path, f"The champion in {scenarios[0].car.name}, engine {scenarios[0].engine}"
+    )
 
 
 def save_figure(figure: Figure, path: Path, title: str) -> None:

@@ -15,18 +15,18 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import run_stints
-from hotlap.driving.venue import Venue
 from hotlap.errors import InputError
-from hotlap.neat.genome import Genome, minimal_genome, to_genes, to_genome
-from hotlap.neat.network import Wiring, wire
+from hotlap.optimise.cmaes import CmaEs
+from hotlap.optimise.neat.genome import Genome, minimal_genome, to_genes, to_genome
+from hotlap.optimise.neat.network import Wiring, wire
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import run_stints
 from hotlap.training.champion import candidates_of, ranked
-from hotlap.training.cmaes import Strategy
 from hotlap.training.comparing import Comparison, Laps
+from hotlap.training.config import POLISH_POPULATION, RunConfig, polishing_scenarios
 from hotlap.training.fitness import Fitness, asks_for_speed
-from hotlap.training.plan import POLISH_POPULATION, Plan, polishing_venues
-from hotlap.training.run import Progress
+from hotlap.training.method import Progress
 from hotlap.training.tasks import open_task
 from hotlap.validation import Count
 
@@ -70,7 +70,7 @@ def _searched(genes: Array) -> Array:
     return np.flatnonzero(genes["enabled"])[:_MAX_WEIGHTS]
 
 
-def _first_spread(plan: Plan, venue: Venue, network: Genome, genes: Array) -> Array:
+def _first_spread(config: RunConfig, scenario: Scenario, network: Genome, genes: Array) -> Array:
     """Steps in the weights of `genes` that change the driving about as much in every direction,
     on the inputs that `network` meets.
 
@@ -78,11 +78,11 @@ def _first_spread(plan: Plan, venue: Venue, network: Genome, genes: Array) -> Ar
     too bold along their sum, and far too timid along their differences.
     """
     sensors, seen = network.inputs + 1, []
-    with venue.open() as engine:
-        crew = Crew(engine, [plan.driver_with(network)], [venue.car])
+    with scenario.open() as engine:
+        batch = Batch(engine, [config.driver_with(network)], [scenario.car])
         for _ in range(_LOOKS):
-            run_stints(crew, _TICKS_PER_LOOK)
-            seen.append(crew.cockpits.values[0, :sensors].astype(float))
+            run_stints(batch, _TICKS_PER_LOOK)
+            seen.append(batch.cockpits.values[0, :sensors].astype(float))
     genes = genes[_searched(genes)]
     spread = _NEURON_STEP * np.eye(len(genes))
     for target in np.unique(genes["target"][genes["source"] < sensors]):
@@ -94,19 +94,19 @@ def _first_spread(plan: Plan, venue: Venue, network: Genome, genes: Array) -> Ar
 
 
 def first_state(
-    plan: Plan, venues: Sequence[Venue], fitness: Fitness, leaders: Sequence[Genome]
+    config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, leaders: Sequence[Genome]
 ) -> PolishState:
     """A polish that starts from the best of a run's leaders."""
-    venues = polishing_venues(venues)
-    candidates = candidates_of(plan, venues[0].engine, leaders)
-    best = ranked(plan, venues, fitness, candidates, quick=True)[:_LEADERS]
+    scenarios = polishing_scenarios(scenarios)
+    candidates = candidates_of(config, scenarios[0].engine, leaders)
+    best = ranked(config, scenarios, fitness, candidates, quick=True)[:_LEADERS]
     genes = to_genes(best[0])
     weights = genes["weight"][_searched(genes)].tolist()
     return PolishState(
         best,
         best[0],
         weights,
-        _first_spread(plan, venues[0], best[0], genes).tolist(),
+        _first_spread(config, scenarios[0], best[0], genes).tolist(),
         mean=weights,
     )
 
@@ -117,10 +117,10 @@ class Polish(ExitStack):
     interruption = None
 
     def __init__(
-        self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, state: PolishState
+        self, config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, state: PolishState
     ) -> None:
         super().__init__()
-        self.state, self._plan, self._venues = state, plan, polishing_venues(venues)
+        self.state, self._config, self._scenarios = state, config, polishing_scenarios(scenarios)
         self._check()
         self._take_network()
         with ExitStack() as on_failure:
@@ -128,37 +128,37 @@ class Polish(ExitStack):
             # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
             on_failure.enter_context(threadpool_limits(1))
             self._comparison = on_failure.enter_context(
-                Comparison(plan, self._venues, POLISH_POPULATION, margins=True)
+                Comparison(config, self._scenarios, POLISH_POPULATION, margins=True)
             )
             self._task = None
             if not asks_for_speed(fitness):
-                task = open_task(plan, self._venues, fitness, POLISH_POPULATION)
+                task = open_task(config, self._scenarios, fitness, POLISH_POPULATION)
                 self._task = on_failure.enter_context(task)
             self.enter_context(on_failure.pop_all())
 
     def _take_network(self) -> None:
         self._genes = to_genes(self.state.network)
-        self._limit = max(self._plan.settings.neat.weight_limit, abs(self._genes["weight"]).max())
+        self._limit = max(self._config.settings.neat.weight_limit, abs(self._genes["weight"]).max())
 
     def _check(self) -> None:
-        state, own = self.state, self._plan.driver.network
+        state, own = self.state, self._config.driver.network
         shapes = {
             (each.inputs, each.outputs)
             for each in (state.network, *state.leaders, *state.finalists)
         }
-        fits = bool(state.leaders and self._venues) and shapes == {(own.inputs, own.outputs)}
+        fits = bool(state.leaders and self._scenarios) and shapes == {(own.inputs, own.outputs)}
         sizes = {len(state.spread), *map(len, (state.origin, state.mean, *state.spread))}
         fits = fits and sizes == {len(_searched(to_genes(state.network)))}
         if not fits or {*map(len, state.ranks)} - {POLISH_POPULATION} or len(state.ranks) > _EPOCH:
             raise InputError("the checkpoint's polish does not match its run")
 
-    def _resumed_search(self) -> Strategy:
+    def _resumed_search(self) -> CmaEs:
         """CMA-ES has no state that JSON can hold, so it is taken through its epoch again."""
         state = self.state
         first = len(state.laps_s) - len(state.ranks)
-        random = np.random.default_rng([self._plan.settings.seed or 0, max(first, 0)])
+        random = np.random.default_rng([self._config.settings.seed or 0, max(first, 0)])
         origin = np.array(state.origin)
-        search = Strategy(
+        search = CmaEs(
             origin, np.array(state.spread), np.ones(len(origin)), POLISH_POPULATION, random
         )
         for ranks in state.ranks:
@@ -170,7 +170,7 @@ class Polish(ExitStack):
 
     @property
     def finished(self) -> bool:
-        return len(self.state.laps_s) >= (self._plan.settings.polish or 0)
+        return len(self.state.laps_s) >= (self._config.settings.polish or 0)
 
     def advance(self) -> list[list[float]]:
         """One generation. It adds no row to the run's table."""
@@ -201,7 +201,7 @@ class Polish(ExitStack):
         return []
 
     def _wiring(self, weights: Array) -> Wiring:
-        genes, network = self._genes.copy(), self._plan.driver.network
+        genes, network = self._genes.copy(), self._config.driver.network
         genes["weight"][_searched(genes)] = weights.clip(-self._limit, self._limit)
         return wire(genes, network.inputs, network.outputs)
 
@@ -221,7 +221,7 @@ class Polish(ExitStack):
         least_s = float(laps.cost_s.min())
         state.stuck_costs_s = [] if state.gets_round else [*state.stuck_costs_s, least_s]
         state.ticks = []
-        if laps.finished.any() and not (self._task or self._plan.settings.target_lap):
+        if laps.finished.any() and not (self._task or self._config.settings.target_lap):
             usual = np.median(laps.ticks[laps.finished], axis=0)
             state.ticks = (_PATIENCE * usual).astype(int).tolist()
 
@@ -241,7 +241,7 @@ class Polish(ExitStack):
             state.leaders = [*state.leaders, *state.finalists[:2]][: 2 * _LEADERS]
             state.network = minimal_genome(state.network.inputs, state.network.outputs)
             self._take_network()
-            spread = _first_spread(self._plan, self._venues[0], state.leaders[0], self._genes)
+            spread = _first_spread(self._config, self._scenarios[0], state.leaders[0], self._genes)
             state.mean, state.ticks = [0.0] * len(spread), []
         elif len(state.ranks) == _EPOCH:
             spread = self._search.spread
@@ -255,11 +255,11 @@ class Polish(ExitStack):
         return Progress(
             folder,
             done,
-            self._plan.settings.polish or 0,
+            self._config.settings.polish or 0,
             "generation",
             done,
             state.simulated_s,
             last_lap_s=next(reversed(state.laps_s), None),
-            engine=self._venues[0].engine,
+            engine=self._scenarios[0].engine,
             stage="polish",
         )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hotlap.driving.catalogue import list_drivers
-from hotlap.driving.copies import ONLY_IN_RUN, Copies
-from hotlap.driving.venue import Venue
 from hotlap.engines.torcs.program import can_run
-from hotlap.training.plan import USUAL_POLISH
+from hotlap.policies.catalogue import list_drivers
+from hotlap.policies.copies import ONLY_IN_RUN, Copies
+from hotlap.rollout.scenario import Scenario
+from hotlap.training.config import USUAL_POLISH
 from hotlap.training.settings import MAX_POLISH, EvolveSettings
-from hotlap.training.trial import Trial
+from hotlap.training.trial import Trajectory
 
 _MORE_POLISH = 4  # Times as much.
 
@@ -60,10 +60,10 @@ class EvolveResult:
     next_command: str
 
 
-def track_result(trial: Trial, venue: Venue) -> TrackResult:
+def track_result(trial: Trajectory, scenario: Scenario) -> TrackResult:
     stint = trial.stint
     return TrackResult(
-        track=venue.track_name,
+        track=scenario.track_name,
         lap_time_s=trial.lap_time_s,
         lap_times_s=tuple(round(lap_s, 3) for lap_s in stint.lap_times_s),
         completed=trial.finished,

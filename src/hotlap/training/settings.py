@@ -6,18 +6,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from hotlap.cars.car import Setup
-from hotlap.driving.drive import Laps
-from hotlap.driving.venue import EngineName, Port
 from hotlap.errors import InputError
-from hotlap.neat.settings import NeatSettings
-from hotlap.online.learner import Algorithm, PopulationSize, Seed
-from hotlap.online.strategies import SelectionSettings
+from hotlap.optimise.neat.settings import NeatSettings
+from hotlap.optimise.online.learner import Algorithm, PopulationSize, Seed
+from hotlap.optimise.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
+from hotlap.rollout.drive import Laps
+from hotlap.rollout.scenario import EngineName, Port
 from hotlap.storage import user_path
 from hotlap.text import any_case
 from hotlap.training.fitness import fitness_name
 from hotlap.validation import Model, listed, validated
+from hotlap.world.cars.car import Setup
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {

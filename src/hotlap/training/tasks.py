@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.stints import lap_limit_s, run_stints
-from hotlap.driving.tally import Stint
-from hotlap.driving.venue import Venue
 from hotlap.engines.engine import NO_WEAR
-from hotlap.neat.network import Wiring
-from hotlap.online.learner import checked_score
+from hotlap.optimise.neat.network import Wiring
+from hotlap.optimise.online.learner import checked_score
 from hotlap.racing.heats import Heats
 from hotlap.racing.overtaking import OvertakingGround, Starts, draw_starts
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import lap_limit_s, run_stints
+from hotlap.rollout.tally import Stint
+from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
-from hotlap.training.plan import Plan
 from hotlap.training.trial import TIMED_LAPS, after_first_lap, first_laps
 from hotlap.training.variation import variation_of
 
@@ -36,17 +36,19 @@ class Marks(NamedTuple):
 class Task(ExitStack, ABC):
     """It keeps engines running for `usual` networks at a time, on each track."""
 
-    def __init__(self, plan: Plan, venues: Sequence[Venue], fitness: Fitness, usual: int) -> None:
+    def __init__(
+        self, config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, usual: int
+    ) -> None:
         super().__init__()
-        self.plan, self.venues, self.fitness = plan, venues, fitness
-        self.variation = variation_of(plan.settings, venues[0].engine)
+        self.config, self.scenarios, self.fitness = config, scenarios, fitness
+        self.variation = variation_of(config.settings, scenarios[0].engine)
         with ExitStack() as on_failure:
-            self.grounds = [on_failure.enter_context(self.open(v, usual)) for v in venues]
+            self.grounds = [on_failure.enter_context(self.open(v, usual)) for v in scenarios]
             self.enter_context(on_failure.pop_all())
 
     @property
     def missed_ticks(self) -> int:
-        return sum(crew.engine.missed_ticks for ground in self.grounds for crew in ground.crews)
+        return sum(batch.engine.missed_ticks for ground in self.grounds for batch in ground.batches)
 
     @property
     @abstractmethod
@@ -54,17 +56,17 @@ class Task(ExitStack, ABC):
         """How many rounds choose the champion."""
 
     @abstractmethod
-    def open(self, venue: Venue, usual: int) -> Heats: ...
+    def open(self, scenario: Scenario, usual: int) -> Heats: ...
 
     @abstractmethod
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
         """All the networks meet the same conditions, which the round's number decides."""
 
 
-def hand_out(crew: Crew, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
+def hand_out(batch: Batch, cars: Array, wirings: Sequence[Wiring], owners: Array) -> None:
     """Give each car the network that `owners` numbers for it."""
     for owner in np.unique(owners):
-        crew.set_network(cars[owners == owner], wirings[owner])
+        batch.set_network(cars[owners == owner], wirings[owner])
 
 
 def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
@@ -81,28 +83,28 @@ class TimedLap(Task):
     def final_rounds(self) -> int:
         return 8 if self.variation else 1
 
-    def open(self, venue: Venue, usual: int) -> Heats:
-        heats = Heats(venue, [self.plan.driver], usual, NO_WEAR, self.plan.settings.workers)
+    def open(self, scenario: Scenario, usual: int) -> Heats:
+        heats = Heats(scenario, [self.config.driver], usual, NO_WEAR, self.config.settings.workers)
         # This finds out now if no server answers.
-        run_stints(heats.crews[0], 0)
+        run_stints(heats.batches[0], 0)
         return heats
 
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
         # `drive` may go to another process, so it must not hold this task.
-        variation, workers = self.variation, self.plan.settings.workers
+        variation, workers = self.variation, self.config.settings.workers
         # The transfer paper judges one lap from the grid.
-        laps = 1 if self.venues[0].engine == "bullet" else 2
+        laps = 1 if self.scenarios[0].engine == "bullet" else 2
 
-        def drive(crew: Crew, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
-            crew.line_up()
-            hand_out(crew, cars[:, 0], wirings, numbers)
+        def drive(batch: Batch, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
+            batch.line_up()
+            hand_out(batch, cars[:, 0], wirings, numbers)
             if variation:
-                variation.apply(crew, round_number)
-            hopeless = HOPELESS_MS // crew.engine.tick_ms
-            stints = run_stints(crew, laps=laps, recovery_ticks=hopeless, workers=workers)
+                variation.apply(batch, round_number)
+            hopeless = HOPELESS_MS // batch.engine.tick_ms
+            stints = run_stints(batch, laps=laps, recovery_ticks=hopeless, workers=workers)
             return [
                 (stint if laps == 1 else judged_lap(stint, first), stint.time_s)
-                for stint, first in zip(stints, first_laps(crew), strict=True)
+                for stint, first in zip(stints, first_laps(batch), strict=True)
             ]
 
         tracks = [ground.run(drive, len(wirings)) for ground in self.grounds]
@@ -120,14 +122,14 @@ class Slots(TimedLap):
         return 1
 
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
-        variation, slot_ticks = self.variation, self.plan.settings.slot
+        variation, slot_ticks = self.variation, self.config.settings.slot
 
-        def drive(crew: Crew, cars: Array, numbers: Array) -> list[list[Stint]]:
-            crew.line_up()
-            hand_out(crew, cars[:, 0], wirings, numbers)
+        def drive(batch: Batch, cars: Array, numbers: Array) -> list[list[Stint]]:
+            batch.line_up()
+            hand_out(batch, cars[:, 0], wirings, numbers)
             if variation:
-                variation.apply(crew, round_number)
-            engine = crew.engine
+                variation.apply(batch, round_number)
+            engine = batch.engine
             most = int(TIMED_LAPS * lap_limit_s(engine.length_m) * 1000 / engine.tick_ms)
             slots: list[list[Stint]] = [[] for _ in range(engine.count)]
             laps, recovering_ms = np.zeros((2, engine.count))
@@ -135,7 +137,7 @@ class Slots(TimedLap):
                 going = np.flatnonzero((laps < TIMED_LAPS) & (recovering_ms < HOPELESS_MS))
                 if not len(going):
                     break
-                stints = run_stints(crew, min(slot_ticks, most), workers=1)
+                stints = run_stints(batch, min(slot_ticks, most), workers=1)
                 for car in going:
                     slots[car].append(stints[car])
                     laps[car] += np.inf if stints[car].retired else len(stints[car].lap_times_s)
@@ -152,25 +154,27 @@ class Slots(TimedLap):
 class Overtaking(Task):
     @property
     def final_rounds(self) -> int:
-        return 10 if self.venues[0].engine == "sim" else 1
+        return 10 if self.scenarios[0].engine == "sim" else 1
 
-    def open(self, venue: Venue, usual: int) -> OvertakingGround:
-        settings, trials = self.plan.settings, usual * OVERTAKING_STARTS
-        return OvertakingGround(venue, self.plan.driver, settings.pace, trials, settings.workers)
+    def open(self, scenario: Scenario, usual: int) -> OvertakingGround:
+        settings, trials = self.config.settings, usual * OVERTAKING_STARTS
+        return OvertakingGround(
+            scenario, self.config.driver, settings.pace, trials, settings.workers
+        )
 
     def mark(self, wirings: Sequence[Wiring], round_number: int) -> Marks:
         variation = self.variation
 
-        def prepare(crew: Crew, cars: Array, numbers: Array) -> None:
-            hand_out(crew, cars, wirings, numbers // OVERTAKING_STARTS)
+        def prepare(batch: Batch, cars: Array, numbers: Array) -> None:
+            hand_out(batch, cars, wirings, numbers // OVERTAKING_STARTS)
             if variation:
-                variation.apply(crew, round_number)
+                variation.apply(batch, round_number)
 
-        rng, ends = np.random.default_rng([self.plan.settings.seed or 0, round_number]), []
-        for venue, ground in zip(self.venues, self.grounds, strict=True):
-            assert venue.track
+        rng, ends = np.random.default_rng([self.config.settings.seed or 0, round_number]), []
+        for scenario, ground in zip(self.scenarios, self.grounds, strict=True):
+            assert scenario.track
             assert isinstance(ground, OvertakingGround)
-            starts = draw_starts(venue.track, OVERTAKING_STARTS, rng, in_lanes=True)
+            starts = draw_starts(scenario.track, OVERTAKING_STARTS, rng, in_lanes=True)
             starts = Starts(*(np.tile(rows, (len(wirings), 1)) for rows in starts))
             ends += ground.attempt(starts, OVERTAKING_TICKS, prepare)
         scores = [checked_score(self.fitness(end)) for end in ends]
@@ -178,7 +182,9 @@ class Overtaking(Task):
         return Marks(means.tolist(), [], sum(end.stint.time_s for end in ends))
 
 
-def open_task(plan: Plan, venues: Sequence[Venue], fitness: Fitness, usual: int) -> Task:
+def open_task(
+    config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness, usual: int
+) -> Task:
     """The task of the plan's method, for `usual` networks at a time. Use it in a `with`."""
-    kind = {"online": Slots, "offline": TimedLap}.get(plan.settings.method, Overtaking)
-    return kind(plan, venues, fitness, usual)
+    kind = {"online": Slots, "offline": TimedLap}.get(config.settings.method, Overtaking)
+    return kind(config, scenarios, fitness, usual)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.crew import Crew
-from hotlap.driving.driver import Driver
-from hotlap.driving.line_driver import LineDriver
-from hotlap.driving.stints import record_stint
-from hotlap.driving.tally import PlainTally, Stint, to_stint
-from hotlap.driving.venue import Venue
-from hotlap.neat.network import wire_genome
-from hotlap.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
+from hotlap.engines.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
+from hotlap.optimise.neat.network import wire_genome
+from hotlap.policies.driver import Driver
+from hotlap.policies.line_driver import LineDriver
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import record_stint
+from hotlap.rollout.tally import PlainTally, Stint, to_stint
 
 TIMED_LAPS = 2  # The paper times the second.
 TARGET_TOLERANCE = 0.03
@@ -22,7 +22,7 @@ _BLAMELESS = RETIREMENTS[OUT_OF_FUEL], RETIREMENTS[RACE_OVER]
 _COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
 
 
-class Trial(NamedTuple):
+class Trajectory(NamedTuple):
     """One driver's test on one track."""
 
     driver: Driver | LineDriver
@@ -63,7 +63,7 @@ def worst_miss_s(stint: Stint, target_s: float) -> float:
     return max((abs(lap_s - target_s) for lap_s in stint.lap_times_s[1:]), default=target_s)
 
 
-def holds_target(trial: Trial, target_s: float) -> bool:
+def holds_target(trial: Trajectory, target_s: float) -> bool:
     return trial.finished and worst_miss_s(trial.stint, target_s) <= TARGET_TOLERANCE * target_s
 
 
@@ -73,9 +73,9 @@ def after_first_lap(whole: Stint, first_lap: Stint) -> Stint:
     return replace(whole, **rest, lap_times_s=whole.lap_times_s[1:])
 
 
-def first_laps(crew: Crew) -> list[Stint]:
+def first_laps(batch: Batch) -> list[Stint]:
     """Each car's last stint, as it stood at the end of its first lap."""
-    return [to_stint(PlainTally._make(tally), []) for tally in crew.seats["first_lap"].tolist()]
+    return [to_stint(PlainTally._make(tally), []) for tally in batch.seats["first_lap"].tolist()]
 
 
 def is_fault(frames: Array) -> Array:
@@ -84,26 +84,26 @@ def is_fault(frames: Array) -> Array:
     return hurt | (abs(frames["track_position"]) > 1)
 
 
-def _trial(driver: Driver, stint: Stint, readings: Array, laps: int) -> Trial:
+def _trial(driver: Driver, stint: Stint, readings: Array, laps: int) -> Trajectory:
     done = readings["frame"]["laps"]
     shown = int(min(done[-1], done[0] + TIMED_LAPS - 1)) if len(done) else 0
     readings = readings[(done == shown) | is_fault(readings["frame"])]
-    return Trial(driver, stint, readings, timed_lap_s(stint), has_finished(stint, laps), shown)
+    return Trajectory(driver, stint, readings, timed_lap_s(stint), has_finished(stint, laps), shown)
 
 
-def try_from_grid(driver: Driver, venue: Venue) -> Trial:
+def try_from_grid(driver: Driver, scenario: Scenario) -> Trajectory:
     """The long test, in a new game as `drive` does it."""
-    with venue.open() as engine:
+    with scenario.open() as engine:
         laps = long_test_laps(engine.length_m)
-        return _trial(driver, *record_stint(Crew(engine, [driver], [venue.car]), laps), laps)
+        return _trial(driver, *record_stint(Batch(engine, [driver], [scenario.car]), laps), laps)
 
 
-def try_in_flight(driver: Driver, crew: Crew, laps: int) -> Trial:
+def try_in_flight(driver: Driver, batch: Batch, laps: int) -> Trajectory:
     """In a car that is under way. What happens before it first crosses the line is not held
     against the driver, who may have been handed the car in the grass."""
-    crew.set_network(0, wire_genome(driver.network))
-    stint, readings = record_stint(crew, laps)
+    batch.set_network(0, wire_genome(driver.network))
+    stint, readings = record_stint(batch, laps)
     if len(stint.lap_times_s) >= TIMED_LAPS:
-        rest = after_first_lap(stint, first_laps(crew)[0])
+        rest = after_first_lap(stint, first_laps(batch)[0])
         stint = replace(stint, ticks_off_track=rest.ticks_off_track, damage=rest.damage)
     return _trial(driver, stint, readings, laps)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hotlap.driving.crew import Crew
 from hotlap.errors import InputWarning
+from hotlap.rollout.batch import Batch
 from hotlap.training.settings import EvolveSettings
 
 # Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
@@ -26,10 +26,10 @@ class Variation:
         first, second = ((0.5 + number * stride) % 1.0 for stride in _STRIDES)
         return 1.0 + self.grip * (2 * first - 1), self.delay * second
 
-    def apply(self, crew: Crew, number: int, cars: int | slice = slice(None)) -> None:
+    def apply(self, batch: Batch, number: int, cars: int | slice = slice(None)) -> None:
         """Put some of a crew on the simulator, or all, under one trial's conditions."""
-        grip, crew.seats["delay"][cars] = self.conditions(number)
-        crew.engine.blocks["grip"].flat[cars] = grip
+        grip, batch.seats["delay"][cars] = self.conditions(number)
+        batch.engine.blocks["grip"].flat[cars] = grip
 
 
 def variation_of(settings: EvolveSettings, engine: str) -> Variation:

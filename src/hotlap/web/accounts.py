@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from hotlap.errors import InputError
-from hotlap.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
 from hotlap.web.failures import status_of
+from hotlap.web.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
 from hotlap.web.visit import ThisVisit, Visit
 
 router = APIRouter()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from hotlap.breeding.algorithm import BEST, WORST
+from hotlap.world.breeding.algorithm import BEST, WORST
 
 # The style sheet has a colour for each band.
 SLOWEST_KMH, BAND_KMH, BANDS = 50, 20, 10

@@ -7,27 +7,27 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from hotlap.driving.catalogue import list_drivers
-from hotlap.driving.venue import choose_venue
 from hotlap.errors import NotFoundError
 from hotlap.exports.track import file_stem
-from hotlap.live import race, watch
-from hotlap.live.game import LiveGame
-from hotlap.live.library import RUN_PREFIX
-from hotlap.live.opponents import LEARNER, PACER
-from hotlap.live.peons import LivePeons, PeonStart
-from hotlap.online.strategies import STRATEGIES
+from hotlap.optimise.online.strategies import STRATEGIES
 from hotlap.peons.scenarios import SCENARIOS
+from hotlap.policies.catalogue import list_drivers
 from hotlap.racing.entrants import distinct
+from hotlap.rollout.scenario import choose_scenario
 from hotlap.storage import replacing
-from hotlap.studio.cards import track_name
-from hotlap.studio.designs import from_design
-from hotlap.torcs_files.writer import write_params
-from hotlap.tracks.catalogue import DEFAULT_TRACK, load_track
-from hotlap.tracks.torcs_writer import track_params
-from hotlap.tracks.track import Track
 from hotlap.validation import validated
+from hotlap.web.live import race, watch
+from hotlap.web.live.game import LiveGame
+from hotlap.web.live.library import RUN_PREFIX
+from hotlap.web.live.opponents import LEARNER, PACER
+from hotlap.web.live.peons import LivePeons, PeonStart
+from hotlap.web.studio.cards import track_name
+from hotlap.web.studio.designs import from_design
 from hotlap.web.visit import ThisVisit, Visit
+from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.tracks.catalogue import DEFAULT_TRACK, load_track
+from hotlap.world.tracks.torcs_writer import track_params
+from hotlap.world.tracks.track import Track
 
 router = APIRouter()
 _STUDIO_PREFIX = "studio:"
@@ -85,8 +85,8 @@ def _start_race(visit: Visit) -> LiveGame:
     opponents = sorted(start.opponent, key=lambda name: name not in (LEARNER, PACER))
     names = distinct([race.PLAYER, *(name.removeprefix(RUN_PREFIX) for name in opponents)])[1:]
     drivers = [None if name in (LEARNER, PACER) else library.driver(name) for name in opponents]
-    venue = choose_venue(track=track, car=car, torcs_dir=library.torcs_dir)
-    return race.LiveRace(venue, dict(zip(names, drivers, strict=True)), start.laps, library)
+    scenario = choose_scenario(track=track, car=car, torcs_dir=library.torcs_dir)
+    return race.LiveRace(scenario, dict(zip(names, drivers, strict=True)), start.laps, library)
 
 
 STARTERS: dict[str, Callable[[Visit], LiveGame]] = {
@@ -96,7 +96,7 @@ STARTERS: dict[str, Callable[[Visit], LiveGame]] = {
 }
 
 
-def _venues(visit: Visit, chosen: str) -> dict[str, Any]:
+def _scenarios(visit: Visit, chosen: str) -> dict[str, Any]:
     studio, visitor_id = visit.studio, visit.visitor_id
     cards = [*studio.private.favourites(visitor_id, 1), *studio.shared.hall_of_fame()]
     ids = [card.track.id for card in cards]
@@ -118,8 +118,8 @@ def peons_page(visit: ThisVisit) -> Response:
 
 @router.get("/watch")
 def watch_page(visit: ThisVisit, track: _Track = DEFAULT_TRACK) -> Response:
-    venues = _venues(visit, track)
-    return visit.page("watch", **venues, strategies=STRATEGIES, max_laps=watch.MAX_LAPS)
+    scenarios = _scenarios(visit, track)
+    return visit.page("watch", **scenarios, strategies=STRATEGIES, max_laps=watch.MAX_LAPS)
 
 
 @router.get("/race")
@@ -129,4 +129,6 @@ def race_page(
     drivers = {f"{RUN_PREFIX}{name}": name for name in visit.library.champions()}
     drivers |= {name: name for name in list_drivers()}
     limits = {"max_laps": race.MAX_LAPS, "max_opponents": race.MAX_OPPONENTS}
-    return visit.page("race", **_venues(visit, track), drivers=drivers, opponent=opponent, **limits)
+    return visit.page(
+        "race", **_scenarios(visit, track), drivers=drivers, opponent=opponent, **limits
+    )

@@ -7,9 +7,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from hotlap.studio.tables import BredTrack
 from hotlap.text import counted
 from hotlap.web import drawing
+from hotlap.web.studio.tables import BredTrack
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),

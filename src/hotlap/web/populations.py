@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Query, Response
 
-from hotlap.studio.private import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.studio.tables import Generation
+from hotlap.web.studio.private import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
+from hotlap.web.studio.tables import Generation
 from hotlap.web.visit import Id, ThisVisit
 
 router = APIRouter()

@@ -9,13 +9,13 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import Field, model_validator
 
-from hotlap.driving.catalogue import load_driver
-from hotlap.driving.replay import Replay
 from hotlap.engines.torcs.program import can_run
 from hotlap.errors import LimitError, NotFoundError
-from hotlap.live.library import Library
-from hotlap.live.recordings import record_drive, record_lap, repeatable_laps_s, summarise
+from hotlap.policies.catalogue import load_driver
+from hotlap.rollout.replay import Replay
 from hotlap.validation import Model
+from hotlap.web.live.library import Library
+from hotlap.web.live.recordings import record_drive, record_lap, repeatable_laps_s, summarise
 from hotlap.web.visit import ThisVisit
 
 router = APIRouter()

@@ -17,17 +17,17 @@ from limits.strategies import MovingWindowRateLimiter
 from pydantic import Field, HttpUrl
 
 from hotlap.errors import InputError
-from hotlap.live.arcade import Arcade
-from hotlap.live.library import Library
 from hotlap.storage import user_path
-from hotlap.studio.caretaker import cared_for
-from hotlap.studio.settings import StudioSettings
-from hotlap.studio.studio import Studio
-from hotlap.torcs_files.install import find_torcs
 from hotlap.validation import validated
 from hotlap.web import accounts, games, populations, runs, sockets, tracks
 from hotlap.web.failures import explain_failures
 from hotlap.web.guard import Guard
+from hotlap.web.live.library import Library
+from hotlap.web.live.registry import GameRegistry
+from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.studio import Studio
+from hotlap.web.studio.supervisor import cared_for
+from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 # More would only wait for Python's lock and the database, and out of turn.
@@ -66,7 +66,7 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app.state.studio, app.state.settings = studio, settings
     folders = _run_folders(settings, is_private=is_local and not public)
     app.state.library = Library(folders, settings.track, settings.torcs_dir)
-    app.state.arcade = Arcade(settings.max_games)
+    app.state.registry = GameRegistry(settings.max_games)
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"

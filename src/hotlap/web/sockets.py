@@ -11,9 +11,9 @@ import anyio
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from hotlap.errors import InputError
-from hotlap.live.arcade import Arcade, Table
-from hotlap.live.game import LiveGame
 from hotlap.web.games import STARTERS
+from hotlap.web.live.game import LiveGame
+from hotlap.web.live.registry import GameRegistry, Table
 from hotlap.web.visit import Visit
 
 MAX_ORDER_BYTES = 200_000
@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 class _Connection:
     def __init__(self, socket: WebSocket) -> None:
         self._socket, self._visit = socket, Visit(socket)
-        self._arcade: Arcade = socket.app.state.arcade
+        self._registry: GameRegistry = socket.app.state.registry
         self._name = secrets.token_hex()
         self._orders: list[str] = []
         self._is_open, self._is_for_good = True, True
@@ -62,7 +62,7 @@ class _Connection:
         last_s = due_s = time.monotonic()
         while self._is_open and table.player is self:
             orders, self._orders, now_s = self._orders, [], time.monotonic()
-            times_s = min(now_s - last_s, _MAX_CATCH_UP_S), _SHARED_BUDGET_S / len(self._arcade)
+            times_s = min(now_s - last_s, _MAX_CATCH_UP_S), _SHARED_BUDGET_S / len(self._registry)
             for message in await self._in_thread(table, game.frame, orders, *times_s):
                 if self._is_open:
                     await self._socket.send_json(message)
@@ -89,10 +89,10 @@ class _Connection:
     def _sit_down(self, kind: str) -> Table:
         if kind not in STARTERS:
             raise InputError("There is no such game.")
-        if table := self._arcade.rejoin(kind, self._socket.query_params.get("game", ""), self):
+        if table := self._registry.rejoin(kind, self._socket.query_params.get("game", ""), self):
             return table
         self._visit.limit("new games", self._visit.address)
-        return self._arcade.open(kind, self)
+        return self._registry.open(kind, self)
 
     async def run(self, kind: str) -> None:
         try:
@@ -105,7 +105,7 @@ class _Connection:
                 tasks.start_soon(self._listen)
                 await self._play(kind, table)
         finally:
-            self._arcade.leave(table, self, for_good=self._is_for_good)
+            self._registry.leave(table, self, for_good=self._is_for_good)
 
 
 @router.websocket("/live/{kind}")

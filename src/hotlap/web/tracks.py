@@ -15,11 +15,11 @@ from hotlap.engines.torcs.trackgen import why_no_model
 from hotlap.errors import LimitError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
-from hotlap.studio.cards import Card, track_name
-from hotlap.studio.designs import from_design
-from hotlap.tracks.track import Track
 from hotlap.validation import Model, Name
+from hotlap.web.studio.cards import Card, track_name
+from hotlap.web.studio.designs import from_design
 from hotlap.web.visit import Id, ThisVisit, Visit
+from hotlap.world.tracks.track import Track
 
 router = APIRouter()
 MAX_WAITING_DOWNLOADS = 20

@@ -9,10 +9,10 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from limits import parse
 
 from hotlap.errors import LimitError
-from hotlap.live.library import Library
-from hotlap.studio.accounts import LOGIN_S, Identity
-from hotlap.studio.studio import Studio
+from hotlap.web.live.library import Library
 from hotlap.web.pages import render
+from hotlap.web.studio.accounts import LOGIN_S, Identity
+from hotlap.web.studio.studio import Studio
 
 COOKIE = "hotlap"
 NOBODY = 0  # No visitor has this id.

@@ -11,7 +11,7 @@ from xml_files import oval, write
 
 import hotlap
 from hotlap import InputError, drive, load_car, load_driver
-from hotlap.training.fastest import rehearsal
+from hotlap.training.fastest import sim_search
 
 
 def test_the_search_gains_on_its_first_guess_and_on_brisk(line_run):
@@ -28,7 +28,7 @@ def test_the_search_gains_on_its_first_guess_and_on_brisk(line_run):
 def test_a_seed_gives_one_driver_on_any_number_of_cores(tmp_path, monkeypatch):
     files = []
     for cores in (1, 5):
-        monkeypatch.setattr(rehearsal, "available_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(sim_search, "available_cores", lambda cores=cores: cores)
         files.append(search("hotlap-hills", 2, out=tmp_path / str(cores)).champion.read_bytes())
     assert files[0] == files[1]
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.compiled.records import Array, from_plain
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Corner, Machine
 from hotlap.engines.bullet.tyres import (
@@ -12,6 +11,7 @@ from hotlap.engines.bullet.tyres import (
     lateral_curve,
     longitudinal_curve,
 )
+from hotlap.world.cars.vdrift_car import VDriftCar
 
 # Some curves never stop rising. The aids then aim for these, in percent and degrees.
 _MOST_SLIP = np.linspace(0.25, 25, 100).tolist()

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet.assembly import assemble_machine, assemble_wheels
 from hotlap.engines.bullet.ground import Ground, track_ground
@@ -16,8 +15,9 @@ from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import TrackEngine
-from hotlap.sensors.course import piece_index, piece_table
-from hotlap.tracks.track import Track
+from hotlap.engines.sensors.course import piece_index, piece_table
+from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.tracks.track import Track
 
 _NEAR_M = 20.0
 _TICKS_PER_LOOK = 8  # For the stretches that are near. A car covers under 10 m in that time.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.tracks.survey import ASPHALT, TYRE_ROLLING_RESISTANCE
-from hotlap.tracks.track import Roadside, Surface, Track, tapered
+from hotlap.world.tracks.survey import ASPHALT, TYRE_ROLLING_RESISTANCE
+from hotlap.world.tracks.track import Roadside, Surface, Track, tapered
 
 MAX_STRETCHES = 32  # Each has a bit of Panda3D's collision mask.
 _LEAST_STRETCH_M, _ROW_M = 40.0, 2.0

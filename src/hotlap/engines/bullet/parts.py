@@ -7,9 +7,9 @@ from typing import Annotated
 
 import numpy as np
 
-from hotlap.cars.car import MAX_GEARS
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Flag, Float64, Int64, Record
+from hotlap.world.cars.car import MAX_GEARS
 
 TICK_MS, SUBSTEPS = 10, 5
 TICK_S = TICK_MS / 1000

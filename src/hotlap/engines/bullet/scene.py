@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hotlap.cars.vdrift_car import VDriftCar
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet import step as port
 from hotlap.engines.bullet.barriers import HALF_SLAB_M
 from hotlap.engines.bullet.ground import Ground, Mesh
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, TICK_S
 from hotlap.errors import needs_extra
+from hotlap.world.cars.vdrift_car import VDriftCar
 
 with needs_extra("bullet", "engine bullet"):
     from panda3d import bullet, core

@@ -29,9 +29,9 @@ from hotlap.engines.bullet.parts import (
 from hotlap.engines.bullet.suspension import DROOP_M, carry_body, lift_off, touch_down
 from hotlap.engines.bullet.tyres import prepare_tyre, solve_wheel
 from hotlap.engines.controls import ControlledCars
-from hotlap.sensors.course import course_length_m
-from hotlap.sensors.position import locate
-from hotlap.sensors.state import NOT_FINITE
+from hotlap.engines.sensors.course import course_length_m
+from hotlap.engines.sensors.position import locate
+from hotlap.engines.sensors.state import NOT_FINITE
 
 # A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
 # rows; the last four names each begin a row per wheel.

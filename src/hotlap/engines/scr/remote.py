@@ -18,9 +18,9 @@ from hotlap.engines.scr.messages import (
     read_groups,
     write_groups,
 )
+from hotlap.engines.sensors.opponents import SECTORS
+from hotlap.engines.sensors.state import RACE_OVER
 from hotlap.errors import EngineError, InputError
-from hotlap.sensors.opponents import SECTORS
-from hotlap.sensors.state import RACE_OVER
 
 _MEAN_TICK_S = 0.021
 NO_FOCUS = 360

@@ -31,7 +31,7 @@ _MEAN_LAG = 0.5 - 0.5 / STEPS  # Of a tick's steps behind its last, in ticks.
 _NOWHERE = -1e3
 
 
-class Corner(NamedTuple):
+class ScrapingCorner(NamedTuple):
     """A corner's way across the barrier, during one step of the last tick."""
 
     depth_m: Vector
@@ -53,7 +53,7 @@ class Fence(NamedTuple):
 
 
 @inline
-def _rewound(car: Block, depth_m: Vector, outwards_m_s: Vector, lever_m: Vector) -> Corner:
+def _rewound(car: Block, depth_m: Vector, outwards_m_s: Vector, lever_m: Vector) -> ScrapingCorner:
     """A corner at the start of the last tick, from its end. One that scrapes began it there."""
     closing_m_s = outwards_m_s + car.yaw_rate_rad_s * lever_m
     gain_m_s = (closing_m_s - depth_m * (1 / TICK_S)) * (1 / _MEAN_LAG)
@@ -62,11 +62,13 @@ def _rewound(car: Block, depth_m: Vector, outwards_m_s: Vector, lever_m: Vector)
     free_m = depth_m - (closing_m_s - gain_m_s * _MEAN_LAG) * TICK_S
     start_m = minimum(free_m, maximum(closing_m_s, 0.0) * STEP_S)
     each_m_s, creep_m = gain_m_s * (1 / STEPS), (free_m - start_m) * (1 / STEPS)
-    return Corner(start_m, closing_m_s - gain_m_s + each_m_s, each_m_s, creep_m, lever_m)
+    return ScrapingCorner(start_m, closing_m_s - gain_m_s + each_m_s, each_m_s, creep_m, lever_m)
 
 
 @inline
-def _moved(corner: Corner, push_m: Vector, kick_m_s: Vector, spin_rad_s: Vector) -> Corner:
+def _moved(
+    corner: ScrapingCorner, push_m: Vector, kick_m_s: Vector, spin_rad_s: Vector
+) -> ScrapingCorner:
     """A corner a step later, after the barrier's push, kick and clockwise spin to the car.
 
     TORCS looks at the corners before it moves the car, so the kick comes too late for this step.
@@ -74,11 +76,11 @@ def _moved(corner: Corner, push_m: Vector, kick_m_s: Vector, spin_rad_s: Vector)
     depth_m, closing_m_s, gain_m_s, creep_m, lever_m = corner
     depth_m = (depth_m + creep_m - push_m) + closing_m_s * STEP_S
     closing_m_s = (closing_m_s + gain_m_s - kick_m_s) - spin_rad_s * lever_m
-    return Corner(depth_m, closing_m_s, gain_m_s, creep_m, lever_m)
+    return ScrapingCorner(depth_m, closing_m_s, gain_m_s, creep_m, lever_m)
 
 
 @inline
-def _struck(corner: Corner, fence: Fence, hit: Mask) -> tuple[Vector, Vector, Vector]:
+def _struck(corner: ScrapingCorner, fence: Fence, hit: Mask) -> tuple[Vector, Vector, Vector]:
     """The speed that friction takes and that the rebound takes, and 1 if it does damage."""
     touching = hit & (corner.depth_m > _TOUCHING_M)
     blows = where(touching & (corner.closing_m_s > _PRESSING_M_S), 1.0, 0.0)

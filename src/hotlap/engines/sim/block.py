@@ -4,11 +4,11 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from hotlap.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 from hotlap.compiled.vectors import Vector
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sim.terrain import Barrier, Span, Strip
+from hotlap.world.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
 
 # Wheels, springs and the engine move in TORCS's own steps, since their quirks come from that
 # length. The body's travel over the ground changes slowly, and moves in strides of several steps.

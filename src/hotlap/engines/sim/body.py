@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from hotlap.cars.car import GRAVITY_M_S2
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, small_cos, small_sin
 from hotlap.compiled.vectors import Operand, Vector, maximum, minimum, sqrt
@@ -10,6 +9,7 @@ from hotlap.engines.sim.aero import air_forces
 from hotlap.engines.sim.block import STEP_S, STEPS_PER_STRIDE, STRIDE_S, Block
 from hotlap.engines.sim.ground import downhill, surface
 from hotlap.engines.sim.wheels import total
+from hotlap.world.cars.car import GRAVITY_M_S2
 
 _MAX_YAW_RATE_RAD_S = 9.0
 

@@ -4,9 +4,9 @@ from hotlap.compiled.hints import seldom
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp
 from hotlap.compiled.vectors import Vector, copysign, floor, maximum, minimum, where
+from hotlap.engines.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
 from hotlap.engines.sim.block import MAX_DAMAGE, TICK_S, Block
 from hotlap.engines.sim.body import track_direction
-from hotlap.sensors.state import NOT_FINITE, OUT_OF_FUEL, WRECKED
 
 _WRECK_BRAKE, _WRECK_STEER = 0.1, 0.1
 _FINISHED_THROTTLE, _FINISHED_BRAKE, _FINISHED_M_S = 0.2, 0.05, 30.0

@@ -18,9 +18,9 @@ from hotlap.compiled.vectors import (
     quarters,
     where,
 )
+from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sim.block import STEPS, TICK_S, Block, Trace
 from hotlap.engines.sim.terrain import Span, Strip, Terrain
-from hotlap.sensors.course import course_length_m
 
 
 @inline

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array, from_plain, to_plain
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.seating import lanes_for
+from hotlap.engines.sensors.course import piece_index
 from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import set_down, step_blocks
 from hotlap.engines.sim.terrain import build_terrain
-from hotlap.sensors.course import piece_index
-from hotlap.tracks.track import Track
+from hotlap.world.cars.car import Car
+from hotlap.world.tracks.track import Track
 
 # What every release saves of a car. The rest follows from these.
 _MOTION = (

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from hotlap.cars.car import Axle, Car, Differential, Gear, Wheel
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.aero import GAP_PER_M, SUCTION_FADE, WING_LIFT_PER_DRAG
 from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, STEP_S, STRIDE_S
 from hotlap.engines.sim.drivetrain import FREE_SLIP
 from hotlap.engines.sim.tyres import FADE_TERMS, FULL_FADE, fit_tyre_curve
+from hotlap.world.cars.car import Axle, Car, Differential, Gear, Wheel
 
 Values = dict[str, Any]
 

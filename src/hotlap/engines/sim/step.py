@@ -6,6 +6,8 @@ from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors, rows
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import Vector, any_lane, quarters, where
+from hotlap.engines.sensors.course import course_length_m
+from hotlap.engines.sensors.position import locate
 from hotlap.engines.sim.barriers import hit_barriers
 from hotlap.engines.sim.block import STEPS_PER_STRIDE, STRIDES, TICK_MS, Block
 from hotlap.engines.sim.body import feel_air_and_gravity
@@ -24,8 +26,6 @@ from hotlap.engines.sim.suspension import (
 )
 from hotlap.engines.sim.terrain import Barrier, Span, Terrain
 from hotlap.engines.sim.wheels import largest, total
-from hotlap.sensors.course import course_length_m
-from hotlap.sensors.position import locate
 
 
 @inline
@@ -83,8 +83,7 @@ def step(block: Block, terrain: Terrain) -> None:
     locate(car, terrain.pieces)
     _meet_surroundings(car, terrain)
     retire(car)
-    for lane in range(len(block.time_ms)):
-        block.time_ms[lane] += TICK_MS
+    car.time_ms += TICK_MS
 
 
 @inline

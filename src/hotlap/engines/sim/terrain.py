@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.sensors.course import course_length_m, piece_table
-from hotlap.tracks.track import Roadside, Surface, Track, wrapped
+from hotlap.engines.sensors.course import course_length_m, piece_table
+from hotlap.world.tracks.track import Roadside, Surface, Track, wrapped
 
 SEMI_PRO_DAMAGE = 0.8
 _SIDES = {"right": -1.0, "left": 1.0}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import polynomial
 
-from hotlap.cars.car import Tyre
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import inverse_root, small_cos, small_sin
 from hotlap.compiled.memory import rows
@@ -15,6 +14,7 @@ from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import Vector, copysign, join, maximum, minimum, quarters, sqrt, where
 from hotlap.engines.sim.block import STEPS_PER_STRIDE, TYRE_TERMS, Block, Spec
 from hotlap.engines.sim.ground import surface
+from hotlap.world.cars.car import Tyre
 
 MAX_SLIP = 1.5
 SKID_GAIN = 0.3  # At TORCS's semi-pro level, as under SCR, a sliding tyre gains this much grip.

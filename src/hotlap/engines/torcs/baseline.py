@@ -12,7 +12,7 @@ from hotlap.engines.torcs.program import Program
 from hotlap.engines.torcs.stage import Stage
 from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import EngineError
-from hotlap.tracks.track import Track
+from hotlap.world.tracks.track import Track
 
 _FIRST_BT = 2  # It drives car1-trb1.
 _TIMEOUT_S = 600

@@ -8,20 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
+from hotlap.engines.sensors.course import piece_index, piece_table
+from hotlap.engines.sensors.frame import start_frames
+from hotlap.engines.sensors.state import RACE_OVER
 from hotlap.engines.torcs.process import Process
 from hotlap.engines.torcs.program import VERSION, Program
 from hotlap.engines.torcs.stage import Entrant, Stage
 from hotlap.engines.torcs.window import prepare_window
-from hotlap.engines.torcs.wire import Greeting, Order, Report, read_reports, write_orders
+from hotlap.engines.torcs.wire import CarReport, Greeting, Order, read_reports, write_orders
 from hotlap.errors import InputError
-from hotlap.sensors.course import piece_index, piece_table
-from hotlap.sensors.frame import start_frames
-from hotlap.sensors.state import RACE_OVER
-from hotlap.tracks.track import Track
+from hotlap.world.cars.car import Car
+from hotlap.world.tracks.track import Track
 
 MAX_OWN_CARS, MAX_CARS = 10, 40
 _ENDLESS_LAPS = 1_000_000
@@ -62,7 +62,11 @@ class Torcs(TrackEngine):
         count = len(entrants)
         super().__init__(ControlledCars.zeros(count), count, track, piece_table(track), count)
         self._ours = np.array([isinstance(entrant, Car) for entrant in entrants])
-        self._reports, self._orders, self._window = Report.zeros(count), Order.zeros(count), window
+        self._reports, self._orders, self._window = (
+            CarReport.zeros(count),
+            Order.zeros(count),
+            window,
+        )
         # NumPy takes microseconds to make such a view, too long for every tick.
         self._incoming, self._outgoing = self._reports.data, self._orders.data
         with ExitStack() as on_failure:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hotlap.errors import InputError
 from hotlap.storage import StrPath
-from hotlap.torcs_files.install import INSTALL_HINT, find_torcs
+from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
 
 VERSION = "1.3.7"
 ROBOT = Path(__file__).with_name("robot") / "hotlap.so"

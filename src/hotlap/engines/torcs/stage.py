@@ -4,16 +4,16 @@ import shutil
 from collections.abc import Container, Sequence
 from pathlib import Path
 
-from hotlap.cars.car import Car
-from hotlap.cars.catalogue import TORCS_CAR, car_params, list_cars
-from hotlap.cars.setups import LOOKS
 from hotlap.engines.torcs.program import ROBOT, Program
 from hotlap.engines.torcs.stock import StockRobot
-from hotlap.torcs_files.params import Section
-from hotlap.torcs_files.reader import read_params
-from hotlap.torcs_files.writer import write_params
-from hotlap.tracks.torcs_folder import folder_contents, source_file
-from hotlap.tracks.track import Grid, Track
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.catalogue import TORCS_CAR, car_params, list_cars
+from hotlap.world.cars.setups import LOOKS
+from hotlap.world.torcs_files.params import Section
+from hotlap.world.torcs_files.reader import read_params
+from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.tracks.torcs_folder import folder_contents, source_file
+from hotlap.world.tracks.track import Grid, Track
 
 MODULE = "hotlap"
 OWN_CATEGORY, OWN_TRACK = "hotlap", "circuit"

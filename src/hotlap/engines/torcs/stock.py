@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from hotlap.engines.torcs.program import Program
 from hotlap.errors import InputError, did_you_mean
-from hotlap.torcs_files.reader import read_params
+from hotlap.world.torcs_files.reader import read_params
 
 PREFIX = "torcs:"
 

@@ -8,8 +8,8 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array, Float32, Int32, Record
 from hotlap.engines.controls import ControlledCars
-from hotlap.sensors.position import locate
-from hotlap.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED
+from hotlap.engines.sensors.position import locate
+from hotlap.engines.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED
 
 # Flags in TORCS's state of a car.
 _BROKEN, _DRY, _EXCLUDED = 0x200, 0x400, 0x800
@@ -22,7 +22,7 @@ class Greeting(Record):
     start_right_m: Annotated[Array, (np.float32, (2,))]  # The right end of the start line.
 
 
-class Controls(Record):
+class WireControls(Record):
     steer: Float32
     throttle: Float32
     brake: Float32
@@ -30,7 +30,7 @@ class Controls(Record):
     gear: Int32
 
 
-class Report(Record):
+class CarReport(Record):
     x_m: Float32
     y_m: Float32
     z_m: Float32
@@ -49,10 +49,10 @@ class Report(Record):
     touched: Int32
     hit_barrier: Int32
     elapsed_ms: Int32
-    controls: Controls
+    controls: WireControls
 
 
-class Order(Controls):
+class Order(WireControls):
     finished: Int32
     eliminated: Int32
     place: Int32  # If any order has this, those cars are placed and no time passes.
@@ -70,7 +70,7 @@ def _retirement(state: int) -> int:
 
 
 @inline
-def _read_report(report: Report, car: ControlledCars) -> None:
+def _read_report(report: CarReport, car: ControlledCars) -> None:
     car.x_m[0], car.y_m[0], car.yaw_rad[0] = report.x_m, report.y_m, report.yaw_rad
     car.roll_rad[0], car.pitch_rad[0] = report.roll_rad, report.pitch_rad
     car.speed_x_m_s[0], car.speed_y_m_s[0] = report.speed_m_s[0], report.speed_m_s[1]

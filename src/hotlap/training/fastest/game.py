@@ -6,36 +6,36 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
-from hotlap.cars.car import Car
-from hotlap.driving.crew import Crew, fit_driver
-from hotlap.driving.line_driver import LineDriver
-from hotlap.driving.stints import available_cores, record_stint, run_stints
-from hotlap.driving.venue import Venue
+from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.errors import EngineError
-from hotlap.sensors.state import RACE_OVER, RETIREMENTS
-from hotlap.training.fastest.outing import Outing
+from hotlap.policies.line_driver import LineDriver
+from hotlap.rollout.batch import Batch, fit_driver
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import available_cores, record_stint, run_stints
+from hotlap.training.fastest.trajectory import RaceTrajectory
+from hotlap.world.cars.car import Car
 
 _HOPELESS_TICKS = 1000  # Of recovery.
 _FURTHEST_GRID_M = 250.0
 
 
-class Entry(NamedTuple):
+class GameEntry(NamedTuple):
     driver: LineDriver
     delay: float = 0.0
     fresh: bool = False  # In a new game, as `drive` does it. Placing a car is a little different.
 
 
-def _drive(crew: Crew, venue: Venue, laps: int) -> Outing:
-    assert venue.track
-    stint, readings = record_stint(crew, laps, _HOPELESS_TICKS)
+def _drive(batch: Batch, scenario: Scenario, laps: int) -> RaceTrajectory:
+    assert scenario.track
+    stint, readings = record_stint(batch, laps, _HOPELESS_TICKS)
     if stint.retired == RETIREMENTS[RACE_OVER] and not stint.damage + stint.ticks_off_track:
         raise EngineError(f"the SCR server ended the race early; it needs {laps + 1} laps or more")
-    return Outing(stint, readings, venue.track, laps)
+    return RaceTrajectory(stint, readings, scenario.track, laps)
 
 
-def race_afresh(driver: LineDriver, venue: Venue, laps: int) -> Outing:
-    with venue.open() as engine:
-        return _drive(Crew(engine, [driver], [venue.car]), venue, laps)
+def race_afresh(driver: LineDriver, scenario: Scenario, laps: int) -> RaceTrajectory:
+    with scenario.open() as engine:
+        return _drive(Batch(engine, [driver], [scenario.car]), scenario, laps)
 
 
 def _check_grid(grid_m: float, length_m: float) -> None:
@@ -47,27 +47,27 @@ def _check_grid(grid_m: float, length_m: float) -> None:
         )
 
 
-class Game(ExitStack):
+class GamePool(ExitStack):
     """A TORCS for each core, or the one SCR server."""
 
-    def __init__(self, venue: Venue, driver: LineDriver, car: Car, laps: int) -> None:
+    def __init__(self, scenario: Scenario, driver: LineDriver, car: Car, laps: int) -> None:
         super().__init__()
-        self._venue, self._laps = replace(venue, car=car), laps
-        self.width = 1 if venue.engine == "scr" else available_cores()
+        self._scenario, self._laps = replace(scenario, car=car), laps
+        self.width = 1 if scenario.engine == "scr" else available_cores()
         with ExitStack() as on_failure:
-            engines = [on_failure.enter_context(self._venue.open()) for _ in range(self.width)]
-            self._crews = [Crew(engine, [driver], [car]) for engine in engines]
+            engines = [on_failure.enter_context(self._scenario.open()) for _ in range(self.width)]
+            self._batches = [Batch(engine, [driver], [car]) for engine in engines]
             # This compiles, and finds out if no server answers.
-            run_stints(self._crews[0], 1)
-            if venue.engine == "scr":
+            run_stints(self._batches[0], 1)
+            if scenario.engine == "scr":
                 _check_grid(engines[0].length_m, driver.line.length_m)
             self.enter_context(on_failure.pop_all())
 
     @property
     def missed_ticks(self) -> int:
-        return sum(crew.engine.missed_ticks for crew in self._crews)
+        return sum(batch.engine.missed_ticks for batch in self._batches)
 
-    def race(self, entries: Sequence[Entry]) -> list[Outing]:
+    def race(self, entries: Sequence[GameEntry]) -> list[RaceTrajectory]:
         """Up to `width` at once."""
         if len(entries) == 1:
             # Here, so that Ctrl-C is heard during a race in real time.
@@ -75,12 +75,12 @@ class Game(ExitStack):
         with ThreadPoolExecutor(self.width) as pool:
             return list(pool.map(self._race, range(self.width), entries))
 
-    def _race(self, number: int, entry: Entry) -> Outing:
-        venue = self._venue
-        if entry.fresh and venue.engine != "scr":
-            return race_afresh(entry.driver, venue, self._laps)
-        crew = self._crews[number]
-        crew.set_driver(0, fit_driver(entry.driver, venue.car))
-        crew.seats["delay"] = entry.delay
-        crew.line_up()
-        return _drive(crew, venue, self._laps)
+    def _race(self, number: int, entry: GameEntry) -> RaceTrajectory:
+        scenario = self._scenario
+        if entry.fresh and scenario.engine != "scr":
+            return race_afresh(entry.driver, scenario, self._laps)
+        batch = self._batches[number]
+        batch.set_driver(0, fit_driver(entry.driver, scenario.car))
+        batch.seats["delay"] = entry.delay
+        batch.line_up()
+        return _drive(batch, scenario, self._laps)

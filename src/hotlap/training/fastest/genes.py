@@ -34,21 +34,21 @@ class Genes:
         return Genes(self.local.copy(), self.shared.copy(), self.fuel_l)
 
 
-class Lap(Model):
+class BestLap(Model):
     genes: Genes
     time_s: float
     risk_s: float = 0.0  # The price of its near misses.
     clean: bool = True
 
-    def beats(self, other: "Lap | None") -> bool:
+    def beats(self, other: "BestLap | None") -> bool:
         if other is None or self.clean != other.clean:
             return other is None or self.clean
         return self.time_s + self.risk_s < other.time_s + other.risk_s
 
 
-class Standing(Model):
+class SearchState(Model):
     """Of the search on one engine."""
 
     genes: Genes
     spreads: list[Numbers] = Field(default_factory=list)
-    best: Lap | None = None
+    best: BestLap | None = None

@@ -8,21 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
-from hotlap.driving.venue import Venue
+from hotlap.rollout.scenario import Scenario
 from hotlap.text import readable
-from hotlap.tracks.track import Track
-from hotlap.training.fastest.outing import places_m
 from hotlap.training.fastest.rival import Rival
+from hotlap.training.fastest.trajectory import places_m
 from hotlap.training.picture import draw_line, draw_road, save_figure
 from hotlap.training.table import Table
-from hotlap.training.trial import Trial
+from hotlap.training.trial import Trajectory
+from hotlap.world.tracks.track import Track
 
 _OURS, _THEIRS, _GAME = "#1f4e79", "#9aa5b1", "#c0392b"
 _POINTS = 2000
 _MARKS = 8
 
 
-class Trace(NamedTuple):
+class LapTrace(NamedTuple):
     """The timed lap, at even distances from the start line, for as far as the car got."""
 
     time_s: Array
@@ -30,16 +30,18 @@ class Trace(NamedTuple):
     track_position: Array
 
 
-def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> Trace:
+def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> LapTrace:
     frames, start_m = readings["frame"], (laps - 1) * track.length_m
     reached_m = np.maximum.accumulate(places_m(frames, track.length_m))
     columns = frames["time_s"], 3.6 * frames["speed_x_m_s"], frames["track_position"]
-    trace = Trace(*(np.interp(start_m + stations_m, reached_m, c, right=np.nan) for c in columns))
+    trace = LapTrace(
+        *(np.interp(start_m + stations_m, reached_m, c, right=np.nan) for c in columns)
+    )
     # A standing lap's clock runs from the grid.
     return trace._replace(time_s=trace.time_s - (laps > 1) * trace.time_s[0])
 
 
-def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: Trace) -> None:
+def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: LapTrace) -> None:
     half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
     pose = track.pose_at(stations_m, ours.track_position * half_m)
     draw_road(axes, track)
@@ -68,9 +70,9 @@ def _draw_search(axes: Axes, table: Table, engine: str) -> None:
 
 
 def draw_result(
-    path: Path, table: Table, champion: Trial, rival: Rival, venue: Venue, laps: int
+    path: Path, table: Table, champion: Trajectory, rival: Rival, scenario: Scenario, laps: int
 ) -> None:
-    track = venue.track
+    track = scenario.track
     assert track
     stations_m = np.linspace(0, track.length_m - 3, _POINTS)
     ours, theirs = (_trace(each.readings, track, laps, stations_m) for each in (champion, rival))
@@ -89,10 +91,12 @@ def draw_result(
     axes["g"].plot(stations_m, gained_s, color=_OURS)
     axes["g"].sharex(axes["s"])
     axes["g"].set(xlabel="from the start line (m)", ylabel="time gained (s)")
-    _draw_search(axes["p"], table, venue.engine)
+    _draw_search(axes["p"], table, scenario.engine)
     for key in "sgp":
         axes[key].spines[["top", "right"]].set_visible(False)
 
     kind = "flying lap" if laps > 1 else "standing start"
     lap = f"{kind} in {champion.lap_time_s:.2f} s" if champion.lap_time_s else "no clean lap"
-    save_figure(figure, path, f"{track.name} in {venue.car.name}, engine {venue.engine}: {lap}")
+    save_figure(
+        figure, path, f"{track.name} in {scenario.car.name}, engine {scenario.engine}: {lap}"
+    )

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from hotlap.cars.car import GRAVITY_M_S2
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array, Float64, Record
-from hotlap.driving.line import CURVATURE, HEADING, OFFSET, SPEED
+from hotlap.policies.line import CURVATURE, HEADING, OFFSET, SPEED
+from hotlap.world.cars.car import GRAVITY_M_S2
 
 # A knot's genes: a move to the left in metres, and the logarithms of two factors.
 SHIFT, CORNERING, BRAKING = range(3)

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.stints import Limits, lap_limit_s
 from hotlap.engines.sim.block import TICK_S
-from hotlap.training.fastest.blueprint import Package
+from hotlap.rollout.stints import Limits, lap_limit_s
+from hotlap.training.fastest.encoding import Package
 from hotlap.training.fastest.repair import Fault, onsets
 from hotlap.training.fastest.rig import Outcome, Rig
 from hotlap.training.fastest.sectors import RUN_ON_S

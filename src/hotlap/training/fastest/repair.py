@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.line import SPEED
-from hotlap.training.fastest.blueprint import Blueprint
+from hotlap.policies.line import SPEED
+from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.profile import BRAKING, CORNERING, SHIFT, Grip
 
 _AFTERMATH_S = 3.0  # What follows a fault this soon is put down to it.
@@ -39,20 +39,24 @@ def _bump(count: int, centre: float, width: float) -> Array:
     return np.exp(-0.5 * (apart / width) ** 2)
 
 
-def knot_of(blueprint: Blueprint, fault: Fault) -> float:
-    return blueprint.cells["knot"][int(fault.place_m // blueprint.cell_m) % len(blueprint.cells)]
+def knot_of(encoding: LineEncoding, fault: Fault) -> float:
+    return encoding.cells["knot"][int(fault.place_m // encoding.cell_m) % len(encoding.cells)]
 
 
 def repair(
-    blueprint: Blueprint, local: Array, grip: Grip, faults: Sequence[Fault], shares: Sequence[float]
+    encoding: LineEncoding,
+    local: Array,
+    grip: Grip,
+    faults: Sequence[Fault],
+    shares: Sequence[float],
 ) -> None:
     """Lower the speeds by each fault's share. Faults in one place count once."""
-    count, targets_m_s = blueprint.knots, blueprint.table(local, grip)[:, SPEED]
+    count, targets_m_s = encoding.knots, encoding.table(local, grip)[:, SPEED]
     slower, earlier, left_m, right_m = np.zeros((4, count))
     for fault, share in zip(faults, shares, strict=True):
-        knot = knot_of(blueprint, fault)
+        knot = knot_of(encoding, fault)
         # A car at full throttle is slower than its target, which must first come down to it.
-        target_m_s = np.interp(knot, blueprint.cells["knot"], targets_m_s)
+        target_m_s = np.interp(knot, encoding.cells["knot"], targets_m_s)
         slack = math.log(target_m_s / max(fault.speed_m_s, 1.0))
         slack = min(max(slack, 0.0), _MAX_SLACK) * min(share / _FULL_SLACK_SHARE, 1.0)
         if fault.too_fast:
@@ -71,12 +75,12 @@ class Mender:
     A searched line aims off the road where the car slides wide, so a slowed car would follow it.
     """
 
-    def __init__(self, blueprint: Blueprint, grip: Grip) -> None:
-        self._blueprint, self._grip = blueprint, grip
-        self._repeats = np.zeros(blueprint.knots)
+    def __init__(self, encoding: LineEncoding, grip: Grip) -> None:
+        self._encoding, self._grip = encoding, grip
+        self._repeats = np.zeros(encoding.knots)
 
     def mend(self, local: Array, faults: Sequence[Fault]) -> None:
-        count, knots = len(local), [knot_of(self._blueprint, fault) for fault in faults]
+        count, knots = len(local), [knot_of(self._encoding, fault) for fault in faults]
         repeats = self._repeats[np.array(knots, int)]
         shares = np.minimum(_FIRST_SHARE * _GROWTH**repeats, _LARGEST_SHARE)
         fading = np.zeros(count)
@@ -88,6 +92,6 @@ class Mender:
             fault._replace(too_fast=fault.too_fast or repeat > _STUBBORN_REPEATS)
             for fault, repeat in zip(faults, repeats.tolist(), strict=True)
         ]
-        repair(self._blueprint, local, self._grip, faults, shares.tolist())
+        repair(self._encoding, local, self._grip, faults, shares.tolist())
         near = np.max([_bump(count, knot, 2) for knot in knots], axis=0)
         self._repeats = self._repeats * _FORGETTING + near

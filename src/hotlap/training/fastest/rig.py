@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array, from_plain
-from hotlap.driving.crew import Crew
-from hotlap.driving.gearbox import shift_points
-from hotlap.driving.stints import Limits, run_tallies
 from hotlap.engines.engine import Wear
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.block import TICK_S
 from hotlap.engines.sim.simulator import Simulator
+from hotlap.policies.gearbox import shift_points
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.stints import Limits, run_tallies
 from hotlap.training import near_misses
-from hotlap.training.fastest.blueprint import Blueprint, Package
+from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.variation import Variation
 
 _EDGE_MARGIN_M = 0.4
@@ -62,38 +62,38 @@ def _conditions(variation: Variation, count: int) -> tuple[Array, Array]:
 
 
 class Rig:
-    def __init__(self, blueprint: Blueprint, count: int, variation: Variation) -> None:
-        self._blueprint, genes = blueprint, blueprint.first_genes()
-        package = blueprint.package(genes.shared, genes.fuel_l)
+    def __init__(self, encoding: LineEncoding, count: int, variation: Variation) -> None:
+        self._encoding, genes = encoding, encoding.first_genes()
+        package = encoding.package(genes.shared, genes.fuel_l)
         cars = [package.car] * count
-        self.sim = Simulator(blueprint.track, cars, wear=Wear(damage=False))
-        self.crew = Crew(self.sim, [blueprint.driver(genes.local, package)] * count, cars)
+        self.sim = Simulator(encoding.track, cars, wear=Wear(damage=False))
+        self.batch = Batch(self.sim, [encoding.driver(genes.local, package)] * count, cars)
         self.sim.fans["count"] = 0
-        self.tables = self.crew.cockpits.weights.reshape(count, len(blueprint.cells), -1)
+        self.tables = self.batch.cockpits.weights.reshape(count, len(encoding.cells), -1)
         self._grips, self._delays = _conditions(variation, BATCH_LANES)
-        self._half_width_m = blueprint.track.width_m / 2
+        self._half_width_m = encoding.track.width_m / 2
 
     def line_up(self, packages: Sequence[Package], local: Array, conditions: Array) -> None:
         """Put the packages on the grid, over and over until every car has one.
 
         `conditions` numbers each car's grip and delay, of which there is a block's worth.
         """
-        seats, count = self.crew.seats, len(packages)
+        seats, count = self.batch.seats, len(packages)
         for first, package in enumerate(packages):
             cars = slice(first, None, count)
             from_plain(seats["follower"][cars], package.handling)
             seats["shifts"][cars] = shift_points(package.gearbox)
-            self.tables[cars] = self._blueprint.table(local, package.grip)
+            self.tables[cars] = self._encoding.table(local, package.grip)
         self.sim.refit([package.car for package in packages] * (len(seats) // count))
         self.sim.widen(near_misses.WALL_MARGIN_M)
-        self.crew.line_up()
+        self.batch.line_up()
         self.vary(self._grips[conditions], self._delays[conditions])
 
     def vary(self, grips: Array, delays: Array) -> None:
-        self.sim["grip"], self.crew.seats["delay"] = grips, delays
+        self.sim["grip"], self.batch.seats["delay"] = grips, delays
 
     def moment(self) -> Moment:
-        arrays = self.sim.blocks, self.sim.frames, self.crew.seats
+        arrays = self.sim.blocks, self.sim.frames, self.batch.seats
         return Moment(*(_as_bytes(array).copy().view(array.dtype)[:, 0] for array in arrays))
 
     def start_from(self, moment: Moment, car: int, first: int, count: int) -> None:
@@ -104,11 +104,11 @@ class Rig:
         blocks.view(np.float32).reshape(len(blocks), -1, lanes)[:] = floats[:, car, None]
         blocks["time_ms"] = moment.blocks["time_ms"][0, car]
         _as_bytes(self.sim.frames)[cars] = _as_bytes(moment.frames)[car]
-        _as_bytes(self.crew.seats)[cars] = _as_bytes(moment.seats)[car]
+        _as_bytes(self.batch.seats)[cars] = _as_bytes(moment.seats)[car]
 
     def drive(self, limits: Limits, workers: int = 1) -> Outcome:
         safe_position = 1 - _EDGE_MARGIN_M / self._half_width_m
-        tallies = run_tallies(self.crew, limits._replace(safe_position=safe_position), workers)
+        tallies = run_tallies(self.batch, limits._replace(safe_position=safe_position), workers)
         off_track, damage = tallies["ticks_off_track"], tallies["damage"]
         overrun_m2 = tallies["overrun"] * self._half_width_m**2
         near_misses_s = near_misses.PER_METRE_SCRAPED * tallies["scraped_m"]

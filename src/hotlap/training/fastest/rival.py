@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from hotlap.cars.setups import CarriedSetup
 from hotlap.compiled.records import Array
-from hotlap.driving.catalogue import AnyDriver, load_driver
-from hotlap.driving.crew import Crew
-from hotlap.driving.line_driver import LineDriver
-from hotlap.driving.stints import record_stint
-from hotlap.driving.venue import Venue, choose_venue
-from hotlap.tracks.track import Track
+from hotlap.policies.catalogue import AnyDriver, load_driver
+from hotlap.policies.line_driver import LineDriver
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario, choose_scenario
+from hotlap.rollout.stints import record_stint
+from hotlap.world.cars.setups import CarriedSetup
+from hotlap.world.tracks.track import Track
 
 USUAL_RIVAL = "brisk"
 
@@ -27,16 +27,16 @@ def load_rival(given: str | AnyDriver, track: Track) -> AnyDriver:
     return rival
 
 
-def drive_rival(rival: AnyDriver, name: str, venue: Venue, laps: int) -> Rival:
+def drive_rival(rival: AnyDriver, name: str, scenario: Scenario, laps: int) -> Rival:
     """In the car that the search started from, or with the setup that the rival carries for it."""
-    own = choose_venue(
+    own = choose_scenario(
         rival,
-        engine="sim" if venue.engine == "scr" else venue.engine,
-        track=venue.track,
-        car=venue.car.reference,
-        setup=None if isinstance(rival, LineDriver) else CarriedSetup(venue.car.setup) or None,
-        torcs_dir=venue.torcs_dir,
+        engine="sim" if scenario.engine == "scr" else scenario.engine,
+        track=scenario.track,
+        car=scenario.car.reference,
+        setup=None if isinstance(rival, LineDriver) else CarriedSetup(scenario.car.setup) or None,
+        torcs_dir=scenario.torcs_dir,
     )
     with own.open() as engine:
-        _, readings = record_stint(Crew(engine, [rival], [own.car]), laps)
+        _, readings = record_stint(Batch(engine, [rival], [own.car]), laps)
     return Rival(name, own.engine, readings)

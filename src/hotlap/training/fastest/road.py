@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hotlap.cars.car import Car
 from hotlap.compiled.records import Array
-from hotlap.driving.line import COLUMNS, CURVATURE, OFFSET, SPEED
 from hotlap.engines.sim.terrain import room_m
-from hotlap.tracks.track import Track
+from hotlap.policies.line import COLUMNS, CURVATURE, OFFSET, SPEED
 from hotlap.training.fastest.profile import Cell, trace_line
+from hotlap.world.cars.car import Car
+from hotlap.world.tracks.track import Track
 
 _CELL_M = 2.0
 _STRIDES = 8, 4, 2, 1  # Long bends are smoothed quickly on few cells.

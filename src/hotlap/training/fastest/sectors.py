@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.training.cmaes import Strategy
-from hotlap.training.fastest.blueprint import KNOT_S, Blueprint
+from hotlap.optimise.cmaes import CmaEs
+from hotlap.training.fastest.encoding import KNOT_S, LineEncoding
 from hotlap.training.fastest.profile import CHANNELS
 
 RUN_ON_S = 4.0  # A sector's time counts until the next braking is over.
@@ -31,11 +31,11 @@ class Window(NamedTuple):
     weight: float  # Of its time. Mistakes always count.
 
 
-def _cuts(blueprint: Blueprint) -> list[int]:
+def _cuts(encoding: LineEncoding) -> list[int]:
     """Once round the lap, shortly before braking, where what came before matters least."""
-    count = blueprint.knots
+    count = encoding.knots
     later = np.arange(count) + _TURN_IN_S / KNOT_S
-    speeds_m_s = np.interp(later, blueprint.cells["knot"], blueprint.speeds_m_s, period=count)
+    speeds_m_s = np.interp(later, encoding.cells["knot"], encoding.speeds_m_s, period=count)
     cuts = [int(speeds_m_s.argmax())]
     end = cuts[0] + count
     while end - cuts[-1] >= 2 * _FEWEST_KNOTS:
@@ -45,12 +45,12 @@ def _cuts(blueprint: Blueprint) -> list[int]:
     return [*cuts, end]
 
 
-def _windows(blueprint: Blueprint, first: int, end: int, laps: int) -> Iterator[Window]:
+def _windows(encoding: LineEncoding, first: int, end: int, laps: int) -> Iterator[Window]:
     """The timed pass through some knots, and any pass in which the car is still getting away."""
-    length_m, launched_m = blueprint.track.length_m, blueprint.distance_m(_LAUNCH_S / KNOT_S)
+    length_m, launched_m = encoding.track.length_m, encoding.distance_m(_LAUNCH_S / KNOT_S)
     for lap in range(-2, laps + 1):
         # A gene reaches two knots to either side.
-        from_m, to_m = blueprint.distance_m(np.array([first - 2.5, end])) + lap * length_m
+        from_m, to_m = encoding.distance_m(np.array([first - 2.5, end])) + lap * length_m
         if laps == 1 and to_m > 0 and from_m < length_m:
             yield Window(from_m, min(to_m, length_m), 1.0)
         elif laps > 1 and 0 < to_m - (laps - 1) * length_m <= length_m:
@@ -69,7 +69,7 @@ def _first_spread(knots: int) -> Array:
 class Sector(NamedTuple):
     knots: Array
     windows: list[Window]
-    strategy: Strategy
+    strategy: CmaEs
 
     def ask(self) -> Array:
         """Candidates' genes, with a row for each of its knots."""
@@ -83,7 +83,7 @@ class Sector(NamedTuple):
 
 
 def cut_sectors(
-    blueprint: Blueprint,
+    encoding: LineEncoding,
     local: Array,
     spreads: Sequence[Array],
     laps: int,
@@ -91,12 +91,12 @@ def cut_sectors(
     random: np.random.Generator,
 ) -> list[Sector]:
     """Their searches start from the genes `local`, and from `spreads` unless that is empty."""
-    cuts, sectors = _cuts(blueprint), []
+    cuts, sectors = _cuts(encoding), []
     for index, own_random in enumerate(random.spawn(len(cuts) - 1)):
         first, end = cuts[index : index + 2]
-        knots = np.arange(first, end) % blueprint.knots
+        knots = np.arange(first, end) % encoding.knots
         spread = spreads[index] if index < len(spreads) else _first_spread(len(knots))
         steps = np.tile(_STEPS, len(knots))
-        strategy = Strategy(local[knots].ravel(), spread, steps, population, own_random)
-        sectors.append(Sector(knots, list(_windows(blueprint, first, end, laps)), strategy))
+        strategy = CmaEs(local[knots].ravel(), spread, steps, population, own_random)
+        sectors.append(Sector(knots, list(_windows(encoding, first, end, laps)), strategy))
     return sectors

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.driving.stints import Limits
 from hotlap.engines.sim.block import TICK_S
-from hotlap.training.fastest.blueprint import Blueprint, Package
+from hotlap.rollout.stints import Limits
+from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.reference import MOMENT_TICKS, RUN_ON_MOMENTS, Reference
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import OUT_LAP_WEIGHT, Window
@@ -18,7 +18,7 @@ _SLOW_M_S = 10.0
 _OVERHANG_M = 60.0  # How far outside a window a car may look at its line.
 
 
-class Scores(NamedTuple):
+class CandidateCosts(NamedTuple):
     """A mean for each candidate, over the two `cars` of the reference whose conditions it got."""
 
     time_s: Array
@@ -26,9 +26,9 @@ class Scores(NamedTuple):
     simulated_s: float
 
 
-def _means(time_s: Array, mistakes_s: Array, simulated_s: float, cars: Array) -> Scores:
+def _means(time_s: Array, mistakes_s: Array, simulated_s: float, cars: Array) -> CandidateCosts:
     time_s, mistakes_s = (each.reshape(len(cars), -1).mean(axis=0) for each in (time_s, mistakes_s))
-    return Scores(time_s, mistakes_s, simulated_s)
+    return CandidateCosts(time_s, mistakes_s, simulated_s)
 
 
 def try_packages(
@@ -39,7 +39,7 @@ def try_packages(
     local: Array,
     laps: int,
     workers: int,
-) -> Scores:
+) -> CandidateCosts:
     rig.line_up(packages, local, cars.repeat(len(packages)))
     ticks = int(_PATIENCE * reference.race_ticks)
     outcome, frames = rig.drive(Limits(ticks, laps), workers), rig.sim.frames
@@ -55,10 +55,10 @@ def try_window(
     rig: Rig,
     reference: Reference,
     cars: Array,
-    blueprint: Blueprint,
+    encoding: LineEncoding,
     locals_: Array,
     window: Window,
-) -> Scores:
+) -> CandidateCosts:
     """From the reference's last moment before the window, to some seconds beyond it."""
     starts, ends = reference.moments_before(window.from_m), reference.moments_before(window.to_m)
     settled = reference.settled[starts, np.arange(len(starts))]
@@ -70,7 +70,7 @@ def try_window(
     from_m = reference.places_m[starts[cars], cars].min() - _OVERHANG_M
     to_m = reference.places_m[end, lead]
     for table, local in zip(rig.tables, locals_, strict=False):
-        rows = blueprint.lay(local, reference.package.grip, from_m, to_m + _OVERHANG_M, table)
+        rows = encoding.lay(local, reference.package.grip, from_m, to_m + _OVERHANG_M, table)
     rig.tables[count:, rows] = rig.tables[:count, rows]
     for twin, car in enumerate(cars):
         rig.start_from(reference.moments[starts[car]], car, twin * count, count)

@@ -1,0 +1,109 @@
+"""What is installed, what is missing, and the command that mends it."""
+
+import platform
+from dataclasses import dataclass
+from importlib.metadata import distributions, requires, version
+
+from llvmlite import binding
+from packaging.requirements import Requirement
+
+from hotlap.compiled.kernel import cache_folder, cache_is_writable
+from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Program, find_program
+from hotlap.engines.torcs.trackgen import why_no_model
+from hotlap.errors import InputError, extra_hint
+from hotlap.rollout.stints import available_cores
+from hotlap.storage import StrPath
+from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    ok: bool
+    detail: str
+    fix: str | None = None
+
+
+def _processor() -> Check:
+    features = binding.get_host_cpu_features()
+    vectors = next(
+        (name for name in ("avx512f", "avx2", "avx", "sse4.1", "neon") if features.get(name)),
+        "basic",
+    )
+    return Check(
+        "processor", True, f"{available_cores()} cores, {platform.machine()}, {vectors} vectors"
+    )
+
+
+def _cache() -> Check:
+    folder = cache_folder()
+    if not cache_is_writable():
+        return Check(
+            "compile cache",
+            False,
+            f"{folder} cannot be written",
+            "set HOTLAP_CACHE_DIR to a folder of yours",
+        )
+    state = (
+        "warm" if any(folder.glob("*drive_blocks*.nbc")) else "empty, so the first run will compile"
+    )
+    return Check("compile cache", True, f"{folder}, {state}")
+
+
+def _torcs(torcs_dir: StrPath | None) -> list[Check]:
+    try:
+        torcs = find_torcs(torcs_dir)
+    except InputError as error:
+        return [Check("TORCS data", False, str(error), INSTALL_HINT)]
+    if torcs is None:
+        return [
+            Check(
+                "TORCS data",
+                False,
+                "not found; the built-in tracks and car work without it",
+                INSTALL_HINT,
+            )
+        ]
+    program = find_program(torcs_dir)
+    counts = f"{len(torcs.track_files())} tracks and {len(torcs.car_files())} cars in {torcs.data}"
+    return [Check("TORCS data", True, counts), _program(program), _trackgen(program)]
+
+
+def _program(program: Program | None) -> Check:
+    if program is None:
+        return Check("TORCS program", False, "not found; --engine torcs needs it", INSTALL_HINT)
+    ok, found = program.version == VERSION, f"{program.file}, version {program.version}"
+    return Check("TORCS program", ok, found, None if ok else f"install TORCS {VERSION}")
+
+
+def _trackgen(program: Program | None) -> Check:
+    if reason := why_no_model(program):
+        return Check("3D models", False, reason, "run `apt-get install torcs xvfb`")
+    return Check("3D models", True, "TORCS's trackgen can build them")
+
+
+def _robot() -> Check:
+    if ROBOT.is_file():
+        return Check("TORCS robot", True, "compiled")
+    return Check("TORCS robot", False, "not compiled; --engine torcs needs it", ROBOT_HINT)
+
+
+def _extra(name: str) -> Check:
+    needs = [Requirement(text) for text in requires("hotlap") or ()]
+    own = [need.name for need in needs if need.marker and need.marker.evaluate({"extra": name})]
+    if missing := [each for each in own if not any(distributions(name=each))]:
+        return Check(f"extra {name}", False, f"it lacks {', '.join(missing)}", extra_hint(name))
+    return Check(f"extra {name}", True, "installed")
+
+
+def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("hotlap", "numba", "numpy"))
+    software = Check("software", True, f"Python {platform.python_version()}, {versions}")
+    return [
+        software,
+        _processor(),
+        _cache(),
+        *_torcs(torcs_dir),
+        _robot(),
+        *map(_extra, ("bullet", "gym", "lab", "web")),
+    ]

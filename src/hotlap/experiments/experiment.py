@@ -1,0 +1,83 @@
+"""Running an experiment through to its report."""
+
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from hotlap.engines.torcs.program import require_program
+from hotlap.errors import InputError, needs_extra
+from hotlap.experiments.findings import MAX_RUNS, ExperimentResult
+from hotlap.optimise.online.learner import PopulationSize
+from hotlap.rollout.drive import Laps
+from hotlap.rollout.stints import available_cores
+from hotlap.storage import StrPath, held, user_path
+from hotlap.text import any_case, counted
+from hotlap.training.settings import Generations, WorkerCount
+from hotlap.validation import Model, validated
+
+
+class _Options(Model):
+    runs: Annotated[int, Field(ge=1, le=MAX_RUNS)] | None
+    laps: Laps | None
+    generations: Generations | None
+    population: PopulationSize | None
+    seed: Annotated[int, Field(ge=0, lt=2**62)]
+    workers: WorkerCount | None
+    test_engine: Annotated[Literal["sim", "torcs"], BeforeValidator(any_case)]
+
+
+def experiment(
+    name: StrPath,
+    *,
+    runs: int | None = None,
+    laps: int | None = None,
+    generations: int | None = None,
+    population: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    cluster: str | None = None,
+    test_engine: str = "sim",
+    out: StrPath = "experiments",
+    torcs_dir: StrPath | None = None,
+    vdrift_dir: StrPath | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> ExperimentResult:
+    """Run a named experiment or a TOML grid. Work that `out` already holds is not done again.
+
+    `progress` is told the stage, how many of its tasks are done, and how many there are.
+    """
+    with needs_extra("lab", "experiment"):
+        from hotlap.experiments.catalogue import find_study
+        from hotlap.experiments.report import check_report_paths, write_report
+        from hotlap.experiments.session import Session
+        from hotlap.experiments.store import Store
+        from hotlap.experiments.workers import Workers
+
+    sizes = {"laps": laps, "generations": generations, "population": population}
+    given = sizes | {"runs": runs, "seed": seed, "workers": workers}
+    options = validated(_Options, given | {"test_engine": test_engine})
+    if cluster is not None and workers is not None:
+        raise InputError("workers: a cluster brings its own")
+    if options.test_engine == "torcs":
+        require_program(torcs_dir)
+    stem, study = find_study(name)
+    folder, count = user_path(out), options.runs or study.runs
+    page, table = folder / f"{stem}.html", folder / f"{stem}.csv"
+    with held(folder), Workers(options.workers or available_cores(), cluster) as pool:
+        check_report_paths(page, table)
+        store = Store(folder / "kept", pool, progress)
+        how = options.model_dump(exclude={"runs", "workers"})
+        session = Session(store, count, torcs_dir=torcs_dir, vdrift_dir=vdrift_dir, **how)
+        report = study.run(session)
+        size = "".join(f", {name} {value}" for name, value in sizes.items() if value)
+        method = report.method or (
+            f"Champions and named drivers were tested on engine {options.test_engine}, or in "
+            "VDrift's cars on bullet. Cells give the mean and standard deviation, and differences "
+            "are significant at 5%."
+        )
+        made = f"Hotlap {version('hotlap')}, {counted(count, 'run')} from seed {options.seed}"
+        write_report(report, f"{made}{size}. {method}", page, table)
+    simulated_s, cpu_s = (round(sum(each), 3) for each in zip(*store.costs.values(), strict=True))
+    return ExperimentResult(page, table, tuple(report.claims), simulated_s, cpu_s)

@@ -1,0 +1,114 @@
+"""What an experiment's workers do. They need no files: a task carries all that it uses."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from hotlap.engines.engine import NO_WEAR
+from hotlap.engines.seating import BATCH_LANES
+from hotlap.optimise.neat.genome import Genome
+from hotlap.optimise.online.strategies import Strategy
+from hotlap.policies.driver import Driver
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.stints import Relay, run_stints
+from hotlap.training.champion import candidates_of, ranked
+from hotlap.training.config import RunConfig
+from hotlap.training.fitness import Fitness
+from hotlap.training.generations import GenerationalMethod
+from hotlap.training.learning import Learning
+from hotlap.training.online import start_learning
+from hotlap.training.polish import Polish, first_state
+from hotlap.training.trainer import cpu_clock_s
+from hotlap.training.trial import TIMED_LAPS, timed_lap_s
+
+Values = dict[str, Any]
+RUNS_PER_BATCH = BATCH_LANES
+
+
+class RunTask(NamedTuple):
+    config: RunConfig
+    scenarios: Sequence[Scenario]
+    fitness: Fitness
+    strategy: Strategy | None
+
+
+class TestTask(NamedTuple):
+    driver: Driver
+    scenario: Scenario
+
+
+def _polished(task: RunTask, leaders: list[Genome]) -> Genome:
+    place = task.config, task.scenarios, copy.deepcopy(task.fitness)
+    with Polish(*place, first_state(*place, leaders)) as polish:
+        while not polish.finished:
+            polish.advance()
+    polished = polish.state.best_networks
+    return ranked(*place, candidates_of(task.config, task.scenarios[0].engine, leaders, polished))[
+        0
+    ]
+
+
+def _outcome(
+    task: RunTask, leaders: list[Genome], curve: list[float], simulated_s: float
+) -> Values:
+    """The champion is the paper's, the first of the leaders, unless there is a polish."""
+    champion = _polished(task, leaders) if task.config.settings.polish else leaders[0]
+    driver = task.config.driver_with(champion).model_dump(mode="json")
+    return {"champion": driver, "curve": curve, "simulated_s": round(simulated_s, 3)}
+
+
+def _with_cpu(outcomes: list[Values], cpu_s: float) -> list[Values]:
+    total_s = sum(outcome["simulated_s"] for outcome in outcomes) or 1.0
+    return [each | {"cpu_s": round(cpu_s * each["simulated_s"] / total_s, 4)} for each in outcomes]
+
+
+def _learn(learnings: Sequence[Learning]) -> list[list[float]]:
+    """Each car's lap times. A car gets its next slot as soon as its last one ends."""
+    relay, curves = Relay(learnings[0].batch), [list[float]() for _ in learnings]
+    for learning in learnings:
+        relay.start(learning.car, learning.begin_slot())
+    while ended := relay.run():
+        for car, stint in ended:
+            curves[car] += [lap.lap_time_s for lap in learnings[car].end_slot(stint)]
+            if not learnings[car].finished:
+                relay.start(car, learnings[car].begin_slot())
+    return curves
+
+
+def run_online(tasks: Sequence[RunTask]) -> list[Values]:
+    """Runs on one track, as one block of the simulator, or one run on another engine."""
+    start_s, cars = cpu_clock_s(), [task.scenarios[0].car for task in tasks]
+    with tasks[0].scenarios[0].open(cars, wear=NO_WEAR) as engine:
+        batch = Batch(engine, [task.config.driver for task in tasks], cars)
+        batch.seats["handover"]["ticks"] = [task.config.settings.handover for task in tasks]
+        learnings = []
+        for car, task in enumerate(tasks):
+            # Users' objects may keep state, which runs must not share.
+            fitness, strategy = copy.deepcopy((task.fitness, task.strategy))
+            learner = task.config.learner(None, strategy)
+            learnings.append(start_learning(task.config.settings, learner, fitness, batch, car))
+        curves = _learn(learnings)
+    outcomes = [
+        _outcome(task, learning.leaders, curve, learning.counters.simulated_s)
+        for task, learning, curve in zip(tasks, learnings, curves, strict=True)
+    ]
+    return _with_cpu(outcomes, cpu_clock_s() - start_s)
+
+
+def run_generations(tasks: Sequence[RunTask]) -> list[Values]:
+    (task,), start_s, curve = tasks, cpu_clock_s(), []
+    with GenerationalMethod(task.config, task.scenarios, task.fitness, None) as run:
+        while not run.finished:
+            curve += [row.best_fitness for row in run.advance()]
+    outcome = _outcome(task, run.best_networks(), curve, run.counters.simulated_s)
+    return _with_cpu([outcome], cpu_clock_s() - start_s)
+
+
+def test_champions(tasks: Sequence[TestTask]) -> list[Values]:
+    """The paper's test, on one track: the second of two laps from the grid."""
+    start_s, cars = cpu_clock_s(), [task.scenario.car for task in tasks]
+    with tasks[0].scenario.open(cars) as engine:
+        stints = run_stints(Batch(engine, [task.driver for task in tasks], cars), laps=TIMED_LAPS)
+    outcomes = [{"lap_s": timed_lap_s(each), "simulated_s": each.time_s} for each in stints]
+    return _with_cpu(outcomes, cpu_clock_s() - start_s)

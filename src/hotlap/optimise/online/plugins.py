@@ -1,0 +1,43 @@
+"""Users' own strategies and fitness functions, named as `module:object`."""
+
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from hotlap.errors import InputError, did_you_mean
+from hotlap.optimise.online.strategies import STRATEGIES, SelectionSettings, Strategy
+
+# Stands in a saved file for an object that has no name to be found by.
+UNNAMED = "python-object"
+
+
+def import_object(name: str, setting: str) -> Any:
+    """The named object, or an instance if it is a class. The working folder is searched last."""
+    if name == UNNAMED:
+        raise InputError(
+            f"{setting}: this was started with a Python object; pass it again as {setting}="
+        )
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(name)
+        return found() if isinstance(found, type) else found
+    except Exception as error:  # A user's module may raise anything.
+        raise InputError(
+            f"{setting}: cannot load {name!r:.100}: {type(error).__name__}: {error}"
+        ) from error
+
+
+def find_strategy(strategy: str | Strategy, settings: SelectionSettings) -> Strategy:
+    if isinstance(strategy, str) and strategy in STRATEGIES:
+        return STRATEGIES[strategy](settings)
+    if isinstance(strategy, str) and ":" not in strategy and strategy != UNNAMED:
+        known = (
+            did_you_mean(strategy, STRATEGIES) or f"; use {', '.join(STRATEGIES)} or module:object"
+        )
+        raise InputError(f"unknown strategy {strategy!r:.80}{known}")
+    found = import_object(strategy, "strategy") if isinstance(strategy, str) else strategy
+    if isinstance(found, type) or not isinstance(found, Strategy):
+        raise InputError("strategy: it must be an object with methods `select` and `finished`")
+    return found

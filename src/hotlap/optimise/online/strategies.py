@@ -1,0 +1,146 @@
+"""Evaluation strategies: the four of Cardamone, Loiacono and Lanzi (2010), and two more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Annotated, Protocol, runtime_checkable
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.optimise.online.choices import any_untried, by_softmax, by_upper_bound, least_count
+from hotlap.optimise.online.scores import Scores
+from hotlap.validation import Model
+
+_NORMAL = NormalDist()
+_LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
+
+
+@runtime_checkable
+class Strategy(Protocol):
+    """Keep no state of your own and draw only from `rng`, and a resumed run will be exact."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        """The genome to evaluate next."""
+
+    def finished(self, scores: Scores) -> bool:
+        """Whether it is time to breed. Asked after each score."""
+
+
+class SelectionSettings(Model):
+    """The built-in strategies' parameters; the defaults are the paper's."""
+
+    # The paper's k. Unset, it is three times the population for NEAT and 5 for rtNEAT.
+    slots_per_round: Annotated[int, Field(ge=1)] | None = None
+    epsilon: Annotated[float, Field(gt=0, le=1)] = 0.25
+    good_fitness: float = 2100.0
+    champion_evaluations: Annotated[int, Field(ge=1)] = 5
+    temperature: Annotated[float, Field(gt=0)] = 50.0
+    confidence: Annotated[float, Field(ge=0, le=0.999999)] = 0.8
+    # The share of its time that `adaptive` may lose to trials, when it drives a car.
+    trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.03
+
+
+def _any_untried(scores: Scores, rng: np.random.Generator) -> int:
+    return any_untried(scores.evaluations, scores.pending, rng.random())
+
+
+def _all_scored(scores: Scores) -> bool:
+    return least_count(scores.evaluations) > 0
+
+
+@dataclass(frozen=True)
+class _Builtin:
+    settings: SelectionSettings
+
+    def finished(self, scores: Scores) -> bool:
+        usual = 5 if scores.real_time else 3 * len(scores.mean)
+        return scores.slots >= (self.settings.slots_per_round or usual)
+
+
+class Once(_Builtin):
+    """Evaluate each genome once: ordinary NEAT or rtNEAT."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        return int((scores.evaluations + scores.pending).argmin())
+
+    def finished(self, scores: Scores) -> bool:
+        if scores.real_time:
+            return len(scores.untried) == 0
+        return _all_scored(scores)
+
+
+class EpsilonGreedy(_Builtin):
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        best = scores.best
+        if rng.random() < self.settings.epsilon or not scores.evaluations[best]:
+            return int(rng.random() * len(scores.mean))
+        return best
+
+
+class EpsilonGreedyImproved(_Builtin):
+    """Algorithm 2: explore only the untried, and exploit only a champion that is good."""
+
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        best = scores.best
+        if scores.mean[best] > self.settings.good_fitness and rng.random() >= self.settings.epsilon:
+            return best
+        untried = _any_untried(scores, rng)
+        return best if untried < 0 else untried
+
+    def finished(self, scores: Scores) -> bool:
+        if not _all_scored(scores):
+            return False
+        best = scores.best
+        settled = scores.evaluations[best] >= self.settings.champion_evaluations
+        return bool(settled or scores.mean[best] <= self.settings.good_fitness)
+
+
+class _EachOnceFirst(_Builtin):
+    def select(self, scores: Scores, rng: np.random.Generator) -> int:
+        if (untried := _any_untried(scores, rng)) >= 0:
+            return untried
+        best = scores.best
+        if not scores.evaluations[best]:
+            return int(scores.pending.argmin())
+        return self.choose(scores, best, rng)
+
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return best
+
+
+class Softmax(_EachOnceFirst):
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return by_softmax(scores.mean, best, self.settings.temperature, rng.random())
+
+
+class Interval(_EachOnceFirst):
+    """Algorithm 3: the highest upper bound of a confidence interval."""
+
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        z = _NORMAL.inv_cdf((1 + self.settings.confidence) / 2)
+        return by_upper_bound(scores.mean, scores.evaluations, scores.deviation, z)
+
+
+class Adaptive(_EachOnceFirst):
+    """Evaluate each genome once, and then the leaders until their places are earned."""
+
+    def _doubted(self, scores: Scores) -> np.ndarray:
+        leaders = np.argsort(-scores.mean, kind="stable")[: len(_LEADER_EVALUATIONS)]
+        return leaders[scores.evaluations[leaders] < _LEADER_EVALUATIONS[: len(leaders)]]
+
+    def choose(self, scores: Scores, best: int, rng: np.random.Generator) -> int:
+        return int(next(iter(self._doubted(scores)), best))
+
+    def finished(self, scores: Scores) -> bool:
+        return _all_scored(scores) and not len(self._doubted(scores))
+
+
+STRATEGIES: dict[str, Callable[[SelectionSettings], Strategy]] = {
+    "epsilon-greedy": EpsilonGreedy,
+    "epsilon-greedy-improved": EpsilonGreedyImproved,
+    "softmax": Softmax,
+    "interval": Interval,
+    "adaptive": Adaptive,
+    "once": Once,
+}

@@ -1,0 +1,1 @@
+"""Policies at work on engines: scenarios, batches, `evaluate`, results and replays."""

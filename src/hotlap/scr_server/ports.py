@@ -1,0 +1,114 @@
+"""The server's sockets: one for each car, held by one client at a time."""
+
+import select
+import socket
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from hotlap.engines.scr.messages import IDENTIFIED, MAX_BYTES, USUAL_BEAMS_DEG
+from hotlap.errors import InputError
+from hotlap.scr_server.patience import Patience
+from hotlap.scr_server.requests import Action, Init, read_request
+
+# A client that has owed an answer for this long may have gone, or may have missed our greeting.
+_ABSENT_S = 0.9
+_MAX_BACKLOG = 256
+_WAKE_S = 0.25  # On Windows, Ctrl-C is not heard during a wait.
+
+
+class ClientPort:
+    def __init__(self, host: str, port: int) -> None:
+        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        try:
+            self._socket.bind((host, port))
+        except (OSError, ValueError, TypeError) as error:
+            self._socket.close()
+            reason = getattr(error, "strerror", None) or "not a valid address"
+            raise InputError(f"cannot listen on {host:.80}:{port}: {reason}") from None
+        self._socket.setblocking(False)
+        self.number: int = self._socket.getsockname()[1]
+        self.malformed_packets = self.missed_ticks = 0
+        self.client: tuple[str, int] | None = None
+        self.angles_deg = USUAL_BEAMS_DEG
+        self.changed_hands, self.patience = False, Patience()
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Get ready for a new race. Only a client that has just come need not identify again."""
+        self.client = self.client if self.changed_hands else None
+        self.action = Action(gear=0)
+        self.answered = self.changed_hands = False
+        self._has_acted = False
+        self._state, self._heard_s = b"", time.monotonic()
+        self._sent_s, self.patience.owed = self._heard_s, 0
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def send(self, message: bytes) -> None:
+        if self.client:
+            with suppress(OSError):
+                self._socket.sendto(message + b"\0", self.client)
+
+    def send_state(self, state: bytes) -> None:
+        if self.answered or not self._state:
+            self._heard_s = time.monotonic()
+        self._state, self.answered, self._sent_s = state, False, time.monotonic()
+        self.patience.note_state()
+        self.send(state)
+
+    def read(self) -> None:
+        """Take all that is waiting. The newest action counts, so a late one delays no others."""
+        for _ in range(_MAX_BACKLOG):
+            try:
+                datagram, sender = self._socket.recvfrom(2 * MAX_BYTES)
+            except BlockingIOError:
+                return
+            except OSError:
+                # Windows reports an oversized datagram, or a client that has gone, in this way.
+                continue
+            request, is_malformed = read_request(datagram)
+            self.malformed_packets += is_malformed
+            if isinstance(request, Init):
+                self._greet(request, sender)
+            elif request and sender == self.client and self._state:
+                self.patience.note_reply(time.monotonic() - self._sent_s)
+                restart = self.answered and self.action.meta == 1
+                self.action = request._replace(meta=1) if restart else request
+                self.answered = self._has_acted = True
+
+    def catch_up(self) -> None:
+        """After a silence, hear out a client that was only slow, so that it is not left behind."""
+        patience = self.patience
+        while self.answered and (owed := patience.owed):
+            wait_until([self], lambda _, owed=owed: patience.owed < owed, patience.catching_up_s)  # type: ignore[misc]
+            if patience.owed == owed:
+                patience.write_off()
+
+    def _greet(self, init: Init, sender: tuple[str, int]) -> None:
+        absent = not self.answered and time.monotonic() - self._heard_s > _ABSENT_S
+        if self.client and not absent:
+            return
+        self.changed_hands = self._has_acted
+        self.client, self.angles_deg, self._heard_s = sender, init.angles_deg, time.monotonic()
+        self.patience = Patience(owed=int(bool(self._state) and not self.changed_hands))
+        self.send(IDENTIFIED)
+        if self._state and not self.changed_hands:
+            self.send(self._state)
+
+
+def wait_until(
+    ports: Sequence[ClientPort], ready: Callable[[ClientPort], object], timeout_s: float | None
+) -> None:
+    """Read until every port is ready, or the time is up."""
+    deadline_s = None if timeout_s is None else time.monotonic() + timeout_s
+    while not all(map(ready, ports)):
+        left_s = _WAKE_S if deadline_s is None else deadline_s - time.monotonic()
+        for port in select.select(ports, [], [], min(max(left_s, 0.0), _WAKE_S))[0]:
+            port.read()
+        if left_s <= 0:
+            return

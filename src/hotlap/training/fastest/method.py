@@ -1,0 +1,258 @@
+"""A run of the method `fastest`: its time budget, its two stages and its champion."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hotlap.errors import EngineError, InputError
+from hotlap.optimise.neat.genome import Genome
+from hotlap.policies.driver import Driver
+from hotlap.policies.line_driver import LineDriver
+from hotlap.rollout.scenario import Scenario
+from hotlap.training.config import LineRunConfig
+from hotlap.training.fastest.encoding import LineEncoding
+from hotlap.training.fastest.game import GameEntry, race_afresh
+from hotlap.training.fastest.game_search import GameSearch
+from hotlap.training.fastest.genes import Genes, SearchState
+from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
+from hotlap.training.fastest.sim_search import SimSearch
+from hotlap.training.fastest.trajectory import RaceTrajectory
+from hotlap.training.method import Method, Progress, Totals
+from hotlap.training.table import Table
+from hotlap.training.trial import Trajectory
+from hotlap.training.variation import Variation
+from hotlap.validation import Count, Model
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.catalogue import load_torcs_car
+from hotlap.world.cars.setups import CarriedSetup
+
+clock_s = time.monotonic
+
+
+class Step(NamedTuple):
+    """A row of a run's CSV."""
+
+    searched_s: float
+    in_game: int
+    generation: int
+    lap_time_s: float  # Of the present genes; NaN if they did not finish.
+    clean: int
+    simulated_s: float
+
+
+@dataclass
+class SearchCounters:
+    searched_s: float = 0.0
+    generations: Count = 0
+    simulated_s: float = 0.0
+
+
+class FastestState(Model):
+    counters: SearchCounters
+    sim: SearchState
+    game: SearchState | None = None
+    # Whether the game's genes come from the simulator's latest, or a longer search overtook them.
+    handed_over: bool = False
+
+
+class FastestMethod(Method):
+    TABLE, COLUMNS, STATE = "search.csv", Step._fields, "fastest"
+
+    def __init__(
+        self, config: LineRunConfig, scenario: Scenario, saved: FastestState | None
+    ) -> None:
+        super().__init__()
+        assert scenario.track
+        self.config, self.scenario, settings = config, scenario, config.settings
+        self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
+        self._sim_budget_s = self._budget_s * (1 - (scenario.engine != "sim") * settings.game_share)
+        self.encoding = LineEncoding(
+            scenario.track,
+            scenario.torcs_car,
+            config.start,
+            tune_setup=settings.tune_setup,
+            torcs_dir=settings.torcs_dir,
+        )
+        self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
+        rival = config.rival or settings.against or config.start or USUAL_RIVAL
+        self._rival_driver = load_rival(rival, scenario.track)
+        first = self.encoding.first_genes()
+        saved = saved or FastestState(counters=SearchCounters(), sim=SearchState(genes=first))
+        if saved.sim.genes.shapes != first.shapes:
+            raise InputError("the track or the car has changed since this run began")
+        self.counters, self._sim, self._game = saved.counters, saved.sim, saved.game
+        self._handed_over = saved.handed_over
+        self._stage: SimSearch | GameSearch | None = None
+        self._last_lap_s: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Time may be up before the first lap; each stage gets one all the same."""
+        has_raced = self.scenario.engine == "sim" or self._handed_over
+        return self.counters.searched_s >= self._budget_s and has_raced
+
+    def advance(self) -> list[Step]:
+        try:
+            in_game = self.counters.searched_s >= self._sim_budget_s
+            return self._advance(self._game_search() if in_game else self._sim_search())
+        except EngineError as error:
+            self.interruption = f"{error}. Mend that"
+            return []
+
+    def _advance(self, stage: SimSearch | GameSearch) -> list[Step]:
+        """The clock runs only here, so that starting and compiling are not charged."""
+        counters = self.counters
+        started_s, before = clock_s(), (stage.generations, stage.simulated_s)
+        # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
+        with threadpool_limits(1):
+            if isinstance(stage, SimSearch):
+                stage.advance(counters.searched_s / self._sim_budget_s)
+                laps = [(stage.reference.lap_s, stage.reference.clean)]
+            else:
+                laps = self._race(stage)
+        counters.searched_s += clock_s() - started_s
+        counters.generations += stage.generations - before[0]
+        counters.simulated_s += stage.simulated_s - before[1]
+        return [self._step(stage, *lap) for lap in laps]
+
+    def _race(self, finish: GameSearch) -> list[tuple[float, bool]]:
+        known = finish.latest
+        finish.advance()
+        self._handed_over = True
+        if finish.latest is None or finish.latest is known:
+            return []
+        return [(finish.latest.lap_s or math.inf, finish.latest.clean_lap_s is not None)]
+
+    def _step(self, stage: SimSearch | GameSearch, lap_s: float, clean: bool) -> Step:
+        counters, self._last_lap_s = self.counters, lap_s if lap_s < math.inf else None
+        return Step(
+            round(counters.searched_s, 2),
+            int(isinstance(stage, GameSearch)),
+            counters.generations,
+            round(self._last_lap_s or math.nan, 3),
+            int(clean),
+            round(counters.simulated_s, 1),
+        )
+
+    def _random(self) -> np.random.Generator:
+        return np.random.default_rng([self.config.settings.seed or 0, self.counters.generations])
+
+    def _sim_search(self) -> SimSearch:
+        if not isinstance(self._stage, SimSearch):
+            settings, self._handed_over = self.config.settings, False
+            self._stage = SimSearch(
+                self.encoding,
+                self._sim,
+                self._laps,
+                Variation(settings.vary_grip, settings.vary_delay),
+                self._random(),
+                tune_fuel=settings.tune_setup and settings.fuel is None,
+            )
+        return self._stage
+
+    def _game_search(self) -> GameSearch:
+        if not isinstance(self._stage, GameSearch):
+            self._collect()
+            start, sim = self._game, self._sim
+            if start is None or not self._handed_over:
+                genes, best = self._genes_for_the_game(), start and start.best
+                start = SearchState(genes=genes, spreads=sim.spreads[1:], best=best)
+            self._stage = GameSearch(
+                self.encoding, start, self._laps, self.scenario, self._random()
+            )
+            self.enter_context(self._stage.game)
+        return self._stage
+
+    def _race_afresh(self, genes: Genes) -> tuple[LineDriver, RaceTrajectory]:
+        package = self.encoding.package(genes.shared, genes.fuel_l)
+        driver = self.encoding.driver(genes.local, package)
+        return driver, self._race_in(package.car, driver)
+
+    def _race_in(self, car: Car, driver: LineDriver) -> RaceTrajectory:
+        # An SCR server talks only to the client that it began with.
+        if self.scenario.engine == "scr":
+            return self._game_search().game.race([GameEntry(driver)])[0]
+        return race_afresh(driver, replace(self.scenario, car=car), self._laps)
+
+    def _genes_for_the_game(self) -> Genes:
+        """Where the simulator is harsher than TORCS, its search may end behind its first guess."""
+        searched, first = self._sim.best, self.encoding.first_genes()
+        first_s = (
+            self._race_afresh(first)[1].clean_lap_s if self.scenario.engine == "torcs" else None
+        )
+        if first_s and not (searched and searched.time_s <= first_s):
+            return first
+        return searched.genes if searched else self._sim.genes
+
+    def _collect(self) -> None:
+        if isinstance(self._stage, SimSearch):
+            self._sim = self._stage.standing()
+        elif self._stage:
+            self._game = self._stage.standing()
+
+    def progress(self, folder: Path) -> Progress:
+        counters, total = self.counters, max(round(self._budget_s), 1)
+        stage = self._stage or self._game or self._sim
+        in_game = isinstance(stage, GameSearch) or stage is self._game
+        return Progress(
+            folder,
+            total if self.finished else min(int(counters.searched_s), total - 1),
+            total,
+            "second",
+            counters.generations,
+            counters.simulated_s,
+            self._last_lap_s,
+            stage.best.time_s if stage.best and stage.best.clean else None,
+            engine=self.scenario.engine if in_game else "sim",
+            stage="game" if in_game else "rehearsal",
+        )
+
+    def totals(self) -> Totals:
+        stage = self._stage
+        return Totals(missed_ticks=stage.game.missed_ticks if isinstance(stage, GameSearch) else 0)
+
+    def state(self) -> FastestState:
+        self._collect()
+        return FastestState(
+            counters=self.counters, sim=self._sim, game=self._game, handed_over=self._handed_over
+        )
+
+    def champion(self, _polished: Sequence[Genome] = ()) -> list[Trajectory]:
+        """The best clean lap, or with none the latest try. Its time is that of a new race."""
+        self._collect()
+        standing = self._game or self._sim
+        driver, trajectory = self._race_afresh(
+            standing.best.genes if standing.best else standing.genes
+        )
+        return [self._trial(driver, trajectory)]
+
+    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
+        if not isinstance(driver, LineDriver):
+            raise InputError("the run's champion is not one of method fastest")
+        setup, scenario = CarriedSetup(driver.setup), self.scenario
+        car = load_torcs_car(scenario.car, setup=setup or None, torcs_dir=scenario.torcs_dir)
+        return [self._trial(driver, self._race_in(car, driver))]
+
+    def _trial(self, driver: LineDriver, trajectory: RaceTrajectory) -> Trajectory:
+        finished = trajectory.lap_s is not None
+        return Trajectory(
+            driver, trajectory.stint, trajectory.readings, trajectory.clean_lap_s, finished
+        )
+
+    def draw(
+        self,
+        path: Path,
+        table: Table,
+        trials: Sequence[Trajectory],
+        _polish: Sequence[float | None],
+    ) -> None:
+        from hotlap.training.fastest.picture import draw_result
+
+        rival = drive_rival(self._rival_driver, self._rival, self.scenario, self._laps)
+        draw_result(path, table, trials[0], rival, self.scenario, self._laps)

@@ -1,0 +1,137 @@
+"""What every method of evolution offers to the job that sees it through."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from hotlap.errors import InputError
+from hotlap.optimise.neat.genome import Genome
+from hotlap.policies.driver import Driver
+from hotlap.policies.line_driver import LineDriver
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario
+from hotlap.training.champion import candidates_of, champion_from_grid, champion_in_flight
+from hotlap.training.config import RunConfig
+from hotlap.training.fitness import Fitness
+from hotlap.training.table import Table
+from hotlap.training.trial import Trajectory, long_test_laps, try_from_grid, try_in_flight
+
+
+@dataclass(frozen=True)
+class Progress:
+    folder: Path
+    done: int
+    total: int
+    unit: str  # What those two count: "lap", "generation" or "second".
+    generation: int
+    simulated_s: float
+    last_lap_s: float | None = None
+    best_lap_s: float | None = None
+    best_fitness: float | None = None
+    engine: str | None = None  # That of the lap times, in a run that may use two.
+    stage: str = "learning"  # Then "polish". The method fastest has "rehearsal", then "game".
+
+
+class Totals(NamedTuple):
+    laps: int = 0
+    rescues: int = 0
+    missed_ticks: int = 0
+
+
+class Method(ExitStack, ABC):
+    """It holds running engines, so use it in a `with`."""
+
+    TABLE: ClassVar[str]  # The name of its CSV file.
+    COLUMNS: ClassVar[Sequence[str]]
+    STATE: ClassVar[str]  # Its key in a checkpoint.
+
+    interruption: str | None = None  # Why it must be saved and stopped, if it must.
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool: ...
+
+    @abstractmethod
+    def advance(self) -> Sequence[Sequence[Any]]:
+        """Do the least work after which it can be saved, and return the new rows of its table."""
+
+    @abstractmethod
+    def progress(self, folder: Path) -> Progress: ...
+
+    @abstractmethod
+    def totals(self) -> Totals: ...
+
+    @abstractmethod
+    def state(self) -> Any: ...
+
+    @abstractmethod
+    def champion(self, polished: Sequence[Genome] = (), /) -> list[Trajectory]:
+        """Choose the champion, from any polished networks too. Returns its test on each track."""
+
+    @abstractmethod
+    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
+        """Test a champion that has been chosen already."""
+
+    @abstractmethod
+    def draw(
+        self,
+        path: Path,
+        table: Table,
+        trials: Sequence[Trajectory],
+        polish_s: Sequence[float | None],
+        /,
+    ) -> None:
+        """Write the run's picture. `polish_s` is the best clean lap of each generation of that."""
+
+
+class NetworkMethod(Method):
+    """A run that evolves networks."""
+
+    def __init__(self, config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness) -> None:
+        super().__init__()
+        self.config, self.scenarios, self.scenario, self.fitness = (
+            config,
+            scenarios,
+            scenarios[0],
+            fitness,
+        )
+
+    @abstractmethod
+    def best_networks(self) -> list[Genome]:
+        """Those that may be worth a test, the most promising first."""
+
+    @abstractmethod
+    def server_batch(self) -> Batch:
+        """The car that an SCR server knows. It talks only to the client that it began with."""
+
+    def champion(self, polished: Sequence[Genome] = (), /) -> list[Trajectory]:
+        candidates = candidates_of(
+            self.config, self.scenario.engine, self.best_networks(), polished
+        )
+        if self.scenario.engine == "scr":
+            return champion_in_flight(self.config, self.server_batch(), self.fitness, candidates)
+        return champion_from_grid(self.config, self.scenarios, self.fitness, candidates)
+
+    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
+        if not isinstance(driver, Driver) or driver.senses != self.config.driver.senses:
+            raise InputError("the run's champion does not have the run's senses")
+        if self.scenario.engine == "scr":
+            batch = self.server_batch()
+            return [try_in_flight(driver, batch, long_test_laps(batch.engine.length_m))]
+        return [try_from_grid(driver, scenario) for scenario in self.scenarios]
+
+    def draw(
+        self,
+        path: Path,
+        table: Table,
+        trials: Sequence[Trajectory],
+        polish_s: Sequence[float | None],
+        /,
+    ) -> None:
+        # Matplotlib takes half a second to import, which a refused command should not wait for.
+        from hotlap.training.picture import draw_run
+
+        draw_run(path, table, polish_s, trials, self.scenarios, self.config.settings.target_lap)

@@ -1,0 +1,153 @@
+"""A person's race against drivers, on the simulator."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from hotlap.engines.engine import NO_WEAR
+from hotlap.errors import InputError
+from hotlap.optimise.neat.network import wire_genome
+from hotlap.policies.catalogue import AnyDriver
+from hotlap.racing.race import check_grid
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.fuel import fuelled
+from hotlap.rollout.loop import Reading
+from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, road_of
+from hotlap.rollout.scenario import Scenario, car_for
+from hotlap.rollout.stints import drive_race
+from hotlap.validation import Model
+from hotlap.web.live.cars import car_views, track_scene
+from hotlap.web.live.game import LiveGame, Message, Ticker, download
+from hotlap.web.live.keyboard import Key, Keyboard
+from hotlap.web.live.learner import TICKS_PER_S
+from hotlap.web.live.library import Library
+from hotlap.web.live.opponents import LearningOpponent, PlayerPace
+
+MAX_OPPONENTS, MAX_LAPS = 7, 50
+PLAYER = "You"
+_COUNTDOWN_S, _TICKS_PER_CHUNK = 3.0, 250
+
+
+class RaceStart(Model):
+    laps: Annotated[int, Field(ge=1, le=MAX_LAPS)] = 3
+    opponent: Annotated[tuple[str, ...], Field(max_length=MAX_OPPONENTS)] = ()
+
+
+class _RaceOrder(Model):
+    keys: frozenset[Key] | None = None  # Those that are down. Any of them starts the race.
+    pause: bool = False
+    rescue: bool = False
+    keep: bool = False
+
+
+class LiveRace(LiveGame):
+    """The person starts last. Nobody burns fuel or takes harm."""
+
+    ORDER = _RaceOrder
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        opponents: Mapping[str, AnyDriver | None],
+        laps: int,
+        library: Library,
+    ) -> None:
+        """An opponent with no driver is a learner or a pacer, by its name."""
+        assert scenario.track
+        check_grid(scenario.track, len(opponents) + 1)
+        self._scenario, self._laps, self._library = scenario, laps, library
+        self._names, self._player = [*opponents, PLAYER], len(opponents)
+        self._pace = PlayerPace(scenario.track.length_m)
+        self._learners = {
+            car: LearningOpponent(name, scenario, self._pace)
+            for car, (name, driver) in enumerate(opponents.items())
+            if driver is None
+        }
+        drivers = [
+            each or self._learners[car].driver for car, each in enumerate(opponents.values())
+        ]
+        cars = [car_for(each, scenario.car, None, None, scenario.torcs_dir) for each in drivers]
+        cars = [fuelled(*pair, scenario.track, 1) for pair in zip(drivers, cars, strict=True)]
+        cars.append(scenario.car)
+        self._batch = Batch(scenario.open(cars, len(cars), wear=NO_WEAR), [*drivers, None], cars)
+        self._keyboard, self._ticker = Keyboard(scenario.car), Ticker(TICKS_PER_S)
+        self._lap_times_s: list[list[float]] = [[] for _ in cars]
+        self._readings = Reading.zeros(_TICKS_PER_CHUNK * len(cars)).reshape(-1, len(cars))
+        self._recorder, self._unrecorded = Recorder(MAX_SAMPLES), 0
+        self._countdown_s, self._is_paused = _COUNTDOWN_S, True
+        self._kept: Message | None = None
+        # Compile now, and not at the green light.
+        drive_race(self._batch, 0, self._readings)
+
+    @property
+    def _is_over(self) -> bool:
+        return len(self._lap_times_s[self._player]) >= self._laps
+
+    def scene(self) -> Message:
+        self._is_paused, self._keyboard.keys = True, frozenset()
+        return track_scene(self._scenario) | {"names": self._names, "laps": self._laps}
+
+    def obey(self, order: _RaceOrder) -> Message | None:
+        if order.keys is not None:
+            self._keyboard.keys = order.keys
+        self._is_paused = order.pause or (self._is_paused and not order.keys)
+        if order.rescue and self._countdown_s <= 0 and not self._is_over:
+            self._batch.rescue(self._player)
+        if order.keep:
+            self._kept = self._kept or self._keep()
+            return self._kept
+        return None
+
+    def _keep(self) -> Message:
+        if not self._is_over:
+            raise InputError("A replay can be kept once you have finished.")
+        self._record()
+        track = self._scenario.track
+        assert track
+        trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
+        replay = Replay(engine="sim", roads={track.name: road_of(track)}, races=[trace])
+        if not self._library.can_keep:
+            return download("race.json", replay.as_json(), "Saved as race.json.")
+        name = self._library.keep_replay(replay, f"race-{track.name}")
+        return {"notice": f"Kept as {name}.", "replay": name}
+
+    def _record(self) -> None:
+        self._recorder(self._readings[: self._unrecorded])
+        self._unrecorded = 0
+
+    def _tick(self) -> None:
+        engine, player = self._batch.engine, self._player
+        self._batch.control(player, self._keyboard.command(engine.frames.view(np.recarray)[player]))
+        drive_race(self._batch, 1, self._readings[self._unrecorded :])
+        self._unrecorded += 1
+        if self._unrecorded == _TICKS_PER_CHUNK:
+            self._record()
+        for times_s, frame in zip(self._lap_times_s, engine.frames, strict=True):
+            if len(times_s) < min(frame["laps"], self._laps):
+                times_s.append(round(float(frame["last_lap_s"]), 3))
+        self._pace.note(*(float(engine.frames[name][player]) for name in ("time_s", "distance_m")))
+
+    def advance(self, time_s: float, budget_s: float) -> None:
+        if self._is_paused or self._is_over:
+            return
+        for car, opponent in self._learners.items():
+            if leader := opponent.practise(time_s, budget_s / len(self._learners)):
+                self._batch.set_network(car, wire_genome(leader))
+        self._countdown_s -= time_s
+        for _ in range(self._ticker.due(time_s) if self._countdown_s <= 0 else 0):
+            if not self._is_over:
+                self._tick()
+
+    def view(self) -> Message:
+        cars = car_views(self._batch.engine)
+        for index, (car, times_s) in enumerate(zip(cars, self._lap_times_s, strict=True)):
+            car["best_lap_s"] = min(times_s, default=None)
+            car["finish_s"] = sum(times_s) if len(times_s) == self._laps else None
+            car["learning"] = self._learners[index].view() if index in self._learners else None
+        order = sorted(cars, key=lambda car: (car["finish_s"] or np.inf, car["position"]))
+        for position, car in enumerate(order, 1):
+            car["position"] = position
+        state = "over" if self._is_over else "paused" if self._is_paused else "racing"
+        return {"cars": cars, "state": state, "countdown_s": max(self._countdown_s, 0)}

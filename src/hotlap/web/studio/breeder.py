@@ -1,0 +1,98 @@
+"""A worker's job: breed one generation and test-drive it. Doing it twice does no harm."""
+
+import logging
+import time
+from typing import cast
+
+import numpy as np
+from sqlalchemy import Update, func, select, update
+from sqlalchemy.orm import Session
+
+from hotlap.web.studio.database import Database
+from hotlap.web.studio.designs import from_design, to_design
+from hotlap.web.studio.shakedown import shake_down
+from hotlap.web.studio.tables import (
+    FAILED,
+    PENDING,
+    RANDOM,
+    READY,
+    BredTrack,
+    Generation,
+    Population,
+    Vote,
+)
+from hotlap.world.breeding import algorithm
+from hotlap.world.breeding.algorithm import Individual, Selection
+
+_MAX_ATTEMPTS = 5  # So that a job which kills its workers does not go on for ever.
+_log = logging.getLogger(__name__)
+
+
+def _parents(session: Session, order: Generation) -> tuple[list[Individual], list[float | None]]:
+    """The generation before, and its mean scores. Near-duplicates share the one shown's."""
+    before = (
+        Generation.population_id == order.population_id,
+        Generation.number == order.number - 1,
+    )
+    rows = session.execute(
+        select(BredTrack.design, BredTrack.shown_as, func.avg(Vote.score))
+        .join(Generation)
+        .outerjoin(Vote)
+        .where(*before)
+        .group_by(BredTrack.id)
+        .order_by(BredTrack.position)
+    ).all()
+    scores = [rows[shown_as][2] for _, shown_as, _ in rows]
+    return [from_design(row[0]) for row in rows], [score and float(score) for score in scores]
+
+
+def _bred(database: Database, order: Generation) -> list[Individual]:
+    with database.reading() as session:
+        population = session.get_one(Population, order.population_id)
+    rng, size = np.random.default_rng(order.seed), population.size
+    if order.kind == RANDOM:
+        return algorithm.first_generation(size, rng)
+    if order.model:
+        return algorithm.more_like(from_design(order.model), size, rng)
+    with database.reading() as session:
+        parents, scores = _parents(session, order)
+    selection, niching = cast(Selection, population.selection), bool(population.is_shared)
+    return algorithm.next_generation(parents, scores, size, selection, rng, niching=niching)
+
+
+def _tracks(database: Database, order: Generation) -> list[BredTrack]:
+    individuals = _bred(database, order)
+    shown_as = algorithm.representatives([each.layout for each in individuals])
+    return [
+        BredTrack(
+            generation_id=order.id,
+            position=position,
+            shown_as=shown_as[position],
+            design=to_design(individual),
+            **shake_down(individual.layout),
+        )
+        for position, individual in enumerate(individuals)
+    ]
+
+
+def _if_pending(generation_id: int) -> Update:
+    pending = update(Generation).where(Generation.id == generation_id, Generation.state == PENDING)
+    return pending.values(touched_s=time.time())
+
+
+def fill_order(database: Database, generation_id: int) -> None:
+    with database.writing() as session:
+        begun = _if_pending(generation_id).values(attempts=Generation.attempts + 1)
+        order = session.scalar(begun.returning(Generation))
+    if order is None:
+        return
+    tracks = []
+    try:
+        tracks = _tracks(database, order) if order.attempts <= _MAX_ATTEMPTS else []
+    except Exception:
+        _log.exception("Generation %d could not be bred", generation_id)
+    with database.writing() as session:
+        # Of two workers with the same order, only the first finds it pending.
+        ended = _if_pending(generation_id).values(state=READY if tracks else FAILED)
+        if session.scalar(ended.returning(Generation.id)):
+            session.add_all(tracks)

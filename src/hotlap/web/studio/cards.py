@@ -1,0 +1,84 @@
+"""What pages show of tracks and generations."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from hotlap.web.studio.tables import READY, BredTrack, Generation, Population, Vote
+
+_PLACES = (
+    *("Alder", "Amber", "Aspen", "Basalt", "Birch", "Cedar", "Cinder", "Cobalt", "Copper", "Dune"),
+    *("Ember", "Falcon", "Fern", "Flint", "Granite", "Heron", "Juniper", "Larch", "Maple"),
+    *("Otter", "Quartz", "Raven", "Willow"),
+)
+_GROUNDS = "Park", "Ring", "Hill", "Bay", "Vale", "Ridge", "Point", "Moor", "Creek", "Heath", "Run"
+
+
+def track_name(track_id: int) -> str:
+    """The lists' lengths have no common factor, so neighbours differ in both words."""
+    return f"{_PLACES[track_id % len(_PLACES)]} {_GROUNDS[track_id % len(_GROUNDS)]} {track_id}"
+
+
+@dataclass(frozen=True)
+class Card:
+    track: BredTrack
+    score: int | None = None  # The visitor's own.
+    twins: int = 0  # How many near-duplicates it stands for.
+    mean_score: float | None = None
+    votes: int = 0
+
+    @property
+    def name(self) -> str:
+        return track_name(self.track.id)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A generation, as one visitor sees it."""
+
+    population: Population
+    latest: Generation  # It may still be on order.
+    shown: Generation | None
+    cards: list[Card]
+
+
+def newest(session: Session, population_id: int, *conditions: Any) -> Generation | None:
+    chosen = select(Generation).where(Generation.population_id == population_id, *conditions)
+    return session.scalar(chosen.order_by(Generation.number.desc()).limit(1))
+
+
+def cards_of(session: Session, generation_id: int) -> list[Card]:
+    """Without scores. They never change."""
+    chosen = select(BredTrack).where(BredTrack.generation_id == generation_id)
+    tracks = session.scalars(chosen.order_by(BredTrack.position)).all()
+    counts = Counter(track.shown_as for track in tracks)
+    return [
+        Card(each, twins=counts[each.position] - 1) for each in tracks if each.position in counts
+    ]
+
+
+def sheet_of(
+    session: Session,
+    population: Population,
+    visitor_id: int,
+    choose: Callable[[Generation], list[Card]],
+    number: int | None = None,
+) -> Sheet:
+    """Of the numbered generation, or else the newest that is ready."""
+    shown = latest = newest(session, population.id)
+    assert latest
+    if number or latest.state != READY:
+        # Only the last can be unfinished.
+        wanted = Generation.number == (number or latest.number - 1)
+        shown = newest(session, population.id, Generation.state == READY, wanted)
+    if shown is None:
+        return Sheet(population, latest, None, [])
+    own = select(Vote.track_id, Vote.score).join(BredTrack)
+    own = own.where(Vote.visitor_id == visitor_id, BredTrack.generation_id == shown.id)
+    scores = dict(session.execute(own).all())
+    cards = [Card(card.track, scores.get(card.track.id), card.twins) for card in choose(shown)]
+    return Sheet(population, latest, shown, cards)

@@ -1,0 +1,1 @@
+"""Tracks and cars, their file formats, and the breeding of tracks."""

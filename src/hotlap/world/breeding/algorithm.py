@@ -1,0 +1,125 @@
+"""The genetic algorithm: each function makes a whole generation."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hotlap.world.breeding.genotype import Genotype, crossover, mutate, random_genotype
+from hotlap.world.breeding.layout import Layout
+from hotlap.world.breeding.mapping import lay_out
+from hotlap.world.tracks.track import Floats
+
+Selection = Literal["tournament", "truncation"]
+Scoring = Literal["like", "rank"]
+WORST, MIDDLE, LIKED, BEST = 1, 3.0, 4, 5
+SCORES: dict[str, tuple[int, ...]] = {"like": (WORST, BEST), "rank": (1, 2, 3, 4, 5)}
+
+SMALL_POPULATION, _FRESH_SHARE = 50, 0.1
+_TOURNAMENT, _TRUNCATED_SHARE, _CROSSOVER_CHANCE = 3, 0.3, 0.5
+TWIN_M, _NICHE_M, _NICHE_SHARE = 50.0, 120.0, 0.15
+_TRIES = 200  # For one child, after which a fresh track takes its place.
+
+
+class Individual(NamedTuple):
+    genotype: Genotype
+    layout: Layout
+
+
+def are_twins(first: Layout, second: Layout) -> bool:
+    return first.clockwise == second.clockwise and first.distance_m(second) < TWIN_M
+
+
+def representatives(layouts: Sequence[Layout]) -> list[int]:
+    """For each track, the one that is shown for it: its first near-duplicate, or itself."""
+    shown: list[int] = []
+    chosen = []
+    for number, layout in enumerate(layouts):
+        chosen.append(next((k for k in shown if are_twins(layouts[k], layout)), number))
+        if chosen[-1] == number:
+            shown.append(number)
+    return chosen
+
+
+def random_individual(rng: Generator) -> Individual:
+    while True:
+        if layout := lay_out(genotype := random_genotype(rng)):
+            return Individual(genotype, layout)
+
+
+def _feasible(
+    make: Callable[[], Genotype], rng: Generator, unlike: Sequence[Individual] = ()
+) -> Individual:
+    for _ in range(_TRIES):
+        layout = lay_out(genotype := make())
+        if layout and not any(are_twins(layout, other.layout) for other in unlike):
+            return Individual(genotype, layout)
+    return random_individual(rng)
+
+
+def first_generation(size: int, rng: Generator) -> list[Individual]:
+    return [random_individual(rng) for _ in range(size)]
+
+
+def cleared(parents: Sequence[Individual], fitness: Floats) -> Floats:
+    """Niching by clearing: only the best few of a look keep their fitness."""
+    places, result = max(round(_NICHE_SHARE * len(parents)), 2), fitness.copy()
+    members: dict[int, int] = {}  # By each niche's best.
+    for k in np.argsort(-fitness, kind="stable").tolist():
+        near = (n for n in members if parents[n].layout.distance_m(parents[k].layout) < _NICHE_M)
+        niche = next(near, k)
+        members[niche] = members.get(niche, 0) + 1
+        if members[niche] > places:
+            result[k] = fitness.min()
+    return result
+
+
+def _selector(fitness: Floats, selection: Selection, rng: Generator) -> Callable[[], int]:
+    """Scores are few, so ties are common."""
+    count = len(fitness)
+
+    def by_tournament() -> int:
+        rivals = rng.integers(count, size=_TOURNAMENT)
+        return int(rivals[fitness[rivals].argmax()])
+
+    if selection == "tournament":
+        return by_tournament
+    wanted = max(round(_TRUNCATED_SHARE * count), 1)
+    least = np.sort(fitness)[-wanted]
+    kept = np.flatnonzero(fitness > least)
+    # Those that tie at the cut join only too few better ones, and never with the worst score.
+    if not len(kept) or (len(kept) < wanted / 2 and least > fitness.min()):
+        kept = np.flatnonzero(fitness >= least)
+    return lambda: int(rng.choice(kept))
+
+
+def next_generation(
+    parents: Sequence[Individual],
+    scores: Sequence[float | None],
+    size: int,
+    selection: Selection,
+    rng: Generator,
+    *,
+    niching: bool = False,
+) -> list[Individual]:
+    """A track that nobody scored counts as halfway between the worst and the best."""
+    fitness = np.array([MIDDLE if score is None else score for score in scores], float)
+    choose = _selector(cleared(parents, fitness) if niching else fitness, selection, rng)
+
+    def child() -> Genotype:
+        genotype = parents[choose()].genotype
+        if rng.random() < _CROSSOVER_CHANCE:
+            genotype = crossover(genotype, parents[choose()].genotype, rng)
+        return mutate(genotype, rng) if genotype.points else genotype
+
+    fresh = max(round(_FRESH_SHARE * size), 1) if size <= SMALL_POPULATION else 0
+    return [_feasible(child, rng) for _ in range(size - fresh)] + first_generation(fresh, rng)
+
+
+def more_like(model: Individual, size: int, rng: Generator) -> list[Individual]:
+    """A step of local search: the track itself, and mutants of it that all look different."""
+    found = [model]
+    while len(found) < size:
+        found.append(_feasible(lambda: mutate(model.genotype, rng), rng, found))
+    return found

@@ -1,0 +1,146 @@
+"""Cars by name or path, with their category under them and a setup over them."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from hotlap.errors import InputError
+from hotlap.storage import StrPath, user_path
+from hotlap.text import readable
+from hotlap.world.cars import kept
+from hotlap.world.cars.car import Car, Setup
+from hotlap.world.cars.setups import with_setup
+from hotlap.world.cars.torcs_xml import car_from_params
+from hotlap.world.cars.vdrift import SUFFIX, read_vdrift_car
+from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.torcs_files.catalogue import builtin_files, find_file
+from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
+from hotlap.world.torcs_files.params import Section, overlaid
+from hotlap.world.torcs_files.reader import read_params
+
+BUILTIN_CAR = "hotlap-gt"
+TORCS_CAR = "car1-trb1"
+FUEL = "car/initial fuel"
+BULLET_CAR = "hotlap-coupe"
+_BUILTIN = Path(__file__).parent / "builtin"
+BUILTIN_CARS = builtin_files(_BUILTIN) | builtin_files(_BUILTIN, SUFFIX)
+
+AnyCar = Car | VDriftCar
+
+
+def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
+    """The names that `load_car` knows, and their files: the built-in ones, then TORCS's."""
+    torcs = find_torcs(torcs_dir)
+    return BUILTIN_CARS | (torcs.car_files() if torcs else {})
+
+
+def _find_xml(car: StrPath, torcs_dir: StrPath | None) -> tuple[Path, Path | None]:
+    """A TORCS car's file, and TORCS's data folder."""
+    torcs, known = find_torcs(torcs_dir), list_cars(torcs_dir=torcs_dir)
+    other = f"{Path(car).name}{SUFFIX}"
+    path = find_file(car, known, "car", has_torcs=torcs is not None, other=other)
+    return path, torcs.data if torcs else None
+
+
+def _with_category(path: Path, torcs_data: Path | None) -> Section:
+    own = read_params(path, torcs_data)
+    category = own["Car"].text("category")
+    if not category:
+        return own
+    # A car in a copy of TORCS's tree brings its category along.
+    roots = [root for root in (path.absolute().parent.parent.parent, torcs_data) if root]
+    for file in (file for root in roots for file in sorted(root.glob("categories/*.xml"))):
+        if file.stem.lower() == category.lower():
+            return overlaid(read_params(file, torcs_data), own)
+    hint = "" if torcs_data else f"; {INSTALL_HINT}"
+    raise InputError(f"{path}: the file of its category {category!r:.60} was not found{hint}")
+
+
+def vdrift_file(car: StrPath) -> Path | None:
+    """The .car file that a name, a path or a folder stands for, if it stands for one."""
+    if isinstance(car, str) and car.strip().lower() == BULLET_CAR:
+        return BUILTIN_CARS[BULLET_CAR]
+    path = user_path(car)
+    if path.name.lower().endswith((SUFFIX, kept.SUFFIX)) and not os.path.isdir(path):  # noqa: PTH112
+        return path
+    is_name = isinstance(car, str) and car.strip().lower() in (BUILTIN_CAR, TORCS_CAR, "")
+    files = [] if is_name or not os.path.isdir(path) else sorted(path.glob(f"*{SUFFIX}"))  # noqa: PTH112
+    own = [file for file in files if file.stem == path.resolve().name]
+    return next(iter(own or files), None) if own or len(files) == 1 else None
+
+
+def load_car(
+    car: StrPath | AnyCar,
+    *,
+    setup: StrPath | Mapping[str, float | str] | None = None,
+    fuel: float | None = None,
+    torcs_dir: StrPath | None = None,
+) -> AnyCar:
+    """A built-in car, one of the installed TORCS's, or TORCS's or VDrift's in a file or folder.
+
+    `setup` is a TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
+    `fuel` is in litres. Both are for TORCS's cars only.
+    """
+    if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
+        reference = BULLET_CAR if file == BUILTIN_CARS[BULLET_CAR] else str(file.absolute())
+        is_kept = file.name.lower().endswith(kept.SUFFIX)
+        car = kept.read_kept_car(file) if is_kept else read_vdrift_car(file, reference)
+    if not isinstance(car, VDriftCar):
+        return load_torcs_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
+    if setup:
+        raise InputError(f"setup: it is for TORCS's cars; for {car.name}, edit its .car file")
+    if fuel is not None:
+        raise InputError(f"fuel: it is for TORCS's cars; {car.name} burns none")
+    return car
+
+
+def load_torcs_car(
+    car: StrPath | AnyCar,
+    *,
+    setup: StrPath | Mapping[str, float | str] | None = None,
+    fuel: float | None = None,
+    torcs_dir: StrPath | None = None,
+) -> Car:
+    if isinstance(car, VDriftCar) or (not isinstance(car, Car) and vdrift_file(car)):
+        name = car.name if isinstance(car, VDriftCar) else Path(car).stem
+        raise InputError(f"car: {name:.60} is in VDrift's format, and drives on --engine bullet")
+    if isinstance(car, Car) and setup is None:
+        return _fuelled(car, fuel)
+    path, data = _find_xml(car.reference if isinstance(car, Car) else car, torcs_dir)
+    params = _with_category(path, data)
+    changes: Setup = {}
+    if isinstance(setup, Mapping):
+        params, changes = with_setup(params, setup, "setup")
+    elif setup is not None:
+        sections = read_params(user_path(setup), data)
+        if "Main Track" in sections:
+            raise InputError(f"{setup}: this is a track, not a setup")
+        params, changes = with_setup(params, sections, setup)
+    is_named = path in list_cars(torcs_dir=torcs_dir).values()
+    reference = path.stem if is_named else str(path.absolute())
+    return _fuelled(car_from_params(params, readable(path.stem), reference, changes), fuel)
+
+
+def stock_params(car: Car, torcs_dir: StrPath | None) -> Section:
+    """The parameters in a car's own files, with the limits that they set for a setup."""
+    return _with_category(*_find_xml(car.reference, torcs_dir))
+
+
+def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:
+    """The parameters that make this car, and whether they are just those of its own files."""
+    params = stock_params(car, torcs_dir)
+    is_stock = car_from_params(params, car.name, car.reference, {}) == car
+    params.update(car.setup | {FUEL: car.fuel_l})
+    if car_from_params(params, car.name, car.reference, car.setup) != car:
+        raise InputError("car: it is kept as its name and setup, so change it only through `setup`")
+    return params, is_stock
+
+
+def _fuelled(car: Car, fuel: float | None) -> Car:
+    if fuel is None:
+        return car
+    if not 0 < fuel <= car.tank_l:
+        raise InputError(
+            f"fuel: {car.name} takes more than 0 and up to {car.tank_l:g} l, not {fuel:g}"
+        )
+    return car.model_copy(update={"fuel_l": float(fuel)})

@@ -1,0 +1,157 @@
+"""Reading TORCS's parameter XML, with its external entities, within fixed limits."""
+
+import re
+from pathlib import Path, PurePosixPath
+from xml.parsers import expat
+
+from hotlap.errors import InputError
+from hotlap.storage import MB, read_text
+from hotlap.world.torcs_files.params import Number, Section, Text, Unreadable, Value
+from hotlap.world.torcs_files.units import si_factor
+
+MAX_BYTES = 8 * MB
+MAX_ELEMENTS = 200_000
+MAX_DEPTH = 32
+MAX_INCLUDES = 32
+MAX_ENTITY_CHARACTERS = 40
+MAX_MAGNITUDE = 1e12
+
+_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
+_NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
+_CUT_SHORT = {
+    expat.errors.codes[reason]
+    for reason in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
+}
+
+
+def read_params(path: Path, torcs_data: Path | None) -> Section:
+    """The file's sections. Entities may come from its own folder and TORCS's data folder only."""
+    reader = _Reader(path, torcs_data)
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = reader.start
+    parser.EndElementHandler = reader.end
+    parser.EntityDeclHandler = reader.declare
+    parser.ExternalEntityRefHandler = reader.include
+    reader.parse(parser, path)
+    return reader.root
+
+
+def _bound(text: str | None, value: float) -> float:
+    # Only the leading number counts: one of TORCS's own files says "350.0.0".
+    leading = _NUMBER.match(text or "")
+    return float(leading.group()) if leading else value
+
+
+def _number(attributes: dict[str, str], place: str) -> Value:
+    text, unit = attributes["val"], attributes.get("unit", "")
+    said = f"{place}: {attributes['name']!r:.60}"
+    if not _NUMBER.fullmatch(text):
+        advice = "; write a decimal point and no separators" if "," in text else ""
+        return Unreadable(f"{said} is {text!r:.40}, which is not a number{advice}")
+    factor = si_factor(unit[:40])
+    if factor is None:
+        return Unreadable(f"{said} has the unit {unit!r:.40}, which TORCS does not know")
+    value = float(text)
+    if abs(value * factor) > MAX_MAGNITUDE:
+        return Unreadable(f"{said} is {text:.40}, which is impossibly large")
+    low = min(_bound(attributes.get("min"), value), value)
+    high = max(_bound(attributes.get("max"), value), value)
+    return Number(value * factor, low * factor, high * factor)
+
+
+class _Reader:
+    def __init__(self, path: Path, torcs_data: Path | None) -> None:
+        self.path, self.torcs_data = path, torcs_data
+        self.root = Section("")
+        self.open_sections: list[Section] = []
+        self.open_files: list[tuple[expat.XMLParserType, Path]] = []
+        self.characters = self.elements = self.includes = 0
+
+    @property
+    def place(self) -> str:
+        parser, path = self.open_files[-1]
+        return f"{path}, line {parser.CurrentLineNumber}"
+
+    def parse(self, parser: expat.XMLParserType, path: Path) -> None:
+        text = read_text(path, MAX_BYTES)
+        self.characters += len(text)
+        if self.characters > MAX_BYTES:
+            raise InputError(f"{self.path}: with its entities it is over {MAX_BYTES // MB} MB")
+        # The text is decoded already, and XML would refuse blank lines before its declaration.
+        text = _DECLARATION.sub(lambda found: "\n" * found.group().count("\n"), text)
+        self.open_files.append((parser, path))
+        try:
+            parser.Parse(text, True)
+        except expat.ExpatError as error:
+            reason = "the file is cut short" if error.code in _CUT_SHORT else "not valid XML"
+            detail = expat.errors.messages[error.code]
+            raise InputError(f"{path}, line {error.lineno}: {reason} ({detail})") from None
+        self.open_files.pop()
+
+    def start(self, tag: str, written: dict[str, str]) -> None:
+        tag, attributes = tag.lower(), {key.lower(): value for key, value in written.items()}
+        self.elements += 1
+        if self.elements > MAX_ELEMENTS or len(self.open_sections) >= MAX_DEPTH:
+            raise InputError(f"{self.place}: over {MAX_ELEMENTS} elements or {MAX_DEPTH} levels")
+        if not self.open_sections:
+            if tag != "params":
+                raise InputError(f"{self.place}: not a TORCS file: it does not start with <params>")
+            self.open_sections.append(self.root)
+            return
+        section = self.open_sections[-1]
+        for needed in {
+            "section": ["name"],
+            "attnum": ["name", "val"],
+            "attstr": ["name", "val"],
+        }.get(tag, []):
+            if needed not in attributes:
+                raise InputError(f"{self.place}: <{tag}> has no {needed}")
+        name = attributes.get("name", "").strip()
+        if tag == "section":
+            section = section.add(Section(name))
+        elif tag == "attnum":
+            section.values[name.lower()] = _number(attributes, self.place)
+        elif tag == "attstr":
+            allowed = tuple(attributes["in"].lower().split(",")) if "in" in attributes else ()
+            section.values[name.lower()] = Text(attributes["val"].strip(), allowed)
+        self.open_sections.append(section)
+
+    def end(self, _tag: str) -> None:
+        self.open_sections.pop()
+
+    def declare(self, name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
+        if value is not None and ("&" in value or len(value) > MAX_ENTITY_CHARACTERS):
+            raise InputError(
+                f"{self.place}: the entity {name!r:.40} could expand without bound; an inline "
+                f"entity may hold {MAX_ENTITY_CHARACTERS} characters and no other entity"
+            )
+
+    def include(self, context: str, _base: object, target: str | None, _public: object) -> int:
+        self.includes += 1
+        if self.includes > MAX_INCLUDES:
+            raise InputError(f"{self.place}: entities include over {MAX_INCLUDES} files")
+        path = self.resolve(PurePosixPath((target or "").replace("\\", "/")))
+        if path is not None:
+            self.parse(self.open_files[-1][0].ExternalEntityParserCreate(context), path)
+        return 1
+
+    def resolve(self, target: PurePosixPath) -> Path | None:
+        """The entity's file, or None for one of TORCS's shared files when there is no TORCS."""
+        folder = self.path.resolve().parent
+        roots = [root for root in (folder, self.torcs_data) if root]
+        candidates = [folder / target]
+        # A track kept outside TORCS's tree still means TORCS's shared files.
+        shared = target.parts[-3:-1] == ("data", "tracks")
+        if shared:
+            candidates += [root / "data/tracks" / target.name for root in roots]
+        for candidate in candidates:
+            real = candidate.resolve()
+            if any(real.is_relative_to(root) for root in roots) and real.is_file():
+                return real
+        if not shared:
+            raise InputError(
+                f"{self.place}: the entity {str(target)!r:.100} is not a file in this file's "
+                "folder or in TORCS's data folder"
+            )
+        self.root.missing_files.append(target.name)
+        return None

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from traces import SINGLE_CAR, beams_of, load_trace
+
+from hotlap import load_car, load_track
+from hotlap.engines.sensors.frame import Frame, _time_laps, start_frames
+from hotlap.engines.sim.simulator import Simulator
+
+
+@pytest.mark.parametrize("name", [*SINGLE_CAR, "g-track-2-opponents"])
+def test_beams_match_those_recorded_in_torcs(torcs, shared, name):
+    errors_m = abs(load_trace(name).beam_errors_m())
+    assert np.median(errors_m) < 0.05
+    assert np.percentile(errors_m, 99) < 1
+
+
+def scattered(name, count=200):
+    track, rng = load_track(name), np.random.default_rng(0)
+    sim = Simulator(track, [load_car("hotlap-gt")] * count)
+    poses = rng.uniform(
+        [0, -0.49 * track.width_m, -3.1], [track.length_m, 0.49 * track.width_m, 3.1], (count, 3)
+    )
+    sim.place(*poses.T)
+    return sim, poses
+
+
+@pytest.mark.parametrize("name", ["hotlap-hills", "hotlap-oval", "wheel-2"])
+def test_a_pose_is_located_where_it_was_put(request, name):
+    if name == "wheel-2":
+        request.getfixturevalue("torcs")
+    sim, poses = scattered(name)
+    found = np.column_stack([sim["station_m"], sim["offset_m"], sim["angle_rad"]])
+    np.testing.assert_allclose(found, poses, atol=0.01)
+
+
+def test_beams_in_all_directions_end_where_a_march_leaves_the_road():
+    sim, _ = scattered("hotlap-hills", 24)
+    angles_deg = np.linspace(-180, 170, 19)
+    centre = np.column_stack(sim.track.pose_at(np.arange(0, sim.track.length_m, 0.2))[:2])
+    for x_m, y_m, yaw_rad, beams_m in zip(
+        sim["x_m"], sim["y_m"], sim["yaw_rad"], beams_of(sim, angles_deg, 100), strict=True
+    ):
+        near = centre[np.hypot(*(centre - [x_m, y_m]).T) < 110]
+        for heading_rad, beam_m in zip(yaw_rad - np.radians(angles_deg), beams_m, strict=True):
+            march = [x_m, y_m] + np.linspace(0, beam_m, 25)[:, None] * [
+                np.cos(heading_rad),
+                np.sin(heading_rad),
+            ]
+            offsets_m = np.linalg.norm(march[:, None] - near, axis=2).min(axis=1)
+            assert offsets_m.max() < 5.02
+            assert beam_m == 100 or offsets_m[-1] == pytest.approx(5, abs=0.02)
+
+
+def test_beams_are_negative_left_and_blind_off_the_road():
+    sim = Simulator(load_track("hotlap-oval"), [load_car("hotlap-gt")] * 2)
+    sim.place(10, [4, 11.1])
+    np.testing.assert_allclose(
+        beams_of(sim, [-90, 0, 90], 100), [[7, 100, 15], [-1, -1, -1]], atol=1e-3
+    )
+
+
+def test_a_lap_is_timed_between_ticks_and_not_won_by_reversing_over_the_line():
+    frames = Frame.zeros(1)
+    start_frames(frames, np.array([-10.0]), 1000.0)
+    frame = frames.view(np.recarray)[0]
+    for time_s, station_m in enumerate([995, 5, 995, 5, 400, 800, 997], 1):
+        _time_laps(frame, station_m, time_s, 1000.0)
+    assert frame.laps == 0
+    _time_laps(frame, 1, 8, 1000.0)
+    assert (frame.laps, frame.last_lap_s, frame.distance_m) == (1, 7.75, 1011)
