@@ -11,7 +11,7 @@ from studios import Visitor, running, scores_on, serving, tracks_on
 
 from hotlap.web.studio.database import Database
 from hotlap.web.studio.settings import StudioSettings
-from hotlap.web.studio.tables import BredTrack, Generation
+from hotlap.web.studio.tables import BredTrack, GenerationRow
 
 SIZE = 40
 SHARED = "--shared-size", SIZE, "--shared-votes", 5
@@ -27,7 +27,9 @@ def vote_until_breeding(visitor, generation):
 
 def sizes(**settings):
     database = Database(StudioSettings(**settings))
-    counted = select(func.count()).select_from(BredTrack).join(Generation).group_by(Generation.id)
+    counted = (
+        select(func.count()).select_from(BredTrack).join(GenerationRow).group_by(GenerationRow.id)
+    )
     with database.reading() as session:
         found = session.scalars(counted).all()
     database.close()

@@ -34,7 +34,7 @@ def test_another_site_cannot_open_a_game(open_site, headers):
 
 def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
     site = open_site(max_games=1)
-    tables = site.app.state.registry._tables
+    tables = site.app.state.registry._games
     with site.visitor() as visitor:
 
         def play(token, code):

@@ -10,7 +10,7 @@ from studios import scores_on, tracks_on
 
 from hotlap import InputError, load_track
 from hotlap.web.studio import breeder, shared
-from hotlap.web.studio.tables import BredTrack, Generation, Table, Vote
+from hotlap.web.studio.tables import Base, BredTrack, GenerationRow, Vote
 
 ACCOUNT = {"name": "Visitor One", "password": "long enough"}
 
@@ -27,7 +27,7 @@ def vote(visitor, track, score=5):
 def test_the_migrations_make_the_tables_and_a_later_database_is_refused(site, open_site, database):
     with site.database.writing() as session:
         context = MigrationContext.configure(session.connection())
-        assert compare_metadata(context, Table.metadata) == []
+        assert compare_metadata(context, Base.metadata) == []
         session.execute(text("update alembic_version set version_num = '9999'"))
     with pytest.raises(InputError, match="upgrade Hotlap"):
         open_site(database=database)
@@ -93,7 +93,7 @@ def test_racing_votes_count_once_and_order_one_generation(site):
         list(pool.map(lambda each: site.studio.vote(*each), votes))
         order = site.studio.shared.latest()
         list(pool.map(breeder.fill_order, [site.database] * 2, [order.id] * 2))
-    assert [count(site, table) for table in (Vote, Generation, BredTrack)] == [24, 2, 8]
+    assert [count(site, table) for table in (Vote, GenerationRow, BredTrack)] == [24, 2, 8]
     visitor = site.visitor()
     assert tracks_on(visitor.get("/hall-of-fame")) == tracks[:1]
     assert "Like " in visitor.post(f"/tracks/{tracks[0]}/more-like").text

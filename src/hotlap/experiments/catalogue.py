@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hotlap.errors import InputError, did_you_mean
-from hotlap.experiments.grid import Grid
+from hotlap.experiments.grid import GridStudy
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session
 from hotlap.experiments.studies import online, peons, racing, tracks, transfer, variants
@@ -45,5 +45,5 @@ def find_study(name: StrPath) -> tuple[str, Study]:
     if is_bare_name(path):
         hint = did_you_mean(text, STUDIES) or f"; use a TOML file, or {', '.join(STUDIES)}"
         raise InputError(f"unknown experiment {text!r:.80}{hint}")
-    grid = Grid(path)
+    grid = GridStudy(path)
     return path.stem, Study(grid.study, grid.file.runs or _USUAL_RUNS)

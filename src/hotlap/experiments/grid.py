@@ -55,7 +55,7 @@ def _label(value: Any) -> Any:
     return json.dumps(value, default=str) if isinstance(value, list | dict) else value
 
 
-class Grid:
+class GridStudy:
     def __init__(self, path: Path) -> None:
         self.path, self.file = path, validated(GridFile, read_toml(path), path)
         self.written = _flat(self.file.grid)

@@ -23,7 +23,7 @@ class Kept(Document):
     values: Values
 
 
-class Piece(NamedTuple):
+class WorkItem(NamedTuple):
     """One task. `compute` takes up to `batch` tasks of one `group` at a time."""
 
     key: str
@@ -38,10 +38,10 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def _batches(pieces: Sequence[Piece]) -> list[list[Piece]]:
-    groups: dict[Hashable, list[Piece]] = {}
-    for piece in pieces:
-        groups.setdefault((piece.compute, piece.group, piece.batch), []).append(piece)
+def _batches(items: Sequence[WorkItem]) -> list[list[WorkItem]]:
+    groups: dict[Hashable, list[WorkItem]] = {}
+    for item in items:
+        groups.setdefault((item.compute, item.group, item.batch), []).append(item)
     return [
         group[first : first + group[0].batch]
         for group in groups.values()
@@ -62,22 +62,22 @@ class Store:
         for draft in folder.glob(".*.draft"):
             draft.unlink()
 
-    def _path(self, piece: Piece) -> Path:
-        return self._folder / f"{digest(self._code, piece.key)}.json"
+    def _path(self, item: WorkItem) -> Path:
+        return self._folder / f"{digest(self._code, item.key)}.json"
 
-    def fetch(self, stage: str, pieces: Sequence[Piece]) -> list[Values]:
-        """Each piece's result, from the folder or else from the workers."""
-        unique = {piece.key: piece for piece in pieces}
+    def fetch(self, stage: str, items: Sequence[WorkItem]) -> list[Values]:
+        """Each item's result, from the folder or else from the workers."""
+        unique = {item.key: item for item in items}
         batches = _batches([each for each in unique.values() if not self._path(each).exists()])
         done = len(unique) - sum(map(len, batches))
         report = partial(self._progress or _unheard, stage)
         report(done, len(unique))
         works = [partial(batch[0].compute, [each.task for each in batch]) for batch in batches]
         for number, results in self._workers.do(works) if works else ():
-            for piece, values in zip(batches[number], results, strict=True):
-                Kept(values=values).save(self._path(piece))
+            for item, values in zip(batches[number], results, strict=True):
+                Kept(values=values).save(self._path(item))
             done += len(results)
             report(done, len(unique))
-        found = {key: Kept.load(self._path(piece)).values for key, piece in unique.items()}
+        found = {key: Kept.load(self._path(item)).values for key, item in unique.items()}
         self.costs |= {key: (each["simulated_s"], each["cpu_s"]) for key, each in found.items()}
-        return [found[piece.key] for piece in pieces]
+        return [found[item.key] for item in items]

@@ -35,7 +35,7 @@ _MAX_STEM = 40
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # No file on Windows has these names.
 
 
-class _Options(Model):
+class _TrackOptions(Model):
     format: Annotated[TrackFormat, BeforeValidator(any_case)] = "torcs"
     name: Name | None = None
     seed: Seed | None = None
@@ -130,7 +130,7 @@ def _check_free(target: Path) -> None:
 
 def generate_track(seed: int | None = None) -> Track:
     """A random circuit, as in a first generation of the studio. Export it to keep it."""
-    seed = validated(_Options, {"seed": seed}).seed
+    seed = validated(_TrackOptions, {"seed": seed}).seed
     seed = int(np.random.default_rng().integers(1_000_000)) if seed is None else seed
     layout = random_individual(np.random.default_rng(seed)).layout
     return layout.track(f"circuit-{seed}", f"Circuit {seed}")
@@ -161,7 +161,7 @@ def export_track(
 
     `install` also puts it in the installed TORCS. Nothing is overwritten.
     """
-    options = validated(_Options, {"format": format, "name": name})
+    options = validated(_TrackOptions, {"format": format, "name": name})
     track = load_track(track, torcs_dir=torcs_dir)
     title, stem = options.name or track.title, file_stem(options.name or track.name)
     path = user_path(out) / (f"{stem}.csv" if options.format == "csv" else stem)

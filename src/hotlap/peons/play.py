@@ -28,7 +28,7 @@ from hotlap.validation import Model, listed, validated
 MAX_SECONDS = 50_000  # In all. Ages are counted in float32, which is exact for a third more.
 
 
-class _Rules(Model):
+class _PlaySettings(Model):
     scenario: Annotated[tuple[ScenarioNumber, ...], Field(min_length=1)]
     method: Annotated[Literal["online", "offline", "both", "none"], BeforeValidator(any_case)]
     seconds: Annotated[int, Field(ge=1)]
@@ -72,32 +72,34 @@ def play_peons(
     """
     given = {"method": method, "seconds": seconds, "generations": generations}
     given["seed"] = secrets.randbits(32) if seed is None else seed
-    rules = validated(_Rules, given | {"scenario": listed(scenario)})
-    if rules.seconds * len(rules.scenario) > MAX_SECONDS:
+    settings = validated(_PlaySettings, given | {"scenario": listed(scenario)})
+    if settings.seconds * len(settings.scenario) > MAX_SECONDS:
         raise InputError(f"seconds: a game may last {MAX_SECONDS:,} in all")
-    trains = rules.method in ("offline", "both")
-    if rules.generations and not trains:
+    trains = settings.method in ("offline", "both")
+    if settings.generations and not trains:
         raise InputError("generations: it is for method offline or both")
     path = None if out is None else user_path(out)
     if path:
         check_output(path, "out")
 
-    rng, trained_for = np.random.default_rng(rules.seed), 0
+    rng, trained_for = np.random.default_rng(settings.seed), 0
     networks = random_networks(rng) if from_population is None else load_networks(from_population)
     if trains:
-        most = rules.generations or MAX_GENERATIONS
+        most = settings.generations or MAX_GENERATIONS
         networks, trained_for = evolve_offline(networks, rng, most, progress)
-    game = PeonGame(networks, rules.scenario[0], rng, evolving=rules.method in ("online", "both"))
-    journeys = game.play(rules.scenario, rules.seconds)
+    game = PeonGame(
+        networks, settings.scenario[0], rng, evolving=settings.method in ("online", "both")
+    )
+    journeys = game.play(settings.scenario, settings.seconds)
     if path:
         population_of(game.networks).save(path)
     return PeonResult(
         survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
         survival_by_second=tuple(map(_plain, survival_rate(journeys))),
         **{name: int(game.field[name]) for name in ("mines_found", "caught", "starved")},
-        scenario=rules.scenario,
-        method=rules.method,
+        scenario=settings.scenario,
+        method=settings.method,
         generations=trained_for,
-        seed=rules.seed,
+        seed=settings.seed,
         path=path,
     )

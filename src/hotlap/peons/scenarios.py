@@ -7,7 +7,7 @@ from pydantic import Field
 from hotlap.peons import enemies
 
 
-class Scenario(NamedTuple):
+class PeonScenario(NamedTuple):
     layout: str
     mines: tuple[tuple[float, float], ...]
     enemy: str
@@ -27,8 +27,10 @@ _ENEMIES = {
     "patrol": enemies.PATROL,
     "ambusher": enemies.AMBUSHER,
 }
-_KNOWN = [Scenario(*layout, *enemy) for layout in _LAYOUTS.items() for enemy in _ENEMIES.items()]
-_NOVEL = Scenario("the far south-east", ((0.74, 0.12), (0.9, 0.24)), "blocker", enemies.BLOCKER)
+_KNOWN = [
+    PeonScenario(*layout, *enemy) for layout in _LAYOUTS.items() for enemy in _ENEMIES.items()
+]
+_NOVEL = PeonScenario("the far south-east", ((0.74, 0.12), (0.9, 0.24)), "blocker", enemies.BLOCKER)
 
 SCENARIOS = dict(enumerate([*_KNOWN, _NOVEL], 1))
 TRAINING, NOVEL = range(1, len(_KNOWN) + 1), len(SCENARIOS)

@@ -26,7 +26,7 @@ from hotlap.web.live.library import Library
 from hotlap.web.live.registry import GameRegistry
 from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.supervisor import cared_for
+from hotlap.web.studio.supervisor import supervised
 from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -115,7 +115,7 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             ws_max_size=sockets.MAX_ORDER_BYTES,
             ws_per_message_deflate=False,
         )
-        with closing(studio.database), cared_for(studio, own), suppress(KeyboardInterrupt):
+        with closing(studio.database), supervised(studio, own), suppress(KeyboardInterrupt):
             on_ready(f"http://{f'[{address}]' if ':' in address else address}:{port}")
             # A full collection over all that is imported would stop every request for 0.2 s.
             gc.freeze()

@@ -13,7 +13,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from hotlap.errors import InputError
 from hotlap.web.games import STARTERS
 from hotlap.web.live.game import LiveGame
-from hotlap.web.live.registry import GameRegistry, Table
+from hotlap.web.live.registry import GameRegistry, OpenGame
 from hotlap.web.visit import Visit
 
 MAX_ORDER_BYTES = 200_000
@@ -37,9 +37,11 @@ class _Connection:
         self._orders: list[str] = []
         self._is_open, self._is_for_good = True, True
 
-    async def _in_thread(self, table: Table, work: Callable[..., _Result], *given: Any) -> _Result:
+    async def _in_thread(
+        self, entry: OpenGame, work: Callable[..., _Result], *given: Any
+    ) -> _Result:
         """Each game has a thread of its own, so that none holds up another, or a page."""
-        return await anyio.to_thread.run_sync(work, *given, limiter=table.thread)
+        return await anyio.to_thread.run_sync(work, *given, limiter=entry.thread)
 
     async def _listen(self) -> None:
         while (message := await self._socket.receive())["type"] == "websocket.receive":
@@ -58,25 +60,25 @@ class _Connection:
             await self._socket.send_json({"error": message})
             await self._socket.close()
 
-    async def _stream(self, table: Table, game: LiveGame) -> None:
+    async def _stream(self, entry: OpenGame, game: LiveGame) -> None:
         last_s = due_s = time.monotonic()
-        while self._is_open and table.player is self:
+        while self._is_open and entry.player is self:
             orders, self._orders, now_s = self._orders, [], time.monotonic()
             times_s = min(now_s - last_s, _MAX_CATCH_UP_S), _SHARED_BUDGET_S / len(self._registry)
-            for message in await self._in_thread(table, game.frame, orders, *times_s):
+            for message in await self._in_thread(entry, game.frame, orders, *times_s):
                 if self._is_open:
                     await self._socket.send_json(message)
             last_s, due_s = now_s, max(due_s + _FRAME_S, time.monotonic())
             await anyio.sleep(max(due_s - time.monotonic(), 0))
 
-    async def _play(self, kind: str, table: Table) -> None:
+    async def _play(self, kind: str, entry: OpenGame) -> None:
         try:
-            is_new = table.game is None
-            game = table.game or await self._in_thread(table, STARTERS[kind], self._visit)
-            table.game, scene = game, await self._in_thread(table, game.scene)
+            is_new = entry.game is None
+            game = entry.game or await self._in_thread(entry, STARTERS[kind], self._visit)
+            entry.game, scene = game, await self._in_thread(entry, game.scene)
             if self._is_open:
-                await self._socket.send_json({"scene": scene, "game": table.token, "new": is_new})
-            await self._stream(table, game)
+                await self._socket.send_json({"scene": scene, "game": entry.token, "new": is_new})
+            await self._stream(entry, game)
             await self._refuse("This game has been taken up elsewhere.")
         except WebSocketDisconnect:
             pass
@@ -86,26 +88,26 @@ class _Connection:
             _log.exception("A game failed")
             await self._refuse("The game has a fault.")
 
-    def _sit_down(self, kind: str) -> Table:
+    def _join(self, kind: str) -> OpenGame:
         if kind not in STARTERS:
             raise InputError("There is no such game.")
-        if table := self._registry.rejoin(kind, self._socket.query_params.get("game", ""), self):
-            return table
+        if entry := self._registry.rejoin(kind, self._socket.query_params.get("game", ""), self):
+            return entry
         self._visit.limit("new games", self._visit.address)
         return self._registry.open(kind, self)
 
     async def run(self, kind: str) -> None:
         try:
-            table = self._sit_down(kind)
+            entry = self._join(kind)
         except InputError as error:
             await self._refuse(str(error))
             return
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._listen)
-                await self._play(kind, table)
+                await self._play(kind, entry)
         finally:
-            self._registry.leave(table, self, for_good=self._is_for_good)
+            self._registry.leave(entry, self, for_good=self._is_for_good)
 
 
 @router.websocket("/live/{kind}")

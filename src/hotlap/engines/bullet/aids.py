@@ -4,7 +4,7 @@ import math
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.parts import SUBSTEPS, Corner, Machine
+from hotlap.engines.bullet.parts import SUBSTEPS, Machine, WheelState
 
 _ABS_M_S, _ASSIST_M_S = 4.0, 10.0
 _LEAST_THROTTLE = 0.1
@@ -12,7 +12,7 @@ _SPIN_STARTS, _SPIN_ENDS = 1.2, 0.8  # Times the target slip.
 
 
 @inline
-def brake_wheel(wheel: Corner, pedal: float, speed_m_s: float) -> None:
+def brake_wheel(wheel: WheelState, pedal: float, speed_m_s: float) -> None:
     """The brake comes on more slowly as the next tick's slip nears the peak, and eases past it."""
     coming = abs(2 * wheel.slip - wheel.last_slip)
     wheel.last_slip = wheel.slip
@@ -37,7 +37,7 @@ def controlled_throttle(machine: Machine, wheels: Array, pedal: float) -> float:
 
 
 @inline
-def assisted_steer(machine: Machine, front: Corner, steer: float) -> float:
+def assisted_steer(machine: Machine, front: WheelState, steer: float) -> float:
     """At speed, the front wheels turn no further from their way than where they grip most."""
     motion = machine.motion
     if motion[0] <= 0.0:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlap.compiled.records import Array, from_plain
-from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Corner, Machine
+from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Machine, WheelState
 from hotlap.engines.bullet.tyres import (
     MAX_LOAD_KN,
     Curve,
@@ -22,7 +22,7 @@ def _peak_slip(curve: Curve) -> float:
 
 
 def assemble_wheels(car: VDriftCar) -> Array:
-    wheels, loads_n = Corner.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
+    wheels, loads_n = WheelState.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
         from_plain(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
         load_kn = min(load_n / 1000, MAX_LOAD_KN)

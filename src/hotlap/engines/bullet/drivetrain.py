@@ -8,8 +8,8 @@ from hotlap.engines.bullet.parts import (
     SUBSTEP_S,
     TICK_S,
     TORQUE_CELLS,
-    Corner,
     Machine,
+    WheelState,
     bounded,
     resist,
 )
@@ -76,7 +76,7 @@ def solve_clutch(machine: Machine, wheels: Array) -> None:
 
 
 @inline
-def _limit_slip(one: Corner, other: Corner, most_nm: float) -> None:
+def _limit_slip(one: WheelState, other: WheelState, most_nm: float) -> None:
     ahead_rad_s = one.spin_rad_s - other.spin_rad_s
     evening = abs(ahead_rad_s) / (1 / one.inertia_kg_m2 + 1 / other.inertia_kg_m2)
     impulse = bounded(most_nm * bounded(ahead_rad_s / _LOCKED_RAD_S, 1.0) * SUBSTEP_S, evening)

@@ -24,8 +24,19 @@ Point = Annotated[Array, (np.float64, (3,))]
 Six = Annotated[Array, (np.float64, (6,))]
 
 
-class Wheel(Record):
-    # These are named as in `Corner` and `Pacejka`.
+class Joint(Record):
+    """Something that resists slip, by at most `limit` of impulse in a substep."""
+
+    give: Float64  # The slip that it allows per unit of impulse.
+    aim_m_s: Float64
+    limit: Float64
+    impulse: Float64
+
+
+class WheelState(Record):
+    """A wheel with its tyre, brake and spring."""
+
+    # These are named as in `VDriftWheel` and `Pacejka`.
     hub_m: Point
     radius_m: Float64
     inertia_kg_m2: Float64
@@ -70,18 +81,6 @@ class Wheel(Record):
     slip: Float64
     last_slip: Float64  # A tick ago.
     slip_rad: Float64
-
-
-class Joint(Record):
-    """Something that resists slip, by at most `limit` of impulse in a substep."""
-
-    give: Float64  # The slip that it allows per unit of impulse.
-    aim_m_s: Float64
-    limit: Float64
-    impulse: Float64
-
-
-class Corner(Wheel):
     along: Joint
     across: Joint
     disc: Joint

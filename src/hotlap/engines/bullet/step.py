@@ -19,9 +19,9 @@ from hotlap.engines.bullet.parts import (
     SUBSTEPS,
     TICK_MS,
     TICK_S,
-    Corner,
     Machine,
     Triple,
+    WheelState,
     bounded,
     cross,
     dot,
@@ -97,7 +97,7 @@ def read_bodies(
 
 @inline
 def _meet_ground(
-    machine: Machine, wheel: Corner, port: Array, index: int, material: Array, steer: float
+    machine: Machine, wheel: WheelState, port: Array, index: int, material: Array, steer: float
 ) -> None:
     hit_m, centre_m = port[HIT + index], port[POSITION]
     z_m = dot(port[UP], (hit_m[0] - centre_m[0], hit_m[1] - centre_m[1], hit_m[2] - centre_m[2]))

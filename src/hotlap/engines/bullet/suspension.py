@@ -6,9 +6,9 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet.parts import (
     SUBSTEP_S,
-    Corner,
     Machine,
     Triple,
+    WheelState,
     cross,
     dot,
     per_kg_along,
@@ -23,20 +23,20 @@ _STEEPEST_COS = 0.3
 
 
 @inline
-def _steered_rad(wheel: Corner, steer: float) -> float:
+def _steered_rad(wheel: WheelState, steer: float) -> float:
     """The inner wheel of a turn steers more."""
     slope = math.tan(steer * wheel.lock_rad)
     return math.atan2(slope, 1 - slope * math.tan(wheel.ackermann_rad)) + wheel.toe_rad
 
 
 @inline
-def lift_off(wheel: Corner) -> None:
+def lift_off(wheel: WheelState) -> None:
     wheel.touches, wheel.compression_m = False, -DROOP_M
 
 
 @inline
 def touch_down(
-    machine: Machine, wheel: Corner, ground_z_m: float, up: Triple, steer: float
+    machine: Machine, wheel: WheelState, ground_z_m: float, up: Triple, steer: float
 ) -> None:
     """The ground is at this height under the hub, and `up` is its normal."""
     if up[2] < _STEEPEST_COS:
@@ -60,13 +60,13 @@ def touch_down(
 
 
 @inline
-def _hanging_m(wheel: Corner) -> float:
+def _hanging_m(wheel: WheelState) -> float:
     """Its compression, which ends where its spring is slack."""
     return max(wheel.compression_m, -wheel.static_load_n / wheel.spring_n_m)
 
 
 @inline
-def _load_n(wheel: Corner, across: Corner, closing_m_s: float) -> float:
+def _load_n(wheel: WheelState, across: WheelState, closing_m_s: float) -> float:
     spring_n = wheel.static_load_n + wheel.spring_n_m * wheel.compression_m
     if not wheel.touches or spring_n <= 0.0:
         return 0.0

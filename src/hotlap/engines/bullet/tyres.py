@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.parts import SUBSTEP_S, Corner, Machine, push, resist, speed_along
+from hotlap.engines.bullet.parts import SUBSTEP_S, Machine, WheelState, push, resist, speed_along
 
 MAX_LOAD_KN = 30.0
 _CREEP_M_S = 0.1
@@ -55,7 +55,7 @@ def _share_left(other: float, own: float, first: float, second: float) -> float:
 
 
 @inline
-def _hold_along(wheel: Corner, load_kn: float, speed_m_s: float) -> None:
+def _hold_along(wheel: WheelState, load_kn: float, speed_m_s: float) -> None:
     curve, joint, weights = (
         longitudinal_curve(wheel.longitudinal, load_kn),
         wheel.along,
@@ -70,7 +70,7 @@ def _hold_along(wheel: Corner, load_kn: float, speed_m_s: float) -> None:
 
 
 @inline
-def _hold_across(wheel: Corner, load_kn: float, speed_m_s: float, sideways_m_s: float) -> None:
+def _hold_across(wheel: WheelState, load_kn: float, speed_m_s: float, sideways_m_s: float) -> None:
     curve, joint, weights = (
         lateral_curve(wheel.lateral, load_kn, wheel.lean_deg),
         wheel.across,
@@ -86,7 +86,7 @@ def _hold_across(wheel: Corner, load_kn: float, speed_m_s: float, sideways_m_s: 
 
 
 @inline
-def prepare_tyre(machine: Machine, wheel: Corner) -> None:
+def prepare_tyre(machine: Machine, wheel: WheelState) -> None:
     """Set how firmly it holds in this substep, and drag it through soft ground."""
     wheel.along.impulse = wheel.across.impulse = wheel.disc.impulse = 0.0
     wheel.pressure += wheel.brake_step
@@ -109,7 +109,7 @@ def prepare_tyre(machine: Machine, wheel: Corner) -> None:
 
 
 @inline
-def solve_wheel(machine: Machine, wheel: Corner) -> None:
+def solve_wheel(machine: Machine, wheel: WheelState) -> None:
     """One pass over its brake and its tyre."""
     per_kg_m2 = 1 / wheel.inertia_kg_m2
     wheel.spin_rad_s += resist(wheel.disc, wheel.spin_rad_s, per_kg_m2) * per_kg_m2

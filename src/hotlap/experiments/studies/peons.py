@@ -15,7 +15,7 @@ from hotlap.compiled.records import Array
 from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, timed
-from hotlap.experiments.store import Piece, Values, digest
+from hotlap.experiments.store import Values, WorkItem, digest
 from hotlap.peons.game import PeonGame, survival_rate
 from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
 from hotlap.peons.population import random_networks
@@ -27,7 +27,7 @@ _SWITCHES = {"5A": 11, "5B": NOVEL}
 _FIRST_SCENARIO = 5
 
 
-class Comparison(NamedTuple):
+class SurvivalCurves(NamedTuple):
     """Survival rates, with a row per game and a column per second."""
 
     figure: str
@@ -72,25 +72,27 @@ def _play(
 def _offline_populations(session: Session) -> list[Values]:
     most = min(session.sizes["generations"] or MAX_GENERATIONS, MAX_GENERATIONS)
     tasks = [([session.seed, number], most) for number in range(POPULATIONS)]
-    pieces = [Piece(digest("peons", task), timed, partial(_train, *task)) for task in tasks]
-    return session.store.fetch("evolving offline", pieces)
+    items = [WorkItem(digest("peons", task), timed, partial(_train, *task)) for task in tasks]
+    return session.store.fetch("evolving offline", items)
 
 
 def _arms(
     session: Session, trained: Array, start: Array | None, games: list[list[int]], seconds: int
 ) -> Array:
     """The rates of the arm that evolves and of the one that does not, by game, run and second."""
-    pieces = []
+    items = []
     for networks, evolving in ((start, True), (trained, False)):
         for scenarios in games:
             how = scenarios, seconds, evolving, session.runs, session.seed
             key = digest("peon games", None if networks is None else networks.tolist(), how)
-            pieces.append(Piece(key, timed, partial(_play, networks, *how)))
-    rates = np.array([each["rates"] for each in session.store.fetch("playing", pieces)])
+            items.append(WorkItem(key, timed, partial(_play, networks, *how)))
+    rates = np.array([each["rates"] for each in session.store.fetch("playing", items)])
     return np.where(rates < 0, np.nan, rates).reshape(2, len(games), *rates.shape[1:])
 
 
-def _compare(session: Session, trained: list[Array]) -> tuple[list[Comparison], list[Comparison]]:
+def _compare(
+    session: Session, trained: list[Array]
+) -> tuple[list[SurvivalCurves], list[SurvivalCurves]]:
     """Every figure's comparisons, and Figure 4B's for each scenario alone."""
     found, known = [], [[scenario] for scenario in TRAINING]
     for number, networks in enumerate(trained, 1):
@@ -98,10 +100,10 @@ def _compare(session: Session, trained: list[Array]) -> tuple[list[Comparison], 
         plans |= {name: ([[_FIRST_SCENARIO, to]], _SWITCH_S) for name, to in _SWITCHES.items()}
         for name, plan in plans.items():
             arms = np.nanmean(_arms(session, networks, networks, *plan), axis=1)
-            found.append(Comparison(name, number, "offline + online", *arms))
+            found.append(SurvivalCurves(name, number, "offline + online", *arms))
     arms, labels = _arms(session, trained[0], None, known, _LONG_S), ("4B", 1, "online from random")
-    found.append(Comparison(*labels, *np.nanmean(arms, axis=1)))
-    alone = [Comparison(*labels, *pair) for pair in arms.swapaxes(0, 1)]
+    found.append(SurvivalCurves(*labels, *np.nanmean(arms, axis=1)))
+    alone = [SurvivalCurves(*labels, *pair) for pair in arms.swapaxes(0, 1)]
     return sorted(found, key=lambda each: each.figure), alone
 
 
@@ -110,7 +112,7 @@ def _spans(marked: Array) -> str:
     return ", ".join(f"{run[0][0]}-{run[-1][0]}" for run in runs) or "never"
 
 
-def _row(each: Comparison) -> dict[str, str]:
+def _row(each: SurvivalCurves) -> dict[str, str]:
     online, offline = np.nanmean(each.online, axis=0), np.nanmean(each.offline, axis=0)
     return {
         "evolving, first second": f"{online[0]:.3f}",
@@ -121,7 +123,7 @@ def _row(each: Comparison) -> dict[str, str]:
     }
 
 
-def _ends_better(text: str, comparisons: Sequence[Comparison], by_s: float = np.inf) -> Claim:
+def _ends_better(text: str, comparisons: Sequence[SurvivalCurves], by_s: float = np.inf) -> Claim:
     starts = [each.better_from for each in comparisons]
     evidence = "; ".join(
         f"{np.nanmean(each.online[:, -1]):.3f} against {np.nanmean(each.offline[:, -1]):.3f}, "
@@ -131,7 +133,7 @@ def _ends_better(text: str, comparisons: Sequence[Comparison], by_s: float = np.
     return Claim(text, all(start and start <= by_s for start in starts), evidence)
 
 
-def _recovers(figure: str, comparisons: Sequence[Comparison]) -> Claim:
+def _recovers(figure: str, comparisons: Sequence[SurvivalCurves]) -> Claim:
     """Over an even number of seconds, because a patrol comes round in about two."""
     parts = slice(_SWITCH_S, _SWITCH_S + 2), slice(-2, None)
     pairs = [[np.nanmean(each.online[:, part], axis=1) for part in parts] for each in comparisons]
@@ -146,7 +148,7 @@ def _recovers(figure: str, comparisons: Sequence[Comparison]) -> Claim:
     )
 
 
-def _claims(found: list[Comparison], alone: list[Comparison]) -> list[Claim]:
+def _claims(found: list[SurvivalCurves], alone: list[SurvivalCurves]) -> list[Claim]:
     of = {name: list(group) for name, group in groupby(found, lambda each: each.figure)}
     ahead = sum(each.verdicts[-1] == 1 for each in alone)
     return [
@@ -160,7 +162,7 @@ def _claims(found: list[Comparison], alone: list[Comparison]) -> list[Claim]:
     ]
 
 
-def _figure(found: list[Comparison]) -> Figure:
+def _figure(found: list[SurvivalCurves]) -> Figure:
     titles = {"4A": "the 16 scenarios", "4B": "from random weights"}
     titles |= {name: f"scenario {_FIRST_SCENARIO}, then {to}" for name, to in _SWITCHES.items()}
     figure = Figure(figsize=(9.4, 6.6), layout="constrained")
@@ -181,7 +183,7 @@ def _figure(found: list[Comparison]) -> Figure:
     return figure
 
 
-def _tidy(each: Comparison) -> pd.DataFrame:
+def _tidy(each: SurvivalCurves) -> pd.DataFrame:
     columns = {"figure": each.figure, "population": each.population}
     columns["second"] = np.arange(each.online.shape[1]) + 1
     for arm in ("online", "offline"):

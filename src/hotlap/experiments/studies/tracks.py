@@ -10,7 +10,7 @@ from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed
 from hotlap.experiments.statistics import anova
-from hotlap.experiments.store import Piece, Values, digest
+from hotlap.experiments.store import Values, WorkItem, digest
 from hotlap.experiments.tables import claim_alike, claim_lower, lines_by, spread
 from hotlap.text import counted
 from hotlap.world.breeding.raters import TASTES, Rater, trial
@@ -38,8 +38,10 @@ def _trials(session: Session) -> pd.DataFrame:
     ]
     size = session.sizes.get("population") or POPULATION
     how = size, session.sizes.get("generations") or GENERATIONS, session.seed
-    pieces = [Piece(digest("tracks", row, how), timed, partial(_trial, row, *how)) for row in rows]
-    curves = [np.array(each["curve"]) for each in session.store.fetch("breeding", pieces)]
+    items = [
+        WorkItem(digest("tracks", row, how), timed, partial(_trial, row, *how)) for row in rows
+    ]
+    curves = [np.array(each["curve"]) for each in session.store.fetch("breeding", items)]
     first, last = (np.array([curve[k] for curve in curves]).round(3) for k in (0, -1))
     return pd.DataFrame(rows).assign(
         curve=curves, first=first, last=last, rise=(last - first).round(3)

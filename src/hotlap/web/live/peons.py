@@ -24,18 +24,18 @@ _CHART_S = 120
 Place = Annotated[float, Field(ge=0, le=1)]
 
 
-class _Rules(Model):
+class _LiveRules(Model):
     scenario: ScenarioNumber = 1
     enemy: Literal["person", "scripted"] = "person"
     evolving: bool = True
     speed: Annotated[float, Field(ge=0, le=16)] = 1
 
 
-class PeonStart(_Rules):
+class PeonStart(_LiveRules):
     population: Literal["random", "trained"] = "trained"
 
 
-class _Order(_Rules):
+class PeonOrder(_LiveRules):
     """Only what it names is changed."""
 
     pointer: tuple[Place, Place] | None = None
@@ -50,11 +50,11 @@ def _read_population(text: str) -> PeonPopulation:
 
 
 class LivePeons(LiveGame):
-    ORDER = _Order
+    ORDER = PeonOrder
 
     def __init__(self, start: PeonStart) -> None:
         self._rng, self._ticker = np.random.default_rng(), Ticker(STEPS_PER_S)
-        self._rules = _Rules(**start.model_dump(exclude={"population"}))
+        self._rules = _LiveRules(**start.model_dump(exclude={"population"}))
         is_random = start.population == "random"
         self._begin(random_networks(self._rng) if is_random else load_networks(start.population))
 
@@ -77,9 +77,9 @@ class LivePeons(LiveGame):
         names = "BASE", "BASE_RADIUS", "MINE_RADIUS", "CATCH_RADIUS"
         return {name.lower(): getattr(world, name) for name in names}
 
-    def obey(self, order: _Order) -> Message | None:
+    def obey(self, order: PeonOrder) -> Message | None:
         field = self._game.field
-        changes = order.model_dump(include=set(_Rules.model_fields), exclude_unset=True)
+        changes = order.model_dump(include=set(_LiveRules.model_fields), exclude_unset=True)
         self._rules = self._rules.model_copy(update=changes)
         if "scenario" in changes:
             self._game.switch(order.scenario)

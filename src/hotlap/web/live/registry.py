@@ -13,7 +13,7 @@ GRACE_S = 60.0
 
 
 @dataclass(eq=False)
-class Table:
+class OpenGame:
     kind: str
     token: str = field(default_factory=secrets.token_urlsafe)
     game: LiveGame | None = None  # Until it has started.
@@ -27,30 +27,30 @@ class GameRegistry:
 
     def __init__(self, max_games: int) -> None:
         self.max_games = max_games
-        self._tables: dict[str, Table] = {}
+        self._games: dict[str, OpenGame] = {}
 
     def __len__(self) -> int:
-        return len(self._tables)
+        return len(self._games)
 
-    def _vacant(self) -> list[Table]:
-        vacant = (table for table in self._tables.values() if table.player is None)
-        return sorted(vacant, key=lambda table: table.left_s)
+    def _vacant(self) -> list[OpenGame]:
+        vacant = (entry for entry in self._games.values() if entry.player is None)
+        return sorted(vacant, key=lambda entry: entry.left_s)
 
     def _sweep(self) -> None:
-        for table in self._vacant():
-            if time.monotonic() - table.left_s >= GRACE_S:
-                del self._tables[table.token]
+        for entry in self._vacant():
+            if time.monotonic() - entry.left_s >= GRACE_S:
+                del self._games[entry.token]
 
-    def rejoin(self, kind: str, token: str, player: object) -> Table | None:
+    def rejoin(self, kind: str, token: str, player: object) -> OpenGame | None:
         """A player may be back before the old connection is known to be dead."""
         self._sweep()
-        table = self._tables.get(token)
-        if table is None or table.game is None or table.kind != kind:
+        entry = self._games.get(token)
+        if entry is None or entry.game is None or entry.kind != kind:
             return None
-        table.player = player
-        return table
+        entry.player = player
+        return entry
 
-    def open(self, kind: str, player: object) -> Table:
+    def open(self, kind: str, player: object) -> OpenGame:
         """A game that nobody is playing gives way to a new one."""
         if len(self) >= self.max_games:
             if not (vacant := self._vacant()):
@@ -58,13 +58,13 @@ class GameRegistry:
                     f"This server is running its limit of {self.max_games} games. "
                     "Close a tab that has one, or try again later."
                 )
-            del self._tables[vacant[0].token]
-        table = Table(kind, player=player)
-        self._tables[table.token] = table
-        return table
+            del self._games[vacant[0].token]
+        entry = OpenGame(kind, player=player)
+        self._games[entry.token] = entry
+        return entry
 
-    def leave(self, table: Table, player: object, *, for_good: bool) -> None:
-        if table.player is player:
-            table.player, table.left_s = None, time.monotonic()
-            if for_good or table.game is None:
-                del self._tables[table.token]
+    def leave(self, entry: OpenGame, player: object, *, for_good: bool) -> None:
+        if entry.player is player:
+            entry.player, entry.left_s = None, time.monotonic()
+            if for_good or entry.game is None:
+                del self._games[entry.token]

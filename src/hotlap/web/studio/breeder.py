@@ -17,8 +17,8 @@ from hotlap.web.studio.tables import (
     RANDOM,
     READY,
     BredTrack,
-    Generation,
-    Population,
+    GenerationRow,
+    PopulationRow,
     Vote,
 )
 from hotlap.world.breeding import algorithm
@@ -28,15 +28,15 @@ _MAX_ATTEMPTS = 5  # So that a job which kills its workers does not go on for ev
 _log = logging.getLogger(__name__)
 
 
-def _parents(session: Session, order: Generation) -> tuple[list[Individual], list[float | None]]:
+def _parents(session: Session, order: GenerationRow) -> tuple[list[Individual], list[float | None]]:
     """The generation before, and its mean scores. Near-duplicates share the one shown's."""
     before = (
-        Generation.population_id == order.population_id,
-        Generation.number == order.number - 1,
+        GenerationRow.population_id == order.population_id,
+        GenerationRow.number == order.number - 1,
     )
     rows = session.execute(
         select(BredTrack.design, BredTrack.shown_as, func.avg(Vote.score))
-        .join(Generation)
+        .join(GenerationRow)
         .outerjoin(Vote)
         .where(*before)
         .group_by(BredTrack.id)
@@ -46,9 +46,9 @@ def _parents(session: Session, order: Generation) -> tuple[list[Individual], lis
     return [from_design(row[0]) for row in rows], [score and float(score) for score in scores]
 
 
-def _bred(database: Database, order: Generation) -> list[Individual]:
+def _bred(database: Database, order: GenerationRow) -> list[Individual]:
     with database.reading() as session:
-        population = session.get_one(Population, order.population_id)
+        population = session.get_one(PopulationRow, order.population_id)
     rng, size = np.random.default_rng(order.seed), population.size
     if order.kind == RANDOM:
         return algorithm.first_generation(size, rng)
@@ -60,7 +60,7 @@ def _bred(database: Database, order: Generation) -> list[Individual]:
     return algorithm.next_generation(parents, scores, size, selection, rng, niching=niching)
 
 
-def _tracks(database: Database, order: Generation) -> list[BredTrack]:
+def _tracks(database: Database, order: GenerationRow) -> list[BredTrack]:
     individuals = _bred(database, order)
     shown_as = algorithm.representatives([each.layout for each in individuals])
     return [
@@ -76,14 +76,16 @@ def _tracks(database: Database, order: Generation) -> list[BredTrack]:
 
 
 def _if_pending(generation_id: int) -> Update:
-    pending = update(Generation).where(Generation.id == generation_id, Generation.state == PENDING)
+    pending = update(GenerationRow).where(
+        GenerationRow.id == generation_id, GenerationRow.state == PENDING
+    )
     return pending.values(touched_s=time.time())
 
 
 def fill_order(database: Database, generation_id: int) -> None:
     with database.writing() as session:
-        begun = _if_pending(generation_id).values(attempts=Generation.attempts + 1)
-        order = session.scalar(begun.returning(Generation))
+        begun = _if_pending(generation_id).values(attempts=GenerationRow.attempts + 1)
+        order = session.scalar(begun.returning(GenerationRow))
     if order is None:
         return
     tracks = []
@@ -94,5 +96,5 @@ def fill_order(database: Database, generation_id: int) -> None:
     with database.writing() as session:
         # Of two workers with the same order, only the first finds it pending.
         ended = _if_pending(generation_id).values(state=READY if tracks else FAILED)
-        if session.scalar(ended.returning(Generation.id)):
+        if session.scalar(ended.returning(GenerationRow.id)):
             session.add_all(tracks)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hotlap.web.studio.tables import READY, BredTrack, Generation, Population, Vote
+from hotlap.web.studio.tables import READY, BredTrack, GenerationRow, PopulationRow, Vote
 
 _PLACES = (
     *("Alder", "Amber", "Aspen", "Basalt", "Birch", "Cedar", "Cinder", "Cobalt", "Copper", "Dune"),
@@ -40,15 +40,15 @@ class Card:
 class Sheet:
     """A generation, as one visitor sees it."""
 
-    population: Population
-    latest: Generation  # It may still be on order.
-    shown: Generation | None
+    population: PopulationRow
+    latest: GenerationRow  # It may still be on order.
+    shown: GenerationRow | None
     cards: list[Card]
 
 
-def newest(session: Session, population_id: int, *conditions: Any) -> Generation | None:
-    chosen = select(Generation).where(Generation.population_id == population_id, *conditions)
-    return session.scalar(chosen.order_by(Generation.number.desc()).limit(1))
+def newest(session: Session, population_id: int, *conditions: Any) -> GenerationRow | None:
+    chosen = select(GenerationRow).where(GenerationRow.population_id == population_id, *conditions)
+    return session.scalar(chosen.order_by(GenerationRow.number.desc()).limit(1))
 
 
 def cards_of(session: Session, generation_id: int) -> list[Card]:
@@ -63,9 +63,9 @@ def cards_of(session: Session, generation_id: int) -> list[Card]:
 
 def sheet_of(
     session: Session,
-    population: Population,
+    population: PopulationRow,
     visitor_id: int,
-    choose: Callable[[Generation], list[Card]],
+    choose: Callable[[GenerationRow], list[Card]],
     number: int | None = None,
 ) -> Sheet:
     """Of the numbered generation, or else the newest that is ready."""
@@ -73,8 +73,8 @@ def sheet_of(
     assert latest
     if number or latest.state != READY:
         # Only the last can be unfinished.
-        wanted = Generation.number == (number or latest.number - 1)
-        shown = newest(session, population.id, Generation.state == READY, wanted)
+        wanted = GenerationRow.number == (number or latest.number - 1)
+        shown = newest(session, population.id, GenerationRow.state == READY, wanted)
     if shown is None:
         return Sheet(population, latest, None, [])
     own = select(Vote.track_id, Vote.score).join(BredTrack)

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
 from hotlap.web.studio.settings import StudioSettings
-from hotlap.web.studio.tables import Table
+from hotlap.web.studio.tables import Base
 
 _DRIVERS = {
     "sqlite": "sqlite",
@@ -98,7 +98,7 @@ class Database:
         with self._direct.connect() as connection, self._turn:
             connection.execute(statement, values)
 
-    def insert(self, table: type[Table]) -> sqlite.Insert | postgresql.Insert:
+    def insert(self, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
         """One that can be told what to do on a conflict."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 

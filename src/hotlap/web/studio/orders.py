@@ -22,7 +22,7 @@ from sqlalchemy.orm import Session
 from hotlap.errors import InputError
 from hotlap.web.studio.database import Database
 from hotlap.web.studio.settings import StudioSettings
-from hotlap.web.studio.tables import PENDING, Generation
+from hotlap.web.studio.tables import PENDING, GenerationRow
 
 _LOST_AFTER_S, _PATIENCE = 15.0, 20
 _REDIS_WAIT_S = 5
@@ -80,7 +80,7 @@ class Orders:
         self, session: Session, population_id: int, number: int, kind: str, model: Any = None
     ) -> int | None:
         """The new generation's id, or None if it is on order already. `ring` after the commit."""
-        order = self._database.insert(Generation).values(
+        order = self._database.insert(GenerationRow).values(
             population_id=population_id,
             number=number,
             kind=kind,
@@ -90,7 +90,7 @@ class Orders:
             attempts=0,
             touched_s=time.time(),
         )
-        return session.scalar(order.on_conflict_do_nothing().returning(Generation.id))
+        return session.scalar(order.on_conflict_do_nothing().returning(GenerationRow.id))
 
     def ring(self, generation_id: int | None) -> None:
         try:
@@ -103,10 +103,10 @@ class Orders:
         """For orders that nobody has touched of late. Behind a queue they are given longer."""
         idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
-        lost = update(Generation).where(
-            Generation.state == PENDING, Generation.touched_s <= now_s - idle_s
+        lost = update(GenerationRow).where(
+            GenerationRow.state == PENDING, GenerationRow.touched_s <= now_s - idle_s
         )
         with self._database.writing() as session:
-            ids = session.scalars(lost.values(touched_s=now_s).returning(Generation.id)).all()
+            ids = session.scalars(lost.values(touched_s=now_s).returning(GenerationRow.id)).all()
         for generation_id in ids:
             self.ring(generation_id)

@@ -19,8 +19,8 @@ from hotlap.web.studio.tables import (
     RANDOM,
     SIMILAR,
     BredTrack,
-    Generation,
-    Population,
+    GenerationRow,
+    PopulationRow,
     Visitor,
     Vote,
 )
@@ -40,13 +40,13 @@ class Choices(Model, defer_build=False):
 
 
 class Summary(NamedTuple):
-    generation: Generation
+    generation: GenerationRow
     votes: int
     mean_score: float | None
 
 
-def _owned(session: Session, visitor_id: int, population_id: int) -> Population:
-    population = session.get(Population, population_id)
+def _owned(session: Session, visitor_id: int, population_id: int) -> PopulationRow:
+    population = session.get(PopulationRow, population_id)
     if population is None or population.owner_id != visitor_id:
         raise NotFoundError("population")
     return population
@@ -62,10 +62,16 @@ def _take_turn(session: Session, visitor_id: int) -> None:
 
 
 def _check_room(session: Session, visitor_id: int) -> None:
-    pending, own = Generation.state == PENDING, select(Population.id).filter_by(owner_id=visitor_id)
-    if _count(session, Generation, pending, Generation.population_id.in_(own)) >= MAX_OWN_ORDERS:
+    pending, own = (
+        GenerationRow.state == PENDING,
+        select(PopulationRow.id).filter_by(owner_id=visitor_id),
+    )
+    if (
+        _count(session, GenerationRow, pending, GenerationRow.population_id.in_(own))
+        >= MAX_OWN_ORDERS
+    ):
         raise LimitError(f"You have {MAX_OWN_ORDERS} generations under way. Wait for one of them.")
-    if _count(session, Generation, pending) >= MAX_ORDERS:
+    if _count(session, GenerationRow, pending) >= MAX_ORDERS:
         raise LimitError("The studio is busy. Try again in a minute.")
 
 
@@ -77,9 +83,12 @@ class PrivatePopulations:
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             _check_room(session, visitor_id)
-            if _count(session, Population, Population.owner_id == visitor_id) >= MAX_POPULATIONS:
+            if (
+                _count(session, PopulationRow, PopulationRow.owner_id == visitor_id)
+                >= MAX_POPULATIONS
+            ):
                 raise LimitError(f"You may have {MAX_POPULATIONS} populations. Delete one first.")
-            population = Population(owner_id=visitor_id, created_s=time.time(), **dict(choices))
+            population = PopulationRow(owner_id=visitor_id, created_s=time.time(), **dict(choices))
             session.add(population)
             session.flush()
             kind, model = (SIMILAR, like.design) if like else (RANDOM, None)
@@ -127,21 +136,21 @@ class PrivatePopulations:
     def delete(self, visitor_id: int, population_id: int) -> None:
         with self._database.writing() as session:
             _owned(session, visitor_id, population_id)
-            session.execute(delete(Population).where(Population.id == population_id))
+            session.execute(delete(PopulationRow).where(PopulationRow.id == population_id))
 
-    def listed(self, visitor_id: int) -> list[tuple[Population, int]]:
+    def listed(self, visitor_id: int) -> list[tuple[PopulationRow, int]]:
         """With how many generations each has, the last used first."""
         with self._database.reading() as session:
             rows = session.execute(
-                select(Population, func.max(Generation.number))
-                .join(Generation)
-                .where(Population.owner_id == visitor_id)
-                .group_by(Population.id)
-                .order_by(func.max(Generation.id).desc())
+                select(PopulationRow, func.max(GenerationRow.number))
+                .join(GenerationRow)
+                .where(PopulationRow.owner_id == visitor_id)
+                .group_by(PopulationRow.id)
+                .order_by(func.max(GenerationRow.id).desc())
             )
             return [(population, count) for population, count in rows]
 
-    def latest(self, visitor_id: int, population_id: int) -> Generation:
+    def latest(self, visitor_id: int, population_id: int) -> GenerationRow:
         with self._database.reading() as session:
             latest = newest(session, _owned(session, visitor_id, population_id).id)
         assert latest
@@ -157,17 +166,17 @@ class PrivatePopulations:
             raise NotFoundError("generation")
         return sheet
 
-    def history(self, visitor_id: int, population_id: int) -> tuple[Population, list[Summary]]:
+    def history(self, visitor_id: int, population_id: int) -> tuple[PopulationRow, list[Summary]]:
         with self._database.reading() as session:
             population = _owned(session, visitor_id, population_id)
             rows = session.execute(
-                select(Generation, func.count(Vote.score), func.avg(Vote.score))
-                .select_from(Generation)
+                select(GenerationRow, func.count(Vote.score), func.avg(Vote.score))
+                .select_from(GenerationRow)
                 .outerjoin(BredTrack)
                 .outerjoin(Vote)
-                .where(Generation.population_id == population_id)
-                .group_by(Generation.id)
-                .order_by(Generation.number)
+                .where(GenerationRow.population_id == population_id)
+                .group_by(GenerationRow.id)
+                .order_by(GenerationRow.number)
             )
             return population, [Summary(row, n, mean and float(mean)) for row, n, mean in rows]
 

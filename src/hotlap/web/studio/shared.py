@@ -18,8 +18,8 @@ from hotlap.web.studio.tables import (
     RANDOM,
     READY,
     BredTrack,
-    Generation,
-    Population,
+    GenerationRow,
+    PopulationRow,
     Vote,
 )
 from hotlap.world.breeding.algorithm import MIDDLE, representatives
@@ -41,7 +41,7 @@ class SharedPopulation:
         self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
         self._cards = functools.lru_cache(8)(self._read_cards)
         self._ordered = 0  # The highest number that this process knows to be on order.
-        made = database.insert(Population).values(
+        made = database.insert(PopulationRow).values(
             is_shared=True,
             name="The shared population",
             size=settings.shared_size,
@@ -50,10 +50,10 @@ class SharedPopulation:
             created_s=time.time(),
         )
         made = made.on_conflict_do_update(
-            index_elements=[Population.is_shared], set_={"size": settings.shared_size}
+            index_elements=[PopulationRow.is_shared], set_={"size": settings.shared_size}
         )
         with database.writing() as session:
-            self.id: int = session.execute(made.returning(Population.id)).scalar_one()
+            self.id: int = session.execute(made.returning(PopulationRow.id)).scalar_one()
             order = orders.place(session, self.id, 1, RANDOM)
         orders.ring(order)
 
@@ -67,13 +67,13 @@ class SharedPopulation:
         return [cards[k] for k in rng.permutation(len(cards))[:SAMPLE]]
 
     def sheet(self, visitor_id: int) -> Sheet:
-        def choose(shown: Generation) -> list[Card]:
+        def choose(shown: GenerationRow) -> list[Card]:
             return self.sample(shown.id, shown.seed, visitor_id)
 
         with self._database.reading() as session:
-            return sheet_of(session, session.get_one(Population, self.id), visitor_id, choose)
+            return sheet_of(session, session.get_one(PopulationRow, self.id), visitor_id, choose)
 
-    def latest(self) -> Generation:
+    def latest(self) -> GenerationRow:
         with self._database.reading() as session:
             latest = newest(session, self.id)
         assert latest
@@ -96,8 +96,8 @@ class SharedPopulation:
         if latest.state == READY:
             self.move_on_from(latest.id, latest.number)
         elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(Generation).where(
-                Generation.id == latest.id, Generation.state == FAILED
+            failed = update(GenerationRow).where(
+                GenerationRow.id == latest.id, GenerationRow.state == FAILED
             )
             with self._database.writing() as session:
                 session.execute(failed.values(state=PENDING, attempts=0))
@@ -106,8 +106,8 @@ class SharedPopulation:
         """The best-liked tracks of all generations, with near-duplicates shown as one."""
         votes, total = func.count(Vote.score), func.sum(Vote.score)
         merit = (total + _PRIOR_VOTES * MIDDLE) / (votes + _PRIOR_VOTES)
-        best = select(BredTrack, votes, total).join(Vote).join(Generation)
-        best = best.where(Generation.population_id == self.id).group_by(BredTrack.id)
+        best = select(BredTrack, votes, total).join(Vote).join(GenerationRow)
+        best = best.where(GenerationRow.population_id == self.id).group_by(BredTrack.id)
         best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()

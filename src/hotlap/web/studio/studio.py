@@ -12,16 +12,20 @@ from hotlap.web.studio.orders import Orders
 from hotlap.web.studio.private import Choices, PrivatePopulations
 from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.shared import SharedPopulation
-from hotlap.web.studio.tables import BredTrack, Generation, Population, Vote
+from hotlap.web.studio.tables import BredTrack, GenerationRow, PopulationRow, Vote
 from hotlap.world.breeding.algorithm import SCORES
 
 _BALLOT = (
     select(
-        Generation.id, Generation.number, Generation.seed, Population.owner_id, Population.scoring
+        GenerationRow.id,
+        GenerationRow.number,
+        GenerationRow.seed,
+        PopulationRow.owner_id,
+        PopulationRow.scoring,
     )
     .select_from(BredTrack)
-    .join(Generation)
-    .join(Population)
+    .join(GenerationRow)
+    .join(PopulationRow)
     .where(BredTrack.id == bindparam("track_id"), BredTrack.shown_as == BredTrack.position)
 )
 
@@ -39,9 +43,12 @@ class Studio:
             set_={"score": cast.excluded.score, "cast_s": cast.excluded.cast_s},
         )
 
-    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, Population]:
+    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, PopulationRow]:
         found = (
-            select(BredTrack, Population).select_from(BredTrack).join(Generation).join(Population)
+            select(BredTrack, PopulationRow)
+            .select_from(BredTrack)
+            .join(GenerationRow)
+            .join(PopulationRow)
         )
         with self.database.reading() as session:
             row = session.execute(found.where(BredTrack.id == track_id)).first()

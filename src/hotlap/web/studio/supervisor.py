@@ -49,7 +49,7 @@ def _rounds(studio: Studio, settings: StudioSettings, stop: Event) -> None:
 
 
 @contextmanager
-def cared_for(studio: Studio, settings: StudioSettings) -> Iterator[None]:
+def supervised(studio: Studio, settings: StudioSettings) -> Iterator[None]:
     stop = Event()
     thread = Thread(target=_rounds, args=(studio, settings, stop), daemon=True)
     thread.start()

@@ -15,7 +15,7 @@ def _part_of(column: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
-class Table(DeclarativeBase):
+class Base(DeclarativeBase):
     # SQLite's migrations can change only constraints that have names.
     metadata = MetaData(
         naming_convention={
@@ -28,7 +28,7 @@ class Table(DeclarativeBase):
     type_annotation_map = {float: Double, dict[str, Any]: JSON}  # noqa: RUF012
 
 
-class Visitor(Table):
+class Visitor(Base):
     """Anonymous until it has a name. Times are in seconds since 1970."""
 
     __tablename__, __table_args__ = "visitors", _FRESH_IDS
@@ -40,7 +40,7 @@ class Visitor(Table):
     created_s: Mapped[float]
 
 
-class Login(Table):
+class Login(Base):
     __tablename__ = "logins"
 
     token_hash: Mapped[str] = mapped_column(primary_key=True)
@@ -48,7 +48,7 @@ class Login(Table):
     expires_s: Mapped[float]
 
 
-class Population(Table):
+class PopulationRow(Base):
     __tablename__, __table_args__ = "populations", _FRESH_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -62,7 +62,7 @@ class Population(Table):
     created_s: Mapped[float]
 
 
-class Generation(Table):
+class GenerationRow(Base):
     """Its row is made first, as the order for a worker."""
 
     __tablename__ = "generations"
@@ -79,7 +79,7 @@ class Generation(Table):
     touched_s: Mapped[float]  # When it was last queued, begun or ended.
 
 
-class BredTrack(Table):
+class BredTrack(Base):
     __tablename__ = "tracks"
     __table_args__ = UniqueConstraint("generation_id", "position"), _FRESH_IDS
 
@@ -95,7 +95,7 @@ class BredTrack(Table):
     outline: Mapped[dict[str, Any]]  # Lists of x_m, y_m and speed_kmh along the lap.
 
 
-class Vote(Table):
+class Vote(Base):
     __tablename__ = "votes"
 
     track_id: Mapped[int] = _part_of("tracks.id", primary_key=True)

@@ -92,7 +92,7 @@ class Axle(Model):
     left: Wheel
 
 
-class Engine(Model):
+class Motor(Model):
     idle_rad_s: Positive
     limiter_rad_s: Positive
     max_rad_s: Positive
@@ -145,7 +145,7 @@ class Car(Model):
     steer_lock_rad: Annotated[float, Field(gt=0, le=1)]
     steer_speed_rad_s: Positive
     layout: Literal["rwd", "fwd", "4wd"]
-    engine: Engine
+    engine: Motor
     shift_time_s: NotNegative
     reverse: Gear
     gears: Annotated[tuple[Gear, ...], Field(min_length=1, max_length=MAX_GEARS)]

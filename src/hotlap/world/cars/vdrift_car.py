@@ -46,7 +46,7 @@ class Pacejka(Model):
         return self
 
 
-class Corner(Model):
+class VDriftWheel(Model):
     """A wheel, with its tyre, brake, spring and damper."""
 
     hub_m: Point  # With the car at rest.
@@ -65,13 +65,13 @@ class Corner(Model):
     tyre: Pacejka
 
 
-class Wing(Model):
+class VDriftWing(Model):
     position_m: Point
     drag_area_m2: Annotated[float, Field(ge=0, le=100)]
     lift_area_m2: Annotated[float, Field(ge=-100, le=100)]
 
 
-class Motor(Model):
+class VDriftMotor(Model):
     idle_rad_s: Positive
     limiter_rad_s: Annotated[float, Field(gt=0, le=10_000)]
     inertia_kg_m2: Annotated[float, Field(ge=0.001)]
@@ -121,15 +121,16 @@ class VDriftCar(Model):
     mass_kg: Annotated[float, Field(ge=50, le=100_000)]
     inertia_kg_m2: tuple[Positive, Positive, Positive]
     hull_m: Annotated[tuple[tuple[Point, Positive], ...], Field(min_length=1, max_length=64)]
-    wings: Annotated[tuple[Wing, ...], Field(max_length=MAX_WINGS)]
-    engine: Motor
+    wings: Annotated[tuple[VDriftWing, ...], Field(max_length=MAX_WINGS)]
+    engine: VDriftMotor
     clutch_torque_nm: Positive
     shift_time_s: Annotated[float, Field(ge=0, le=10)]
     reverse: Annotated[float, Field(ge=-100, le=-0.01)]
     gears: Annotated[tuple[Ratio, ...], Field(min_length=1, max_length=MAX_GEARS)]
     anti_slip: AntiSlip
     fuel_l: NotNegative
-    wheels: tuple[Corner, Corner, Corner, Corner]  # Front right, front left, rear right, rear left.
+    # Front right, front left, rear right, rear left.
+    wheels: tuple[VDriftWheel, VDriftWheel, VDriftWheel, VDriftWheel]
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:

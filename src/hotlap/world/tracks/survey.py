@@ -47,7 +47,7 @@ class Survey(NamedTuple):
     right_heights_m: Floats
 
 
-class _Plan(NamedTuple):
+class _Alignment(NamedTuple):
     headings_rad: Floats  # At each step's start.
     lengths_m: Floats
     curvatures_per_m: Floats
@@ -103,17 +103,19 @@ def _without_slight_turns(headings_rad: Floats) -> Floats:
     return turns_rad
 
 
-def _closed_plan(turns_rad: Floats, step_m: float) -> _Plan:
+def _closed_plan(turns_rad: Floats, step_m: float) -> _Alignment:
     """With the turns fixed, the gap at the line is linear in the lengths. Change them least."""
     headings_rad = np.cumsum(turns_rad) - turns_rad
     middles_rad = headings_rad + turns_rad / 2
     chords = np.sinc(turns_rad / math.tau) * np.array([np.cos(middles_rad), np.sin(middles_rad)])
     lengths_m = step_m - np.linalg.lstsq(chords, step_m * chords.sum(axis=1))[0]
     moves_m = (chords * lengths_m).T
-    return _Plan(headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m)
+    return _Alignment(
+        headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m
+    )
 
 
-def _unfolded(widths_m: Floats, plan: _Plan, source: object) -> Floats:
+def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:
     """Narrow the road where its inner edge would fold over the centre of a turn."""
     room_m = tapered(2 * _INSIDE_SHARE / np.abs(plan.curvatures_per_m).clip(1e-6), _TAPER_M)
     worst = int((widths_m - room_m).argmax())
@@ -128,7 +130,9 @@ def _unfolded(widths_m: Floats, plan: _Plan, source: object) -> Floats:
     return np.round(np.minimum(widths_m, room_m) / _WIDTH_STEP_M) * _WIDTH_STEP_M
 
 
-def _roadsides(plan: _Plan, widths_m: Floats, leftwards: int, verge: Surface) -> list[Roadside]:
+def _roadsides(
+    plan: _Alignment, widths_m: Floats, leftwards: int, verge: Surface
+) -> list[Roadside]:
     """A verge ends halfway to any nearby stretch of road, so that no barrier stands on one."""
     outwards = leftwards * np.column_stack([-np.sin(plan.headings_rad), np.cos(plan.headings_rad)])
     room_m = np.full(len(widths_m), np.inf)

@@ -2,11 +2,11 @@
 
 from alembic import context
 
-from hotlap.web.studio.tables import Table
+from hotlap.web.studio.tables import Base
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=Table.metadata,
+    target_metadata=Base.metadata,
     render_as_batch=True,
 )
 context.run_migrations()
