@@ -8,10 +8,8 @@ from hypothesis import strategies as st
 import hotlap
 from hotlap.cli import run
 from hotlap.peons.brain import EYES, HIDDEN
-from hotlap.peons.enemies import PERSON
-from hotlap.peons.game import PeonGame
-from hotlap.peons.population import load_networks, random_networks
-from hotlap.peons.scenarios import NOVEL, SCENARIOS, TRAINING
+from hotlap.peons.game import PeonGame, load_networks, random_networks
+from hotlap.peons.scenarios import NOVEL, PERSON, SCENARIOS, TRAINING
 from hotlap.peons.step import productivity
 from hotlap.peons.world import PEON_SPEED, PEONS, STARVING_STEPS
 

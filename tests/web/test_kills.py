@@ -9,8 +9,7 @@ from services import fresh_database
 from sqlalchemy import func, select
 from studios import Visitor, running, scores_on, serving, tracks_on
 
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.tables import BredTrack, GenerationRow
 
 SIZE = 40

@@ -9,7 +9,7 @@ from sqlalchemy import func, select, text
 from studios import scores_on, tracks_on
 
 from hotlap import InputError, load_track
-from hotlap.web.studio import breeder, shared
+from hotlap.web.studio import shared, worker
 from hotlap.web.studio.tables import Base, BredTrack, GenerationRow, Vote
 
 ACCOUNT = {"name": "Visitor One", "password": "long enough"}
@@ -92,7 +92,7 @@ def test_racing_votes_count_once_and_order_one_generation(site):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda each: site.studio.vote(*each), votes))
         order = site.studio.shared.latest()
-        list(pool.map(breeder.fill_order, [site.database] * 2, [order.id] * 2))
+        list(pool.map(worker.fill_order, [site.database] * 2, [order.id] * 2))
     assert [count(site, table) for table in (Vote, GenerationRow, BredTrack)] == [24, 2, 8]
     visitor = site.visitor()
     assert tracks_on(visitor.get("/hall-of-fame")) == tracks[:1]
@@ -113,7 +113,7 @@ def test_a_failure_is_shown_and_can_be_tried_again(open_site, monkeypatch):
     site = open_site()
     visitor = site.visitor()
     with monkeypatch.context() as patch:
-        patch.setattr(breeder, "shake_down", lambda layout: 1 / 0)
+        patch.setattr(worker, "shake_down", lambda layout: 1 / 0)
         path = site.start(visitor)
     assert "could not be bred" in visitor.get(path).text
     visitor.post(f"{path}/evolve", data={"after": 0})

@@ -9,19 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap.cli import (
-    cars,
-    drivers,
-    driving,
-    experimenting,
-    inspecting,
-    peons,
-    racing,
-    serving,
-    studio,
-    tracks,
-    training,
-)
+from hotlap.cli import drivers, driving, experimenting, peons, serving, training, world
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -37,18 +25,18 @@ app = typer.Typer(
 app.command()(training.evolve)
 app.command()(training.resume)
 app.command()(driving.drive)
-app.command()(racing.race)
-app.command()(racing.overtake)
+app.command()(driving.race)
+app.command()(driving.overtake)
 app.command()(peons.peons)
 app.command()(experimenting.experiment)
-app.command()(studio.web)
-app.command()(studio.worker)
-app.command()(inspecting.bench)
-app.command()(inspecting.doctor)
-app.add_typer(cars.car_app, name="car")
+app.command()(serving.web)
+app.command()(serving.worker)
+app.command()(experimenting.bench)
+app.command()(experimenting.doctor)
+app.add_typer(world.car_app, name="car")
 app.add_typer(drivers.driver_app, name="driver")
 app.add_typer(serving.scr_app, name="scr")
-app.add_typer(tracks.track_app, name="track")
+app.add_typer(world.track_app, name="track")
 
 
 @app.callback(invoke_without_command=True)

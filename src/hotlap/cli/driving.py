@@ -1,12 +1,16 @@
-"""`hotlap drive`."""
+"""`hotlap drive`, `hotlap race` and `hotlap overtake`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import hotlap
 from hotlap.cli import options
-from hotlap.cli.output import compile_notice, note_missed_ticks, report
+from hotlap.cli.output import aligned, compile_notice, note_missed_ticks, report, say, table
+from hotlap.text import counted
+
+if TYPE_CHECKING:
+    from hotlap.types import RaceResult
 
 
 def drive(
@@ -46,3 +50,89 @@ def drive(
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
+
+
+def _race_lines(result: "RaceResult") -> list[str]:
+    if len(result.races) == 1:
+        rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "damage", "points"]]
+        for f in result.races[0].finishes:
+            time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
+            time += f" ({f.penalty_s:.2f} for cuts)" if f.time_s and f.penalty_s >= 0.005 else ""
+            best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
+            rows.append(
+                [f.position, f.driver, f.grid_place, time, best, f"{f.damage:.0f}", f.points]
+            )
+        return table(rows)
+    tracks = [f"median on {track}" for track in result.standings[0].median_points]
+    rows = [["", "driver", "points", "wins", "unfinished", *tracks]]
+    for place, s in enumerate(result.standings, 1):
+        rows.append([place, s.driver, s.points, s.wins, s.unfinished, *s.median_points.values()])
+    return table(rows)
+
+
+def race(
+    drivers: Annotated[
+        list[str],
+        Argument(metavar="DRIVER...", help="In the grid's order. On torcs, also torcs:inferno/3."),
+    ],
+    track: options.Tracks = None,
+    car: options.Car = None,
+    setup: options.Setup = None,
+    fuel: options.Fuel = None,
+    engine: options.RaceEngine = "sim",
+    laps: Annotated[int, Option(metavar="N", help="In each race.")] = 3,
+    races: Annotated[int, Option(metavar="N", help="On each track.")] = 1,
+    grid: Annotated[
+        str, Option(metavar="given|shuffled|shuffled-but-last", help="The order at each start.")
+    ] = "given",
+    seed: Annotated[int | None, Option(metavar="N", help="For the shuffles.")] = None,
+    replay: Annotated[str | None, Option(metavar="FILE", help="Record the races.")] = None,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Race drivers against each other, for points."""
+    arguments: dict[str, Any] = dict(locals())
+    del arguments["as_json"]
+
+    def show(done: int, total: int) -> None:
+        if total > 1 and 10 * done // total > 10 * (done - 1) // total:
+            say(f"race {done}/{total}")
+
+    with compile_notice():
+        result = hotlap.race(**arguments, progress=show)
+    tracks = ", ".join(result.standings[0].median_points)
+    head = f"{races} x {counted(laps, 'lap')} of {tracks}, engine {result.engine}"
+    lines = [head if grid == "given" else f"{head}, seed {result.seed}", *_race_lines(result)]
+    report(result, lines + [f"Replay: {result.replay}"] * bool(replay), as_json=as_json)
+
+
+def overtake(
+    driver: options.Driver,
+    track: options.Track = None,
+    car: options.Car = None,
+    setup: options.Setup = None,
+    fuel: options.Fuel = None,
+    engine: options.RaceEngine = "sim",
+    trials: Annotated[int, Option(metavar="N", help="Each from a random start.")] = 1000,
+    pace: options.Pace = None,
+    seed: Annotated[int, Option(metavar="N", help="For the starts.")] = 0,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test how a driver passes a slower car."""
+    arguments = options.given(locals())
+    del arguments["as_json"]
+    with compile_notice():
+        result = hotlap.overtake(**arguments)
+    spreads = {
+        "Ticks behind": result.ticks_behind,
+        "Ticks in contact": result.ticks_in_contact,
+        "Ticks off the track": result.ticks_off_track,
+    }
+    rows = {name: f"{each.mean:.1f} +- {each.deviation:.1f}" for name, each in spreads.items()}
+    head = (
+        f"{result.trials} overtakes of a car at up to {result.pace:g} km/h on {result.track}, "
+        f"engine {result.engine}"
+    )
+    rows = {"Success": f"{result.success_rate:.1%}"} | rows
+    report(result, [head, *aligned(rows)], as_json=as_json)

@@ -1,14 +1,30 @@
-"""One game, from Python."""
+"""A population of peons from Python: one game, evolution offline, and the population's file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated, Literal
 
 import numpy as np
+import pydantic
 
+from hotlap.compiled.random import RandomStream
 from hotlap.compiled.records import Array
-from hotlap.peons.brain import NEURON_VALUES, WEIGHTS
-from hotlap.peons.scenarios import SCENARIOS
+from hotlap.peons.brain import NEURON_VALUES, WEIGHTS, bear_generation
+from hotlap.peons.scenarios import SCENARIOS, TRAINING
 from hotlap.peons.step import take_steps
 from hotlap.peons.world import PEONS, SEATS, STEPS_PER_S, Field, Peons
+from hotlap.storage import MB, Document, StrPath, user_path
+
+MAX_GENERATIONS = 1000
+_TRIAL_STEPS = 4 * STEPS_PER_S
+_PATIENCE, _GAIN = 30, 0.002
+
+SHIPPED_NAME = "trained"
+
+Weights = Annotated[
+    tuple[Annotated[float, pydantic.Field(ge=-1e6, le=1e6)], ...],
+    pydantic.Field(min_length=WEIGHTS, max_length=WEIGHTS),
+]
 
 
 def seated(networks: Array) -> Array:
@@ -66,3 +82,64 @@ def survival_rate(journeys: Array) -> Array:
     """Of pairs of counts along the last axis. NaN where no journey ended."""
     ended = journeys.sum(axis=-1)
     return np.where(ended > 0, journeys[..., 0] / np.maximum(ended, 1), np.nan)
+
+
+def _score(network: Array, rng: np.random.Generator) -> float:
+    """The mean survival rate, which is also what the studies measure."""
+    games = [PeonGame(network, scenario, rng, evolving=False) for scenario in TRAINING]
+    for game in games:
+        game.step(_TRIAL_STEPS)
+    return float(survival_rate(np.array([game.journeys for game in games])).mean())
+
+
+def evolve_offline(
+    networks: Array,
+    rng: np.random.Generator,
+    most: int = MAX_GENERATIONS,
+    progress: Callable[[int], None] | None = None,
+) -> tuple[Array, int]:
+    """Evolve in generations, each network playing every training scenario as thirty copies.
+
+    Returns the population with the best mean score once it stops improving, and the generations.
+    """
+    streams = RandomStream.zeros(1)
+    streams["random_state"] = rng.integers(2**63)
+    best, best_score, best_at = networks, -np.inf, 0
+    for generation in range(1, most + 1):
+        scores = np.array([_score(network, rng) for network in networks])
+        if scores.mean() > best_score + _GAIN:
+            best, best_score, best_at = networks, scores.mean(), generation
+        if progress:
+            progress(generation)
+        if generation - best_at >= _PATIENCE:
+            break
+        children = seated(networks)
+        bear_generation(streams, scores, seated(networks), children)
+        networks = children.T[:PEONS]
+    return best, generation
+
+
+class PeonPopulation(Document):
+    NOUN = "peon population"
+    LIMIT_BYTES = 1 * MB
+    INDENT = None
+
+    kind: Literal["peons"] = "peons"
+    networks: Annotated[tuple[Weights, ...], pydantic.Field(min_length=PEONS, max_length=PEONS)]
+
+
+def population_of(networks: Array) -> PeonPopulation:
+    return PeonPopulation(networks=networks.tolist())
+
+
+def random_networks(rng: np.random.Generator) -> Array:
+    """A row per peon."""
+    return rng.standard_normal((PEONS, WEIGHTS), np.float32)
+
+
+def load_networks(source: StrPath | PeonPopulation) -> Array:
+    if not isinstance(source, PeonPopulation):
+        is_shipped = isinstance(source, str) and source.strip().lower() == SHIPPED_NAME
+        shipped = Path(__file__).with_name(f"{SHIPPED_NAME}.json")
+        source = PeonPopulation.load(shipped if is_shipped else user_path(source))
+    return np.array(source.networks, np.float32)

@@ -12,13 +12,15 @@ from pydantic import BeforeValidator, Field
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
 from hotlap.outputs import check_output
-from hotlap.peons.game import PeonGame, survival_rate
-from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
-from hotlap.peons.population import (
+from hotlap.peons.game import (
+    MAX_GENERATIONS,
+    PeonGame,
     PeonPopulation,
+    evolve_offline,
     load_networks,
     population_of,
     random_networks,
+    survival_rate,
 )
 from hotlap.peons.scenarios import ScenarioNumber
 from hotlap.storage import StrPath, user_path

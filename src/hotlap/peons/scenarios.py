@@ -1,10 +1,81 @@
-"""Four layouts of mines with four enemies each, and a seventeenth that shares neither."""
+"""The enemies and where each goes, and the scenarios in which the peons meet them.
 
+Four layouts of mines have four enemies each, and a seventeenth scenario shares neither.
+"""
+
+import math
 from typing import Annotated, NamedTuple
 
-from pydantic import Field
+import pydantic
 
-from hotlap.peons import enemies
+from hotlap.compiled.kernel import inline
+from hotlap.peons.world import BASE, BASE_RADIUS, PEON_SPEED, PEONS, Field, Peons
+
+CHASER, GUARD, PATROL, AMBUSHER, BLOCKER, PERSON = range(6)
+# A hunter as fast as its prey would leave nothing to learn.
+_HUNTING_SPEED, _MARCHING_SPEED, _PERSON_SPEED = 0.5 * PEON_SPEED, PEON_SPEED, 2 * PEON_SPEED
+_GUARD_RADIUS, _SWEEP, _SWEEP_STEPS = 0.07, 0.12, 200
+
+
+@inline
+def _head_for(field: Field, x: float, y: float, speed: float) -> bool:
+    """Says whether it has arrived."""
+    east, north = x - field.enemy_x, y - field.enemy_y
+    share = speed / max(math.sqrt(east * east + north * north), speed)
+    field.enemy_x += share * east
+    field.enemy_y += share * north
+    return share >= 1.0
+
+
+@inline
+def _hunt_near(field: Field, peons: Peons, x: float, y: float) -> None:
+    """Go for the peon outside the base that is nearest to a place."""
+    least, prey_x, prey_y = math.inf, x, y
+    for peon in range(PEONS):
+        square = (peons.x[peon] - x) ** 2 + (peons.y[peon] - y) ** 2
+        is_out = (peons.x[peon] - BASE) ** 2 + (peons.y[peon] - BASE) ** 2 > BASE_RADIUS**2
+        if is_out and square < least:
+            least, prey_x, prey_y = square, peons.x[peon], peons.y[peon]
+    _head_for(field, prey_x, prey_y, _HUNTING_SPEED)
+
+
+@inline
+def _guard(field: Field) -> None:
+    turn_rad = math.tau * field.steps / _SWEEP_STEPS
+    x = field.mine_x[0] + _GUARD_RADIUS * math.cos(turn_rad)
+    _head_for(field, x, field.mine_y[0] + _GUARD_RADIUS * math.sin(turn_rad), _MARCHING_SPEED)
+
+
+@inline
+def _patrol(field: Field) -> None:
+    mine = field.patrol_mine % field.mines
+    arrived = _head_for(field, field.mine_x[mine], field.mine_y[mine], _MARCHING_SPEED)
+    field.patrol_mine = mine + arrived
+
+
+@inline
+def _block(field: Field) -> None:
+    east, north = field.mine_x[field.last_mine] - BASE, field.mine_y[field.last_mine] - BASE
+    across = _SWEEP * math.sin(math.tau * field.steps / _SWEEP_STEPS)
+    across /= max(math.sqrt(east * east + north * north), BASE_RADIUS)
+    x, y = BASE + east / 2 - across * north, BASE + north / 2 + across * east
+    _head_for(field, x, y, _MARCHING_SPEED)
+
+
+@inline
+def move_enemy(field: Field, peons: Peons) -> None:
+    if field.enemy == CHASER:
+        _hunt_near(field, peons, field.enemy_x, field.enemy_y)
+    elif field.enemy == GUARD:
+        _guard(field)
+    elif field.enemy == PATROL:
+        _patrol(field)
+    elif field.enemy == AMBUSHER:
+        _hunt_near(field, peons, field.mine_x[field.last_mine], field.mine_y[field.last_mine])
+    elif field.enemy == BLOCKER:
+        _block(field)
+    else:
+        _head_for(field, field.pointer_x, field.pointer_y, _PERSON_SPEED)
 
 
 class PeonScenario(NamedTuple):
@@ -21,17 +92,12 @@ _LAYOUTS = {
     "near and far": ((0.68, 0.66), (0.18, 0.86), (0.14, 0.2)),
     "the north": ((0.5, 0.88), (0.82, 0.84), (0.18, 0.84)),
 }
-_ENEMIES = {
-    "chaser": enemies.CHASER,
-    "guard": enemies.GUARD,
-    "patrol": enemies.PATROL,
-    "ambusher": enemies.AMBUSHER,
-}
+_ENEMIES = {"chaser": CHASER, "guard": GUARD, "patrol": PATROL, "ambusher": AMBUSHER}
 _KNOWN = [
     PeonScenario(*layout, *enemy) for layout in _LAYOUTS.items() for enemy in _ENEMIES.items()
 ]
-_NOVEL = PeonScenario("the far south-east", ((0.74, 0.12), (0.9, 0.24)), "blocker", enemies.BLOCKER)
+_NOVEL = PeonScenario("the far south-east", ((0.74, 0.12), (0.9, 0.24)), "blocker", BLOCKER)
 
 SCENARIOS = dict(enumerate([*_KNOWN, _NOVEL], 1))
 TRAINING, NOVEL = range(1, len(_KNOWN) + 1), len(SCENARIOS)
-ScenarioNumber = Annotated[int, Field(ge=1, le=NOVEL)]
+ScenarioNumber = Annotated[int, pydantic.Field(ge=1, le=NOVEL)]

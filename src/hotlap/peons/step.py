@@ -9,9 +9,8 @@ from hotlap.compiled.memory import load, store
 from hotlap.compiled.random import uniform
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import WIDTH
-from hotlap.peons.brain import look, mine_reached, think
-from hotlap.peons.enemies import move_enemy
-from hotlap.peons.offspring import bear
+from hotlap.peons.brain import bear, look, mine_reached, think
+from hotlap.peons.scenarios import move_enemy
 from hotlap.peons.world import (
     BASE,
     BASE_RADIUS,

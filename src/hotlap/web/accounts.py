@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response
 
 from hotlap.errors import InputError
-from hotlap.web.failures import status_of
+from hotlap.web.guard import status_of
 from hotlap.web.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
 from hotlap.web.visit import ThisVisit, Visit
 

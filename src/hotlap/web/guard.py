@@ -1,11 +1,23 @@
-"""What every request must pass before a route sees it, and the headers of every answer."""
+"""What every request must pass before a route sees it, and how a refusal or a fault is told.
 
+That is one sentence: in a page, or as JSON for a script.
+"""
+
+import logging
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import IntegrityError, OperationalError
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from hotlap.errors import EngineError, InputError, LimitError, NotFoundError
+from hotlap.web.visit import Visit
 
 MAX_BODY_BYTES = 16_384
 _HEADERS = {
@@ -14,6 +26,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+
+_log = logging.getLogger(__name__)
 
 
 def _is_cross_site(headers: Headers, public_origin: str | None) -> bool:
@@ -66,3 +80,42 @@ class Guard:
 
         refusal = self._refusal(scope) if scope["type"] != "lifespan" else None
         await (refusal or self._app)(scope, receive, send_guarded)
+
+
+def status_of(error: InputError) -> int:
+    return {NotFoundError: 404, LimitError: 429}.get(type(error), 400)
+
+
+def _explained(error: Exception) -> tuple[int, str]:
+    if isinstance(error, InputError):
+        return status_of(error), str(error)
+    if isinstance(error, HTTPException):
+        return (
+            error.status_code,
+            "There is no such page." if error.status_code == 404 else error.detail,
+        )
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]
+        if first["loc"][0] == "path":
+            return 404, "There is no such page."
+        return 400, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}"
+    if isinstance(error, IntegrityError):
+        return 409, "It has just been changed elsewhere. Load the page again."
+    _log.warning("A request failed: %s", getattr(error, "orig", error))
+    if isinstance(error, OperationalError):
+        return 503, "The database does not answer. Try again in a moment."
+    return 500, str(error) if isinstance(error, EngineError) else "The studio has a fault."
+
+
+def _answer(request: Request, error: Exception) -> Response:
+    status, message = _explained(error)
+    if "application/json" in request.headers.get("accept", ""):
+        return JSONResponse({"error": message}, status)
+    nobody = {"identity": None} if status >= 500 else {}
+    return Visit(request).page("failure", status, message=message, **nobody)
+
+
+def explain_failures(app: FastAPI) -> None:
+    refusals = InputError, HTTPException, RequestValidationError
+    for kind in (*refusals, EngineError, IntegrityError, OperationalError, Exception):
+        app.add_exception_handler(kind, _answer)

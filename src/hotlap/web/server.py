@@ -20,11 +20,10 @@ from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
 from hotlap.web import accounts, games, populations, runs, sockets, tracks
-from hotlap.web.failures import explain_failures
-from hotlap.web.guard import Guard
+from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
-from hotlap.web.live.registry import GameRegistry
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.sockets import GameRegistry
+from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 from hotlap.web.studio.supervisor import supervised
 from hotlap.world.torcs_files.install import find_torcs

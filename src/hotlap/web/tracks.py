@@ -17,7 +17,7 @@ from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
 from hotlap.web.studio.cards import Card, track_name
-from hotlap.web.studio.designs import from_design
+from hotlap.web.studio.tables import from_design
 from hotlap.web.visit import Id, ThisVisit, Visit
 from hotlap.world.tracks.track import Track
 

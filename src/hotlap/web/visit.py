@@ -1,18 +1,33 @@
-"""One request: who made it, how often they may, and how to answer them."""
+"""One request: who made it, how often they may, and the page that answers them."""
 
+import functools
+from pathlib import Path
 from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, Request, Response
 from fastapi.requests import HTTPConnection
 from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from limits import parse
+from markupsafe import Markup
 
 from hotlap.errors import LimitError
+from hotlap.text import counted
+from hotlap.web import drawing
 from hotlap.web.live.library import Library
-from hotlap.web.pages import render
 from hotlap.web.studio.accounts import LOGIN_S, Identity
 from hotlap.web.studio.studio import Studio
+from hotlap.web.studio.tables import BredTrack
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
 
 COOKIE = "hotlap"
 NOBODY = 0  # No visitor has this id.
@@ -30,6 +45,19 @@ RATES = {
     "orders": parse("2000 per 10 seconds"),  # Each 1,000 characters count as one more.
 }
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(values)
+
+
+@functools.lru_cache(512)
+def _map(track: BredTrack) -> Markup:
+    """Maps are most of a page's work, and all visitors share the shared tracks' objects."""
+    return Markup(render("map", drawn=drawing.track_map(track.outline)))
+
+
+_TEMPLATES.globals.update(counted=counted, drawing=drawing, map=_map)
 
 
 class Visit:

@@ -4,8 +4,7 @@ from xml_files import params, write
 from hotlap import InputError
 from hotlap.world.torcs_files.install import find_torcs
 from hotlap.world.torcs_files.params import Number, Section, Text, overlaid
-from hotlap.world.torcs_files.reader import read_params
-from hotlap.world.torcs_files.units import si_factor
+from hotlap.world.torcs_files.reader import read_params, si_factor
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array, from_plain
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Machine, WheelState
-from hotlap.engines.bullet.tyres import (
+from hotlap.engines.bullet.wheels import (
     MAX_LOAD_KN,
     Curve,
     force_n,

@@ -5,9 +5,11 @@ import math
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.aids import assisted_steer, brake_wheel, controlled_throttle
 from hotlap.engines.bullet.barriers import lay_barrier
 from hotlap.engines.bullet.drivetrain import (
+    assisted_steer,
+    brake_wheel,
+    controlled_throttle,
     lock_differentials,
     solve_clutch,
     turn_engine,
@@ -26,8 +28,14 @@ from hotlap.engines.bullet.parts import (
     cross,
     dot,
 )
-from hotlap.engines.bullet.suspension import DROOP_M, carry_body, lift_off, touch_down
-from hotlap.engines.bullet.tyres import prepare_tyre, solve_wheel
+from hotlap.engines.bullet.wheels import (
+    DROOP_M,
+    carry_body,
+    lift_off,
+    prepare_tyre,
+    solve_wheel,
+    touch_down,
+)
 from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate

@@ -16,9 +16,13 @@ from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, timed
 from hotlap.experiments.store import Values, WorkItem, digest
-from hotlap.peons.game import PeonGame, survival_rate
-from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
-from hotlap.peons.population import random_networks
+from hotlap.peons.game import (
+    MAX_GENERATIONS,
+    PeonGame,
+    evolve_offline,
+    random_networks,
+    survival_rate,
+)
 from hotlap.peons.scenarios import NOVEL, SCENARIOS, TRAINING
 
 POPULATIONS, CERTAINTY = 4, 0.99

@@ -3,9 +3,16 @@
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.optimise.neat.offspring import BRED, CLONED, VARIED, Parents, breed, move_rows
 from hotlap.optimise.neat.population import Population
-from hotlap.optimise.neat.ranking import shares
+from hotlap.optimise.neat.reproduction import (
+    BRED,
+    CLONED,
+    VARIED,
+    Parents,
+    breed,
+    move_rows,
+    shares,
+)
 
 _PENALTY = 0.01
 _YOUTH_AGE = 10

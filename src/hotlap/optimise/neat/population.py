@@ -8,18 +8,19 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.optimise.neat.breeder import REMEMBERED, Breeder
 from hotlap.optimise.neat.genome import Gene, Genome, Number, to_genes, to_genome
-from hotlap.optimise.neat.offspring import (
+from hotlap.optimise.neat.operators import REMEMBERED, Breeder
+from hotlap.optimise.neat.reproduction import (
     CLONED,
     REWEIGHTED,
     Parents,
     Pool,
     breed,
+    find_oldest,
+    group_by_species,
     move_rows,
     speciate,
 )
-from hotlap.optimise.neat.ranking import find_oldest, group_by_species
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.validation import Count, Model
 

@@ -5,9 +5,8 @@ import numpy as np
 from hotlap.compiled.kernel import kernel
 from hotlap.compiled.random import uniform
 from hotlap.compiled.records import Array
-from hotlap.optimise.neat.offspring import BRED, Parents, breed, move_rows
 from hotlap.optimise.neat.population import Population
-from hotlap.optimise.neat.ranking import shares
+from hotlap.optimise.neat.reproduction import BRED, Parents, breed, move_rows, shares
 
 _ONE_CHILD = np.array([BRED])
 

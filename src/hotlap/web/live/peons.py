@@ -7,15 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from hotlap.peons import world
-from hotlap.peons.enemies import PERSON
-from hotlap.peons.game import PeonGame
-from hotlap.peons.population import (
+from hotlap.peons.game import (
+    PeonGame,
     PeonPopulation,
     load_networks,
     population_of,
     random_networks,
 )
-from hotlap.peons.scenarios import SCENARIOS, ScenarioNumber
+from hotlap.peons.scenarios import PERSON, SCENARIOS, ScenarioNumber
 from hotlap.peons.world import MAX_MINES, PEONS, STEPS_PER_S
 from hotlap.validation import Model, validated
 from hotlap.web.live.game import LiveGame, Message, Ticker, download

@@ -1,21 +1,24 @@
-"""Opening the studio's database, on SQLite or PostgreSQL, and its transactions."""
+"""A studio's settings, its database on SQLite or PostgreSQL, and that one's transactions."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Annotated, Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from platformdirs import user_data_path
+from pydantic import Field
 from sqlalchemy import URL, Executable, create_engine, event, func, make_url, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.storage import user_path
+from hotlap.validation import Model
 from hotlap.web.studio.tables import Base
 
 _DRIVERS = {
@@ -25,6 +28,23 @@ _DRIVERS = {
 }
 _WAIT_S = 30
 _MIGRATION_LOCK = 0x686F746C6170
+
+
+class StudioSettings(Model):
+    data: str | None = None
+    database: str | None = None
+    queue: str | None = None
+    shared_size: Annotated[int, Field(ge=4, le=500)] = 60
+    shared_votes: Annotated[int, Field(ge=1, le=100_000)] = 60  # For each new generation.
+
+    def file(self, name: str) -> Path:
+        """In the data folder, which is made for its owner alone."""
+        folder = user_path(self.data) if self.data else user_data_path("hotlap", False)
+        try:
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"data: cannot keep it in {folder}: {error.strerror}") from None
+        return folder.absolute() / name
 
 
 def _url(settings: StudioSettings) -> URL:

@@ -20,8 +20,7 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.tables import PENDING, GenerationRow
 
 _LOST_AFTER_S, _PATIENCE = 15.0, 20

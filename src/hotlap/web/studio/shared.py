@@ -7,10 +7,8 @@ import numpy as np
 from sqlalchemy import bindparam, func, select, update
 
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.designs import from_design
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
-from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.tables import (
     EVOLVED,
     FAILED,
@@ -21,6 +19,7 @@ from hotlap.web.studio.tables import (
     GenerationRow,
     PopulationRow,
     Vote,
+    from_design,
 )
 from hotlap.world.breeding.algorithm import MIDDLE, representatives
 

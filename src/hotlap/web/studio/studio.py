@@ -7,10 +7,9 @@ from sqlalchemy import bindparam, select
 from hotlap.errors import InputError, NotFoundError
 from hotlap.web.studio.accounts import Accounts
 from hotlap.web.studio.cards import track_name
-from hotlap.web.studio.database import Database
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
 from hotlap.web.studio.private import Choices, PrivatePopulations
-from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.shared import SharedPopulation
 from hotlap.web.studio.tables import BredTrack, GenerationRow, PopulationRow, Vote
 from hotlap.world.breeding.algorithm import SCORES

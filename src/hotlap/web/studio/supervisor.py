@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 
 _ROUND_S = 1.0

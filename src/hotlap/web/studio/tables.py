@@ -1,9 +1,13 @@
-"""The studio's tables. A change here needs a migration."""
+"""The studio's tables, and the JSON in which they keep a track. A change needs a migration."""
 
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from hotlap.world.breeding.algorithm import Individual
+from hotlap.world.breeding.genotype import Genotype
+from hotlap.world.breeding.layout import Layout
 
 PENDING, READY, FAILED = "pending", "ready", "failed"
 RANDOM, EVOLVED, SIMILAR = "random", "evolved", "similar"
@@ -102,3 +106,13 @@ class Vote(Base):
     visitor_id: Mapped[int] = _part_of("visitors.id", primary_key=True, index=True)
     score: Mapped[int]
     cast_s: Mapped[float]
+
+
+def to_design(individual: Individual) -> dict[str, Any]:
+    genotype, layout = individual
+    return genotype._asdict() | {"start": layout.start, "parts": layout.parts}
+
+
+def from_design(design: dict[str, Any]) -> Individual:
+    genotype = Genotype(tuple(map(tuple, design["points"])), design["clockwise"])
+    return Individual(genotype, Layout(design["start"], design["parts"]))

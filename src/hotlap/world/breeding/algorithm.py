@@ -7,8 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hotlap.world.breeding.genotype import Genotype, crossover, mutate, random_genotype
-from hotlap.world.breeding.layout import Layout
-from hotlap.world.breeding.mapping import lay_out
+from hotlap.world.breeding.layout import Layout, lay_out
 from hotlap.world.tracks.track import Floats
 
 Selection = Literal["tournament", "truncation"]

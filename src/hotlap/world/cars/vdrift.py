@@ -1,9 +1,9 @@
-"""Reads VDrift's .car files, whose x points right and y forwards."""
+"""Reads VDrift's .tire files, and its .car files, whose x points right and y forwards."""
 
 import math
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,13 @@ from hotlap.errors import InputError
 from hotlap.text import readable
 from hotlap.validation import validated
 from hotlap.world.cars.car import MAX_GEARS
-from hotlap.world.cars.vdrift_car import Floats, VDriftCar
-from hotlap.world.cars.vdrift_tire import TyreSize, read_tyre
+from hotlap.world.cars.vdrift_car import Floats, Pacejka, VDriftCar
 from hotlap.world.vdrift_files import Config, read_config
+
+_LATERAL = (*(f"a{k}" for k in range(11)), "a111", "a112")
+_LONGITUDINAL = tuple(f"b{k}" for k in range(11))
+_COMBINING = ("gx1", "gx2", "gy1", "gy2")
+_REFERENCE = ("w0", "ar0", "r0", "pt0", "fz0")
 
 SUFFIX = ".car"
 
@@ -23,6 +27,49 @@ _RUBBER, _ALUMINIUM = (0.02, 1000.0), (0.01, 2700.0)  # Thickness in m, and kg p
 _ENGINE_DRAG_PA = (97_000.0, 15_000.0, 5000.0)  # By powers of thousands of rpm.
 
 Values = dict[str, Any]
+
+
+class TyreSize(NamedTuple):
+    width_m: float
+    aspect: float  # The sidewall's height over the width.
+    radius_m: float
+
+
+def _contact_area_m2(size: TyreSize, pressure_bar: float, load_n: float) -> float:
+    tread_m = size.width_m * (1.03 - 0.4 * size.aspect)
+    stiffness_kg_m = 28_000 * pressure_bar * math.sqrt(2 * size.radius_m * tread_m) + 3450
+    sag_m = load_n / (9.81 * stiffness_kg_m)
+    return 0.6 * tread_m * (sag_m + 2.25 * math.sqrt(size.radius_m * sag_m))
+
+
+def _size_factor(file: Config, size: TyreSize) -> float:
+    """A file may describe a reference tyre. One that touches more road grips a little more."""
+    if not all(key in file for key in _REFERENCE):
+        return 1.0
+    for key in _REFERENCE:
+        if not 0.001 <= file.number(key) <= (2 if key == "ar0" else 1e6):
+            raise file.refusal(key, "is out of range for a reference tyre")
+    *usual, pressure_bar, load_n = map(file.number, _REFERENCE)
+    own, theirs = (_contact_area_m2(s, pressure_bar, load_n) for s in (size, TyreSize(*usual)))
+    return math.cbrt(own / theirs)
+
+
+def read_tyre(path: Path, size: TyreSize) -> Pacejka:
+    if path.suffix.lower() in (".tiren", ".tirep"):
+        raise InputError(f"{path}: Hotlap has only the tyre model of .tire files")
+    file = read_config(path)
+    lateral, longitudinal = (list(map(file.number, keys)) for keys in (_LATERAL, _LONGITUDINAL))
+    factor = _size_factor(file, size)
+    lateral[2] *= factor
+    longitudinal[2] *= factor
+    values = {
+        "lateral": lateral,
+        "longitudinal": longitudinal,
+        "combining": list(map(file.number, _COMBINING)),
+        "rolling_resistance": file.numbers("rolling-resistance", 2),
+        "tread": file.number("tread", 0.0),
+    }
+    return validated(Pacejka, values, path)
 
 
 def _find_part(car_file: Path, name: str) -> Path:

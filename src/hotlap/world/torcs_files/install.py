@@ -1,12 +1,13 @@
-"""Finding an installed TORCS."""
+"""Finding an installed TORCS, and the file of the track or car that a user names."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from hotlap.errors import InputError
-from hotlap.storage import StrPath, user_path
+from hotlap.errors import InputError, did_you_mean
+from hotlap.storage import StrPath, is_bare_name, user_path
 
 VARIABLE = "HOTLAP_TORCS_DIR"
 INSTALL_HINT = f"run `apt-get install torcs`, or set {VARIABLE} to its folder"
@@ -72,3 +73,26 @@ def find_torcs(torcs_dir: StrPath | None = None) -> Installation | None:
         origin = "" if torcs_dir else f" (from {VARIABLE})"
         raise InputError(f"{chosen}{origin}: no TORCS here: it has no tracks and cars folders")
     return installation
+
+
+def builtin_files(folder: Path, suffix: str = ".xml") -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob(f"*{suffix}"))}
+
+
+def find_file(
+    reference: StrPath, known: Mapping[str, Path], noun: str, *, has_torcs: bool, other: str
+) -> Path:
+    """A known name, a file, or a folder that holds a file of its own name, or else `other`."""
+    text = os.fspath(reference)
+    if isinstance(reference, str) and text.strip().lower() in known:
+        return known[text.strip().lower()]
+    path = user_path(text)
+    if text and os.path.isdir(path):  # noqa: PTH112 - this form accepts over-long names
+        files = [path / f"{path.resolve().name}.xml", path / other]
+        if found := next(filter(os.path.exists, files), None):
+            return found
+        raise InputError(f"{path}: not a {noun}'s folder: it has no {files[0].name} or {other}")
+    if text and not is_bare_name(path):
+        return path
+    hint = "" if has_torcs else f"; for TORCS's {noun}s, {INSTALL_HINT}"
+    raise InputError(f"unknown {noun} {text!r:.80}{did_you_mean(text, known)}{hint}")

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from hotlap.errors import InputError, InputWarning
 from hotlap.storage import StrPath, user_path
-from hotlap.world.torcs_files.catalogue import builtin_files, find_file
-from hotlap.world.torcs_files.install import find_torcs
+from hotlap.world.torcs_files.install import builtin_files, find_file, find_torcs
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.centre_line import SUFFIXES, read_centre_line, split_scale
 from hotlap.world.tracks.torcs_xml import read_track

@@ -16,8 +16,7 @@ from hotlap.errors import InputError, InputWarning, naming
 from hotlap.text import readable
 from hotlap.world.torcs_files.params import Section
 from hotlap.world.torcs_files.reader import read_params
-from hotlap.world.tracks.torcs_profile import ProfileReader, is_spline
-from hotlap.world.tracks.torcs_roadsides import RoadsideReader, Surfaces
+from hotlap.world.tracks.torcs_sections import ProfileReader, RoadsideReader, Surfaces, is_spline
 from hotlap.world.tracks.track import (
     MAX_LENGTH_M,
     MAX_SEGMENTS,
