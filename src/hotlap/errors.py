@@ -2,6 +2,7 @@
 
 import difflib
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -31,6 +32,10 @@ class LimitError(InputError):
 
 class InputWarning(UserWarning):
     """Input that Hotlap could use only after changing or replacing a part of it."""
+
+
+def warn_input(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -37,8 +37,7 @@ def drive(
     as_json: options.Json = False,
 ) -> None:
     """Time a driver from a standing start."""
-    arguments: dict[str, Any] = dict(locals())
-    del arguments["as_json"]
+    arguments = options.passed(locals())
     with compile_notice():
         result = hotlap.drive(**arguments)
     outcome = "Completed" if result.completed else f"Not completed ({result.stopped})"
@@ -91,8 +90,7 @@ def race(
     as_json: options.Json = False,
 ) -> None:
     """Race drivers against each other, for points."""
-    arguments: dict[str, Any] = dict(locals())
-    del arguments["as_json"]
+    arguments = options.passed(locals())
 
     def show(done: int, total: int) -> None:
         if total > 1 and 10 * done // total > 10 * (done - 1) // total:
@@ -121,7 +119,6 @@ def overtake(
 ) -> None:
     """Test how a driver passes a slower car."""
     arguments = options.given(locals())
-    del arguments["as_json"]
     with compile_notice():
         result = hotlap.overtake(**arguments)
     spreads = {

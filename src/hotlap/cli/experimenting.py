@@ -1,6 +1,6 @@
 """`hotlap experiment`, `hotlap bench` and `hotlap doctor`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -38,8 +38,7 @@ def experiment(
     as_json: options.Json = False,
 ) -> None:
     """Rerun a paper's study, or a grid of your own, and write its report."""
-    arguments: dict[str, Any] = dict(locals())
-    del arguments["as_json"]
+    arguments = options.passed(locals())
     from hotlap.cli.progress import stage_progress
 
     with compile_notice(), stage_progress() as show:

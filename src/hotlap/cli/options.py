@@ -58,6 +58,11 @@ TorcsDir = Annotated[
 ]
 
 
+def passed(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A command's `locals()` as the arguments of the function behind it."""
+    return {name: value for name, value in arguments.items() if name != "as_json"}
+
+
 def given(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Without those left at None, so that the defaults behind the command apply."""
-    return {name: value for name, value in arguments.items() if value is not None}
+    """Like `passed`, without those left at None, so that the function's defaults apply."""
+    return {name: value for name, value in passed(arguments).items() if value is not None}

@@ -49,7 +49,6 @@ def peons(
 ) -> None:
     """Play the peon game against a scripted enemy. To be the enemy, use `hotlap web`."""
     arguments = options.given(locals())
-    del arguments["as_json"]
     with compile_notice():
         result = hotlap.play_peons(**arguments, progress=_note)
     trained = f" after {counted(result.generations, 'generation')} offline"

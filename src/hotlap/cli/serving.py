@@ -1,6 +1,6 @@
 """The commands that serve until Ctrl-C: `hotlap scr`, `hotlap web` and `hotlap worker`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option, Typer
 
@@ -50,8 +50,7 @@ def serve(
     port: Annotated[int, Option(metavar="N", help="The first client's port.")] = 3001,
     clients: Annotated[int, Option(metavar="N", help="Up to 10, on successive ports.")] = 1,
     opponent: Annotated[
-        list[str] | None,
-        Option(metavar="DRIVER", help="A driver, or torcs:bt/2. May be repeated."),
+        list[str] | None, Option(metavar="DRIVER", help="A driver, or torcs:bt/2. May be repeated.")
     ] = None,
     grid_place: Annotated[int, Option(metavar="N", help="The first client's.")] = 1,
     laps: Annotated[int | None, Option(metavar="N", help="Default: no end.")] = None,
@@ -73,8 +72,7 @@ def serve(
     as_json: options.Json = False,
 ) -> None:
     """Stand in for the patched TORCS, for SCR clients."""
-    arguments: dict[str, Any] = dict(locals())
-    del arguments["as_json"]
+    arguments = options.passed(locals())
 
     def announce(ports: list[int]) -> None:
         say(f"Listening on {', '.join(f'{host}:{each}' for each in ports)}. Ctrl-C stops it.")

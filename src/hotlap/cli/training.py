@@ -157,8 +157,7 @@ def evolve(
     as_json: options.Json = False,
 ) -> None:
     """Evolve a driver, and leave it in a run folder."""
-    arguments = dict(locals())
-    _train(hotlap.evolve, arguments, arguments.pop("as_json"))
+    _train(hotlap.evolve, options.passed(locals()), as_json)
 
 
 def resume(

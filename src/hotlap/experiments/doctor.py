@@ -26,27 +26,18 @@ class Check:
 
 def _processor() -> Check:
     features = binding.get_host_cpu_features()
-    vectors = next(
-        (name for name in ("avx512f", "avx2", "avx", "sse4.1", "neon") if features.get(name)),
-        "basic",
-    )
-    return Check(
-        "processor", True, f"{available_cores()} cores, {platform.machine()}, {vectors} vectors"
-    )
+    vectors = next(filter(features.get, ("avx512f", "avx2", "avx", "sse4.1", "neon")), "basic")
+    detail = f"{available_cores()} cores, {platform.machine()}, {vectors} vectors"
+    return Check("processor", True, detail)
 
 
 def _cache() -> Check:
     folder = cache_folder()
     if not cache_is_writable():
-        return Check(
-            "compile cache",
-            False,
-            f"{folder} cannot be written",
-            "set HOTLAP_CACHE_DIR to a folder of yours",
-        )
-    state = (
-        "warm" if any(folder.glob("*drive_blocks*.nbc")) else "empty, so the first run will compile"
-    )
+        fix = "set HOTLAP_CACHE_DIR to a folder of yours"
+        return Check("compile cache", False, f"{folder} cannot be written", fix)
+    is_warm = any(folder.glob("*drive_blocks*.nbc"))
+    state = "warm" if is_warm else "empty, so the first run will compile"
     return Check("compile cache", True, f"{folder}, {state}")
 
 
@@ -56,14 +47,8 @@ def _torcs(torcs_dir: StrPath | None) -> list[Check]:
     except InputError as error:
         return [Check("TORCS data", False, str(error), INSTALL_HINT)]
     if torcs is None:
-        return [
-            Check(
-                "TORCS data",
-                False,
-                "not found; the built-in tracks and car work without it",
-                INSTALL_HINT,
-            )
-        ]
+        detail = "not found; the built-in tracks and car work without it"
+        return [Check("TORCS data", False, detail, INSTALL_HINT)]
     program = find_program(torcs_dir)
     counts = f"{len(torcs.track_files())} tracks and {len(torcs.car_files())} cars in {torcs.data}"
     return [Check("TORCS data", True, counts), _program(program), _trackgen(program)]
@@ -99,11 +84,5 @@ def _extra(name: str) -> Check:
 def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
     versions = ", ".join(f"{name} {version(name)}" for name in ("hotlap", "numba", "numpy"))
     software = Check("software", True, f"Python {platform.python_version()}, {versions}")
-    return [
-        software,
-        _processor(),
-        _cache(),
-        *_torcs(torcs_dir),
-        _robot(),
-        *map(_extra, ("bullet", "gym", "lab", "web")),
-    ]
+    extras = map(_extra, ("bullet", "gym", "lab", "web"))
+    return [software, _processor(), _cache(), *_torcs(torcs_dir), _robot(), *extras]

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import hotlap
@@ -145,14 +145,8 @@ def fingerprint(plugin: object) -> Fingerprint:
             continue
         if type(value) not in (tuple, frozenset):  # Python shares equal ones as it sees fit.
             seen[id(value)] = len(seen), value
-        is_module = inspect.ismodule(value)
-        if (
-            is_module
-            or inspect.isclass(value)
-            or inspect.isfunction(value)
-            or inspect.isbuiltin(value)
-        ):
-            home = value.__name__ if is_module else value.__module__ or ""
+        if isinstance(value, ModuleType | type | FunctionType | BuiltinFunctionType):
+            home = value.__name__ if inspect.ismodule(value) else value.__module__ or ""
             top = home.partition(".")[0]
             _note_sources(top, sources, visited)
             cells = getattr(value, "__closure__", None) or ()

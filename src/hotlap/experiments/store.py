@@ -49,10 +49,6 @@ def _batches(items: Sequence[WorkItem]) -> list[list[WorkItem]]:
     ]
 
 
-def _unheard(stage: str, done: int, total: int) -> None:
-    pass
-
-
 class Store:
     def __init__(self, folder: Path, workers: Workers, progress: OnProgress | None) -> None:
         self._folder, self._workers, self._progress = folder, workers, progress
@@ -70,7 +66,7 @@ class Store:
         unique = {item.key: item for item in items}
         batches = _batches([each for each in unique.values() if not self._path(each).exists()])
         done = len(unique) - sum(map(len, batches))
-        report = partial(self._progress or _unheard, stage)
+        report = partial(self._progress or (lambda *_: None), stage)
         report(done, len(unique))
         works = [partial(batch[0].compute, [each.task for each in batch]) for batch in batches]
         for number, results in self._workers.do(works) if works else ():

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import unicodedata
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,7 @@ from pydantic import BeforeValidator
 
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, warn_input
 from hotlap.optimise.online.learner import Seed
 from hotlap.storage import StrPath, user_path, writing
 from hotlap.text import any_case
@@ -174,6 +173,5 @@ def export_track(
         for target in {each.resolve(): each for each in targets}.values():  # They may be one.
             _place(written, target)
     if options.format == "torcs" and not has_model:
-        message = f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}"
-        warnings.warn(message, InputWarning, stacklevel=1)
+        warn_input(f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}")
     return ExportedTrack(path, round(track.length_m, 3), has_model, installed)

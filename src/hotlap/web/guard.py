@@ -20,6 +20,7 @@ from hotlap.errors import EngineError, InputError, LimitError, NotFoundError
 from hotlap.web.visit import Visit
 
 MAX_BODY_BYTES = 16_384
+_NO_PAGE = "There is no such page."
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'",
@@ -34,12 +35,8 @@ def _is_cross_site(headers: Headers, public_origin: str | None) -> bool:
     """Browsers set these headers themselves. A request with neither comes from no page."""
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
-    origin = headers.get("origin")
-    return origin not in (
-        None,
-        public_origin,
-        *(f"{s}://{headers.get('host')}" for s in ("http", "https")),
-    )
+    own = (f"{scheme}://{headers.get('host')}" for scheme in ("http", "https"))
+    return headers.get("origin") not in (None, public_origin, *own)
 
 
 def _host_name(headers: Headers) -> str | None:
@@ -90,14 +87,11 @@ def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, InputError):
         return status_of(error), str(error)
     if isinstance(error, HTTPException):
-        return (
-            error.status_code,
-            "There is no such page." if error.status_code == 404 else error.detail,
-        )
+        return error.status_code, _NO_PAGE if error.status_code == 404 else error.detail
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         if first["loc"][0] == "path":
-            return 404, "There is no such page."
+            return 404, _NO_PAGE
         return 400, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}"
     if isinstance(error, IntegrityError):
         return 409, "It has just been changed elsewhere. Load the page again."

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Response
 
 from hotlap.web.studio.private import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.web.studio.tables import GenerationRow
+from hotlap.web.studio.tables import EVOLVED, RANDOM, GenerationRow
 from hotlap.web.visit import Id, ThisVisit
 
 router = APIRouter()
@@ -59,13 +59,13 @@ def status(visit: ThisVisit, population: Id) -> dict[str, Any]:
 
 @router.post("/populations/{population}/evolve")
 def evolve(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.evolve(visit.orderer(), population, after)
+    visit.studio.private.order_next(visit.orderer(), population, after, EVOLVED)
     return visit.go_to(f"/populations/{population}")
 
 
 @router.post("/populations/{population}/reset")
 def reset(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.reset(visit.orderer(), population, after)
+    visit.studio.private.order_next(visit.orderer(), population, after, RANDOM)
     return visit.go_to(f"/populations/{population}")
 
 

@@ -47,14 +47,14 @@ RATES = {
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
 
 
-def render(template: str, **values: Any) -> str:
+def _render(template: str, **values: Any) -> str:
     return _TEMPLATES.get_template(f"{template}.html").render(values)
 
 
 @functools.lru_cache(512)
 def _map(track: BredTrack) -> Markup:
     """Maps are most of a page's work, and all visitors share the shared tracks' objects."""
-    return Markup(render("map", drawn=drawing.track_map(track.outline)))
+    return Markup(_render("map", drawn=drawing.track_map(track.outline)))
 
 
 _TEMPLATES.globals.update(counted=counted, drawing=drawing, map=_map)
@@ -108,7 +108,7 @@ class Visit:
         values = {"path": self.request.url.path} | values
         if "identity" not in values:
             values["identity"] = self.identity
-        return self._with_cookie(HTMLResponse(render(template, **values), status))
+        return self._with_cookie(HTMLResponse(_render(template, **values), status))
 
     def go_to(self, path: str, token: str | None = None) -> Response:
         return self._with_cookie(RedirectResponse(path, 303), token)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.world.tracks.survey import ASPHALT, TYRE_ROLLING_RESISTANCE
+from hotlap.world.tracks.survey import ASPHALT, vdrift_figures
 from hotlap.world.tracks.track import Roadside, Surface, Track, tapered
 
 MAX_STRETCHES = 32  # Each has a bit of Panda3D's collision mask.
@@ -37,16 +37,8 @@ class Ground(NamedTuple):
 
 
 def _material(surface: Surface) -> tuple[float, ...]:
-    """VDrift counts friction and rolling resistance as shares of asphalt's."""
-    treaded = surface.friction if surface.treaded_friction is None else surface.treaded_friction
-    return (
-        surface.friction / ASPHALT.friction,
-        treaded / ASPHALT.friction,
-        1 + (surface.rolling_resistance - ASPHALT.rolling_resistance) / TYRE_ROLLING_RESISTANCE,
-        surface.drag_n_s_m,
-        surface.roughness_m,
-        math.tau / surface.roughness_wavelength_m,
-    )
+    bumps = surface.roughness_m, math.tau / surface.roughness_wavelength_m
+    return *vdrift_figures(surface), surface.drag_n_s_m, *bumps
 
 
 def _sheet(grid_m: Array) -> Mesh:
@@ -64,10 +56,8 @@ def _half_section(track: Track, stations_m: Array, side: str) -> Array:
     sides: list[Roadside] = [getattr(segment, side) for segment in track.segments]
     rows = [(s.border_width_m, s.border_height_m, s.follows_banking) for s in sides]
     border_m, border_height_m, follows_banking = np.array(rows)[index].T
-    styles, half_m = (
-        np.array([s.border_style for s in sides])[index],
-        track.column("width_m")[index] / 2,
-    )
+    styles = np.array([s.border_style for s in sides])[index]
+    half_m = track.column("width_m")[index] / 2
     verge_m = track.between(np.array([s.verge_widths_m for s in sides]), stations_m)
     barrier_m = half_m + np.where((styles == "wall") & (border_m > 0), 0.0, border_m + verge_m)
     centre_of_turn_m = 1 / np.maximum(leftwards * track.column("curvature_per_m")[index], 1e-6)

@@ -113,9 +113,8 @@ def _meet_ground(
         waves = material[BUMP_RAD_PER_M]
         z_m += material[BUMP_M] / 4 * (math.sin(waves * hit_m[0]) + math.sin(waves * hit_m[1]))
     touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
-    wheel.friction = (1 - wheel.tread) * material[FRICTION] + wheel.tread * material[
-        TREADED_FRICTION
-    ]
+    slick, treaded = material[FRICTION], material[TREADED_FRICTION]
+    wheel.friction = (1 - wheel.tread) * slick + wheel.tread * treaded
     wheel.rolling_factor, wheel.drag_n_s_m = material[ROLLING_FACTOR], material[DRAG]
 
 

@@ -144,11 +144,8 @@ def _share_left(other: float, own: float, first: float, second: float) -> float:
 
 @inline
 def _hold_along(wheel: WheelState, load_kn: float, speed_m_s: float) -> None:
-    curve, joint, weights = (
-        longitudinal_curve(wheel.longitudinal, load_kn),
-        wheel.along,
-        wheel.combining,
-    )
+    curve = longitudinal_curve(wheel.longitudinal, load_kn)
+    joint, weights = wheel.along, wheel.combining
     grip_s = (
         SUBSTEP_S * wheel.friction * _share_left(wheel.slip_rad, wheel.slip, weights[0], weights[1])
     )
@@ -159,11 +156,8 @@ def _hold_along(wheel: WheelState, load_kn: float, speed_m_s: float) -> None:
 
 @inline
 def _hold_across(wheel: WheelState, load_kn: float, speed_m_s: float, sideways_m_s: float) -> None:
-    curve, joint, weights = (
-        lateral_curve(wheel.lateral, load_kn, wheel.lean_deg),
-        wheel.across,
-        wheel.combining,
-    )
+    curve = lateral_curve(wheel.lateral, load_kn, wheel.lean_deg)
+    joint, weights = wheel.across, wheel.combining
     grip_s = (
         SUBSTEP_S * wheel.friction * _share_left(wheel.slip, wheel.slip_rad, weights[2], weights[3])
     )

@@ -52,11 +52,8 @@ class PopulationState(Model):
     def _consistent(self) -> Self:
         sizes = {len(self.genomes), len(self.serials), len(self.species_of)}
         shapes = {(genome.inputs, genome.outputs) for genome in self.genomes}
-        if (
-            len(sizes) > 1
-            or len(shapes) > 1
-            or set(self.species_of) != set(range(len(self.species)))
-        ):
+        species_fit = set(self.species_of) == set(range(len(self.species)))
+        if len(sizes) > 1 or len(shapes) > 1 or not species_fit:
             raise ValueError("its genomes and species do not match")
         return self
 
@@ -107,12 +104,8 @@ class Population(ABC):
         """Start from a good genome: one exact copy, and the rest with mutated weights."""
         first = np.zeros(1, np.intp)
         origins = np.where(np.arange(self.size) == 0, CLONED, REWEIGHTED)
-        breed(
-            self.pool,
-            Parents(np.zeros(self.size), first, first, first + 1),
-            self.species_of,
-            origins,
-        )
+        parents = Parents(np.zeros(self.size), first, first, first + 1)
+        breed(self.pool, parents, self.species_of, origins)
         move_rows(self.pool, self.size, 0, self.size)
         self._regroup()
 
@@ -151,10 +144,8 @@ class Population(ABC):
     def _drop_empty_species(self) -> None:
         alive = np.bincount(self.species_of, minlength=len(self.species)) > 0
         if not alive.all():
-            self.species, self.species_of = (
-                self.species[alive],
-                (np.cumsum(alive) - 1)[self.species_of],
-            )
+            self.species = self.species[alive]
+            self.species_of = (np.cumsum(alive) - 1)[self.species_of]
 
     def _founders(self) -> Array:
         """Each species' oldest member."""

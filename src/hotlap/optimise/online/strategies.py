@@ -46,8 +46,48 @@ class SelectionSettings(Model):
     trial_cost: Annotated[float, Field(gt=0, le=1)] = 0.03
 
 
-def _any_untried(scores: Scores, rng: np.random.Generator) -> int:
-    return any_untried(scores.evaluations, scores.pending, rng.random())
+@kernel
+def any_untried(evaluations: Array, pending: Array, draw: float) -> int:
+    count = 0
+    for row in range(len(pending)):
+        count += evaluations[row] + pending[row] == 0
+    left = int(draw * count)
+    for row in range(len(pending)):
+        left -= evaluations[row] + pending[row] == 0
+        if left < 0:
+            return row
+    return -1
+
+
+@kernel
+def least_count(evaluations: Array) -> int:
+    least = evaluations[0]
+    for count in evaluations:
+        least = min(least, count)
+    return least
+
+
+@kernel
+def by_softmax(mean: Array, best: int, temperature: float, draw: float) -> int:
+    total = 0.0
+    for score in mean:
+        total += math.exp((score - mean[best]) / temperature)
+    mark = draw * total
+    for row in range(len(mean)):
+        mark -= math.exp((mean[row] - mean[best]) / temperature)
+        if mark < 0:
+            return row
+    return best
+
+
+@kernel
+def by_upper_bound(mean: Array, evaluations: Array, deviation: Array, z: float) -> int:
+    chosen, highest = 0, -math.inf
+    for row in range(len(mean)):
+        bound = mean[row] + z * deviation[row] / math.sqrt(max(evaluations[row], 1))
+        if bound > highest:
+            chosen, highest = row, bound
+    return chosen
 
 
 def _all_scored(scores: Scores) -> bool:
@@ -90,7 +130,7 @@ class EpsilonGreedyImproved(_Builtin):
         best = scores.best
         if scores.mean[best] > self.settings.good_fitness and rng.random() >= self.settings.epsilon:
             return best
-        untried = _any_untried(scores, rng)
+        untried = any_untried(scores.evaluations, scores.pending, rng.random())
         return best if untried < 0 else untried
 
     def finished(self, scores: Scores) -> bool:
@@ -103,7 +143,7 @@ class EpsilonGreedyImproved(_Builtin):
 
 class _EachOnceFirst(_Builtin):
     def select(self, scores: Scores, rng: np.random.Generator) -> int:
-        if (untried := _any_untried(scores, rng)) >= 0:
+        if (untried := any_untried(scores.evaluations, scores.pending, rng.random())) >= 0:
             return untried
         best = scores.best
         if not scores.evaluations[best]:
@@ -149,47 +189,3 @@ STRATEGIES: dict[str, Callable[[SelectionSettings], Strategy]] = {
     "adaptive": Adaptive,
     "once": Once,
 }
-
-
-@kernel
-def any_untried(evaluations: Array, pending: Array, draw: float) -> int:
-    count = 0
-    for row in range(len(pending)):
-        count += evaluations[row] + pending[row] == 0
-    left = int(draw * count)
-    for row in range(len(pending)):
-        left -= evaluations[row] + pending[row] == 0
-        if left < 0:
-            return row
-    return -1
-
-
-@kernel
-def least_count(evaluations: Array) -> int:
-    least = evaluations[0]
-    for count in evaluations:
-        least = min(least, count)
-    return least
-
-
-@kernel
-def by_softmax(mean: Array, best: int, temperature: float, draw: float) -> int:
-    total = 0.0
-    for score in mean:
-        total += math.exp((score - mean[best]) / temperature)
-    mark = draw * total
-    for row in range(len(mean)):
-        mark -= math.exp((mean[row] - mean[best]) / temperature)
-        if mark < 0:
-            return row
-    return best
-
-
-@kernel
-def by_upper_bound(mean: Array, evaluations: Array, deviation: Array, z: float) -> int:
-    chosen, highest = 0, -math.inf
-    for row in range(len(mean)):
-        bound = mean[row] + z * deviation[row] / math.sqrt(max(evaluations[row], 1))
-        if bound > highest:
-            chosen, highest = row, bound
-    return chosen

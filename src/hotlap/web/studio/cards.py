@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -46,9 +45,10 @@ class Sheet:
     cards: list[Card]
 
 
-def newest(session: Session, population_id: int, *conditions: Any) -> GenerationRow | None:
-    chosen = select(GenerationRow).where(GenerationRow.population_id == population_id, *conditions)
-    return session.scalar(chosen.order_by(GenerationRow.number.desc()).limit(1))
+def newest(session: Session, population_id: int) -> GenerationRow:
+    """A population's last generation. It always has one, which may still be on order."""
+    own = select(GenerationRow).filter_by(population_id=population_id)
+    return session.scalars(own.order_by(GenerationRow.number.desc()).limit(1)).one()
 
 
 def cards_of(session: Session, generation_id: int) -> list[Card]:
@@ -69,12 +69,12 @@ def sheet_of(
     number: int | None = None,
 ) -> Sheet:
     """Of the numbered generation, or else the newest that is ready."""
-    shown = latest = newest(session, population.id)
-    assert latest
+    latest = newest(session, population.id)
+    shown: GenerationRow | None = latest
     if number or latest.state != READY:
         # Only the last can be unfinished.
-        wanted = GenerationRow.number == (number or latest.number - 1)
-        shown = newest(session, population.id, GenerationRow.state == READY, wanted)
+        ready = select(GenerationRow).filter_by(population_id=population.id, state=READY)
+        shown = session.scalar(ready.filter_by(number=number or latest.number - 1))
     if shown is None:
         return Sheet(population, latest, None, [])
     own = select(Vote.track_id, Vote.score).join(BredTrack)

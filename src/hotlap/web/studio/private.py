@@ -96,14 +96,16 @@ class PrivatePopulations:
         self._orders.ring(order)
         return population.id
 
-    def _go_on(
+    def order_next(
         self, visitor_id: int, population_id: int, after: int | None, kind: str, model: Any = None
     ) -> None:
-        """`after` is the generation that the visitor saw, so that a double click counts once."""
+        """Order a generation that is `EVOLVED`, `RANDOM`, or `SIMILAR` to the design `model`.
+
+        `after` is the generation that the visitor saw, so that a double click counts once.
+        """
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             latest = newest(session, _owned(session, visitor_id, population_id).id)
-            assert latest
             number = latest.number + (latest.state != FAILED)
             if latest.state == PENDING or after not in (None, number - 1):
                 return
@@ -117,21 +119,10 @@ class PrivatePopulations:
             order = self._orders.place(session, population_id, number, kind, model)
         self._orders.ring(order)
 
-    def evolve(self, visitor_id: int, population_id: int, after: int | None) -> None:
-        self._go_on(visitor_id, population_id, after, EVOLVED)
-
-    def reset(self, visitor_id: int, population_id: int, after: int | None) -> None:
-        """Go on with random tracks. The generations so far are kept."""
-        self._go_on(visitor_id, population_id, after, RANDOM)
-
-    def search_around(self, visitor_id: int, population_id: int, track: BredTrack) -> None:
-        self._go_on(visitor_id, population_id, None, SIMILAR, track.design)
-
     def rename(self, visitor_id: int, population_id: int, name: str) -> None:
         with self._database.writing() as session:
-            _owned(session, visitor_id, population_id).name = validated(
-                Choices, {"name": name}
-            ).name
+            population = _owned(session, visitor_id, population_id)
+            population.name = validated(Choices, {"name": name}).name
 
     def delete(self, visitor_id: int, population_id: int) -> None:
         with self._database.writing() as session:
@@ -152,9 +143,7 @@ class PrivatePopulations:
 
     def latest(self, visitor_id: int, population_id: int) -> GenerationRow:
         with self._database.reading() as session:
-            latest = newest(session, _owned(session, visitor_id, population_id).id)
-        assert latest
-        return latest
+            return newest(session, _owned(session, visitor_id, population_id).id)
 
     def sheet(self, visitor_id: int, population_id: int, number: int | None = None) -> Sheet:
         with self._database.reading() as session:

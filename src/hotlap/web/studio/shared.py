@@ -74,9 +74,7 @@ class SharedPopulation:
 
     def latest(self) -> GenerationRow:
         with self._database.reading() as session:
-            latest = newest(session, self.id)
-        assert latest
-        return latest
+            return newest(session, self.id)
 
     def votes_in(self, generation_id: int) -> int:
         return self._database.row(_VOTES_IN, id=generation_id)[0]
@@ -95,9 +93,7 @@ class SharedPopulation:
         if latest.state == READY:
             self.move_on_from(latest.id, latest.number)
         elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(GenerationRow).where(
-                GenerationRow.id == latest.id, GenerationRow.state == FAILED
-            )
+            failed = update(GenerationRow).filter_by(id=latest.id, state=FAILED)
             with self._database.writing() as session:
                 session.execute(failed.values(state=PENDING, attempts=0))
 

@@ -11,17 +11,12 @@ from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
 from hotlap.web.studio.private import Choices, PrivatePopulations
 from hotlap.web.studio.shared import SharedPopulation
-from hotlap.web.studio.tables import BredTrack, GenerationRow, PopulationRow, Vote
+from hotlap.web.studio.tables import SIMILAR, BredTrack, GenerationRow, PopulationRow, Vote
 from hotlap.world.breeding.algorithm import SCORES
 
 _BALLOT = (
-    select(
-        GenerationRow.id,
-        GenerationRow.number,
-        GenerationRow.seed,
-        PopulationRow.owner_id,
-        PopulationRow.scoring,
-    )
+    select(GenerationRow.id, GenerationRow.number, GenerationRow.seed)
+    .add_columns(PopulationRow.owner_id, PopulationRow.scoring)
     .select_from(BredTrack)
     .join(GenerationRow)
     .join(PopulationRow)
@@ -43,12 +38,8 @@ class Studio:
         )
 
     def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, PopulationRow]:
-        found = (
-            select(BredTrack, PopulationRow)
-            .select_from(BredTrack)
-            .join(GenerationRow)
-            .join(PopulationRow)
-        )
+        found = select(BredTrack, PopulationRow).select_from(BredTrack)
+        found = found.join(GenerationRow).join(PopulationRow)
         with self.database.reading() as session:
             row = session.execute(found.where(BredTrack.id == track_id)).first()
         if row is None or not (row[1].is_shared or row[1].owner_id == visitor_id):
@@ -79,5 +70,5 @@ class Studio:
         if population.is_shared:
             choices = Choices(name=f"Like {track_name(track_id)}")
             return self.private.create(visitor_id, choices, track)
-        self.private.search_around(visitor_id, population.id, track)
+        self.private.order_next(visitor_id, population.id, None, SIMILAR, track.design)
         return population.id

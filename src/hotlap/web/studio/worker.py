@@ -44,15 +44,11 @@ _NICENESS = 5  # Pages come before breeding.
 
 def _parents(session: Session, order: GenerationRow) -> tuple[list[Individual], list[float | None]]:
     """The generation before, and its mean scores. Near-duplicates share the one shown's."""
-    before = (
-        GenerationRow.population_id == order.population_id,
-        GenerationRow.number == order.number - 1,
-    )
     rows = session.execute(
         select(BredTrack.design, BredTrack.shown_as, func.avg(Vote.score))
         .join(GenerationRow)
+        .filter_by(population_id=order.population_id, number=order.number - 1)
         .outerjoin(Vote)
-        .where(*before)
         .group_by(BredTrack.id)
         .order_by(BredTrack.position)
     ).all()
@@ -90,9 +86,7 @@ def _tracks(database: Database, order: GenerationRow) -> list[BredTrack]:
 
 
 def _if_pending(generation_id: int) -> Update:
-    pending = update(GenerationRow).where(
-        GenerationRow.id == generation_id, GenerationRow.state == PENDING
-    )
+    pending = update(GenerationRow).filter_by(id=generation_id, state=PENDING)
     return pending.values(touched_s=time.time())
 
 

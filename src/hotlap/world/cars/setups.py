@@ -3,11 +3,10 @@
 import difflib
 import math
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 
-from hotlap.errors import InputError, InputWarning, did_you_mean
+from hotlap.errors import InputError, did_you_mean, warn_input
 from hotlap.world.cars.car import MAX_GEARS, MAX_TORQUE_POINTS, Setup
 from hotlap.world.torcs_files.params import Section, Text, overlaid
 
@@ -102,8 +101,7 @@ def _check(stock: Section, setup: Section, source: object, *, is_file: bool) -> 
 def _warn(source: object, remark: str, paths: list[str]) -> None:
     if paths:
         more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-        message = f"{source}: {remark}: {', '.join(paths[:3]):.300}{more}"
-        warnings.warn(message, InputWarning, stacklevel=1)
+        warn_input(f"{source}: {remark}: {', '.join(paths[:3]):.300}{more}")
 
 
 def _same(a: float | str | None, b: float | str | None) -> bool:

@@ -12,12 +12,7 @@ from hotlap.storage import StrPath, is_bare_name, user_path
 VARIABLE = "HOTLAP_TORCS_DIR"
 INSTALL_HINT = f"run `apt-get install torcs`, or set {VARIABLE} to its folder"
 
-_PREFIXES = (
-    "/usr",
-    "/usr/local",
-    "C:/Program Files (x86)/torcs",
-    "C:/Program Files/torcs",
-)
+_PREFIXES = ("/usr", "/usr/local", "C:/Program Files (x86)/torcs", "C:/Program Files/torcs")
 _DATA_FOLDERS = (".", "share/games/torcs", "share/torcs")
 _PROGRAM_PATTERNS = ("torcs-bin", "lib*/torcs/torcs-bin", "lib/*/torcs/torcs-bin")
 

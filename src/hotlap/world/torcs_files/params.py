@@ -1,13 +1,12 @@
 """A TORCS parameter file in memory: nested sections of numbers and texts, and overlays of them."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import accumulate
 from typing import TypeVar
 
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, warn_input
 
 Default = TypeVar("Default", bound=float | None)
 
@@ -64,11 +63,10 @@ class Section:
         if isinstance(found, Unreadable):
             raise InputError(found.reason)
         if isinstance(found, Text):
-            message = (
+            warn_input(
                 f"{self.name:.60}/{key} is the text {found.value!r:.40}, and is ignored as in "
                 "TORCS; a number needs <attnum>"
             )
-            warnings.warn(message, InputWarning, stacklevel=1)
         return found.value if isinstance(found, Number) else default
 
     def text(self, key: str, default: str = "") -> str:

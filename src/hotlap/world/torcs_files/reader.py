@@ -41,6 +41,7 @@ MAX_MAGNITUDE = 1e12
 
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
+_NEEDED = {"section": ["name"], "attnum": ["name", "val"], "attstr": ["name", "val"]}
 _CUT_SHORT = {
     expat.errors.codes[reason]
     for reason in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
@@ -135,11 +136,7 @@ class _Reader:
             self.open_sections.append(self.root)
             return
         section = self.open_sections[-1]
-        for needed in {
-            "section": ["name"],
-            "attnum": ["name", "val"],
-            "attstr": ["name", "val"],
-        }.get(tag, []):
+        for needed in _NEEDED.get(tag, ()):
             if needed not in attributes:
                 raise InputError(f"{self.place}: <{tag}> has no {needed}")
         name = attributes.get("name", "").strip()

@@ -13,7 +13,7 @@ from hotlap.errors import InputError, naming
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
 from hotlap.world.tracks.csv_table import HEIGHT, LEFT, RIGHT, WIDTH, X, Y, number, read_points
-from hotlap.world.tracks.survey import Survey, distinct_points, surveyed_track
+from hotlap.world.tracks.survey import Survey, distinct_points, polygon_steps_m, surveyed_track
 from hotlap.world.tracks.track import Floats, Track
 
 MAX_CONES = 2000  # Of each colour.
@@ -25,10 +25,6 @@ LIMIT_BYTES = 20 * MB
 SCALE_MARK = "@"
 
 _CLOSING_STEPS = 3  # The last point may be this many of the longest steps from the first.
-
-
-def _steps_m(side_m: Floats) -> Floats:
-    return np.hypot(*(np.roll(side_m, -1, axis=0) - side_m).T)
 
 
 def _chained(cones_m: Floats) -> Floats:
@@ -51,8 +47,8 @@ def _side(points_m: Floats, kinds: Sequence[str], colour: str) -> Floats:
     listed_m = listed_m[np.sort(np.unique(listed_m, axis=0, return_index=True)[1])]
     if not 4 <= len(listed_m) <= MAX_CONES:
         raise InputError(f"it has {len(listed_m)} {colour} cones, and may have 4 to {MAX_CONES:,}")
-    side_m = min(listed_m, _chained(listed_m), key=lambda each: _steps_m(each).sum())
-    steps_m = _steps_m(side_m)
+    side_m = min(listed_m, _chained(listed_m), key=lambda each: polygon_steps_m(each).sum())
+    steps_m = polygon_steps_m(side_m)
     if steps_m.max() > _MAX_GAP * np.percentile(steps_m, 75):
         raise InputError(f"not a circuit: its {colour} cones leave a gap of {steps_m.max():.0f} m")
     return side_m
@@ -89,9 +85,7 @@ def _survey_line(points_m: Floats, columns: dict[str, Floats]) -> Survey:
     heights_m = columns.get(HEIGHT, np.zeros(len(points_m)))
     if np.ptp(heights_m) > np.ptp(points_m, axis=0).min():
         raise InputError("its heights span more than its map does; x and y are level, and z is up")
-    kept = distinct_points(points_m).astype(int)
-    if len(kept) < 4:
-        raise InputError("not a circuit: it has fewer than 4 different points")
+    kept = distinct_points(points_m)
     right_m, left_m = (
         (columns[side] if side in columns else columns[WIDTH] / 2)[kept] for side in (RIGHT, LEFT)
     )

@@ -20,11 +20,7 @@ def track_info(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> d
         "title": track.title,
         "length_m": round(track.length_m, 3),
         "width_m": round(track.width_m, 3),
-        "direction": "anticlockwise"
-        if turns > 0
-        else "clockwise"
-        if turns < 0
-        else "figure of eight",
+        "direction": ("clockwise", "figure of eight", "anticlockwise")[1 + int(np.sign(turns))],
         "tightest_radius_m": round(float(1 / np.abs(curvatures).max()), 1),
         "height_range_m": round(float(np.ptp(left_m + right_m) / 2), 1),
         "steepest_banking_deg": round(float(np.degrees(np.arctan(steepest))), 1),

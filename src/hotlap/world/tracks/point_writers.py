@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hotlap.world.tracks.survey import ASPHALT, TYRE_ROLLING_RESISTANCE
+from hotlap.world.tracks.survey import vdrift_figures
 from hotlap.world.tracks.track import Floats, Surface, Track
 from hotlap.world.tracks.vdrift import ROADS, SETTINGS, SURFACES
 
@@ -68,14 +68,12 @@ def _settings(track: Track, patches: int) -> list[str]:
 
 
 def _surface(number: int, kind: str, surface: Surface) -> list[str]:
-    rolling = (
-        1 + (surface.rolling_resistance - ASPHALT.rolling_resistance) / TYRE_ROLLING_RESISTANCE
-    )
+    friction, treaded, rolling = vdrift_figures(surface)
     figures = {
         "BumpWaveLength": surface.roughness_wavelength_m,
         "BumpAmplitude": surface.roughness_m,
-        "FrictionNonTread": surface.friction / ASPHALT.friction,
-        "FrictionTread": (surface.treaded_friction or surface.friction) / ASPHALT.friction,
+        "FrictionNonTread": friction,
+        "FrictionTread": treaded if surface.treaded_friction else friction,
         "RollResistanceCoefficient": rolling,
         "RollingDrag": surface.drag_n_s_m,
     }
@@ -88,8 +86,7 @@ def write_vdrift_track(track: Track, folder: Path) -> None:
     folder.mkdir()
     points = patches.reshape(-1, 3)[:, _TO_VDRIFT]
     np.savetxt(folder / ROADS, points, "%.4f", header=f"1\n\n{len(patches)}\n", comments="")
-    surfaces = _surface(0, "asphalt", first.surface) + _surface(
-        1, "grass", first.left.verge_surface
-    )
+    surfaces = _surface(0, "asphalt", first.surface)
+    surfaces += _surface(1, "grass", first.left.verge_surface)
     for name, lines in {SETTINGS: _settings(track, len(patches)), SURFACES: surfaces}.items():
         (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -1,12 +1,12 @@
 """From points measured along a road to a closed chain of short straights and arcs."""
 
 import math
-import warnings
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, warn_input
 from hotlap.world.tracks.track import (
     MAX_WIDTH_M,
     MIN_WIDTH_M,
@@ -54,10 +54,24 @@ class _Alignment(NamedTuple):
     points_m: Floats
 
 
-def distinct_points(points_m: Floats) -> Floats:
+def vdrift_figures(surface: Surface) -> tuple[float, float, float]:
+    """A surface's friction, treaded friction and rolling resistance, as shares of asphalt's."""
+    treaded = surface.friction if surface.treaded_friction is None else surface.treaded_friction
+    added = (surface.rolling_resistance - ASPHALT.rolling_resistance) / TYRE_ROLLING_RESISTANCE
+    return surface.friction / ASPHALT.friction, treaded / ASPHALT.friction, 1 + added
+
+
+def polygon_steps_m(points_m: Floats) -> Floats:
+    """From each point to the next, round the loop."""
+    return np.hypot(*(np.roll(points_m, -1, axis=0) - points_m).T)
+
+
+def distinct_points(points_m: Floats) -> NDArray[np.intp]:
     """The indices of those that the next does not repeat, round the loop."""
-    steps_m = np.hypot(*(np.roll(points_m, -1, axis=0) - points_m).T)
-    return np.flatnonzero(steps_m > _SAME_POINT_M)  # type: ignore[return-value]
+    kept = np.flatnonzero(polygon_steps_m(points_m) > _SAME_POINT_M)
+    if len(kept) < 4:
+        raise InputError("not a circuit: it has fewer than 4 different points")
+    return kept
 
 
 def _rounded_corners(points_m: Floats) -> tuple[Floats, Floats, Floats]:
@@ -122,11 +136,10 @@ def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:
     if room_m.min() < MIN_WIDTH_M:
         raise InputError(f"its turn at {room_m.argmin() * STEP_M:.0f} m is too tight to drive")
     if room_m[worst] < widths_m[worst]:
-        message = (
+        warn_input(
             f"{source}: the road is wider than its tightest turns allow, and is narrowed there; "
             f"at {worst * STEP_M:.0f} m, from {widths_m[worst]:.1f} to {room_m[worst]:.1f} m"
         )
-        warnings.warn(message, InputWarning, stacklevel=1)
     return np.round(np.minimum(widths_m, room_m) / _WIDTH_STEP_M) * _WIDTH_STEP_M
 
 
@@ -168,9 +181,7 @@ def surveyed_track(
     """Like one of TORCS's, it starts along x, and lies where x and y are positive."""
     _check_widths(survey.widths_m, scale_hint)
     kept = distinct_points(survey.points_m)
-    if len(kept) < 4:
-        raise InputError("not a circuit: it has fewer than 4 different points")
-    survey = Survey(*(column[kept] for column in survey))  # type: ignore[index]
+    survey = Survey(*(column[kept] for column in survey))
     knots_m, headings_rad, stations_m = _rounded_corners(survey.points_m)
     length_m = float(stations_m[-1])
     check_length(length_m, scale_hint)

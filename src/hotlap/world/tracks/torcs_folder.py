@@ -11,6 +11,7 @@ from hotlap.world.torcs_files.params import Section
 from hotlap.world.torcs_files.reader import read_params
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.catalogue import list_tracks, reloaded
+from hotlap.world.tracks.torcs_sections import SURFACE_KEYS
 from hotlap.world.tracks.track import Roadside, Segment, Surface, Track
 
 Values = dict[str, float | str]
@@ -21,17 +22,6 @@ _TERRAIN, _GROUND = "Graphic/Terrain Generation", "hotlap-ground"
 _ROAD, _KERB, _GRASS = "tr-asphalt.rgb", "tr-curb-l.rgb", "tr-grass6.rgb"
 _BARRIER, _WALL = "tr-barrier.rgb", "tr-wall.rgb"
 _STEPS_M = {"track step": 10.0, "border step": 30.0}
-
-
-def _surface(surface: Surface) -> Values:
-    return {
-        "friction": surface.friction,
-        "rolling resistance": surface.rolling_resistance,
-        "roughness": surface.roughness_m,
-        "roughness wavelength": surface.roughness_wavelength_m,
-        "dammage": surface.damage,
-        "rebound": surface.rebound,
-    }
 
 
 def _roadside(side: str, roadside: Roadside, road: Surface, extra_m: float, names: Names) -> Values:
@@ -104,7 +94,8 @@ def track_params(track: Track) -> Section:
     for number, segment in enumerate(track.segments, 1):
         segments.add(Section(str(number))).update(_segment(segment, width_m, names))
     for surface in sorted(names, key=names.__getitem__):
-        root.ensure("Surfaces").add(Section(names[surface])).update(_surface(surface))
+        values = {key: getattr(surface, field) for field, key in SURFACE_KEYS.items()}
+        root.ensure("Surfaces").add(Section(names[surface])).update(values)
     return root
 
 

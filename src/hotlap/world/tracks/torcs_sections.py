@@ -16,6 +16,15 @@ _SIDES = ("left", "right")
 
 MAX_ROADSIDE_M = 1000.0
 
+# TORCS's key for each field of a `Surface`.
+SURFACE_KEYS = {
+    "friction": "friction",
+    "rolling_resistance": "rolling resistance",
+    "roughness_m": "roughness",
+    "roughness_wavelength_m": "roughness wavelength",
+    "damage": "dammage",
+    "rebound": "rebound",
+}
 # Stand-ins for TORCS's shared surfaces, chosen by a word in the name, for when it is not installed.
 _STAND_INS = {
     ("asphalt", "road", "tar", "curb", "pit"): Surface("", 1.2, 0.001),
@@ -116,15 +125,8 @@ class Surfaces:
         if name not in self._listed and self._shared_missing:
             fits = (s for words, s in _STAND_INS.items() if any(w in name.lower() for w in words))
             default = next(fits, default)
-        surface = Surface(
-            name,
-            section.number("friction", default.friction),
-            section.number("rolling resistance", default.rolling_resistance),
-            section.number("roughness", default.roughness_m),
-            section.number("roughness wavelength", default.roughness_wavelength_m),
-            section.number("dammage", default.damage),
-            section.number("rebound", default.rebound),
-        )
+        values = {f: section.number(key, getattr(default, f)) for f, key in SURFACE_KEYS.items()}
+        surface = Surface(name, **values)
         if not (0 <= surface.friction <= 10 and 0 <= surface.rolling_resistance <= 10):
             raise InputError(
                 f"surface {name!r:.60}: friction and rolling resistance must be 0 to 10"

@@ -5,14 +5,13 @@ game's to a millimetre only if the same steps are added up in the same precision
 """
 
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from hotlap.errors import InputError, InputWarning, naming
+from hotlap.errors import InputError, naming, warn_input
 from hotlap.text import readable
 from hotlap.world.torcs_files.params import Section
 from hotlap.world.torcs_files.reader import read_params
@@ -51,15 +50,13 @@ def read_track(path: Path, reference: str, torcs_data: Path | None) -> Track:
         track = replace(track, pit_lane=_pit_lane(root, extents_m))
         track.check()
     if "surfaces.xml" in root.missing_files:
-        message = f"{path}: TORCS's surfaces.xml was not found, so some surfaces are guessed"
-        warnings.warn(message, InputWarning, stacklevel=1)
+        warn_input(f"{path}: TORCS's surfaces.xml was not found, so some surfaces are guessed")
     for surface in list(surfaces.undefined)[:_MAX_WARNINGS]:
         if (path.stem, surface) != _STOCK_SLIP:
-            message = (
+            warn_input(
                 f"{path}: the surface {surface!r:.60} is not defined{surfaces.near(surface)}, so "
                 f"as in TORCS it has a friction of {surfaces[surface].friction:g}"
             )
-            warnings.warn(message, InputWarning, stacklevel=1)
     return _moved_to_origin(track)
 
 

@@ -1,13 +1,12 @@
 """Reads a VDrift track's folder: roads.trk, track.txt and surfaces.txt."""
 
 import math
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from hotlap.errors import InputError, InputWarning, naming
+from hotlap.errors import InputError, naming, warn_input
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
 from hotlap.world.tracks.survey import (
@@ -143,6 +142,5 @@ def read_vdrift_track(folder: Path) -> Track:
         survey, place = _survey(_lap(roads, settings)), folder.resolve()
         track = surveyed_track(survey, readable(place.name), str(place), road=road, verge=verge)
     if not has_settings:
-        message = f"{folder}: it has no {SETTINGS}, so the lap starts at the road's first patch"
-        warnings.warn(message, InputWarning, stacklevel=1)
+        warn_input(f"{folder}: it has no {SETTINGS}, so the lap starts at the road's first patch")
     return track
