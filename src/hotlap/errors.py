@@ -55,7 +55,7 @@ def naming(source: object) -> Iterator[None]:
 
 
 def extra_hint(extra: str) -> str:
-    """pip adds an extra to the installed Hotlap, wherever that came from."""
+    """How to install an extra. pip adds it to the installed Hotlap, wherever that came from."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'run `{python} -m pip install "hotlap[{extra}]"`'
 

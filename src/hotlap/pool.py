@@ -12,7 +12,7 @@ WorkerKilledError = loky.BrokenProcessPool
 
 
 def _start(parent_pid: int, prepare: Callable[[], None] | None) -> None:
-    """A killed parent cannot end its workers, and one may be stuck on a pipe to it."""
+    """Have a worker end when its parent does, since a killed parent cannot end it."""
 
     def watch() -> None:
         try:

@@ -38,7 +38,7 @@ def is_bare_name(path: Path) -> bool:
 
 
 def _status(path: Path) -> os.stat_result:
-    """Unlike newer Pythons' `is_file`, this does not hide why a file is out of reach."""
+    """A file's status. Unlike newer Pythons' `is_file`, it tells why a file is out of reach."""
     try:
         return path.stat()
     except (FileNotFoundError, NotADirectoryError, ValueError):  # No name holds a null byte.
@@ -80,7 +80,7 @@ def parse_json(text: str, source: object) -> Any:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """The system names no file when a disk is full, and only the draft when it refuses one."""
+    """Name `path` in a failed write's error: the system names no file, or only the draft."""
     try:
         yield
     except OSError as error:

@@ -13,5 +13,5 @@ def readable(name: str) -> str:
 
 
 def any_case(given: Any) -> Any:
-    """A `module:object` keeps its case."""
+    """A name in lower case. A `module:object` keeps its case."""
     return given.strip().lower() if isinstance(given, str) and ":" not in given else given

@@ -37,7 +37,7 @@ Count = Annotated[int, Field(ge=0, lt=2**62)]
 
 
 def _fail_fast(schema: Any, handler: GetCoreSchemaHandler, seen: set[str]) -> None:
-    """Pydantic would describe each of a million bad items, at a kilobyte apiece."""
+    """Stop at a list's first bad item. Pydantic would describe each, at a kilobyte apiece."""
     if isinstance(schema, dict):
         if schema.get("type") in ("list", "tuple", "dict"):
             schema["fail_fast"] = True
@@ -83,7 +83,7 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "
 
 
 def listed(given: Any) -> list[Any]:
-    """A flag that may be repeated takes one value or several in Python. None is none."""
+    """One value or several, as a list, for a flag that may be repeated. None is none."""
     if given is None:
         return []
     several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)

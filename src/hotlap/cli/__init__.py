@@ -54,7 +54,7 @@ def _start(
 
 
 def _refuse_repeats(command: Any, arguments: list[str]) -> None:
-    """The parser keeps the last of two equal flags, which would drop a track or a file unsaid."""
+    """Refuse a repeated flag: the parser would keep the last, and drop a track or file unsaid."""
     words = list(arguments)
     while words and words[0] in getattr(command, "commands", ()):
         command = command.commands[words.pop(0)]

@@ -12,7 +12,7 @@ from hotlap.training.method import Progress
 
 
 def _figures(now: Progress) -> str:
-    """Each lap time says what it is, since most are not ones that the champion will drive."""
+    """A line of progress. It names each kind of lap, since most are not the champion's."""
     count = f"{now.done:{len(str(now.total))}}/{now.total}"
     if now.stage == "game":
         best = f"best {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"

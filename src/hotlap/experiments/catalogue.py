@@ -35,7 +35,7 @@ class GridFile(Model):
 
 
 def _flat(table: dict[str, Any]) -> dict[str, Any]:
-    """With keys such as `neat.threshold`, however the file wrote them."""
+    """Settings under keys such as `neat.threshold`, however the file wrote them."""
     flat: dict[str, Any] = {}
     for name, value in table.items():
         if name in _TABLES and isinstance(value, dict):

@@ -19,6 +19,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class ExperimentResult:
+    """An experiment's report and CSV, the verdict on each of its claims, and its cost."""
+
     report: Path
     csv: Path
     claims: tuple[Claim, ...]

@@ -99,7 +99,7 @@ def _page(report: Report, note: str, csv_checksums: Iterable[str]) -> str:
 
 
 def _as_text(value: Any) -> Any:
-    """A spreadsheet would run a label that starts like a formula."""
+    """Quote a label that starts like a formula, which a spreadsheet would run."""
     return f"'{value}" if isinstance(value, str) and value[:1] in tuple("=+-@\t\r") else value
 
 

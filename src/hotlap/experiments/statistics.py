@@ -18,7 +18,7 @@ ALPHA = 0.05
 
 @dataclass(frozen=True)
 class Anova:
-    """Effects are named by their factors, joined by ` x `. With too few values there are none."""
+    """An analysis of variance. Effects are factors joined by ` x `; too few values give none."""
 
     f_values: Mapping[str, float]
     p_values: Mapping[str, float]

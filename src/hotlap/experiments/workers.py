@@ -32,7 +32,7 @@ def _do(packed: bytes) -> Any:
 
 
 class Workers(ExitStack):
-    """They start when there is work, and end with the `with`."""
+    """Processes or a cluster. They start when there is work, and end with the `with`."""
 
     def __init__(self, count: int, cluster: str | None) -> None:
         super().__init__()

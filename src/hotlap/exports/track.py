@@ -42,6 +42,8 @@ class _TrackOptions(Model):
 
 @dataclass(frozen=True)
 class ExportedTrack:
+    """Where `export_track` wrote a track, and where it installed it, if it did."""
+
     path: Path  # What `load_track` takes.
     length_m: float
     has_model: bool  # The 3D game needs one. A race with no window does not.
@@ -128,7 +130,14 @@ def _check_free(target: Path) -> None:
 
 
 def generate_track(seed: int | None = None) -> Track:
-    """A random circuit, as in a first generation of the studio. Export it to keep it."""
+    """Make a random circuit, as in a first generation of the studio. Export it to keep it.
+
+    Args:
+        seed: The same seed gives the same track. By default a random one, shown in its name.
+
+    Raises:
+        InputError: The seed is not a whole number from 0 to 2**63 - 1.
+    """
     seed = validated(_TrackOptions, {"seed": seed}).seed
     seed = int(np.random.default_rng().integers(1_000_000)) if seed is None else seed
     layout = random_individual(np.random.default_rng(seed)).layout
@@ -156,9 +165,18 @@ def export_track(
     install: bool = False,
     torcs_dir: StrPath | None = None,
 ) -> ExportedTrack:
-    """Write a track into the folder `out`, in the format `torcs`, `vdrift` or `csv`.
+    """Write a track for another program, and return where it went. Nothing is overwritten.
 
-    `install` also puts it in the installed TORCS. Nothing is overwritten.
+    Args:
+        track: Anything that `load_track` takes.
+        out: The folder to put it in, which is made if it is missing.
+        format: `torcs` or `vdrift` for that game's folder, or `csv` for a centre line.
+        name: Its name in the game, which also names its files. By default its own.
+        install: Also put it in the installed TORCS, which must be able to build its 3D model.
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: An argument is bad, or the target exists or may not be written.
     """
     options = validated(_TrackOptions, {"format": format, "name": name})
     track = load_track(track, torcs_dir=torcs_dir)

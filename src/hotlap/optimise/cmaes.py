@@ -12,7 +12,7 @@ _NARROWEST_SHARE = 0.25
 
 
 class CmaEs:
-    """It samples `mean + spread @ z`. Starting again from those two loses only its momentum."""
+    """A search that samples `mean + spread @ z`. Restarting from those loses only momentum."""
 
     def __init__(
         self, mean: Array, spread: Array, steps: Array, size: int, random: np.random.Generator

@@ -34,7 +34,7 @@ def _quadrant(east: Vector, north: Vector) -> Vector:
 
 @inline
 def _nearness(away: Vector) -> Vector:
-    """An eye gives 1 for what touches it, and fades to the 0 of an empty quadrant."""
+    """An eye's reading: 1 for what touches it, fading to the 0 of an empty quadrant."""
     return _HALF_SIGHT / (away + _HALF_SIGHT)
 
 
@@ -91,7 +91,7 @@ def _gaussian(stream: RandomStream) -> float:
 
 @inline
 def _parent(stream: RandomStream, fitness: Array) -> int:
-    """One of the best, by counting ranks: a kernel cannot allocate a sorted copy."""
+    """Draw one of the best, by counting ranks: a kernel cannot allocate a sorted copy."""
     rank = below(stream, _PARENTS)
     for peon in range(PEONS):
         ahead = 0

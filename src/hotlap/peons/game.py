@@ -48,7 +48,7 @@ class PeonGame:
         self.field["enemy_x"], self.field["enemy_y"] = rng.random(2)
 
     def switch(self, scenario: int) -> None:
-        """The peons and the enemy stay where they are."""
+        """Change the mines and the kind of enemy. The peons and the enemy stay where they are."""
         chosen, field = SCENARIOS[scenario], self.field
         field["mines"], field["enemy"], field["last_mine"] = len(chosen.mines), chosen.enemy_kind, 0
         for mine, place in enumerate(chosen.mines):
@@ -79,7 +79,7 @@ class PeonGame:
 
 
 def survival_rate(journeys: Array) -> Array:
-    """Of pairs of counts along the last axis. NaN where no journey ended."""
+    """The share that ended at a mine, of `journeys` along the last axis. NaN if none ended."""
     ended = journeys.sum(axis=-1)
     return np.where(ended > 0, journeys[..., 0] / np.maximum(ended, 1), np.nan)
 
@@ -133,7 +133,7 @@ def population_of(networks: Array) -> PeonPopulation:
 
 
 def random_networks(rng: np.random.Generator) -> Array:
-    """A row per peon."""
+    """Random weights, with a row per peon."""
     return rng.standard_normal((PEONS, WEIGHTS), np.float32)
 
 

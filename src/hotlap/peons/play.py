@@ -40,6 +40,8 @@ class _PlaySettings(Model):
 
 @dataclass(frozen=True)
 class PeonResult:
+    """How the peons fared in `play_peons`. A rate is None if no journey ended."""
+
     survival_rate: float | None  # Of the journeys that ended, the share that ended at a mine.
     survival_by_second: tuple[float | None, ...]
     mines_found: int
@@ -67,10 +69,20 @@ def play_peons(
     out: StrPath | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> PeonResult:
-    """Play each scenario in turn for `seconds` of 250 steps, and save the population as `out`.
+    """Play the peon game against a scripted enemy, and return how the peons fared.
 
-    It evolves `offline` before the game, `online` during it, in `both` ways, or in `none`.
-    `progress` is told each offline generation.
+    Args:
+        scenario: 1 to 16, or the novel 17. Several are played in turn.
+        method: Evolve `online` in the game, `offline` before it, in `both` ways, or in `none`.
+        seconds: In each scenario, and up to 50,000 in all. A second is 250 steps.
+        generations: The most offline. It also stops after 30 with no gain.
+        from_population: A population's file, or `trained`. By default random networks.
+        seed: By default a random one, which the result gives.
+        out: A new file for the last population.
+        progress: Called with the number of each offline generation.
+
+    Raises:
+        InputError: An argument is bad, or `out` exists.
     """
     given = {"method": method, "seconds": seconds, "generations": generations}
     given["seed"] = secrets.randbits(32) if seed is None else seed

@@ -19,7 +19,7 @@ _GUARD_RADIUS, _SWEEP, _SWEEP_STEPS = 0.07, 0.12, 200
 
 @inline
 def _head_for(field: Field, x: float, y: float, speed: float) -> bool:
-    """Says whether it has arrived."""
+    """Move the enemy a step towards a place, and say whether it has arrived."""
     east, north = x - field.enemy_x, y - field.enemy_y
     share = speed / max(math.sqrt(east * east + north * north), speed)
     field.enemy_x += share * east

@@ -33,7 +33,7 @@ def productivity(mines_found: float, age: float) -> float:
 
 @inline
 def _send_home(field: Field, peons: Peons, peon: int) -> None:
-    """To any spot in the base, so that copies of one network do not walk as one."""
+    """Put a peon anywhere in the base, so that copies of one network do not walk as one."""
     radius, turn_rad = BASE_RADIUS * math.sqrt(uniform(field)), math.tau * uniform(field)
     peons.x[peon] = BASE + radius * math.cos(turn_rad)
     peons.y[peon] = BASE + radius * math.sin(turn_rad)
@@ -86,7 +86,7 @@ def _meet_fate(field: Field, peons: Peons, peon: int, fitness: Array) -> None:
 
 @kernel
 def take_steps(fields: Array, peons: Peons, fitness: Array, steps: int) -> None:
-    """`fitness` is room to rank the peons in."""
+    """Play some steps of the game. `fitness` is room to rank the peons in."""
     align_stack()
     field = fields[0]
     for _ in range(steps):

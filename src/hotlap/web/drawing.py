@@ -45,7 +45,7 @@ def score_y(score: float) -> float:
 
 
 def score_dots(scores: Sequence[float | None]) -> list[tuple[float, float]]:
-    """For the generations that have a score."""
+    """The chart's dots, for the generations that have a score."""
     step = CHART_WIDTH / len(scores)
     return [(round(step * (k + 0.5), 1), score_y(each)) for k, each in enumerate(scores) if each]
 

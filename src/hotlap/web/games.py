@@ -44,7 +44,7 @@ def _studio_id(name: str) -> int | None:
 
 
 def _track(visit: Visit, name: str) -> Track:
-    """A bred track gets a file, by which a kept run finds it again."""
+    """The track of this name. A bred one gets a file, by which a kept run finds it again."""
     if (track_id := _studio_id(name)) is None:
         return visit.library.track(name)
     design, title = visit.studio.track(visit.visitor_id, track_id)[0].design, track_name(track_id)
@@ -58,7 +58,7 @@ def _track(visit: Visit, name: str) -> Track:
 
 
 def _choices(visit: Visit) -> dict[str, Any]:
-    """A form's blank fields are not given."""
+    """A form's fields, without the blank ones."""
     given = visit.request.query_params.items()
     return {name: value for name, value in given if value and name != "game"}
 

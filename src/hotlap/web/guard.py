@@ -32,7 +32,7 @@ _log = logging.getLogger(__name__)
 
 
 def _is_cross_site(headers: Headers, public_origin: str | None) -> bool:
-    """Browsers set these headers themselves. A request with neither comes from no page."""
+    """Whether a browser says another site's page sent it. With neither header, no page did."""
     if site := headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     own = (f"{scheme}://{headers.get('host')}" for scheme in ("http", "https"))
@@ -47,7 +47,7 @@ def _host_name(headers: Headers) -> str | None:
 
 
 class Guard:
-    """With `hosts`, a page from a name that was made to point here is turned away."""
+    """Refuses cross-site and oversized requests, and those for a host that is not in `hosts`."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str], public_origin: str | None) -> None:
         self._app, self._hosts, self._public_origin = app, hosts, public_origin

@@ -51,7 +51,7 @@ async def _threads(app: FastAPI) -> AsyncIterator[None]:
 
 
 def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
-    """Every visitor sees them, so a server that others can reach shows none unless told to."""
+    """The folders that all visitors see. A server that others can reach has none unless told."""
     if settings.runs is None:
         return [Path("runs").absolute(), Path.cwd()] if is_private else []
     folder = user_path(settings.runs).absolute()
@@ -96,7 +96,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
-    """Until Ctrl-C. `on_ready` is told the address."""
+    """Serve the studio until Ctrl-C. `on_ready` is told the address."""
     settings = validated(WebSettings, given)
     if settings.public_url and settings.public_url.path != "/":
         raise InputError("public_url: the studio needs a host's root, not a path under it")

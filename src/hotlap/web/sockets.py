@@ -62,7 +62,7 @@ class GameRegistry:
                 del self._games[entry.token]
 
     def rejoin(self, kind: str, token: str, player: object) -> OpenGame | None:
-        """A player may be back before the old connection is known to be dead."""
+        """Give a player their game back, even before the old connection is known to be dead."""
         self._sweep()
         entry = self._games.get(token)
         if entry is None or entry.game is None or entry.kind != kind:
@@ -71,7 +71,7 @@ class GameRegistry:
         return entry
 
     def open(self, kind: str, player: object) -> OpenGame:
-        """A game that nobody is playing gives way to a new one."""
+        """Register a new game. One that nobody is playing gives way to it."""
         if len(self) >= self.max_games:
             if not (vacant := self._vacant()):
                 raise LimitError(
@@ -101,7 +101,7 @@ class _Connection:
     async def _in_thread(
         self, entry: OpenGame, work: Callable[..., _Result], *given: Any
     ) -> _Result:
-        """Each game has a thread of its own, so that none holds up another, or a page."""
+        """Run work in the game's own thread, so that it holds up no other game or page."""
         return await anyio.to_thread.run_sync(work, *given, limiter=entry.thread)
 
     async def _listen(self) -> None:

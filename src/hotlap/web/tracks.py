@@ -76,7 +76,7 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
 
 @router.get("/tracks/{track}/download")
 async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query()]) -> Response:
-    """A model takes a second to build. Downloads queue apart, so that they hold up no vote."""
+    """Send a track's files. A model takes a second, so downloads queue apart from votes."""
     chosen = await run_in_threadpool(_chosen, visit, track, how.name)
     state = visit.request.app.state
     if state.packing.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:

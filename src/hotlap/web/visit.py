@@ -53,7 +53,7 @@ def _render(template: str, **values: Any) -> str:
 
 @functools.lru_cache(512)
 def _map(track: BredTrack) -> Markup:
-    """Maps are most of a page's work, and all visitors share the shared tracks' objects."""
+    """A track's map, cached: maps are most of a page's work, and shared tracks recur."""
     return Markup(_render("map", drawn=drawing.track_map(track.outline)))
 
 
@@ -97,7 +97,7 @@ class Visit:
         return self.visitor_id
 
     def _with_cookie(self, response: Response, token: str | None = None) -> Response:
-        """An empty token ends the login."""
+        """Set the cookie if there is a new token. An empty one ends the login."""
         token = getattr(self.request.state, "new_token", None) if token is None else token
         if token is not None:
             secure, age_s = self.request.app.state.is_https, LOGIN_S if token else 0

@@ -35,7 +35,7 @@ def assemble_wheels(car: VDriftCar) -> Array:
 
 
 def assemble_machine(car: VDriftCar) -> Array:
-    """It stands in neutral, at its tickover."""
+    """A car's record, standing in neutral at its tickover."""
     machines, motor = Machine.zeros(1), car.engine
     places_m = np.reshape([wing.position_m for wing in car.wings], (-1, 3))
     drags_m2 = np.array([wing.drag_area_m2 for wing in car.wings])

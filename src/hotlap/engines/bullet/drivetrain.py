@@ -29,7 +29,7 @@ _LOCKED_RAD_S = 12.0  # The difference at which a differential's locking torque 
 
 @inline
 def brake_wheel(wheel: WheelState, pedal: float, speed_m_s: float) -> None:
-    """The brake comes on more slowly as the next tick's slip nears the peak, and eases past it."""
+    """Brake with ABS, which eases off as the next tick's slip nears and passes the peak."""
     coming = abs(2 * wheel.slip - wheel.last_slip)
     wheel.last_slip = wheel.slip
     eased = max(wheel.brake + 2 * (1 - coming / wheel.peak_slip), 0.0)
@@ -39,7 +39,7 @@ def brake_wheel(wheel: WheelState, pedal: float, speed_m_s: float) -> None:
 
 @inline
 def controlled_throttle(machine: Machine, wheels: Array, pedal: float) -> float:
-    """A wheel that also slides sideways is allowed less spin."""
+    """The throttle after traction control, which allows less spin to a wheel that slides."""
     over_start = over_end = -1.0
     for wheel in wheels:
         if wheel.drive_ratio > 0.0:
@@ -54,7 +54,7 @@ def controlled_throttle(machine: Machine, wheels: Array, pedal: float) -> float:
 
 @inline
 def assisted_steer(machine: Machine, front: WheelState, steer: float) -> float:
-    """At speed, the front wheels turn no further from their way than where they grip most."""
+    """Limit the steering at speed to the slip angle at which the front wheels grip most."""
     motion = machine.motion
     if motion[0] <= 0.0:
         return steer
@@ -76,7 +76,7 @@ def _shaft_rad_s(machine: Machine, wheels: Array) -> float:
 
 @inline
 def work_gearbox(machine: Machine, wheels: Array, wanted_gear: float, clutch_pedal: float) -> None:
-    """Once a tick. For a shift the clutch opens, and the throttle matches the revs."""
+    """Shift, once a tick. For a shift the clutch opens, and the throttle matches the revs."""
     machine.since_shift_s += TICK_S
     is_free = machine.since_shift_s >= machine.shift_time_s
     if is_free and -1 <= wanted_gear <= machine.top_gear and int(wanted_gear) != machine.gear:
@@ -109,7 +109,7 @@ def turn_engine(machine: Machine) -> None:
 
 @inline
 def solve_clutch(machine: Machine, wheels: Array) -> None:
-    """One pass. It slips rather than drag the engine below its tickover."""
+    """One pass over the clutch, which slips rather than drag the engine below its tickover."""
     ratio, per_kg_m2 = machine.ratios[machine.gear + 1], 1 / machine.engine_kg_m2
     for wheel in wheels:
         per_kg_m2 += (ratio * wheel.drive_ratio) ** 2 / wheel.inertia_kg_m2

@@ -66,7 +66,7 @@ def _chassis(car: VDriftCar, axes_and_place: Array) -> Any:
 
 
 class Scene:
-    """`ports` shares its memory with Panda3D's vectors, which makes them quick to pass."""
+    """Bullet's world. `ports` shares memory with Panda3D's vectors, so they are quick to pass."""
 
     def __init__(self, ground: Ground, cars: Sequence[VDriftCar]) -> None:
         self._cars = cars

@@ -153,13 +153,13 @@ def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None
 
 @inline
 def _control(value: float, least: float) -> float:
-    """Anything that is not a number counts as 0."""
+    """Clamp a control. Anything that is not a number counts as 0."""
     return min(max(value, least), 1.0) if value == value else 0.0
 
 
 @inline
 def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> float:
-    """Returns the steering."""
+    """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
     machine.throttle = controlled_throttle(
         machine, wheels, _control(car.throttle[0], 0.0) * running

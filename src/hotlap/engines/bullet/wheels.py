@@ -35,7 +35,7 @@ _LEAST_SLIP = 1e-4
 
 @inline
 def _steered_rad(wheel: WheelState, steer: float) -> float:
-    """The inner wheel of a turn steers more."""
+    """A wheel's steering angle, which is greater on the inside of a turn."""
     slope = math.tan(steer * wheel.lock_rad)
     return math.atan2(slope, 1 - slope * math.tan(wheel.ackermann_rad)) + wheel.toe_rad
 
@@ -49,7 +49,7 @@ def lift_off(wheel: WheelState) -> None:
 def touch_down(
     machine: Machine, wheel: WheelState, ground_z_m: float, up: Triple, steer: float
 ) -> None:
-    """The ground is at this height under the hub, and `up` is its normal."""
+    """Stand a wheel on ground that is at this height under its hub, with the normal `up`."""
     if up[2] < _STEEPEST_COS:
         lift_off(wheel)
         return
@@ -114,7 +114,7 @@ class Curve(NamedTuple):
 
 @inline
 def longitudinal_curve(b: Array, load_kn: float) -> Curve:
-    """Against slip in percent."""
+    """The curve of forward force against slip in percent."""
     z = load_kn
     slope_n = z * (b[3] * z + b[4]) * math.exp(-b[5] * z)
     bend = (b[6] * z + b[7]) * z + b[8]
@@ -123,7 +123,7 @@ def longitudinal_curve(b: Array, load_kn: float) -> Curve:
 
 @inline
 def lateral_curve(a: Array, load_kn: float, lean_deg: float) -> Curve:
-    """Against slip in degrees. Camber's thrust is taken as the slip that would give it."""
+    """The curve of side force against slip in degrees. Camber's thrust counts as slip."""
     z, share = load_kn, load_kn / a[4]
     slope_n = a[3] * 2 * share / (1 + share * share) * max(1 - a[5] * abs(lean_deg), 0.1)
     shift = a[8] * lean_deg + a[9] * z + a[10] + z * lean_deg * (a[11] * z + a[12]) / slope_n

@@ -87,7 +87,7 @@ def scratch(session: Session) -> Report:
 
 
 def seeded(session: Session) -> Report:
-    """Each run starts from the champion of the same run and configuration on another track."""
+    """Start each run from the champion of the same run and configuration on another track."""
     first, cells = scratch_runs(session).assign(source="scratch"), []
     for track in TRACKS:
         for row in first[first["track"] != track].to_dict("records"):
@@ -215,7 +215,7 @@ def re_evaluations(session: Session) -> Report:
 
 
 def offline(session: Session) -> Report:
-    """Offline runs get the mean simulated time of the online runs on their track."""
+    """Compare online runs with offline ones that get their mean simulated time on the track."""
     online = scratch_runs(session)
     budgets_s, cells = online.groupby("track")["simulated_s"].mean().round(-2), []
     for cell in combinations(track=TRACKS, algorithm=ALGORITHMS):

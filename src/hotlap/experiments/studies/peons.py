@@ -62,7 +62,7 @@ def _train(seed: Sequence[int], most: int) -> Values:
 def _play(
     networks: Array | None, scenarios: list[int], seconds: int, evolving: bool, runs: int, seed: int
 ) -> Values:
-    """With no networks, each game has random ones of its own."""
+    """Each run's survival rates. With no networks, each game has random ones of its own."""
     rates = []
     for run in range(runs):
         rng = np.random.default_rng([seed, run, evolving, *scenarios])
@@ -138,7 +138,7 @@ def _ends_better(text: str, comparisons: Sequence[SurvivalCurves], by_s: float =
 
 
 def _recovers(figure: str, comparisons: Sequence[SurvivalCurves]) -> Claim:
-    """Over an even number of seconds, because a patrol comes round in about two."""
+    """Test for recovery over two seconds, because a patrol comes round in about two."""
     parts = slice(_SWITCH_S, _SWITCH_S + 2), slice(-2, None)
     pairs = [[np.nanmean(each.online[:, part], axis=1) for part in parts] for each in comparisons]
     tests = [stats.ttest_rel(end, low, nan_policy="omit") for low, end in pairs]

@@ -38,6 +38,8 @@ class Link(NamedTuple):
 
 
 class Genome(Model):
+    """A network's links and their weights. `Network(genome)` runs it."""
+
     inputs: Annotated[int, Field(ge=1, le=MAX_INPUTS)]
     outputs: Annotated[int, Field(ge=1, le=MAX_OUTPUTS)]
     links: Annotated[tuple[Link, ...], Field(min_length=1, max_length=MAX_LINKS)]

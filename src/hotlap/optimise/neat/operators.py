@@ -148,7 +148,7 @@ def add_node(genes: Array, size: int, breeder: Breeder) -> int:
 
 @inline
 def _draw_node(breeder: Breeder, first: int, hidden: int) -> int:
-    """Any of a genome's nodes from number `first` on."""
+    """Draw one of a genome's nodes, from number `first` on."""
     fixed = breeder.sensors + breeder.outputs
     index = first + below(breeder, fixed + hidden - first)
     return index if index < fixed else breeder.hidden[index - fixed]

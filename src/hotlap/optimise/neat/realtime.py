@@ -40,7 +40,7 @@ def _worst(rows: Array, fitness: Array, weights: Array, species_of: Array, sizes
 
 
 class RealTime(Population):
-    """Only evaluated genomes breed or are removed, and the best of them is never removed."""
+    """A population that replaces its worst evaluated genome, and never its best, with a child."""
 
     SPLIT_WEIGHT_SHARE = 0.3
 

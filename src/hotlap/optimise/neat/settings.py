@@ -15,7 +15,7 @@ Amount = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class NeatSettings(Model):
-    """The defaults are the original package's `pole2_markov` file."""
+    """NEAT's parameters. The defaults are the original package's `pole2_markov` file."""
 
     # Mutation. A child tries a new node, else a new link, else the rest, each by its own chance.
     add_node_chance: Chance = 0.03

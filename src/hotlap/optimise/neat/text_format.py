@@ -21,7 +21,7 @@ Numbers = list[float]
 
 
 def write_genome(genome: Genome, number: int) -> str:
-    """Nodes and innovations count from 1. That package needs a trait, to no effect."""
+    """A genome's text. Nodes and innovations count from 1, and the one trait has no effect."""
     roles = dict(enumerate([_INPUT] * genome.inputs + [_BIAS] + [_OUTPUT] * genome.outputs))
     nodes = sorted({*roles, *(n for link in genome.links for n in (link.source, link.target))})
     lines = [f"genomestart {number}", "trait 1 0.1 0 0 0 0 0 0 0"]
@@ -72,7 +72,14 @@ def _genome(roles: dict[float, float], genes: list[Numbers], place: str) -> Geno
 
 
 def read_genomes(path: StrPath) -> list[Genome]:
-    """The genomes of a genome or population file, in order."""
+    """Read the genomes of a file in the original NEAT's text format, in the file's order.
+
+    Args:
+        path: A file of one genome, or of a population.
+
+    Raises:
+        InputError: It is missing, malformed or too large, or holds no genome.
+    """
     path, inside = user_path(path), False
     genomes: list[Genome] = []
     roles: dict[float, float] = {}

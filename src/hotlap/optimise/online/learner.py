@@ -105,8 +105,22 @@ def checked_score(score: float) -> float:
 class Learner:
     """Evolves networks from scores: `ask` for a ticket, run its network, `tell` its score.
 
-    Many tickets may be out at once, and told in any order. Higher scores are better. The default
-    strategy evaluates each genome once; the paper's strategies suit noisy scores.
+    Many tickets may be out at once, and told in any order.
+
+    Args:
+        inputs: Of each network, up to 1,000. A bias is added.
+        outputs: Of each network, up to 1,000.
+        algorithm: `neat` replaces all genomes at once, and `rtneat` one at a time.
+        strategy: Who is evaluated next: a built-in name, `module:object` or a `Strategy`. The
+            default evaluates each genome once; the paper's strategies suit noisy scores.
+        population: How many genomes there are, which never changes.
+        seed: By default a random one.
+        neat: NEAT's settings, by name.
+        selection: The built-in strategies' settings, by name.
+        start: A genome to fill the population with variants of. By default minimal networks.
+
+    Raises:
+        InputError: An argument is bad, or `start` has other numbers of inputs and outputs.
     """
 
     def __init__(
@@ -169,6 +183,7 @@ class Learner:
 
     @property
     def species(self) -> int:
+        """How many species the population has."""
         return len(self._population.species)
 
     @property
@@ -180,12 +195,16 @@ class Learner:
 
     @property
     def champion(self) -> Genome:
-        """A copy of the genome with the best mean score, now or at the end of any generation."""
+        """A copy of the genome with the best mean score, now or at the end of any generation.
+
+        Raises:
+            InputError: No score has been told yet.
+        """
         return self._best_known()[0]
 
     @property
     def champion_score(self) -> float:
-        """Minus infinity until a score has been told."""
+        """The champion's mean score, or minus infinity until a score has been told."""
         leader_score = self._leader[1] if self._leader else -math.inf
         return max(leader_score, float(self._scores.mean.max()))
 
@@ -198,6 +217,11 @@ class Learner:
         return self._population.genome(best), float(self._scores.mean[best])
 
     def ask(self) -> Ticket:
+        """Return a ticket for the genome that the strategy would have evaluated next.
+
+        Raises:
+            InputError: A strategy of your own chose no genome of the population.
+        """
         population, scores = self._population, self._scores
         # With several agents alive, rtNEAT may need several children between two scores.
         if scores.real_time and scores.pending.any() and self._strategy.finished(scores):
@@ -218,7 +242,15 @@ class Learner:
         return self._wirings[row]
 
     def tell(self, ticket: Ticket, score: float) -> None:
-        """Record a score. One for a genome that has since been replaced is counted and dropped."""
+        """Record a score, and breed if the strategy says that it is time.
+
+        Args:
+            ticket: From `ask`. If its genome has been replaced, the score is counted and dropped.
+            score: Higher is better, and it may be negative.
+
+        Raises:
+            InputError: The score is not finite, or the ticket is told already or another's.
+        """
         if ticket._learner is not self:
             raise InputError("this ticket has been told already, or is another learner's")
         score = checked_score(score)
@@ -247,12 +279,20 @@ class Learner:
             self._wirings.pop(row, None)
 
     def save(self, path: StrPath) -> None:
-        """Write a JSON file. Tickets that are out are not saved; their genomes are asked again."""
+        """Write a JSON file for `load`. The genomes of tickets that are out are asked again."""
         learner_state(self).save(path)
 
     @classmethod
     def load(cls, path: StrPath, *, strategy: Strategy | None = None) -> "Learner":
-        """Carry on exactly where `save` was called. Pass any strategy object again."""
+        """Return a learner that carries on exactly where `save` was called.
+
+        Args:
+            path: The file that `save` wrote.
+            strategy: The strategy again, if the learner was given an object and not a name.
+
+        Raises:
+            InputError: The file is no learner's, or its strategy object is not given.
+        """
         return restored_learner(LearnerState.load(path), strategy)
 
 

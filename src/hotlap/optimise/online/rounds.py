@@ -9,7 +9,7 @@ from hotlap.optimise.online.scores import add_score, forget
 
 
 class Rounds:
-    """Scores must be positive. Genomes go by their rows in the population."""
+    """Scores and breeds a learner's genomes, by their rows. Scores must be positive."""
 
     def __init__(self, learner: Learner) -> None:
         self._learner, self._population = learner, learner._population

@@ -23,10 +23,13 @@ _LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
 
 @runtime_checkable
 class Strategy(Protocol):
-    """Keep no state of your own and draw only from `rng`, and a resumed run will be exact."""
+    """Chooses which genome a `Learner` evaluates next, and when it breeds.
+
+    Keep no state of your own and draw only from `rng`, and a resumed run will be exact.
+    """
 
     def select(self, scores: Scores, rng: np.random.Generator) -> int:
-        """The genome to evaluate next."""
+        """The index, in the arrays of `scores`, of the genome to evaluate next."""
 
     def finished(self, scores: Scores) -> bool:
         """Whether it is time to breed. Asked after each score."""

@@ -29,7 +29,7 @@ def download(name: str, text: str, notice: str) -> Message:
 
 
 class LiveGame(ABC):
-    """One thread at a time may use it."""
+    """A game that takes orders, lets time pass and gives views, for one thread at a time."""
 
     ORDER: ClassVar[type[Model]]
 

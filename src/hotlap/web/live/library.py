@@ -37,7 +37,7 @@ def _is_replay(path: Path) -> bool:
 
 
 class Library:
-    """What is kept goes in the first of the folders. With none, visitors download it."""
+    """The server's files. What is kept goes in the first folder; with none, it is downloaded."""
 
     def __init__(
         self, folders: Sequence[Path], track_files: Sequence[str], torcs_dir: str | None
@@ -65,7 +65,7 @@ class Library:
         return name and _pick(name, {each: each for each in self.car_names()}, "car")
 
     def _find(self, is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
-        """The newest first. What cannot be read is passed over."""
+        """The wanted files by name, newest first. What cannot be read is passed over."""
         found: dict[Path, float] = {}
         for folder in self.folders:
             for path in sorted(folder.glob("*")):

@@ -35,7 +35,7 @@ class PeonStart(_LiveRules):
 
 
 class PeonOrder(_LiveRules):
-    """Only what it names is changed."""
+    """A player's order, which changes only what it names."""
 
     pointer: tuple[Place, Place] | None = None
     mine: tuple[Annotated[int, Field(ge=0, lt=MAX_MINES)], Place, Place] | None = None

@@ -65,7 +65,7 @@ def _take_over(session: Session, guest: Identity | None, visitor_id: int) -> Non
 
 
 class Accounts:
-    """Each way in returns a new token, of which only a hash is kept."""
+    """Guests and accounts. Each way in returns a new token, of which only a hash is kept."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -18,7 +18,7 @@ _GROUNDS = "Park", "Ring", "Hill", "Bay", "Vale", "Ridge", "Point", "Moor", "Cre
 
 
 def track_name(track_id: int) -> str:
-    """The lists' lengths have no common factor, so neighbours differ in both words."""
+    """A two-word name. The lists' lengths are coprime, so neighbours differ in both words."""
     return f"{_PLACES[track_id % len(_PLACES)]} {_GROUNDS[track_id % len(_GROUNDS)]} {track_id}"
 
 
@@ -52,7 +52,7 @@ def newest(session: Session, population_id: int) -> GenerationRow:
 
 
 def cards_of(session: Session, generation_id: int) -> list[Card]:
-    """Without scores. They never change."""
+    """A generation's cards without their scores. They never change."""
     chosen = select(BredTrack).where(BredTrack.generation_id == generation_id)
     tracks = session.scalars(chosen.order_by(BredTrack.position)).all()
     counts = Counter(track.shown_as for track in tracks)
@@ -68,7 +68,7 @@ def sheet_of(
     choose: Callable[[GenerationRow], list[Card]],
     number: int | None = None,
 ) -> Sheet:
-    """Of the numbered generation, or else the newest that is ready."""
+    """The sheet of the numbered generation, or else of the newest that is ready."""
     latest = newest(session, population.id)
     shown: GenerationRow | None = latest
     if number or latest.state != READY:

@@ -67,7 +67,7 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
 
 
 class Database:
-    """Opening it brings it up to this release's tables."""
+    """The studio's database. Opening it brings it up to this release's tables."""
 
     def __init__(self, settings: StudioSettings) -> None:
         url = _url(settings)
@@ -110,7 +110,7 @@ class Database:
             yield session
 
     def row(self, query: Executable, **values: Any) -> Any:
-        """The first, or None. This and `write` spare each vote the cost of sessions."""
+        """A query's first row, or None. This and `write` spare each vote a session's cost."""
         with self._direct.connect() as connection:
             return connection.execute(query, values).first()
 
@@ -119,7 +119,7 @@ class Database:
             connection.execute(statement, values)
 
     def insert(self, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
-        """One that can be told what to do on a conflict."""
+        """An insert that can be told what to do on a conflict."""
         return sqlite.insert(table) if self._is_sqlite else postgresql.insert(table)
 
     def close(self) -> None:

@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 
 class _Json(Serializer):  # type: ignore[misc]
-    """With Huey's pickles, whoever can write to the queue could run code in the workers."""
+    """Jobs as JSON. With pickles, whoever can write to the queue could run code in workers."""
 
     def _serialize(self, message: Message) -> bytes:
         return json.dumps(message._asdict()).encode()
@@ -99,7 +99,7 @@ class Orders:
             _log.warning("The queue is down, so a generation must wait: %s", error)
 
     def ring_again(self, idle_s: float = _LOST_AFTER_S) -> None:
-        """For orders that nobody has touched of late. Behind a queue they are given longer."""
+        """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
         idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
         lost = update(GenerationRow).where(

@@ -57,7 +57,7 @@ def _count(session: Session, table: Any, *conditions: Any) -> int:
 
 
 def _take_turn(session: Session, visitor_id: int) -> None:
-    """One visitor's orders go one at a time, or a burst of them would pass the limits together."""
+    """Lock a visitor's row, or a burst of their orders would pass the limits together."""
     session.execute(select(Visitor.id).where(Visitor.id == visitor_id).with_for_update())
 
 

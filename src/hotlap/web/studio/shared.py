@@ -80,7 +80,7 @@ class SharedPopulation:
         return self._database.row(_VOTES_IN, id=generation_id)[0]
 
     def move_on_from(self, generation_id: int, number: int) -> None:
-        """Call it after a vote's commit: then the last of any that race sees them all."""
+        """Order the next generation if it has the votes. Call it after a vote's commit."""
         if number >= self._ordered and self.votes_in(generation_id) >= self.votes_needed:
             with self._database.writing() as session:
                 order = self._orders.place(session, self.id, number + 1, EVOLVED)
@@ -88,7 +88,7 @@ class SharedPopulation:
             self._orders.ring(order)
 
     def catch_up(self) -> None:
-        """After a server died between a vote and its order, or a worker failed."""
+        """Make up for a server that died between a vote and its order, or a failed worker."""
         latest = self.latest()
         if latest.state == READY:
             self.move_on_from(latest.id, latest.number)

@@ -47,7 +47,7 @@ class Studio:
         return row[0], row[1]
 
     def vote(self, visitor_id: int, track_id: int, score: int) -> None:
-        """A second vote replaces the first. One that comes after the breeding is kept too."""
+        """Cast a vote, or replace an earlier one. One that comes after the breeding is kept too."""
         ballot = self.database.row(_BALLOT, track_id=track_id)
         if ballot is None or not visitor_id or ballot.owner_id not in (None, visitor_id):
             raise NotFoundError("track")

@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 
 def _start_worker(settings: StudioSettings) -> "subprocess.Popen[bytes]":
-    """It ends when the pipe does, so even a killed server leaves none behind."""
+    """Start a worker that ends when its pipe does, so even a killed server leaves none."""
     command = [sys.executable, "-P", "-m", "hotlap.web.studio.worker"]
     worker = subprocess.Popen(
         command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True

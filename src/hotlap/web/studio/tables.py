@@ -33,7 +33,7 @@ class Base(DeclarativeBase):
 
 
 class Visitor(Base):
-    """Anonymous until it has a name. Times are in seconds since 1970."""
+    """A visitor, anonymous until it has a name. Times are in seconds since 1970."""
 
     __tablename__, __table_args__ = "visitors", _FRESH_IDS
 
@@ -67,7 +67,7 @@ class PopulationRow(Base):
 
 
 class GenerationRow(Base):
-    """Its row is made first, as the order for a worker."""
+    """A generation. Its row is made first, as the order for a worker."""
 
     __tablename__ = "generations"
     __table_args__ = UniqueConstraint("population_id", "number"), _FRESH_IDS

@@ -109,7 +109,7 @@ def fill_order(database: Database, generation_id: int) -> None:
 
 
 def run_worker(settings: StudioSettings, on_ready: Callable[[], None] = lambda: None) -> None:
-    """Until Ctrl-C."""
+    """Take orders from the queue until Ctrl-C."""
     database = Database(settings)
     orders = Orders(settings, database, partial(fill_order, database))
     # This loads or compiles the simulator before any order is taken.

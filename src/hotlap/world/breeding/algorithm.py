@@ -75,7 +75,7 @@ def cleared(parents: Sequence[Individual], fitness: Floats) -> Floats:
 
 
 def _selector(fitness: Floats, selection: Selection, rng: Generator) -> Callable[[], int]:
-    """Scores are few, so ties are common."""
+    """A function that draws a parent's index. Scores are few, so ties are common."""
     count = len(fitness)
 
     def by_tournament() -> int:
@@ -102,7 +102,7 @@ def next_generation(
     *,
     niching: bool = False,
 ) -> list[Individual]:
-    """A track that nobody scored counts as halfway between the worst and the best."""
+    """Breed from scored parents. One that nobody scored counts as middling."""
     fitness = np.array([MIDDLE if score is None else score for score in scores], float)
     choose = _selector(cleared(parents, fitness) if niching else fitness, selection, rng)
 

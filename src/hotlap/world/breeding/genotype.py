@@ -18,7 +18,7 @@ _REVERSE_CHANCE = 0.02
 
 
 class Genotype(NamedTuple):
-    """The points are in anticlockwise order along the road, from the one of least angle."""
+    """A track's control points, anticlockwise along the road from the one of least angle."""
 
     points: tuple[tuple[float, float, float], ...]  # Radius in m, angle in rad, slope in -1 to 1.
     clockwise: bool  # The way that it is driven.
@@ -76,7 +76,7 @@ def random_genotype(rng: Generator) -> Genotype:
 
 
 def crossover(first: Genotype, second: Genotype, rng: Generator) -> Genotype:
-    """Single-point. The cut is at an angle, since parents differ in their number of points."""
+    """Cross two parents at one angle, since they differ in their number of points."""
     cut_rad = rng.uniform(0, math.tau)
 
     def cut(parent: Genotype) -> int:

@@ -114,7 +114,7 @@ class Layout:
         return float(np.abs(self._nearness_m - other._nearness_m).max())
 
     def track(self, name: str, title: str) -> Track:
-        """Like one of TORCS's, it starts along x, and lies where x and y are positive."""
+        """Build its track. Like TORCS's, it starts along x, where x and y are positive."""
         outline = Layout((0.0, 0.0, 0.0), self.parts).sampled(_PROBED_POINTS)
         x_m, y_m = (OVERALL_WIDTH_M - float(each.min()) for each in (outline.x_m, outline.y_m))
         stations_m = self.lengths_m.cumsum() - self.lengths_m
@@ -128,7 +128,7 @@ class Layout:
 
 
 def _radii_m(chords_m: Floats, corners_rad: Floats, slopes: Floats) -> Floats:
-    """Sharper corners and shorter chords leave less room. A greater slope opens the turn."""
+    """Each turn's radius: less for a sharp corner or short chords, more for a great slope."""
     room_m = np.minimum(chords_m, np.roll(chords_m, 1)) / (0.4 + np.abs(corners_rad) ** 1.3)
     return (room_m * (0.35 + 0.9 * np.abs(slopes))).clip(MIN_RADIUS_M, MAX_RADIUS_M)
 
@@ -147,7 +147,7 @@ def _tangents(centres_m: Floats, radii_m: Floats) -> tuple[Floats, Floats]:
 def _from_start_line(
     centres_m: Floats, radii_m: Floats, turns_rad: Floats, lengths_m: Floats, headings_rad: Floats
 ) -> Layout:
-    """The line is on the longest straight."""
+    """List the parts from the start line, which goes on the longest straight."""
     at = int(lengths_m.argmax())
     heading_rad, behind_m = float(headings_rad[at]), _GRID_SHARE * float(lengths_m[at])
     ahead = np.array([math.cos(heading_rad), math.sin(heading_rad)])
@@ -195,6 +195,7 @@ def _keeps_clear_of_itself(layout: Layout) -> bool:
 
 
 def lay_out(genotype: Genotype) -> Layout | None:
+    """The track that these genes give, or None if they give none that can be raced."""
     if not MIN_POINTS <= len(genotype.points) <= MAX_POINTS:
         return None
     way = -1 if genotype.clockwise else 1

@@ -59,7 +59,7 @@ class Rater:
     scoring: Scoring
 
     def rate(self, layout: Layout, rng: Generator) -> int:
-        """One answer in ten is changed for another."""
+        """Score a track by this taste, and change one answer in ten for another."""
         score = 1 + int(np.searchsorted(_marks()[self.taste], TASTES[self.taste](layout)))
         if self.scoring == "like":
             score = SCORES["like"][score >= LIKED]

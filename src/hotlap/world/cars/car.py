@@ -179,7 +179,7 @@ class Car(Model):
 
     @property
     def revs_per_m(self) -> NDArray[np.float64]:
-        """Radians of the engine, in each gear."""
+        """The engine's radians for a metre of road, in each gear."""
         radius_m = (self.front if self.layout == "fwd" else self.rear).left.tyre.radius_m
         return np.array([gear.ratio for gear in self.gears]) * self.final_drive.ratio / radius_m
 

@@ -28,7 +28,14 @@ AnyCar = Car | VDriftCar
 
 
 def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
-    """The names that `load_car` knows, and their files: the built-in ones, then TORCS's."""
+    """The names that `load_car` knows, and their files: the built-in ones, then TORCS's.
+
+    Args:
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: The folder that was named holds no TORCS.
+    """
     torcs = find_torcs(torcs_dir)
     return BUILTIN_CARS | (torcs.car_files() if torcs else {})
 
@@ -75,10 +82,16 @@ def load_car(
     fuel: float | None = None,
     torcs_dir: StrPath | None = None,
 ) -> AnyCar:
-    """A built-in car, one of the installed TORCS's, or TORCS's or VDrift's in a file or folder.
+    """Load a car, with any setup applied. TORCS's give a `Car`, and VDrift's a `VDriftCar`.
 
-    `setup` is a TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
-    `fuel` is in litres. Both are for TORCS's cars only.
+    Args:
+        car: A name from `list_cars`, a car's file or folder, or a car that is loaded already.
+        setup: A TORCS setup file, or SI values by path: `{"Rear Wing/angle": 0.2}`.
+        fuel: Litres at the start, up to a full tank. By default the car's own.
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: The car, setup or fuel cannot be used. VDrift's cars take no setup or fuel.
     """
     if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
         reference = BULLET_CAR if file == BUILTIN_CARS[BULLET_CAR] else str(file.absolute())

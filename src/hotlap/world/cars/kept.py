@@ -12,7 +12,7 @@ SUFFIX = ".car.json"
 
 
 class KeptCar(Document):
-    """One of VDrift's kind."""
+    """The file of a `VDriftCar`."""
 
     NOUN = "kept car"
 

@@ -52,7 +52,7 @@ _MAX_STRANGERS = 1000
 
 
 class CarriedSetup(Setup):
-    """One that a driver or a run has stored. It is not checked again, so that it always opens."""
+    """A setup that a driver or a run has stored. It is not checked again, so it always opens."""
 
 
 def _is_near(name: str, known: Iterable[str]) -> bool:
@@ -63,7 +63,7 @@ def _is_near(name: str, known: Iterable[str]) -> bool:
 
 
 def _paths(section: Section, prefix: str = "") -> Iterator[str]:
-    """Unlike `flattened`, with the values that cannot be read."""
+    """Every value's path, even of those that cannot be read, which `flattened` leaves out."""
     yield from (prefix + key for key in section.values)
     for child in section.children:
         yield from _paths(child, f"{prefix}{child.name.lower()}/")

@@ -43,7 +43,7 @@ def _contact_area_m2(size: TyreSize, pressure_bar: float, load_n: float) -> floa
 
 
 def _size_factor(file: Config, size: TyreSize) -> float:
-    """A file may describe a reference tyre. One that touches more road grips a little more."""
+    """The grip over that of the file's reference tyre. More contact gives a little more."""
     if not all(key in file for key in _REFERENCE):
         return 1.0
     for key in _REFERENCE:
@@ -73,7 +73,7 @@ def read_tyre(path: Path, size: TyreSize) -> Pacejka:
 
 
 def _find_part(car_file: Path, name: str) -> Path:
-    """In the car's folder, or else in the `carparts` beside `cars`."""
+    """Find an included file in the car's folder, or else in the `carparts` beside `cars`."""
     part = PurePosixPath(name.replace("\\", "/"))
     if part.is_absolute() or ".." in part.parts or len(name) > 200:
         raise InputError(f"{car_file}: {name!r:.80} must be in the car's folder or in carparts")
@@ -105,7 +105,7 @@ def _tyre_size(tyre: Config) -> TyreSize:
 
 
 def _wheel_mass_and_inertia(wheel: Config) -> tuple[float, float]:
-    """Unless they are given, those of a hoop of rubber and a hoop of aluminium."""
+    """A wheel's mass and inertia: as given, or those of hoops of rubber and aluminium."""
     width_m, aspect, radius_m = _tyre_size(wheel["tire"])
     mass_kg = inertia_kg_m2 = 0.0
     for outer_m, (thick_m, density) in (
@@ -132,7 +132,7 @@ def _masses(file: Config) -> tuple[float, Floats, Floats]:
 
 
 def _drive_ratios(file: Config) -> tuple[float, float]:
-    """Of a front wheel and of a rear one."""
+    """The drive ratio of a front wheel, and of a rear one."""
     front, rear, centre = (file[f"differential-{end}"] for end in ("front", "rear", "center"))
     ratios = [axle.number("final-drive") if axle.values else 0.0 for axle in (front, rear)]
     if min(ratios) < 0 or max(ratios) <= 0:

@@ -91,7 +91,7 @@ class VDriftMotor(Model):
         return self
 
     def torque_nm(self, revs_rad_s: ArrayLike) -> Floats:
-        """At full throttle: a natural cubic spline, level past its ends."""
+        """The torque at full throttle: a natural cubic spline, level past its ends."""
         knots, torques = np.array(self.torque_curve).T
         gaps = np.diff(knots)
         system = np.diag(2 * (gaps[1:] + gaps[:-1]))
@@ -113,8 +113,7 @@ class AntiSlip(NamedTuple):
 
 
 class VDriftCar(Model):
-    """A car from one of VDrift's files. Get one from `load_car`. Positions are from the centre of
-    mass."""
+    """One of VDrift's cars, from `load_car`. Positions are from the centre of mass."""
 
     name: str
     reference: str  # What `load_car` takes to load it again, from any folder.
@@ -143,7 +142,7 @@ class VDriftCar(Model):
 
     @property
     def setup(self) -> Setup:
-        """VDrift has no setup files."""
+        """An empty setup, since VDrift has no setup files."""
         return {}
 
     @property
@@ -164,18 +163,18 @@ class VDriftCar(Model):
 
     @property
     def revs_per_m(self) -> Floats:
-        """Radians of the engine, in each gear."""
+        """The engine's radians for a metre of road, in each gear."""
         return np.array(self.gears) * sum(w.drive_ratio / w.radius_m for w in self.wheels)
 
     @property
     def peak_braking_m_s2(self) -> float:
-        """If each tyre gave its most on asphalt, with a quarter of the weight on it."""
+        """The deceleration if each tyre gave its most on asphalt, under a quarter of the weight."""
         load_kn = self.mass_kg * GRAVITY_M_S2 / 4000
         formulas = (wheel.tyre.longitudinal for wheel in self.wheels)
         return sum(load_kn * max(b[1] * load_kn + b[2], 1.0) for b in formulas) / self.mass_kg
 
     @property
     def load_shares(self) -> Floats:
-        """Of the weight, on each wheel at rest."""
+        """Each wheel's share of the weight, at rest."""
         levers_m = np.array([(1.0, *wheel.hub_m[:2]) for wheel in self.wheels]).T
         return np.linalg.lstsq(levers_m, np.array([1.0, 0.0, 0.0]))[0]

@@ -38,7 +38,7 @@ Value = Number | Text | Unreadable
 
 @dataclass
 class Section:
-    """Look-ups ignore letter case, and a missing section reads as an empty one."""
+    """Named values and sections. Look-ups ignore letter case; a missing section reads as empty."""
 
     name: str
     values: dict[str, Value] = field(default_factory=dict)

@@ -21,16 +21,28 @@ _read_builtin = functools.cache(read_track)  # These files never change, where a
 
 
 def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
-    """The names that `load_track` knows, and their files: the built-in ones, then TORCS's."""
+    """The names that `load_track` knows, and their files: the built-in ones, then TORCS's.
+
+    Args:
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: The folder that was named holds no TORCS.
+    """
     torcs = find_torcs(torcs_dir)
     return BUILTIN_TRACKS | (torcs.track_files() if torcs else {})
 
 
 def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> Track:
-    """A built-in track, one of the installed TORCS's, or the one in a file or folder.
+    """Load a circuit. A `Track` is returned as it is.
 
-    A file is TORCS's XML or a centre line's CSV, which `FILE.csv@10` scales by 10. A folder is
-    TORCS's or VDrift's.
+    Args:
+        track: A name from `list_tracks`; TORCS's XML or a run's `.track.json`; a folder of
+            TORCS's or VDrift's; or a CSV of a centre line or cones. `FILE.csv@10` scales by 10.
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: The name is unknown, or the file is unreadable or no closed circuit.
     """
     if isinstance(track, Track):
         return track

@@ -10,6 +10,12 @@ from hotlap.world.tracks.track import Track
 
 
 def track_info(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> dict[str, Any]:
+    """Measure a track. It takes and raises what `load_track` does.
+
+    Returns:
+        Its `name`, `title`, `length_m`, `width_m` (the least), `direction`, `tightest_radius_m`,
+        `height_range_m` and `steepest_banking_deg`.
+    """
     track = load_track(track, torcs_dir=torcs_dir)
     curvatures = track.column("curvature_per_m")
     left_m, right_m = track.column("left_heights_m"), track.column("right_heights_m")

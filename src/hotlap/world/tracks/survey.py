@@ -67,7 +67,7 @@ def polygon_steps_m(points_m: Floats) -> Floats:
 
 
 def distinct_points(points_m: Floats) -> NDArray[np.intp]:
-    """The indices of those that the next does not repeat, round the loop."""
+    """The indices of the points that the next does not repeat. A circuit needs four."""
     kept = np.flatnonzero(polygon_steps_m(points_m) > _SAME_POINT_M)
     if len(kept) < 4:
         raise InputError("not a circuit: it has fewer than 4 different points")
@@ -118,7 +118,7 @@ def _without_slight_turns(headings_rad: Floats) -> Floats:
 
 
 def _closed_plan(turns_rad: Floats, step_m: float) -> _Alignment:
-    """With the turns fixed, the gap at the line is linear in the lengths. Change them least."""
+    """Close the loop by the least change of its steps' lengths, in which the gap is linear."""
     headings_rad = np.cumsum(turns_rad) - turns_rad
     middles_rad = headings_rad + turns_rad / 2
     chords = np.sinc(turns_rad / math.tau) * np.array([np.cos(middles_rad), np.sin(middles_rad)])
@@ -146,7 +146,7 @@ def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:
 def _roadsides(
     plan: _Alignment, widths_m: Floats, leftwards: int, verge: Surface
 ) -> list[Roadside]:
-    """A verge ends halfway to any nearby stretch of road, so that no barrier stands on one."""
+    """One side's verges. Each ends halfway to any nearby road, so no barrier stands on one."""
     outwards = leftwards * np.column_stack([-np.sin(plan.headings_rad), np.cos(plan.headings_rad)])
     room_m = np.full(len(widths_m), np.inf)
     for shift in range(-_NEAR_STEPS, _NEAR_STEPS + 1):
@@ -178,7 +178,7 @@ def surveyed_track(
     verge: Surface = GRASS,
     scale_hint: str = "",
 ) -> Track:
-    """Like one of TORCS's, it starts along x, and lies where x and y are positive."""
+    """Fit a track to a survey. Like TORCS's, it starts along x, where x and y are positive."""
     _check_widths(survey.widths_m, scale_hint)
     kept = distinct_points(survey.points_m)
     survey = Survey(*(column[kept] for column in survey))

@@ -25,7 +25,7 @@ _STEPS_M = {"track step": 10.0, "border step": 30.0}
 
 
 def _roadside(side: str, roadside: Roadside, road: Surface, extra_m: float, names: Names) -> Values:
-    """TORCS's road has one width, so the rest of a wider one is a flat border of its surface."""
+    """One side's keys. TORCS's road has one width, so the rest of a wider one is a border."""
     return {
         f"{side} Border/width": roadside.border_width_m + extra_m,
         f"{side} Border/height": roadside.border_height_m,
@@ -55,7 +55,7 @@ def _segment(segment: Segment, width_m: float, names: Names) -> Values:
 
 
 def _surface_names(track: Track) -> Names:
-    """A program that alters some of a track's surfaces may leave two of them with one name."""
+    """A name of its own for each surface, since a program's changes may leave two with one."""
     names: Names = {}
     for segment in track.segments:
         sides = (segment.left, segment.right)
@@ -156,7 +156,7 @@ def source_file(track: Track, data: Path | None) -> Path | None:
 
 
 def folder_contents(track: Track, category: str, name: str, data: Path | None) -> Contents:
-    """`data` is TORCS's data folder. A missing model is to be built as NAME.ac."""
+    """What a track's folder needs, given TORCS's `data`. A missing model will be NAME.ac."""
     file = source_file(track, data)
     params = read_params(file, data) if file else track_params(track)
     scenery = file.parent if file and file.stem == file.parent.name else None

@@ -171,7 +171,7 @@ def _segments(
 
 
 def _pit_lane(root: Section, extents_m: dict[str, tuple[float, float]]) -> PitLane | None:
-    """TORCS has pits only if the segments of their entry, start, end and exit all exist."""
+    """The pit lane, which TORCS has only if its entry, start, end and exit all exist."""
     main = root["Main Track"]
     pits, prefix = (main["Pits"], "") if _version(root) == 4 else (main, "pit ")
     names = [pits.text(prefix + key).lower() for key in ("entry", "start", "end", "exit")]

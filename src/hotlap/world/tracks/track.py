@@ -22,7 +22,7 @@ BorderStyle = Literal["flat", "kerb", "wall"]
 
 @dataclass(frozen=True)
 class Surface:
-    """On TORCS's scale, where asphalt has a friction of 1.2."""
+    """A road's or roadside's surface, on TORCS's scale, where asphalt has a friction of 1.2."""
 
     name: str
     friction: float
@@ -132,7 +132,7 @@ def check_length(length_m: float, hint: str = "") -> None:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """A circuit. Get one from `load_track`."""
+    """A circuit, as a closed chain of straights and arcs. Get one from `load_track`."""
 
     name: str
     title: str
@@ -188,7 +188,7 @@ class Track:
         return ends[index, 0] + (ends[index, 1] - ends[index, 0]) * part
 
     def height_at(self, station_m: ArrayLike) -> Floats:
-        """Of the centre line."""
+        """The centre line's height at distances from the start line."""
         ends_m = (self.column("left_heights_m") + self.column("right_heights_m")) / 2
         return self.between(ends_m, station_m)
 

@@ -95,7 +95,7 @@ def _survey(patches: Floats) -> Survey:
 
 
 def _surface(section: Config) -> Surface:
-    """VDrift's figures are shares of asphalt's."""
+    """Read a surface, whose figures VDrift gives as shares of asphalt's."""
     bounds = {"frictionnontread": 5, "frictiontread": 5, "rollresistancecoefficient": 1000}
     for key, most in (bounds | {"rollingdrag": 10_000, "bumpamplitude": 1}).items():
         if not 0 <= section.number(key, 0.0) <= most:
