@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from studios import Visitor, running, scores_on, serving, tracks_on
 
 from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.tables import BredTrack, GenerationRow
+from hotlap.web.studio.tables import BredGeneration, BredTrack
 
 SIZE = 40
 SHARED = "--shared-size", SIZE, "--shared-votes", 5
@@ -27,7 +27,7 @@ def vote_until_breeding(visitor, generation):
 def sizes(**settings):
     database = Database(StudioSettings(**settings))
     counted = (
-        select(func.count()).select_from(BredTrack).join(GenerationRow).group_by(GenerationRow.id)
+        select(func.count()).select_from(BredTrack).join(BredGeneration).group_by(BredGeneration.id)
     )
     with database.reading() as session:
         found = session.scalars(counted).all()

@@ -10,7 +10,7 @@ from studios import scores_on, tracks_on
 
 from hotlap import InputError, load_track
 from hotlap.web.studio import shared, worker
-from hotlap.web.studio.tables import Base, BredTrack, GenerationRow, Vote
+from hotlap.web.studio.tables import Base, BredGeneration, BredTrack, Vote
 
 ACCOUNT = {"name": "Visitor One", "password": "long enough"}
 
@@ -93,7 +93,7 @@ def test_racing_votes_count_once_and_order_one_generation(site):
         list(pool.map(lambda each: site.studio.vote(*each), votes))
         order = site.studio.shared.latest()
         list(pool.map(worker.fill_order, [site.database] * 2, [order.id] * 2))
-    assert [count(site, table) for table in (Vote, GenerationRow, BredTrack)] == [24, 2, 8]
+    assert [count(site, table) for table in (Vote, BredGeneration, BredTrack)] == [24, 2, 8]
     visitor = site.visitor()
     assert tracks_on(visitor.get("/hall-of-fame")) == tracks[:1]
     assert "Like " in visitor.post(f"/tracks/{tracks[0]}/more-like").text

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Query, Response
 
 from hotlap.web.studio.private import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.web.studio.tables import EVOLVED, RANDOM, GenerationRow
+from hotlap.web.studio.tables import EVOLVED, RANDOM, BredGeneration
 from hotlap.web.visit import Id, ThisVisit
 
 router = APIRouter()
@@ -13,7 +13,7 @@ After = Annotated[int | None, Form()]
 _SHOWCASE = 3
 
 
-def _state(latest: GenerationRow) -> dict[str, Any]:
+def _state(latest: BredGeneration) -> dict[str, Any]:
     return {"generation": latest.number, "state": latest.state, "begun": latest.attempts > 0}
 
 

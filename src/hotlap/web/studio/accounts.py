@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 from hotlap.errors import InputError
 from hotlap.validation import Model, Name, validated
 from hotlap.web.studio.database import Database
-from hotlap.web.studio.tables import Login, PopulationRow, Visitor, Vote
+from hotlap.web.studio.tables import BredPopulation, Login, Visitor, Vote
 
 LOGIN_S = 365 * 24 * 3600
 MIN_PASSWORD, MAX_PASSWORD = 8, 200
@@ -59,7 +59,7 @@ def _take_over(session: Session, guest: Identity | None, visitor_id: int) -> Non
     voted = select(Vote.track_id).where(Vote.visitor_id == visitor_id)
     votes = update(Vote).where(Vote.visitor_id == guest.id, Vote.track_id.not_in(voted))
     session.execute(votes.values(visitor_id=visitor_id))
-    owned = update(PopulationRow).where(PopulationRow.owner_id == guest.id)
+    owned = update(BredPopulation).where(BredPopulation.owner_id == guest.id)
     session.execute(owned.values(owner_id=visitor_id))
     session.execute(delete(Visitor).where(Visitor.id == guest.id, Visitor.name.is_(None)))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hotlap.web.studio.tables import READY, BredTrack, GenerationRow, PopulationRow, Vote
+from hotlap.web.studio.tables import READY, BredGeneration, BredPopulation, BredTrack, Vote
 
 _PLACES = (
     *("Alder", "Amber", "Aspen", "Basalt", "Birch", "Cedar", "Cinder", "Cobalt", "Copper", "Dune"),
@@ -39,16 +39,16 @@ class Card:
 class Sheet:
     """A generation, as one visitor sees it."""
 
-    population: PopulationRow
-    latest: GenerationRow  # It may still be on order.
-    shown: GenerationRow | None
+    population: BredPopulation
+    latest: BredGeneration  # It may still be on order.
+    shown: BredGeneration | None
     cards: list[Card]
 
 
-def newest(session: Session, population_id: int) -> GenerationRow:
+def newest(session: Session, population_id: int) -> BredGeneration:
     """A population's last generation. It always has one, which may still be on order."""
-    own = select(GenerationRow).filter_by(population_id=population_id)
-    return session.scalars(own.order_by(GenerationRow.number.desc()).limit(1)).one()
+    own = select(BredGeneration).filter_by(population_id=population_id)
+    return session.scalars(own.order_by(BredGeneration.number.desc()).limit(1)).one()
 
 
 def cards_of(session: Session, generation_id: int) -> list[Card]:
@@ -63,17 +63,17 @@ def cards_of(session: Session, generation_id: int) -> list[Card]:
 
 def sheet_of(
     session: Session,
-    population: PopulationRow,
+    population: BredPopulation,
     visitor_id: int,
-    choose: Callable[[GenerationRow], list[Card]],
+    choose: Callable[[BredGeneration], list[Card]],
     number: int | None = None,
 ) -> Sheet:
     """The sheet of the numbered generation, or else of the newest that is ready."""
     latest = newest(session, population.id)
-    shown: GenerationRow | None = latest
+    shown: BredGeneration | None = latest
     if number or latest.state != READY:
         # Only the last can be unfinished.
-        ready = select(GenerationRow).filter_by(population_id=population.id, state=READY)
+        ready = select(BredGeneration).filter_by(population_id=population.id, state=READY)
         shown = session.scalar(ready.filter_by(number=number or latest.number - 1))
     if shown is None:
         return Sheet(population, latest, None, [])

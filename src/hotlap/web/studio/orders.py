@@ -21,7 +21,7 @@ from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
 from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.tables import PENDING, GenerationRow
+from hotlap.web.studio.tables import PENDING, BredGeneration
 
 _LOST_AFTER_S, _PATIENCE = 15.0, 20
 _REDIS_WAIT_S = 5
@@ -79,7 +79,7 @@ class Orders:
         self, session: Session, population_id: int, number: int, kind: str, model: Any = None
     ) -> int | None:
         """The new generation's id, or None if it is on order already. `ring` after the commit."""
-        order = self._database.insert(GenerationRow).values(
+        order = self._database.insert(BredGeneration).values(
             population_id=population_id,
             number=number,
             kind=kind,
@@ -89,7 +89,7 @@ class Orders:
             attempts=0,
             touched_s=time.time(),
         )
-        return session.scalar(order.on_conflict_do_nothing().returning(GenerationRow.id))
+        return session.scalar(order.on_conflict_do_nothing().returning(BredGeneration.id))
 
     def ring(self, generation_id: int | None) -> None:
         try:
@@ -102,10 +102,10 @@ class Orders:
         """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
         idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
-        lost = update(GenerationRow).where(
-            GenerationRow.state == PENDING, GenerationRow.touched_s <= now_s - idle_s
+        lost = update(BredGeneration).where(
+            BredGeneration.state == PENDING, BredGeneration.touched_s <= now_s - idle_s
         )
         with self._database.writing() as session:
-            ids = session.scalars(lost.values(touched_s=now_s).returning(GenerationRow.id)).all()
+            ids = session.scalars(lost.values(touched_s=now_s).returning(BredGeneration.id)).all()
         for generation_id in ids:
             self.ring(generation_id)

@@ -18,9 +18,9 @@ from hotlap.web.studio.tables import (
     PENDING,
     RANDOM,
     SIMILAR,
+    BredGeneration,
+    BredPopulation,
     BredTrack,
-    GenerationRow,
-    PopulationRow,
     Visitor,
     Vote,
 )
@@ -40,13 +40,13 @@ class Choices(Model, defer_build=False):
 
 
 class Summary(NamedTuple):
-    generation: GenerationRow
+    generation: BredGeneration
     votes: int
     mean_score: float | None
 
 
-def _owned(session: Session, visitor_id: int, population_id: int) -> PopulationRow:
-    population = session.get(PopulationRow, population_id)
+def _owned(session: Session, visitor_id: int, population_id: int) -> BredPopulation:
+    population = session.get(BredPopulation, population_id)
     if population is None or population.owner_id != visitor_id:
         raise NotFoundError("population")
     return population
@@ -63,15 +63,15 @@ def _take_turn(session: Session, visitor_id: int) -> None:
 
 def _check_room(session: Session, visitor_id: int) -> None:
     pending, own = (
-        GenerationRow.state == PENDING,
-        select(PopulationRow.id).filter_by(owner_id=visitor_id),
+        BredGeneration.state == PENDING,
+        select(BredPopulation.id).filter_by(owner_id=visitor_id),
     )
     if (
-        _count(session, GenerationRow, pending, GenerationRow.population_id.in_(own))
+        _count(session, BredGeneration, pending, BredGeneration.population_id.in_(own))
         >= MAX_OWN_ORDERS
     ):
         raise LimitError(f"You have {MAX_OWN_ORDERS} generations under way. Wait for one of them.")
-    if _count(session, GenerationRow, pending) >= MAX_ORDERS:
+    if _count(session, BredGeneration, pending) >= MAX_ORDERS:
         raise LimitError("The studio is busy. Try again in a minute.")
 
 
@@ -84,11 +84,11 @@ class PrivatePopulations:
             _take_turn(session, visitor_id)
             _check_room(session, visitor_id)
             if (
-                _count(session, PopulationRow, PopulationRow.owner_id == visitor_id)
+                _count(session, BredPopulation, BredPopulation.owner_id == visitor_id)
                 >= MAX_POPULATIONS
             ):
                 raise LimitError(f"You may have {MAX_POPULATIONS} populations. Delete one first.")
-            population = PopulationRow(owner_id=visitor_id, created_s=time.time(), **dict(choices))
+            population = BredPopulation(owner_id=visitor_id, created_s=time.time(), **dict(choices))
             session.add(population)
             session.flush()
             kind, model = (SIMILAR, like.design) if like else (RANDOM, None)
@@ -127,21 +127,21 @@ class PrivatePopulations:
     def delete(self, visitor_id: int, population_id: int) -> None:
         with self._database.writing() as session:
             _owned(session, visitor_id, population_id)
-            session.execute(delete(PopulationRow).where(PopulationRow.id == population_id))
+            session.execute(delete(BredPopulation).where(BredPopulation.id == population_id))
 
-    def listed(self, visitor_id: int) -> list[tuple[PopulationRow, int]]:
+    def listed(self, visitor_id: int) -> list[tuple[BredPopulation, int]]:
         """With how many generations each has, the last used first."""
         with self._database.reading() as session:
             rows = session.execute(
-                select(PopulationRow, func.max(GenerationRow.number))
-                .join(GenerationRow)
-                .where(PopulationRow.owner_id == visitor_id)
-                .group_by(PopulationRow.id)
-                .order_by(func.max(GenerationRow.id).desc())
+                select(BredPopulation, func.max(BredGeneration.number))
+                .join(BredGeneration)
+                .where(BredPopulation.owner_id == visitor_id)
+                .group_by(BredPopulation.id)
+                .order_by(func.max(BredGeneration.id).desc())
             )
             return [(population, count) for population, count in rows]
 
-    def latest(self, visitor_id: int, population_id: int) -> GenerationRow:
+    def latest(self, visitor_id: int, population_id: int) -> BredGeneration:
         with self._database.reading() as session:
             return newest(session, _owned(session, visitor_id, population_id).id)
 
@@ -155,17 +155,17 @@ class PrivatePopulations:
             raise NotFoundError("generation")
         return sheet
 
-    def history(self, visitor_id: int, population_id: int) -> tuple[PopulationRow, list[Summary]]:
+    def history(self, visitor_id: int, population_id: int) -> tuple[BredPopulation, list[Summary]]:
         with self._database.reading() as session:
             population = _owned(session, visitor_id, population_id)
             rows = session.execute(
-                select(GenerationRow, func.count(Vote.score), func.avg(Vote.score))
-                .select_from(GenerationRow)
+                select(BredGeneration, func.count(Vote.score), func.avg(Vote.score))
+                .select_from(BredGeneration)
                 .outerjoin(BredTrack)
                 .outerjoin(Vote)
-                .where(GenerationRow.population_id == population_id)
-                .group_by(GenerationRow.id)
-                .order_by(GenerationRow.number)
+                .where(BredGeneration.population_id == population_id)
+                .group_by(BredGeneration.id)
+                .order_by(BredGeneration.number)
             )
             return population, [Summary(row, n, mean and float(mean)) for row, n, mean in rows]
 

@@ -15,9 +15,9 @@ from hotlap.web.studio.tables import (
     PENDING,
     RANDOM,
     READY,
+    BredGeneration,
+    BredPopulation,
     BredTrack,
-    GenerationRow,
-    PopulationRow,
     Vote,
     from_design,
 )
@@ -40,7 +40,7 @@ class SharedPopulation:
         self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
         self._cards = functools.lru_cache(8)(self._read_cards)
         self._ordered = 0  # The highest number that this process knows to be on order.
-        made = database.insert(PopulationRow).values(
+        made = database.insert(BredPopulation).values(
             is_shared=True,
             name="The shared population",
             size=settings.shared_size,
@@ -49,10 +49,10 @@ class SharedPopulation:
             created_s=time.time(),
         )
         made = made.on_conflict_do_update(
-            index_elements=[PopulationRow.is_shared], set_={"size": settings.shared_size}
+            index_elements=[BredPopulation.is_shared], set_={"size": settings.shared_size}
         )
         with database.writing() as session:
-            self.id: int = session.execute(made.returning(PopulationRow.id)).scalar_one()
+            self.id: int = session.execute(made.returning(BredPopulation.id)).scalar_one()
             order = orders.place(session, self.id, 1, RANDOM)
         orders.ring(order)
 
@@ -66,13 +66,13 @@ class SharedPopulation:
         return [cards[k] for k in rng.permutation(len(cards))[:SAMPLE]]
 
     def sheet(self, visitor_id: int) -> Sheet:
-        def choose(shown: GenerationRow) -> list[Card]:
+        def choose(shown: BredGeneration) -> list[Card]:
             return self.sample(shown.id, shown.seed, visitor_id)
 
         with self._database.reading() as session:
-            return sheet_of(session, session.get_one(PopulationRow, self.id), visitor_id, choose)
+            return sheet_of(session, session.get_one(BredPopulation, self.id), visitor_id, choose)
 
-    def latest(self) -> GenerationRow:
+    def latest(self) -> BredGeneration:
         with self._database.reading() as session:
             return newest(session, self.id)
 
@@ -93,7 +93,7 @@ class SharedPopulation:
         if latest.state == READY:
             self.move_on_from(latest.id, latest.number)
         elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(GenerationRow).filter_by(id=latest.id, state=FAILED)
+            failed = update(BredGeneration).filter_by(id=latest.id, state=FAILED)
             with self._database.writing() as session:
                 session.execute(failed.values(state=PENDING, attempts=0))
 
@@ -101,8 +101,8 @@ class SharedPopulation:
         """The best-liked tracks of all generations, with near-duplicates shown as one."""
         votes, total = func.count(Vote.score), func.sum(Vote.score)
         merit = (total + _PRIOR_VOTES * MIDDLE) / (votes + _PRIOR_VOTES)
-        best = select(BredTrack, votes, total).join(Vote).join(GenerationRow)
-        best = best.where(GenerationRow.population_id == self.id).group_by(BredTrack.id)
+        best = select(BredTrack, votes, total).join(Vote).join(BredGeneration)
+        best = best.where(BredGeneration.population_id == self.id).group_by(BredTrack.id)
         best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()

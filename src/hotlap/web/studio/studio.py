@@ -11,15 +11,15 @@ from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
 from hotlap.web.studio.private import Choices, PrivatePopulations
 from hotlap.web.studio.shared import SharedPopulation
-from hotlap.web.studio.tables import SIMILAR, BredTrack, GenerationRow, PopulationRow, Vote
+from hotlap.web.studio.tables import SIMILAR, BredGeneration, BredPopulation, BredTrack, Vote
 from hotlap.world.breeding.algorithm import SCORES
 
 _BALLOT = (
-    select(GenerationRow.id, GenerationRow.number, GenerationRow.seed)
-    .add_columns(PopulationRow.owner_id, PopulationRow.scoring)
+    select(BredGeneration.id, BredGeneration.number, BredGeneration.seed)
+    .add_columns(BredPopulation.owner_id, BredPopulation.scoring)
     .select_from(BredTrack)
-    .join(GenerationRow)
-    .join(PopulationRow)
+    .join(BredGeneration)
+    .join(BredPopulation)
     .where(BredTrack.id == bindparam("track_id"), BredTrack.shown_as == BredTrack.position)
 )
 
@@ -37,9 +37,9 @@ class Studio:
             set_={"score": cast.excluded.score, "cast_s": cast.excluded.cast_s},
         )
 
-    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, PopulationRow]:
-        found = select(BredTrack, PopulationRow).select_from(BredTrack)
-        found = found.join(GenerationRow).join(PopulationRow)
+    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, BredPopulation]:
+        found = select(BredTrack, BredPopulation).select_from(BredTrack)
+        found = found.join(BredGeneration).join(BredPopulation)
         with self.database.reading() as session:
             row = session.execute(found.where(BredTrack.id == track_id)).first()
         if row is None or not (row[1].is_shared or row[1].owner_id == visitor_id):

@@ -52,7 +52,7 @@ class Login(Base):
     expires_s: Mapped[float]
 
 
-class PopulationRow(Base):
+class BredPopulation(Base):
     __tablename__, __table_args__ = "populations", _FRESH_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -66,7 +66,7 @@ class PopulationRow(Base):
     created_s: Mapped[float]
 
 
-class GenerationRow(Base):
+class BredGeneration(Base):
     """A generation. Its row is made first, as the order for a worker."""
 
     __tablename__ = "generations"

@@ -25,9 +25,9 @@ from hotlap.web.studio.tables import (
     PENDING,
     RANDOM,
     READY,
+    BredGeneration,
+    BredPopulation,
     BredTrack,
-    GenerationRow,
-    PopulationRow,
     Vote,
     from_design,
     to_design,
@@ -42,11 +42,13 @@ _POLL_S = 0.05
 _NICENESS = 5  # Pages come before breeding.
 
 
-def _parents(session: Session, order: GenerationRow) -> tuple[list[Individual], list[float | None]]:
+def _parents(
+    session: Session, order: BredGeneration
+) -> tuple[list[Individual], list[float | None]]:
     """The generation before, and its mean scores. Near-duplicates share the one shown's."""
     rows = session.execute(
         select(BredTrack.design, BredTrack.shown_as, func.avg(Vote.score))
-        .join(GenerationRow)
+        .join(BredGeneration)
         .filter_by(population_id=order.population_id, number=order.number - 1)
         .outerjoin(Vote)
         .group_by(BredTrack.id)
@@ -56,9 +58,9 @@ def _parents(session: Session, order: GenerationRow) -> tuple[list[Individual], 
     return [from_design(row[0]) for row in rows], [score and float(score) for score in scores]
 
 
-def _bred(database: Database, order: GenerationRow) -> list[Individual]:
+def _bred(database: Database, order: BredGeneration) -> list[Individual]:
     with database.reading() as session:
-        population = session.get_one(PopulationRow, order.population_id)
+        population = session.get_one(BredPopulation, order.population_id)
     rng, size = np.random.default_rng(order.seed), population.size
     if order.kind == RANDOM:
         return algorithm.first_generation(size, rng)
@@ -70,7 +72,7 @@ def _bred(database: Database, order: GenerationRow) -> list[Individual]:
     return algorithm.next_generation(parents, scores, size, selection, rng, niching=niching)
 
 
-def _tracks(database: Database, order: GenerationRow) -> list[BredTrack]:
+def _tracks(database: Database, order: BredGeneration) -> list[BredTrack]:
     individuals = _bred(database, order)
     shown_as = algorithm.representatives([each.layout for each in individuals])
     return [
@@ -86,14 +88,14 @@ def _tracks(database: Database, order: GenerationRow) -> list[BredTrack]:
 
 
 def _if_pending(generation_id: int) -> Update:
-    pending = update(GenerationRow).filter_by(id=generation_id, state=PENDING)
+    pending = update(BredGeneration).filter_by(id=generation_id, state=PENDING)
     return pending.values(touched_s=time.time())
 
 
 def fill_order(database: Database, generation_id: int) -> None:
     with database.writing() as session:
-        begun = _if_pending(generation_id).values(attempts=GenerationRow.attempts + 1)
-        order = session.scalar(begun.returning(GenerationRow))
+        begun = _if_pending(generation_id).values(attempts=BredGeneration.attempts + 1)
+        order = session.scalar(begun.returning(BredGeneration))
     if order is None:
         return
     tracks = []
@@ -104,7 +106,7 @@ def fill_order(database: Database, generation_id: int) -> None:
     with database.writing() as session:
         # Of two workers with the same order, only the first finds it pending.
         ended = _if_pending(generation_id).values(state=READY if tracks else FAILED)
-        if session.scalar(ended.returning(GenerationRow.id)):
+        if session.scalar(ended.returning(BredGeneration.id)):
             session.add_all(tracks)
 
 
