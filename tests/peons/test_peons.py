@@ -9,9 +9,8 @@ import hotlap
 from hotlap.cli import run
 from hotlap.peons.brain import EYES, HIDDEN
 from hotlap.peons.game import PeonGame, load_networks, random_networks
-from hotlap.peons.scenarios import NOVEL, PERSON, SCENARIOS, TRAINING
 from hotlap.peons.step import productivity
-from hotlap.peons.world import PEON_SPEED, PEONS, STARVING_STEPS
+from hotlap.peons.world import NOVEL, PEON_SPEED, PEONS, PERSON, SCENARIOS, STARVING_STEPS, TRAINING
 
 
 def random_game(scenario, seed, evolving=False):

@@ -10,9 +10,8 @@ import pydantic
 from hotlap.compiled.random import RandomStream
 from hotlap.compiled.records import Array
 from hotlap.peons.brain import NEURON_VALUES, WEIGHTS, bear_generation
-from hotlap.peons.scenarios import SCENARIOS, TRAINING
 from hotlap.peons.step import take_steps
-from hotlap.peons.world import PEONS, SEATS, STEPS_PER_S, Field, Peons
+from hotlap.peons.world import PEONS, SCENARIOS, SEATS, STEPS_PER_S, TRAINING, Field, Peons
 from hotlap.storage import MB, Document, StrPath, user_path
 
 MAX_GENERATIONS = 1000

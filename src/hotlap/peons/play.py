@@ -22,7 +22,7 @@ from hotlap.peons.game import (
     random_networks,
     survival_rate,
 )
-from hotlap.peons.scenarios import ScenarioNumber
+from hotlap.peons.world import ScenarioNumber
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
 from hotlap.validation import Model, listed, validated

@@ -10,7 +10,6 @@ from hotlap.compiled.random import uniform
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import WIDTH
 from hotlap.peons.brain import bear, look, mine_reached, think
-from hotlap.peons.scenarios import move_enemy
 from hotlap.peons.world import (
     BASE,
     BASE_RADIUS,
@@ -21,6 +20,7 @@ from hotlap.peons.world import (
     STARVING_STEPS,
     Field,
     Peons,
+    move_enemy,
 )
 
 _GOLD, _BIRTH_COST = 100.0, 1000.0

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from hotlap.errors import NotFoundError
 from hotlap.exports.track import file_stem
 from hotlap.optimise.online.strategies import STRATEGIES
-from hotlap.peons.scenarios import SCENARIOS
+from hotlap.peons.world import SCENARIOS
 from hotlap.policies.catalogue import list_drivers
 from hotlap.racing.entrants import distinct
 from hotlap.rollout.scenario import choose_scenario

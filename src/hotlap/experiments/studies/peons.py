@@ -23,7 +23,7 @@ from hotlap.peons.game import (
     random_networks,
     survival_rate,
 )
-from hotlap.peons.scenarios import NOVEL, SCENARIOS, TRAINING
+from hotlap.peons.world import NOVEL, SCENARIOS, TRAINING
 
 POPULATIONS, CERTAINTY = 4, 0.99
 _SHORT_S, _LONG_S, _SWITCH_S = 28, 280, 14

@@ -14,8 +14,7 @@ from hotlap.peons.game import (
     population_of,
     random_networks,
 )
-from hotlap.peons.scenarios import PERSON, SCENARIOS, ScenarioNumber
-from hotlap.peons.world import MAX_MINES, PEONS, STEPS_PER_S
+from hotlap.peons.world import MAX_MINES, PEONS, PERSON, SCENARIOS, STEPS_PER_S, ScenarioNumber
 from hotlap.validation import Model, validated
 from hotlap.web.live.game import LiveGame, Message, Ticker, download
 
