@@ -90,7 +90,8 @@ def _cache_folder(package_root, cache):
 
 
 @pytest.mark.parametrize(
-    "edited", ["engines/sim/block.py", "compiled/maths.py", "sensors/beams.py", "cars/car.py"]
+    "edited",
+    ["engines/sim/block.py", "compiled/maths.py", "engines/sensors/beams.py", "world/cars/car.py"],
 )
 def test_the_cache_follows_the_sources_and_not_their_place(tmp_path, edited):
     package = Path(hotlap.__file__).parent

@@ -13,13 +13,14 @@ import numba
 import platformdirs
 from numba.core import event
 from numba.core.caching import UserProvidedCacheLocator
-from numba.extending import register_jitable
+
+from hotlap.compiled.pipeline import Pipeline, register_inner
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates, so it can do without Numba's reference counting, whose atomic
 # operations would cost more than the physics.
-_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
 # Every command waits for this, so the sources are searched and not parsed.
 _DEFINES_CODE = re.compile(rb"\n(?:@kernel|@inline|import numba|from numba)")
 _IMPORT = re.compile(r"(?:from|import) (hotlap[\w.]*)(?: import (\([^)]*\)|.*))?")
@@ -83,14 +84,15 @@ def kernel(function: Function) -> Function:
     theirs = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.CacheLocator"
     try:
-        return numba.njit(cache=cache_is_writable(), nogil=True, **_OPTIONS)(function)
+        return numba.njit(cache=cache_is_writable(), pipeline_class=Pipeline, **_OPTIONS)(function)
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = theirs
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    register_inner(function)
+    return function
 
 
 @contextmanager

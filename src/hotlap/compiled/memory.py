@@ -131,6 +131,10 @@ class _VectorRecord(types.Record):  # type: ignore[misc]
         # NumPy has no vector type, and Numba asks only for the size.
         return np.dtype((np.void, self.size))
 
+    def __repr__(self) -> str:
+        # Numba words a message for each look-up that fails, and would spell out every field.
+        return f"Record({next(iter(self.fields))}, ...)"
+
 
 register_model(_VectorRecord)(models.RecordModel)
 

@@ -1,0 +1,163 @@
+"""A short way through Numba's compiler, for Hotlap's functions alone.
+
+Numba would optimise each inner function and make machine code of it, again at every level of
+nesting. Here those go only as far as tidy IR, and a kernel is optimised once, as a whole.
+"""
+
+import copy
+import functools
+import inspect
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+from numba import types
+from numba.core import codegen, compiler, lowering, typed_passes, untyped_passes
+from numba.core.compiler_machinery import PassManager, register_pass
+from numba.core.imputils import lower_builtin
+from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+from numba.core.typing import fold_arguments
+from numba.core.typing.templates import AbstractTemplate, infer_global
+
+
+@functools.cache
+def _typing_context() -> Any:
+    """A view of Numba's typing context that works out each kind of call only once."""
+    context, known = copy.copy(cpu_target.typing_context), dict[Any, Any]()
+    work_out = cpu_target.typing_context.resolve_function_type
+
+    def resolve(function: Any, args: Any, keywords: Any) -> Any:
+        if keywords or isinstance(function, str):  # These may hold values that have no hash.
+            return work_out(function, args, keywords)
+        if known.get(call := (function, *args)) is None:
+            known[call] = work_out(function, args, keywords)
+        return known[call]
+
+    context.resolve_function_type = resolve
+    return context
+
+
+class _Lowering(lowering.Lower):  # type: ignore[misc]
+    """Leaves out the upkeep of reference counts, and look-ups and messages that lead nowhere."""
+
+    def delvar(self, name: str) -> None:
+        pass
+
+    def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
+        values = self.fold_call_args(function, signature, call.args, call.vararg, call.kws)
+        owner = [self.loadvar(call.func.name)] if signature.recvr else []
+        return self.context.get_function(function, signature)(self.builder, [*owner, *values])
+
+    def lower_binop(self, result: Any, operation: Any, function: Any) -> Any:
+        if function in (operator.pow, operator.ipow):  # Whole powers become products.
+            return super().lower_binop(result, operation, function)
+        signature, typing = self.fndesc.calltypes[operation], _typing_context()
+        values = list(map(self._cast_var, (operation.lhs, operation.rhs), signature.args))
+        kind = typing.resolve_value_type(function)
+        emit = self.context.get_function(
+            kind, typing.resolve_function_type(kind, signature.args, {})
+        )
+        return self.context.cast(
+            self.builder, emit(self.builder, values), signature.return_type, result
+        )
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name, lowering_class = "hotlap_lowering", _Lowering
+
+
+class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
+    def _tidy(self) -> None:
+        """Inline what is called, and put variables in registers."""
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(self._final_module, self._codegen._pass_builder())
+
+    def _optimize_final_module(self) -> None:
+        self._tidy()
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _InnerCode(_KernelCode):
+    """A function's IR with that of all it calls, which is only ever linked into other code."""
+
+    def finalize(self) -> None:
+        for library in dict.fromkeys(self._linking_libraries):
+            if library is not rtsys.library:
+                self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        self._tidy()
+        self._finalized = True
+
+
+class _Passes(PassManager):  # type: ignore[misc]
+    def _runPass(self, _: int, step: Any, state: Any) -> None:  # noqa: N802
+        step.analysis = self._analysis
+        step.run_pass(state)  # Numba would first spell out every record's type for its listeners.
+
+
+class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
+    """Of Numba's passes, those that plain functions of numbers, arrays and tuples need."""
+
+    def define_pipelines(self) -> list[PassManager]:
+        state, manager = self.state, _Passes("nopython")
+        kind = _InnerCode if state.flags.no_compile else _KernelCode
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        state.typingctx = _typing_context()
+        for each in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.DeadBranchPrune,
+            untyped_passes.GenericRewrites,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.IRLegalization,
+            _LoweringPass,
+            typed_passes.NoPythonBackend,
+        ):
+            manager.add_pass(each)
+        manager.finalize()
+        return [manager]
+
+
+@functools.cache
+def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
+    flags = compiler.Flags()
+    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
+    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+    contexts = cpu_target.typing_context, cpu_target.target_context
+    return Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+
+
+def register_inner(function: Callable[..., Any]) -> None:
+    """Let compiled code call a Python function, which is compiled for each set of types."""
+
+    class Template(AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, args: Any, keywords: Any) -> Any:
+            parameters = inspect.signature(function)
+            given, default = lambda _, __, kind: kind, lambda _, __, value: numba.typeof(value)
+            kinds = fold_arguments(parameters, args, keywords, given, default, None)
+            return _compile_inner(function, tuple(kinds)).signature.replace(pysig=parameters)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        compiled = _compile_inner(function, signature.args)
+        context.add_linking_libs([compiled.library])
+        return context.call_internal(builder, compiled.fndesc, signature, values)
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(emit)
