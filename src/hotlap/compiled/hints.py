@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hotlap.compiled.vectors import INT32, WIDTH, VectorType, shuffle
+from hotlap.compiled.vectors import INT32, VectorType, emit_any_lane
 
 _CACHE_LINE_BYTES = 64
 
@@ -69,13 +69,7 @@ def seldom(_: Any, mask: Any) -> Any:
     """`any_lane`, for work so rare that it should take no registers from the code around it."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes, width, flag = values[0], mask.width, ir.IntType(1)
-        while width > WIDTH:
-            width //= 2
-            low, high = (shuffle(builder, lanes, lanes, range(k, k + width)) for k in (0, width))
-            lanes = builder.or_(low, high)
-        bits = ir.IntType(width)
-        found = builder.icmp_unsigned("!=", builder.bitcast(lanes, bits), bits(0))
+        found, flag = emit_any_lane(builder, *values), ir.IntType(1)
         kind = ir.FunctionType(flag, [flag, flag])
         expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
         return builder.call(expect, [found, flag(0)])

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from hotlap.compiled.vectors import INT32, WIDTH, VectorType, concatenate, shuffle
+from hotlap.compiled.vectors import INT32, REGISTER_LANES, WIDTH, VectorType, concatenate, shuffle
 
 TABLE_COLUMNS = 8
 
@@ -29,14 +29,19 @@ def _holds_floats(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.dtype == types.float32 and kind.layout == "C"
 
 
-@intrinsic
-def load(_: Any, array: Any, start: Any) -> Any:
-    """`array[start : start + WIDTH]` as a vector."""
+def _loader(width: int) -> Any:
+    """Make a function that gives `array[start : start + width]` as a vector."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, values[0], values[1], WIDTH), align=4)
+    def load(_: Any, array: Any, start: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, array, *values, width), align=4)
 
-    return (VectorType(WIDTH)(array, types.intp), emit) if _holds_floats(array) else None
+        return (VectorType(width)(array, types.intp), emit) if _holds_floats(array) else None
+
+    return intrinsic(load)
+
+
+load, load_register = _loader(WIDTH), _loader(REGISTER_LANES)
 
 
 @intrinsic
@@ -64,17 +69,20 @@ def row(_: Any, field: Any, index: Any) -> Any:
 
 
 @intrinsic
-def rows(_: Any, field: Any) -> Any:
-    """Every `row` of a record's field, as a tuple."""
-    count, width = field.shape[0], math.prod(field.shape[1:])
-    result = types.UniTuple(VectorType(width), count)
+def rows(_: Any, field: Any, start: Any = None) -> Any:
+    """Every `row` of a record's field, as a tuple; or one register of each, from lane `start`."""
+    count, whole = field.shape[0], math.prod(field.shape[1:])
+    is_part = isinstance(start, types.Integer)
+    result = types.UniTuple(VectorType(min(whole, REGISTER_LANES) if is_part else whole), count)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        starts = (context.get_constant(types.intp, index * width) for index in range(count))
-        places = [_address(context, builder, field, values[0], start, width) for start in starts]
+        first = values[1] if is_part else context.get_constant(types.intp, 0)
+        data = _address(context, builder, field, values[0], first, result.dtype.width)
+        step = whole // result.dtype.width
+        places = [builder.gep(data, [INT32(k * step)]) for k in range(count)]
         return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
 
-    return (result(field), emit) if _holds_floats(field) else None
+    return result(field, types.intp if is_part else types.none), emit
 
 
 @intrinsic
@@ -108,21 +116,6 @@ def lane_bits(_: Any, mask: Any) -> Any:
 def in_lane(_: Any, vector: Any, lane: Any) -> Any:
     """One number of a vector."""
     return types.float32(vector, types.intp), lambda _, b, __, values: b.extract_element(*values)
-
-
-@intrinsic
-def parts(_: Any, field: Any, start: Any) -> Any:
-    """At most `WIDTH` lanes of each of a field's `rows`, from `start` on: one register of each."""
-    count, whole = field.shape[0], math.prod(field.shape[1:])
-    width = min(whole, WIDTH)
-    result = types.UniTuple(VectorType(width), count)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        starts = (builder.add(values[1], values[1].type(k * whole)) for k in range(count))
-        places = [_address(context, builder, field, values[0], start, width) for start in starts]
-        return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
-
-    return (result(field, types.intp), emit) if _holds_floats(field) else None
 
 
 class _VectorRecord(types.Record):  # type: ignore[misc]
@@ -159,29 +152,17 @@ def as_vectors(_: Any, record: Any) -> Any:
     return with_vector_fields(record, lanes)(record), lambda _, __, ___, values: values[0]
 
 
-def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
-    """Emit a 4 x 4 transpose in both halves of four vectors, in shuffles of one instruction."""
-    for distance in (2, 1):
-        mixed = list(rows)
-        for index in (index for index in range(4) if not index & distance):
-            pair = rows[index], rows[index + distance]
-            mixed[index] = shuffle(builder, *pair, (0, 8, 1, 9, 4, 12, 5, 13))
-            mixed[index + distance] = shuffle(builder, *pair, (2, 10, 3, 11, 6, 14, 7, 15))
-        rows = mixed
-    return rows
-
-
 def _columns(builder: Any, rows: list[Any]) -> list[Any]:
-    """Emit the four columns of rows of four."""
-    if len(rows) % 8:
-        squares = [[shuffle(builder, row, row, [k]) for k in range(4)] for row in rows]
-    else:
-        eights = (rows[first : first + 8] for first in range(0, len(rows), 8))
-        squares = [
-            _transpose(builder, [concatenate(builder, eight[k::4]) for k in range(4)])
-            for eight in eights
-        ]
-    return [concatenate(builder, parts) for parts in zip(*squares, strict=True)]
+    """Emit the four columns of rows of four, by 4 x 4 transposes in shuffles of one instruction."""
+    width = len(rows)
+    if width == 1:
+        return [shuffle(builder, rows[0], rows[0], [k]) for k in range(4)]
+    rows = [concatenate(builder, rows[k::4]) for k in range(4)]
+    low = [first + k for first in range(0, width, 4) for k in (0, width, 1, width + 1)]
+    for _ in range(2):
+        picks = low, [lane + 2 for lane in low]
+        rows = [shuffle(builder, rows[k], rows[k + 2], lanes) for k in (0, 1) for lanes in picks]
+    return rows
 
 
 @intrinsic

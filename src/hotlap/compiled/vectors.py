@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ Operand: TypeAlias = Vector | float
 
 # The width of vectors that are loaded from plain arrays.
 WIDTH = 8
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# The width that suits the processor which Numba compiles for. No result may depend on it.
+REGISTER_LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
 INT32 = ir.IntType(32)
 _ROOT_BITS = 0x5F1FFFF9
 
@@ -267,10 +270,15 @@ def concatenate(builder: Any, parts: Sequence[Any]) -> Any:
     return parts[0]
 
 
-@lower_builtin(any_lane, VectorType)
-def _lower_any_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    bits = ir.IntType(signature.args[0].width)
-    return builder.icmp_unsigned("!=", builder.bitcast(values[0], bits), bits(0))
+def emit_any_lane(builder: Any, mask: Any) -> Any:
+    """Emit `any_lane`. Registers are joined by `or`, which is cheaper than in a row."""
+    while (width := mask.type.count // 2) >= REGISTER_LANES:
+        mask = builder.or_(*(shuffle(builder, mask, mask, range(k, k + width)) for k in (0, width)))
+    bits = ir.IntType(mask.type.count)
+    return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
+
+
+lower_builtin(any_lane, VectorType)(lambda _, builder, __, values: emit_any_lane(builder, *values))
 
 
 @lower_builtin(splat, types.Number)

@@ -6,8 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.compiled.vectors import REGISTER_LANES
 
-BATCH_LANES = 8
+BATCH_LANES = REGISTER_LANES
 
 Item = TypeVar("Item")
 

@@ -11,9 +11,18 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.memory import as_vectors, gather, load, store
+from hotlap.compiled.memory import as_vectors, gather, load_register, store
 from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
-from hotlap.compiled.vectors import WIDTH, Mask, Vector, any_lane, maximum, minimum, sqrt, where
+from hotlap.compiled.vectors import (
+    REGISTER_LANES,
+    Mask,
+    Vector,
+    any_lane,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
 from hotlap.engines.sensors.course import Piece
 from hotlap.engines.sensors.state import CarStates
 
@@ -69,14 +78,14 @@ def _sight(car: CarStates, piece: Piece) -> Sight:
 def _point_rays(car: CarStates, fans: Fans, home: Piece, rays: int) -> int:
     """Start every ray in its car's piece. Returns a bit for each vector that points backwards."""
     sight, backwards = _sight(car, home), 0
-    for start in range(0, rays, WIDTH):
-        cos, sin = load(fans.cos, start), load(fans.sin, start)
+    for start in range(0, rays, REGISTER_LANES):
+        cos, sin = load_register(fans.cos, start), load_register(fans.sin, start)
         east, north = cos * car.yaw_cos - sin * car.yaw_sin, sin * car.yaw_cos + cos * car.yaw_sin
         store(fans.east, start, east)
         store(fans.north, start, north)
         store(fans.piece, start, where(east == east, car.piece, car.piece))
         store(fans.lean, start, east * sight.inward_x + north * sight.inward_y)
-        backwards |= any_lane(east * home.cos + north * home.sin < 0.0) << (start // WIDTH)
+        backwards |= any_lane(east * home.cos + north * home.sin < 0.0) << (start // REGISTER_LANES)
     return backwards
 
 
@@ -98,9 +107,9 @@ def _pass_gate(
     while active:
         group = trailing_zeros(active)
         active &= active - 1
-        start = group * WIDTH
-        east, north = load(fans.east, start), load(fans.north, start)
-        ray_index, lean = load(fans.piece, start), load(fans.lean, start)
+        start = group * REGISTER_LANES
+        east, north = load_register(fans.east, start), load_register(fans.north, start)
+        ray_index, lean = load_register(fans.piece, start), load_register(fans.lean, start)
         new_lean = north * gate.cos - east * gate.sin
         beside_m = east * post.north_m - north * post.east_m
         between = abs(beside_m) < half_m * (east * gate.cos + north * gate.sin)
@@ -169,14 +178,14 @@ def cast_beams(block: CarStates, block_fans: Fans, pieces: Array) -> None:
     rays = fans.count * len(block.piece)
     home = Piece(*gather(pieces, car.piece))
     backwards = _point_rays(car, fans, home, rays)
-    moved = _walk(car, fans, pieces, home, (1 << -(-rays // WIDTH)) - 1, 1.0)
+    moved = _walk(car, fans, pieces, home, (1 << -(-rays // REGISTER_LANES)) - 1, 1.0)
     moved |= _walk(car, fans, pieces, home, backwards, -1.0)
     on_road = abs(car.offset_m) <= car.half_width_m
-    for start in range(0, rays, WIDTH):
-        east, north = load(fans.east, start), load(fans.north, start)
-        leftwards = load(fans.lean, start) > 0.0
-        if moved >> (start // WIDTH) & 1:
-            piece = Piece(*gather(pieces, load(fans.piece, start)))
+    for start in range(0, rays, REGISTER_LANES):
+        east, north = load_register(fans.east, start), load_register(fans.north, start)
+        leftwards = load_register(fans.lean, start) > 0.0
+        if moved >> (start // REGISTER_LANES) & 1:
+            piece = Piece(*gather(pieces, load_register(fans.piece, start)))
             reach_m = _reach_m(car, piece, east, north, leftwards)
         else:
             reach_m = _reach_m(car, home, east, north, leftwards)

@@ -5,10 +5,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from hotlap.compiled.hints import unknown
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, wave
-from hotlap.compiled.memory import hold_row, in_lane, lane_bits, parts, rows, store
+from hotlap.compiled.memory import hold_row, in_lane, lane_bits, rows, store
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import (
-    WIDTH,
+    REGISTER_LANES,
     Mask,
     Vector,
     any_lane,
@@ -143,8 +143,8 @@ def _keep(field: Array, trace: Trace, start: int) -> None:
 def _lay_path(car: Block) -> None:
     """Kinks and ledges stay as sharp as in TORCS, where they bottom springs and lift wheels."""
     size = car.path_m.size // STEPS
-    for start in range(0, unknown(size), WIDTH):
-        old, new = Trace(*parts(car.left_trace, start)), Trace(*parts(car.trace, start))
+    for start in range(0, unknown(size), REGISTER_LANES):
+        old, new = Trace(*rows(car.left_trace, start)), Trace(*rows(car.trace, start))
         for step in range(STEPS):
             left_m, entered_m = old.line_m + old.ripple_m, new.line_m + new.ripple_m
             store(car.path_m, step * size + start, where(new.first_step > step, left_m, entered_m))
