@@ -7,9 +7,18 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, lower_setattr_generic, models, register_model
+from numba.np.arrayobj import record_setattr
 
-from hotlap.compiled.vectors import INT32, REGISTER_LANES, WIDTH, VectorType, concatenate, shuffle
+from hotlap.compiled.vectors import (
+    INT32,
+    REGISTER_LANES,
+    WIDTH,
+    VectorType,
+    concatenate,
+    llvm_call,
+    shuffle,
+)
 
 TABLE_COLUMNS = 8
 
@@ -23,6 +32,12 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, widt
         cgutils.do_boundscheck(context, builder, last, fields.nitems)
     vector = ir.VectorType(ir.FloatType(), width)
     return builder.bitcast(builder.gep(fields.data, [start]), vector.as_pointer())
+
+
+def _store_whole(builder: Any, vector: Any, target: Any) -> None:
+    """Emit a plain store. LLVM would make a masked one of `field = where(mask, x, field)`, which
+    AMD's AVX2 takes a dozen cycles over, and which no processor hands on quickly to a load."""
+    builder.store(llvm_call("arithmetic.fence")(builder, vector), target, align=4)
 
 
 def _holds_floats(kind: Any) -> bool:
@@ -50,7 +65,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         target = _address(context, builder, array, values[0], values[1], vector.width)
-        builder.store(values[2], target, align=4)
+        _store_whole(builder, values[2], target)
         return context.get_dummy_value()
 
     return (types.none(array, types.intp, vector), emit) if _holds_floats(array) else None
@@ -130,6 +145,16 @@ class _VectorRecord(types.Record):  # type: ignore[misc]
 
 
 register_model(_VectorRecord)(models.RecordModel)
+
+
+@lower_setattr_generic(_VectorRecord)
+def _set_field(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    record, kind = signature.args[0], signature.args[0].typeof(name)
+    if not isinstance(kind, VectorType):
+        return record_setattr(context, builder, signature, values, name)
+    vector = context.cast(builder, values[1], signature.args[1], kind)
+    target = cgutils.get_record_member(builder, values[0], record.offset(name), vector.type)
+    return _store_whole(builder, vector, target)
 
 
 def with_vector_fields(record: Any, lanes: int) -> Any:

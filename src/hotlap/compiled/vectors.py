@@ -102,7 +102,7 @@ def _fuse(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]], *, subtr
     term = context.cast(builder, *pairs[1 - at], common)
     if subtract:
         a, term = (builder.fneg(a), term) if at else (a, builder.fneg(term))
-    return _llvm("fmuladd")(builder, a, b, term)
+    return llvm_call("fmuladd")(builder, a, b, term)
 
 
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, bits: int = 0) -> None:
@@ -141,7 +141,9 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_call(name: str) -> Callable[..., Any]:
+    """What emits a call of one of LLVM's own functions on vectors."""
+
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         signature = ir.FunctionType(kind, [kind] * len(values))
@@ -243,11 +245,11 @@ for _name, _symbol in {
     _lanewise(getattr(operator, _name), 2, _comparison(_symbol), bits=1)
 _lanewise(operator.invert, 1, lambda builder, a: builder.xor(a, a.type([1] * a.type.count)), bits=1)
 _lanewise(operator.neg, 1, ir.IRBuilder.fneg)
-_lanewise(abs, 1, _llvm("fabs"))
-_lanewise(sqrt, 1, _llvm("sqrt"))
+_lanewise(abs, 1, llvm_call("fabs"))
+_lanewise(sqrt, 1, llvm_call("sqrt"))
 _lanewise(rough_inverse_root, 1, _emit_rough_inverse_root)
-_lanewise(floor, 1, _llvm("floor"))
-_lanewise(copysign, 2, _llvm("copysign"))
+_lanewise(floor, 1, llvm_call("floor"))
+_lanewise(copysign, 2, llvm_call("copysign"))
 _lanewise(minimum, 2, _pick("<"))
 _lanewise(maximum, 2, _pick(">"))
 _lanewise(precise, 1, lambda _, x: x, bits=64)

@@ -7,7 +7,7 @@ chatters. Traction controls see that, and it costs some grip.
 
 from typing import NamedTuple
 
-from hotlap.compiled.hints import seldom
+from hotlap.compiled.hints import seldom, unknown
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, decay
 from hotlap.compiled.memory import row
@@ -99,17 +99,17 @@ def work_gearbox(car: Block, throttle: Vector) -> tuple[Vector, Vector]:
 @inline
 def _find_torque_line(car: Block) -> None:
     revs_rad_s, torques_nm = car.spec.knot_revs_rad_s, car.spec.knot_torques_nm
-    for knot in range(KNOTS - 1):
-        low_rad_s, high_rad_s = row(revs_rad_s, knot), row(revs_rad_s, knot + 1)
-        reached = car.revs_rad_s >= low_rad_s
-        if not any_lane(reached):
+    from_rad_s, to_rad_s = row(revs_rad_s, 0), row(revs_rad_s, 1)
+    from_nm, to_nm = row(torques_nm, 0), row(torques_nm, 1)
+    for knot in range(2, unknown(KNOTS)):
+        past = car.revs_rad_s >= to_rad_s
+        if not any_lane(past):
             break
-        rise_nm = row(torques_nm, knot + 1) - row(torques_nm, knot)
-        car.torque_from_rad_s = where(reached, low_rad_s, car.torque_from_rad_s)
-        car.torque_to_rad_s = where(reached, high_rad_s, car.torque_to_rad_s)
-        car.torque_from_nm = where(reached, row(torques_nm, knot), car.torque_from_nm)
-        slope_nm_s = rise_nm / (high_rad_s - low_rad_s)
-        car.torque_slope_nm_s = where(reached, slope_nm_s, car.torque_slope_nm_s)
+        from_rad_s, from_nm = where(past, to_rad_s, from_rad_s), where(past, to_nm, from_nm)
+        to_rad_s = where(past, row(revs_rad_s, knot), to_rad_s)
+        to_nm = where(past, row(torques_nm, knot), to_nm)
+    car.torque_from_rad_s, car.torque_to_rad_s, car.torque_from_nm = from_rad_s, to_rad_s, from_nm
+    car.torque_slope_nm_s = (to_nm - from_nm) / (to_rad_s - from_rad_s)
 
 
 @inline

@@ -71,7 +71,7 @@ def _take_step(car: Block, index: int, spin_rad_s: Vector, held: Held) -> tuple[
     rate_n, drag_n = grip(car, contact, index - first_step, spin_rad_s, load_n)
     car.rates_n, car.drags_n = car.rates_n + rate_n, car.drags_n + drag_n
     firing = turn_wheels(car, drive, spin_rad_s, drag_n)
-    if seldom(sunk | (car.revs_rad_s > car.spec.max_rad_s)):
+    if seldom(sunk) or seldom(car.revs_rad_s > car.spec.max_rad_s):
         car = afresh(car, index)
         bottom_out(car, car.floor_m - car.floor_rise_m - row(car.path_m, index), sunk)
         hold_revs(car, drive)
