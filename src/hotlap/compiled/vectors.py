@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ Operand: TypeAlias = Vector | float
 
 # The width of vectors that are loaded from plain arrays.
 WIDTH = 8
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# The width that suits the processor which Numba compiles for. No result may depend on it.
+REGISTER_LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
 INT32 = ir.IntType(32)
 _ROOT_BITS = 0x5F1FFFF9
 
@@ -99,7 +102,7 @@ def _fuse(context: Any, builder: Any, pairs: Sequence[tuple[Any, Any]], *, subtr
     term = context.cast(builder, *pairs[1 - at], common)
     if subtract:
         a, term = (builder.fneg(a), term) if at else (a, builder.fneg(term))
-    return _llvm("fmuladd")(builder, a, b, term)
+    return llvm_call("fmuladd")(builder, a, b, term)
 
 
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any], *, bits: int = 0) -> None:
@@ -138,7 +141,9 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, a, b: builder.fcmp_ordered(symbol, a, b)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def llvm_call(name: str) -> Callable[..., Any]:
+    """What emits a call of one of LLVM's own functions on vectors."""
+
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
         signature = ir.FunctionType(kind, [kind] * len(values))
@@ -240,11 +245,11 @@ for _name, _symbol in {
     _lanewise(getattr(operator, _name), 2, _comparison(_symbol), bits=1)
 _lanewise(operator.invert, 1, lambda builder, a: builder.xor(a, a.type([1] * a.type.count)), bits=1)
 _lanewise(operator.neg, 1, ir.IRBuilder.fneg)
-_lanewise(abs, 1, _llvm("fabs"))
-_lanewise(sqrt, 1, _llvm("sqrt"))
+_lanewise(abs, 1, llvm_call("fabs"))
+_lanewise(sqrt, 1, llvm_call("sqrt"))
 _lanewise(rough_inverse_root, 1, _emit_rough_inverse_root)
-_lanewise(floor, 1, _llvm("floor"))
-_lanewise(copysign, 2, _llvm("copysign"))
+_lanewise(floor, 1, llvm_call("floor"))
+_lanewise(copysign, 2, llvm_call("copysign"))
 _lanewise(minimum, 2, _pick("<"))
 _lanewise(maximum, 2, _pick(">"))
 _lanewise(precise, 1, lambda _, x: x, bits=64)
@@ -267,10 +272,15 @@ def concatenate(builder: Any, parts: Sequence[Any]) -> Any:
     return parts[0]
 
 
-@lower_builtin(any_lane, VectorType)
-def _lower_any_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    bits = ir.IntType(signature.args[0].width)
-    return builder.icmp_unsigned("!=", builder.bitcast(values[0], bits), bits(0))
+def emit_any_lane(builder: Any, mask: Any) -> Any:
+    """Emit `any_lane`. Registers are joined by `or`, which is cheaper than in a row."""
+    while (width := mask.type.count // 2) >= REGISTER_LANES:
+        mask = builder.or_(*(shuffle(builder, mask, mask, range(k, k + width)) for k in (0, width)))
+    bits = ir.IntType(mask.type.count)
+    return builder.icmp_unsigned("!=", builder.bitcast(mask, bits), bits(0))
+
+
+lower_builtin(any_lane, VectorType)(lambda _, builder, __, values: emit_any_lane(builder, *values))
 
 
 @lower_builtin(splat, types.Number)
