@@ -12,7 +12,6 @@ from hotlap.engines.seating import BATCH_LANES
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.loop import set_controls
-from hotlap.rollout.stints import NO_READINGS
 
 gc.set_threshold(50_000)  # As the command does, to compile sooner.
 with TemporaryDirectory() as folder:

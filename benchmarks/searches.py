@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 import hotlap
 from hotlap.engines.sim.block import TICK_S
 from hotlap.optimise.cmaes import Strategy
-from hotlap.rollout.stints import Limits, available_cores
+from hotlap.rollout.tally import Limits
+from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest import sectors, sim_search
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.rig import Rig

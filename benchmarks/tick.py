@@ -17,7 +17,7 @@ from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.loop import _cars_of, _decide_race
-from hotlap.rollout.stints import NO_READINGS, run_stints
+from hotlap.rollout.tally import Limits
 
 PARTS = ("beams", "frames", "networks and tallies", "physics")
 REPEATS = 20

@@ -19,7 +19,7 @@ from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.programs import rules, turn_speeds
 from hotlap.policies.senses import ALL_SENSES
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.training.settings import OFFLINE_NEAT
 from hotlap.types import Driver
 

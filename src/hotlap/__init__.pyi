@@ -12,13 +12,14 @@ from .optimise.neat.network import Network as Network
 from .optimise.neat.text_format import read_genomes as read_genomes
 from .optimise.online.learner import Learner as Learner
 from .peons.play import play_peons as play_peons
+from .policies.catalogue import driver_info as driver_info
 from .policies.catalogue import list_drivers as list_drivers
 from .policies.catalogue import load_driver as load_driver
 from .policies.catalogue import mix_drivers as mix_drivers
-from .policies.info import driver_info as driver_info
-from .racing.overtake import overtake as overtake
+from .racing.overtaking import overtake as overtake
 from .racing.race import race as race
 from .rollout.drive import drive as drive
+from .rollout.evaluate import evaluate as evaluate
 from .rollout.replay import Replay as Replay
 from .scr_server.server import serve_scr as serve_scr
 from .training.evolve import evolve as evolve

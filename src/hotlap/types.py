@@ -9,14 +9,15 @@ from hotlap.optimise.online.learner import Ticket
 from hotlap.optimise.online.scores import Scores
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.peons.play import PeonResult
-from hotlap.policies.catalogue import AnyDriver
-from hotlap.policies.driver import Driver, MixedDriver
 from hotlap.policies.line_driver import LineDriver
-from hotlap.racing.overtake import OvertakeResult
-from hotlap.racing.overtaking import Overtake
+from hotlap.policies.mix import MixedDriver
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy as AnyDriver
+from hotlap.policies.scripted import ScriptedDriver
+from hotlap.racing.overtaking import Overtake, OvertakeResult
 from hotlap.racing.race import RaceResult
 from hotlap.rollout.drive import DriveResult
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.results import Results, Stint
 from hotlap.scr_server.server import ServeResult
 from hotlap.training.method import Progress
 from hotlap.training.result import EvolveResult, TrackResult
@@ -43,7 +44,9 @@ __all__ = [
     "PeonResult",
     "Progress",
     "RaceResult",
+    "Results",
     "Scores",
+    "ScriptedDriver",
     "ServeResult",
     "Stint",
     "Strategy",

@@ -9,7 +9,7 @@ import pytest
 import hotlap
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import choose_scenario
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 pytestmark = pytest.mark.usefixtures("bullet")
 

@@ -11,7 +11,8 @@ from hotlap.engines.torcs import program as programs
 from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.stock import find_robot
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import lap_limit_s, run_stints
+from hotlap.rollout.tally import lap_limit_s
+from hotlap.rollout.tally import Limits
 
 pytestmark = pytest.mark.usefixtures("game")
 

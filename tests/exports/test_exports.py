@@ -12,7 +12,7 @@ from hotlap import InputError, export_driver
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 CAR = hotlap.load_car("hotlap-gt")
 
@@ -71,14 +71,14 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
         )
 
     drive = ctypes.CDLL(str(tmp_path / "bot.so")).driver_9_my_bot_drive
-    drive.restype, beams = Controls, len(driver.sight.beam_angles_deg)
+    drive.restype, beams = Controls, len(driver.observation.beam_angles_deg)
     names = "angle_rad", "track_position", "speed_x_m_s", "speed_y_m_s", "revs_rad_s"
     layout = [("beams_m", "f4", beams), ("opponents_m", "f4", 36), ("spin_rad_s", "f4", 4)]
     layout += [*((n, "f4") for n in names), ("gear", "i4"), ("time_s", "f8")]
     readings, state = eventful_readings(driver), ctypes.create_string_buffer(10_000)
     senses = np.zeros(len(readings), np.dtype(layout, align=True))
     for field, *_ in layout:
-        values = readings["frame"][field]
+        values = readings["observation"][field]
         senses[field] = values[:, :beams] if field == "beams_m" else values
     decided = [drive(state, each.tobytes()) for each in senses]
     assert -1 in readings["wanted_gear"]

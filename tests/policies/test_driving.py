@@ -14,7 +14,7 @@ from hotlap.policies.gearbox import plan_gearbox
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.replay import Recorder
 from hotlap.rollout.scenario import choose_scenario
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.types import Genome
 
 CAR = load_car("hotlap-gt")

@@ -10,7 +10,7 @@ from hotlap import InputError, drive, load_car, load_driver, load_track
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.policies.line_driver import Handling
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from mishaps import proving_ground
 import hotlap
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 SANDY = {"width": 12, "Right Side": {"width": 20, "surface": "sand"}}
 
@@ -19,7 +19,7 @@ def recovery(engine_name, track, car, offset_m, angle_rad):
         run_stints(batch, 4000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
     rows = np.concatenate(chunks)
     rows = rows[: np.argmin(np.append(rows["recovering"], False))]
-    return rows["frame"]["time_s"][-1], np.sum(np.diff(1 * (rows["wanted_gear"] < 0)) > 0)
+    return rows["observation"]["time_s"][-1], np.sum(np.diff(1 * (rows["wanted_gear"] < 0)) > 0)
 
 
 @pytest.mark.parametrize("angle_rad", [0, -0.5, 0.4])

@@ -6,7 +6,7 @@ from hotlap import InputError, overtake
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.racing.overtaking import draw_starts
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 
 def test_starts_are_the_papers():

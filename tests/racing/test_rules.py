@@ -9,8 +9,9 @@ from hotlap.policies.command import Command
 from hotlap.racing.entrants import Racer, batch_of, enter
 from hotlap.racing.standings import classify
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import Relay, race_limits, run_stints
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.tally import Limits
+from hotlap.rollout.tally import Limits
+from hotlap.rollout.results import Stint
 from hotlap.world.tracks.kept import kept_track, read_kept_track
 from hotlap.world.tracks.track import PitLane
 

@@ -5,25 +5,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlap.engines.scr.messages import USUAL_BEAMS_DEG
-from hotlap.scr_server.requests import Action, Init, read_request
+from hotlap.scr_server.requests import ClientAction, Init, read_request
 
 
 @pytest.mark.parametrize(
     ("datagram", "request_"),
     [
-        (b"(steer -.5)(accel 1e0)", Action(steer=-0.5, accel=1)),
-        (b"(gear 2.9) (focus -45 0 45)(colour red)\r\n", Action(gear=2, focus=-45)),
-        (b"(brake nan)(meta 1)\0leftovers(", Action(meta=1)),
+        (b"(steer -.5)(accel 1e0)", ClientAction(steer=-0.5, accel=1)),
+        (b"(gear 2.9) (focus -45 0 45)(colour red)\r\n", ClientAction(gear=2, focus=-45)),
+        (b"(brake nan)(meta 1)\0leftovers(", ClientAction(meta=1)),
         (b"SCR", Init(USUAL_BEAMS_DEG)),
         (b"SCR_7(init 1 2 3)", Init(USUAL_BEAMS_DEG)),
         (b"SCR(init" + b" -.5" * 19 + b")", Init((-0.5,) * 19)),
         (b"", None),
         (b"(accel 1", None),
         (b"championship2011(init 1 x)", Init(USUAL_BEAMS_DEG)),
-        (b"(gear)(steer 1)", Action(steer=1)),
-        (b"(accel 0,5)(brake 1,0)(steer 1)", Action(brake=1, steer=1)),
-        (b"(accel \xff)(steer 1)(brake 1", Action(steer=1)),
-        (b"(steer 1)(steer -1)", Action(steer=1)),
+        (b"(gear)(steer 1)", ClientAction(steer=1)),
+        (b"(accel 0,5)(brake 1,0)(steer 1)", ClientAction(brake=1, steer=1)),
+        (b"(accel \xff)(steer 1)(brake 1", ClientAction(steer=1)),
+        (b"(steer 1)(steer -1)", ClientAction(steer=1)),
         (b"(accel 1)" * 200, None),
     ],
 )

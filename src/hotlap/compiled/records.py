@@ -5,7 +5,6 @@ Compiled code reads `record.field`; Python reads `array["field"]`.
 
 import functools
 import math
-from collections.abc import Mapping
 from typing import Annotated, Any, TypeAlias, get_origin, get_type_hints
 
 import numpy as np
@@ -50,36 +49,25 @@ class Record:
     @classmethod
     @functools.cache
     def dtype(cls, lanes: int = 1) -> np.dtype[Any]:
+        """With 0 lanes the layout is that of one, and the fields have no axis for lanes."""
         fields = []
         for name, hint in get_type_hints(cls, include_extras=True).items():
             kind = hint.__metadata__[0] if get_origin(hint) is Annotated else hint.dtype(lanes)
             if isinstance(kind, tuple):
-                kind = kind[0], tuple(lanes if size == LANES else size for size in kind[1])
+                shape = (lanes if size == LANES else size for size in kind[1])
+                kind = kind[0], tuple(filter(None, shape))
             fields.append((name, kind))
-        return np.dtype(fields, align=True) if lanes == 1 else _on_cache_lines(fields)
+        return np.dtype(fields, align=True) if lanes <= 1 else _on_cache_lines(fields)
 
     @classmethod
     def zeros(cls, count: int, lanes: int = 1) -> Array:
-        """An array of zeroed records that starts on a cache line, where vectors load fastest."""
-        size = count * cls.dtype(lanes).itemsize
-        memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
-        start = -memory.ctypes.data % _CACHE_LINE_BYTES
-        return memory[start : start + size].view(cls.dtype(lanes))
+        """An array of zeroed records."""
+        return aligned_zeros((count,), cls.dtype(lanes))
 
 
-def to_plain(record: Any, lane: int | None = None) -> dict[str, Any]:
-    """A record's own fields, or one lane of them, as JSON values. Nested records are left out."""
-    return {
-        name: (record[name] if lane is None else record[name][..., lane]).tolist()
-        for name in record.dtype.names
-        if record.dtype[name].names is None
-    }
-
-
-def from_plain(record: Any, values: Mapping[str, Any], lane: int | None = None) -> None:
-    """Set fields by name, so that saved state does not depend on a record's layout."""
-    for name, value in values.items():
-        if lane is None:
-            record[name] = value
-        else:
-            record[name][..., lane] = value
+def aligned_zeros(shape: tuple[int, ...], kind: Any) -> Array:
+    """An array of zeros that starts on a cache line, where vectors load fastest."""
+    size = math.prod(shape) * np.dtype(kind).itemsize
+    memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES
+    return np.ndarray(shape, kind, memory, start)

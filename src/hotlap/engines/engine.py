@@ -1,15 +1,22 @@
 """What every engine offers: cars that take controls, move by ticks, and are sensed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hotlap.compiled.lanes import Cars, Lanes
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.beams import Fans, aim
-from hotlap.engines.sensors.frame import Frame, sense_blocks, start_frames
+from hotlap.engines.sensors.observation import (
+    Observation,
+    ObservationSpec,
+    sense_blocks,
+    sense_race,
+    start_clocks,
+)
 from hotlap.world.tracks.track import Track
 
 
@@ -23,19 +30,24 @@ class Wear(NamedTuple):
 FULL_WEAR, NO_WEAR = Wear(), Wear(fuel=False, damage=False)
 
 
-class Engine(ABC):
-    """`blocks` holds `ControlledCars`, `lanes` cars to a block, and `frames` a `Frame` per car."""
+class Engine(Lanes, ABC):
+    """Its own fields are those of `ControlledCars`, and `observations` those of `Observation`."""
 
-    name: ClassVar[str]
     race_size = 1
     tick_ms = 20  # TORCS takes 22 for some.
     missed_ticks = 0  # Ticks that went by without our controls.
 
     def __init__(self, blocks: Array, count: int) -> None:
-        self.blocks, self.count = blocks, count
-        self.lanes = blocks["gear"].shape[1]
-        self.fans = Fans.zeros(len(blocks), self.lanes)
-        self.frames = Frame.zeros(count)
+        lanes = blocks["gear"].shape[1]
+        super().__init__(blocks, count, lanes)
+        self.fans = Lanes(Fans.zeros(len(blocks), lanes), count, lanes)
+        self.observations = Lanes(Observation.zeros(len(blocks), lanes), count, lanes)
+
+    @cached_property
+    def observed(self) -> Array:
+        """In an engine that holds one race: each car's `Observation`, as a record of numbers."""
+        assert self.lanes == 1
+        return self.observations.blocks.view(Observation.dtype(0))
 
     @property
     @abstractmethod
@@ -48,25 +60,24 @@ class Engine(ABC):
 
     @abstractmethod
     def sense(self) -> None:
-        """Bring `frames` up to date."""
+        """Bring `observations` up to date."""
 
     @abstractmethod
-    def put_back_on_road(self) -> None:
-        """Free cars that are stuck."""
+    def put_back_on_road(self, car: int) -> None:
+        """Free a car that is stuck. Only the simulator leaves the others as they are."""
 
     @abstractmethod
     def line_up(self) -> None:
         """Start afresh from the grid."""
 
-    def aim(
-        self, car: int, angles_deg: Sequence[float], range_m: float, sees_cars: bool = True
-    ) -> None:
-        """Set one car's beams, and whether it senses other cars, which takes time."""
-        fans, lane = self.fans[car // self.lanes], car % self.lanes
-        aim(fans, lane, angles_deg, range_m)
-        fans["sees_cars"][lane] = sees_cars
+    def aim(self, cars: Cars, spec: ObservationSpec) -> None:
+        """Set some cars' beams, and whether they sense other cars, which takes time."""
+        fan = Lanes(Fans.zeros(1), 1, 1)
+        aim(fan.blocks[0], 0, spec.beam_angles_deg, spec.beam_range_m)
+        self.fans.update(cars, fan.plain(0) | {"sees_cars": spec.sees_cars})
+        self.fans["count"] = max(self.fans.blocks["count"][0], len(spec.beam_angles_deg))
 
-    def close(self) -> None:  # noqa: B027 - not every engine holds anything
+    def close(self) -> None:
         """End any process or connection."""
 
     def __enter__(self) -> Self:
@@ -74,25 +85,6 @@ class Engine(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _padded(self, values: ArrayLike) -> Array:
-        """One value per lane. Spare lanes in the last block repeat the last car's."""
-        values = np.asarray(values)
-        if values.ndim == 0:
-            values = values[None]
-        return values[np.minimum(np.arange(len(self.blocks) * self.lanes), len(values) - 1)]
-
-    def __getitem__(self, field: str) -> Array:
-        """A copy of one field of the blocks, with a row per car."""
-        values = np.moveaxis(self.blocks[field], -1, 1)
-        return values.reshape(-1, *values.shape[2:])[: self.count].copy()
-
-    def __setitem__(self, field: str, values: ArrayLike) -> None:
-        """Set one field of the blocks from one number, or from a row per car."""
-        lanes = self._padded(values)
-        lanes = np.moveaxis(lanes.reshape(-1, self.lanes, *lanes.shape[1:]), 1, -1)
-        target = self.blocks[field]
-        target[...] = lanes if lanes.ndim == target.ndim else lanes[:, None]
 
 
 class TrackEngine(Engine):
@@ -124,22 +116,26 @@ class TrackEngine(Engine):
             np.broadcast_to(values, self.count) for values in (station_m, offset_m, angle_rad)
         )
         self._stand(np.mod(stations_m, self.length_m), offsets_m, angles_rad)
-        start_frames(self.frames, stations_m, self.length_m)
+        start_clocks(self.observations, stations_m, self.length_m)
 
     def line_up(self) -> None:
         slots = np.array([self.track.grid_slot(position) for position in range(self.race_size)])
         self.place(*slots[np.arange(self.count) // self.lanes % self.race_size].T)
 
-    def put_back_on_road(self) -> None:
+    def put_back_on_road(self, car: int) -> None:
         """Stand the cars on the centre line where they are, with their clocks running."""
         kept = {field: self[field] for field in ("time_ms", "fuel_l", "damage")}
+        stations_m = self.observations["station_m"].astype(float) % self.length_m
         straight = np.zeros(self.count)
-        self._stand(self.frames["station_m"].astype(float) % self.length_m, straight, straight)
+        self._stand(stations_m, straight, straight)
         for field, values in kept.items():
             self[field] = np.nan_to_num(values)
 
     def sense(self) -> None:
-        sense_blocks(self.blocks, self.fans, self.pieces, self.frames, self.race_size)
+        arrays, size = (self.blocks, self.fans.blocks, self.observations.blocks), self.race_size
+        sense_blocks(*arrays, self.pieces)
+        for first in range(0, len(self.blocks) if size > 1 else 0, size):
+            sense_race(*(each[first : first + size] for each in arrays))
 
     def world_speed_m_s(self, car: int) -> tuple[float, float]:
         """A car's speed along the world's x and y."""

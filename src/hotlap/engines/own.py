@@ -6,11 +6,10 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from hotlap.compiled.kernel import kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.position import locate
-from hotlap.engines.sensors.state import NOT_FINITE, WRECKED
+from hotlap.engines.sensors.state import NOT_FINITE, WRECKED, ControlledCars
 from hotlap.errors import InputError
 from hotlap.optimise.online.plugins import import_object
 from hotlap.world.tracks.track import Track
@@ -63,8 +62,6 @@ def _locate(blocks: Array, pieces: Array) -> None:
 
 
 class OwnGame(TrackEngine):
-    name = "own"
-
     def __init__(self, game: Game, track: Track, wheel_radii_m: list[float]) -> None:
         super().__init__(ControlledCars.zeros(1), 1, track, piece_table(track))
         self._game, self._radii_m, self.tick_ms = game, wheel_radii_m, game.tick_ms

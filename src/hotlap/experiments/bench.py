@@ -13,10 +13,10 @@ from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.baseline import Speed, time_robot
 from hotlap.engines.torcs.program import find_program
-from hotlap.policies.driver import Driver
-from hotlap.rollout.batch import Batch
+from hotlap.policies.neat import Driver
+from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.scenario import choose_scenario
-from hotlap.rollout.stints import available_cores, run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.storage import StrPath
 from hotlap.training.evolve import evolve
 from hotlap.training.folder import Checkpoint, RunFolder
@@ -84,11 +84,11 @@ def _time_batch(track: Track, car: Car, drivers: list[Driver], workers: int) -> 
     batch = Batch(
         engine, [drivers[index % len(drivers)] for index in range(_BATCH_CARS)], engine.cars
     )
-    batch.place(np.random.default_rng(0).uniform(0, track.length_m, _BATCH_CARS))
+    batch.reset([np.random.default_rng(0).uniform(0, track.length_m, _BATCH_CARS)])
     clock_s, cpu_s = time.perf_counter(), time.process_time()
-    stints = run_stints(batch, _BATCH_TICKS, workers=workers)
+    results = batch.run(Limits(_BATCH_TICKS), workers)
     clock_s, cpu_s = time.perf_counter() - clock_s, time.process_time() - cpu_s
-    return Speed(sum(stint.time_s for stint in stints), cpu_s), clock_s
+    return Speed(float(results.time_s.sum()), cpu_s), clock_s
 
 
 def bench(

@@ -11,7 +11,7 @@ from hotlap.compiled.kernel import cache_folder, cache_is_writable
 from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Program, find_program
 from hotlap.engines.torcs.trackgen import why_no_model
 from hotlap.errors import InputError, extra_hint
-from hotlap.rollout.stints import available_cores
+from hotlap.rollout.batch import available_cores
 from hotlap.storage import StrPath
 from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from hotlap.engines.torcs.program import require_program
+from hotlap.engines.catalogue import TorcsEngineName, require_engine
 from hotlap.errors import InputError, needs_extra
 from hotlap.experiments.findings import MAX_RUNS, ExperimentResult
 from hotlap.optimise.online.learner import PopulationSize
+from hotlap.rollout.batch import available_cores
 from hotlap.rollout.drive import Laps
-from hotlap.rollout.stints import available_cores
+from hotlap.rollout.evaluate import WorkerCount
 from hotlap.storage import StrPath, held, user_path
-from hotlap.text import any_case, counted
-from hotlap.training.settings import Generations, WorkerCount
+from hotlap.text import counted
+from hotlap.training.settings import Generations
 from hotlap.validation import Model, validated
 
 
@@ -25,7 +26,7 @@ class _Options(Model):
     population: PopulationSize | None
     seed: Annotated[int, Field(ge=0, lt=2**62)]
     workers: WorkerCount | None
-    test_engine: Annotated[Literal["sim", "torcs"], BeforeValidator(any_case)]
+    test_engine: TorcsEngineName
 
 
 def experiment(
@@ -46,7 +47,19 @@ def experiment(
 ) -> ExperimentResult:
     """Run a named experiment or a TOML grid. Work that `out` already holds is not done again.
 
-    `progress` is told the stage, how many of its tasks are done, and how many there are.
+    Args:
+        runs, laps, generations, population: Sizes in place of the study's own.
+        seed: That of each cell's first run.
+        workers, cluster: How many processes to use, or the address of a Dask scheduler.
+        test_engine: `sim` or `torcs`, on which champions are tested.
+        progress: It is told the stage, how many of its tasks are done, and how many there are.
+
+    Returns:
+        The paths of the report and its table, and the claims that were tested.
+
+    Raises:
+        InputError: An argument or the grid is not valid.
+        EngineError: A game or a worker failed.
     """
     with needs_extra("lab", "experiment"):
         from hotlap.experiments.catalogue import find_study
@@ -60,8 +73,7 @@ def experiment(
     options = validated(_Options, given | {"test_engine": test_engine})
     if cluster is not None and workers is not None:
         raise InputError("workers: a cluster brings its own")
-    if options.test_engine == "torcs":
-        require_program(torcs_dir)
+    require_engine(options.test_engine, torcs_dir)
     stem, study = find_study(name)
     folder, count = user_path(out), options.runs or study.runs
     page, table = folder / f"{stem}.html", folder / f"{stem}.csv"

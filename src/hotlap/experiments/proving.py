@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from hotlap.engines.bullet.ground import flat_ground
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, TICK_S
+from hotlap.engines.catalogue import bullet_engine
 from hotlap.errors import InputError
 from hotlap.policies.gearbox import plan_gearbox
-from hotlap.rollout.scenario import bullet_engine
 from hotlap.storage import StrPath
 from hotlap.world.cars.catalogue import BULLET_CAR, load_car
 from hotlap.world.cars.vdrift_car import VDriftCar
@@ -118,7 +118,11 @@ def _rounded(figure: float | None, digits: int = 2) -> float | None:
 
 
 def measure_car(car: StrPath | VDriftCar = BULLET_CAR) -> CarFigures:
-    """Road-test a car of VDrift's format on the Bullet engine."""
+    """Road-test a car of VDrift's format on the Bullet engine, and return its figures.
+
+    Raises:
+        InputError: The car cannot be loaded as by `load_car`, or is in TORCS's format.
+    """
     found = load_car(car)
     if not isinstance(found, VDriftCar):
         raise InputError(

@@ -8,10 +8,9 @@ from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.seating import BATCH_LANES
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.driver import Driver
+from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import Relay, run_stints
 from hotlap.training.champion import candidates_of, ranked
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
@@ -44,7 +43,7 @@ def _polished(task: RunTask, leaders: list[Genome]) -> Genome:
         while not polish.finished:
             polish.advance()
     polished = polish.state.best_networks
-    return ranked(*place, candidates_of(task.config, task.scenarios[0].engine, leaders, polished))[
+    return ranked(*place, candidates_of(task.config, task.scenarios[0].traits, leaders, polished))[
         0
     ]
 
@@ -53,7 +52,7 @@ def _outcome(
     task: RunTask, leaders: list[Genome], curve: list[float], simulated_s: float
 ) -> Values:
     """The champion is the paper's, the first of the leaders, unless there is a polish."""
-    champion = _polished(task, leaders) if task.config.settings.polish else leaders[0]
+    champion = _polished(task, leaders) if task.config.settings.get("polish") else leaders[0]
     driver = task.config.driver_with(champion).model_dump(mode="json")
     return {"champion": driver, "curve": curve, "simulated_s": round(simulated_s, 3)}
 
@@ -65,14 +64,17 @@ def _with_cpu(outcomes: list[Values], cpu_s: float) -> list[Values]:
 
 def _learn(learnings: Sequence[Learning]) -> list[list[float]]:
     """Each car's lap times. A car gets its next slot as soon as its last one ends."""
-    relay, curves = Relay(learnings[0].batch), [list[float]() for _ in learnings]
+    batch, curves = learnings[0].batch, [list[float]() for _ in learnings]
     for learning in learnings:
-        relay.start(learning.car, learning.begin_slot())
-    while ended := relay.run():
-        for car, stint in ended:
+        batch.start(learning.car, learning.begin_slot())
+    left = len(learnings)
+    while left:
+        for car, stint in batch.advance()[1].items():
             curves[car] += [lap.lap_time_s for lap in learnings[car].end_slot(stint)]
-            if not learnings[car].finished:
-                relay.start(car, learnings[car].begin_slot())
+            if learnings[car].finished:
+                left -= 1
+            else:
+                batch.start(car, learnings[car].begin_slot())
     return curves
 
 
@@ -81,13 +83,12 @@ def run_online(tasks: Sequence[RunTask]) -> list[Values]:
     start_s, cars = cpu_clock_s(), [task.scenarios[0].car for task in tasks]
     with tasks[0].scenarios[0].open(cars, wear=NO_WEAR) as engine:
         batch = Batch(engine, [task.config.driver for task in tasks], cars)
-        batch.seats["handover"]["ticks"] = [task.config.settings.handover for task in tasks]
         learnings = []
         for car, task in enumerate(tasks):
             # Users' objects may keep state, which runs must not share.
             fitness, strategy = copy.deepcopy((task.fitness, task.strategy))
             learner = task.config.learner(None, strategy)
-            learnings.append(start_learning(task.config.settings, learner, fitness, batch, car))
+            learnings.append(start_learning(task.config, learner, fitness, batch, car))
         curves = _learn(learnings)
     outcomes = [
         _outcome(task, learning.leaders, curve, learning.counters.simulated_s)
@@ -109,6 +110,7 @@ def test_champions(tasks: Sequence[TestTask]) -> list[Values]:
     """The paper's test, on one track: the second of two laps from the grid."""
     start_s, cars = cpu_clock_s(), [task.scenario.car for task in tasks]
     with tasks[0].scenario.open(cars) as engine:
-        stints = run_stints(Batch(engine, [task.driver for task in tasks], cars), laps=TIMED_LAPS)
+        batch = Batch(engine, [task.driver for task in tasks], cars)
+        stints = batch.run(Limits(laps=TIMED_LAPS)).stints()
     outcomes = [{"lap_s": timed_lap_s(each), "simulated_s": each.time_s} for each in stints]
     return _with_cpu(outcomes, cpu_clock_s() - start_s)

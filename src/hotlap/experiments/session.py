@@ -10,14 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hotlap.engines.catalogue import BULLET
 from hotlap.errors import InputError
 from hotlap.experiments import runs
 from hotlap.experiments.findings import MAX_RUNS
 from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
-from hotlap.experiments.store import Piece, Store, Values, digest
+from hotlap.experiments.store import Store, Values, WorkItem, digest
 from hotlap.experiments.workers import send_by_value
 from hotlap.optimise.online.plugins import UNNAMED, find_strategy
-from hotlap.policies.driver import Driver
+from hotlap.optimise.online.strategies import SelectionSettings
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.storage import StrPath
 from hotlap.training.config import RunConfig, make_config
@@ -57,9 +60,9 @@ def timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
     return [work() | {"cpu_s": round(cpu_clock_s() - start_s, 4)}]
 
 
-def timed_piece(work: Callable[..., Values], scenario: Scenario, *arguments: Any) -> Piece:
+def timed_piece(work: Callable[..., Values], scenario: Scenario, *arguments: Any) -> WorkItem:
     key = digest(work.__name__, scenario_digest(scenario), arguments)
-    return Piece(key, timed, functools.partial(work, scenario, *arguments))
+    return WorkItem(key, timed, functools.partial(work, scenario, *arguments))
 
 
 class Session:
@@ -90,7 +93,7 @@ class Session:
 
     def test_scenario(self, track: str, car: AnyCar | None = None) -> Scenario:
         return choose_scenario(
-            engine="bullet" if isinstance(car, VDriftCar) else self.test_engine,
+            engine=BULLET if isinstance(car, VDriftCar) else self.test_engine,
             track=self.track(track),
             car=car,
             torcs_dir=self.torcs_dir,
@@ -99,26 +102,26 @@ class Session:
     def _config(self, settings: Settings) -> tuple[RunConfig, list[Scenario]]:
         parent = settings.get("from_driver")
         values = {"torcs_dir": self.torcs_dir, "seed": self.seed, **settings}
-        if isinstance(parent, Driver):
+        if isinstance(parent, Policy):
             values["from_driver"] = UNNAMED
         chosen = choose_settings(values)
         if chosen.method == "fastest":
             raise InputError("method: an experiment compares networks, and `fastest` makes none")
-        if chosen.engine not in ("sim", "torcs", "bullet"):
+        if not chosen.traits.holds_races:
             raise InputError("engine: an experiment runs on sim, torcs or bullet")
         changes = {name: size for name, size in self.sizes.items() if size and chosen.uses(name)}
         # The papers judge a run by its own champion, so only a grid that asks is polished.
-        changes["polish"] = chosen.polish or 0
-        if chosen.engine == "bullet":
+        changes |= {"polish": chosen.get("polish") or 0} if chosen.uses("polish") else {}
+        if chosen.traits.parallel == "processes":
             changes["workers"] = 1  # The runs themselves are spread over the processes.
         chosen = chosen.model_copy(update=changes)
         return make_config(chosen, parent, [self.track(name) for name in chosen.track])
 
-    def _pieces(self, settings: Settings, numbers: Sequence[int]) -> list[Piece]:
+    def _pieces(self, settings: Settings, numbers: Sequence[int]) -> list[WorkItem]:
         config, scenarios = self._config(settings)
         chosen, online = config.settings, config.settings.method == "online"
         fitness = find_fitness(chosen.fitness, chosen.method, chosen.engine)
-        strategy = find_strategy(chosen.strategy, chosen.selection)
+        strategy = find_strategy(chosen.strategy, chosen.get("selection") or SelectionSettings())
         config.learner(None, strategy)  # This refuses impossible settings before any work starts.
         code = fingerprint((fitness, strategy))
         send_by_value(code.modules)
@@ -129,14 +132,14 @@ class Session:
             described, config.driver.model_dump(), bool(config.seeds), places, code.digest
         )
         compute = runs.run_online if online else runs.run_generations
-        batch = runs.RUNS_PER_BATCH if online and chosen.engine == "sim" else 1
+        batch = runs.RUNS_PER_BATCH if online and chosen.traits.parallel == "lanes" else 1
         pieces = []
         assert chosen.seed is not None
         for seed in (chosen.seed + number for number in numbers):
             own = config.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
             task = runs.RunTask(own, scenarios, fitness, strategy)
             group = chosen.engine, _track_digest(scenarios[0].track)
-            pieces.append(Piece(digest(common, seed), compute, task, group, batch))
+            pieces.append(WorkItem(digest(common, seed), compute, task, group, batch))
         return pieces
 
     def evolve(self, cells: Sequence[Cell], *, test: bool = True) -> pd.DataFrame:
@@ -162,7 +165,7 @@ class Session:
             # No other engine takes Bullet's cars.
             row["scenario"] = (
                 scenario
-                if scenario.engine == "bullet"
+                if scenario.traits.is_like_vdrift
                 else replace(scenario, engine=self.test_engine)
             )
             if online and len(curve):
@@ -179,12 +182,12 @@ class Session:
         places = {id(scenario): scenario_digest(scenario) for scenario in scenarios}
         drivers = {id(champion): digest(champion.model_dump()) for champion in champions}
         pieces = [
-            Piece(
+            WorkItem(
                 digest("test", drivers[id(champion)], places[id(scenario)]),
                 runs.test_champions,
                 runs.TestTask(champion, scenario),
                 places[id(scenario)],
-                _TESTS_PER_BATCH if scenario.engine == "sim" else 1,
+                _TESTS_PER_BATCH if scenario.traits.parallel == "lanes" else 1,
             )
             for champion, scenario in zip(champions, scenarios, strict=True)
         ]

@@ -10,13 +10,13 @@ from string import Template
 
 import numpy as np
 
-from hotlap.engines.sensors.opponents import sector_of
+from hotlap.engines.sensors.observation import sector_of
 from hotlap.optimise.neat.network import STEEPNESS, wire_genome
 from hotlap.policies import recovery
-from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.policies.aids import aid_values
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Fit
 from hotlap.policies.senses import Input, Senses
-from hotlap.rollout.batch import fit_driver
-from hotlap.world.cars.catalogue import AnyCar
 
 _FIELDS = {"speed": "speed_x_m_s", "angle": "angle_rad", "revs": "revs_rad_s"}
 _WRAPPER = textwrap.TextWrapper(100, " " * 4, " " * 8, break_on_hyphens=False)
@@ -52,7 +52,7 @@ def _reading(given: Input, senses: Senses, angles_deg: Sequence[float]) -> str:
 
 
 def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: str) -> str:
-    senses, matrix = driver.senses, wire_genome(driver.network).matrix
+    senses, matrix = driver.senses, wire_genome(driver.network).weights
     readings = [_reading(given, senses, angles_deg) for given in senses.inputs]
     first = len(readings) + 1
     lines = [
@@ -76,14 +76,13 @@ def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: 
     return "\n".join([f"static {prefix}_Controls {head} {{", *body, "}\n"])
 
 
-def c_file(driver: Driver | MixedDriver, car: AnyCar, name: str) -> str:
+def c_file(fit: Fit, name: str) -> str:
     """Its identifiers start with `name`, so that a game can hold several drivers."""
     prefix = re.sub(r"^(?![a-z])", "driver_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
-    seat, angles_deg = fit_driver(driver, car).seat, driver.sight.beam_angles_deg
-    parts, mixing = [driver] if isinstance(driver, Driver) else [], ""
-    if isinstance(driver, MixedDriver):
-        parts = [driver.driver, driver.overtaker]
-        mixing = _MIXING.format(prefix=prefix, within_m=_number(driver.within_m))
+    angles_deg, parts = fit.policy.observation.beam_angles_deg, list(fit.policy.networks.values())
+    aids, car, mixing = aid_values(fit), fit.car, ""
+    if len(parts) > 1:
+        mixing = _MIXING.format(prefix=prefix, within_m=_number(fit.params["within_m"]))
     constants = {name.lstrip("_"): value for name, value in vars(recovery).items()}
     return Template(Path(__file__).with_name("driver.c.in").read_text()).substitute(
         constants | {name: _number(value) for name, value in parts[0].recovery},
@@ -91,12 +90,12 @@ def c_file(driver: Driver | MixedDriver, car: AnyCar, name: str) -> str:
         beams=len(angles_deg),
         beam_angles_deg=_numbers(angles_deg),
         gears=len(car.gears),
-        up_m_s=_numbers(seat["shifts"]["up_m_s"]),
-        down_m_s=_numbers(seat["shifts"]["down_m_s"]),
-        radii_m=_numbers(seat["chassis"]["radii_m"]),
+        up_m_s=_numbers(aids["chassis.up_m_s"]),
+        down_m_s=_numbers(aids["chassis.down_m_s"]),
+        radii_m=_numbers(car.wheel_radii_m),
         steer_lock_rad=_number(car.steer_lock_rad),
         networks=len(parts),
-        value_count=max(wire_genome(part.network).matrix.shape[1] for part in parts),
+        value_count=max(wire_genome(part.network).weights.shape[1] for part in parts),
         thinking="\n".join(_thinking(part, k, angles_deg, prefix) for k, part in enumerate(parts)),
         mixing=mixing,
         STEEPNESS=STEEPNESS,

@@ -4,11 +4,10 @@ import argparse
 import math
 import socket
 import sys
-from array import array
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from hotlap.compiled.vectors import WIDTH
 from hotlap.engines.scr.connection import CONNECT_S, START_S
 from hotlap.engines.scr.messages import (
     CLIENT_ID,
@@ -20,38 +19,28 @@ from hotlap.engines.scr.messages import (
     write_groups,
 )
 from hotlap.engines.scr.remote import NO_FOCUS, SCALARS
-from hotlap.optimise.neat.network import STEEPNESS
-from hotlap.policies.seat import decide
-
-
-def plain_activate(weights: Any, values: Any, sensors: int, neurons: int) -> None:
-    """Every neuron sums the old values, and then all take their new ones."""
-    sources, totals = sensors + neurons, []
-    for neuron in range(neurons):
-        first = (neuron - neuron % WIDTH) * sources + neuron % WIDTH
-        totals.append(sum(weights[first + k * WIDTH] * values[k] for k in range(sources)))
-    for neuron, total in enumerate(totals):
-        values[sensors + neuron] = 0.5 + 0.5 * math.tanh(0.5 * STEEPNESS * total)
+from hotlap.policies.aids import assist
+from hotlap.policies.gearbox import choose_gear
+from hotlap.policies.recovery import IDLE, watch_for_trouble
 
 
 def _as_record(values: Any) -> Any:
     if isinstance(values, dict):
         return SimpleNamespace(**{name: _as_record(value) for name, value in values.items()})
-    return list(values) if isinstance(values, list) else values
+    return list(map(_as_record, values)) if isinstance(values, list) else values
 
 
-def _read_frame(datagram: bytes, frame: Any, range_m: float) -> None:
+def _read_state(datagram: bytes, seen: Any, range_m: float) -> None:
     state = {name: list(map(float, words)) for name, words in read_groups(datagram).items()}
     for field, (name, scale) in SCALARS.items():
-        setattr(frame, field, state[name][0] / scale)
-    frame.gear = int(frame.gear)
-    frame.beams_m = [min(reach_m, range_m) for reach_m in state["track"]]
-    frame.spin_rad_s, frame.opponents_m = state["wheelSpinVel"], state["opponents"]
-    if state["curLapTime"][0] < frame.time_s - frame.lap_start_s - 1 and frame.last_lap_s > 0:
-        frame.laps += 1
-        frame.lap_start_s += frame.last_lap_s
-        print(f"Lap {frame.laps}: {frame.last_lap_s:.3f} s", flush=True)
-    frame.time_s = frame.lap_start_s + state["curLapTime"][0]
+        setattr(seen, field, state[name][0] / scale)
+    seen.beams_m = [min(reach_m, range_m) for reach_m in state["track"]]
+    seen.spin_rad_s, seen.opponents_m = state["wheelSpinVel"], state["opponents"]
+    if state["curLapTime"][0] < seen.time_s - seen.lap_start_s - 1 and seen.last_lap_s > 0:
+        seen.laps += 1
+        seen.lap_start_s += seen.last_lap_s
+        print(f"Lap {seen.laps}: {seen.last_lap_s:.3f} s", flush=True)
+    seen.time_s = seen.lap_start_s + state["curLapTime"][0]
 
 
 def _receive(link: socket.socket) -> bytes:
@@ -76,31 +65,40 @@ def _identify(link: socket.socket, angles_deg: list[float]) -> None:
     sys.exit("error: no SCR server answered; start a race, and check --host and --port")
 
 
-def _race(link: socket.socket, driver: dict[str, Any], laps: float) -> bool:
+def _decide(act: Callable[..., None], own: Any, aids: Any, seen: Any) -> None:
+    """Set `aids.action` for this tick."""
+    watch_for_trouble(aids.recovery, seen)
+    own.state.is_driving, gear = aids.recovery.mode == IDLE, choose_gear(aids.chassis, seen)
+    aids.action.clutch, aids.action.gear = 0.0, gear
+    act(own, aids.chassis, seen, aids.action)
+    assist(aids, seen, gear, aids.handover.ticks)
+
+
+def _race(
+    link: socket.socket, act: Callable[..., None], driver: dict[str, Any], laps: float
+) -> bool:
     """Drive one race. Returns whether the server restarts it."""
-    seat = _as_record(driver["seat"])
-    frame = _as_record({"time_s": 0.0, "lap_start_s": 0.0, "laps": 0})
-    weights: Any = memoryview(array("f", driver["weights"]))
-    values: Any = memoryview(array("f", [0.0] * driver["value_count"]))
+    own, aids = _as_record(driver["own"]), _as_record(driver["aids"])
+    seen = _as_record({"time_s": 0.0, "lap_start_s": 0.0, "laps": 0})
     _identify(link, driver["beam_angles_deg"])
-    while frame.laps < laps:
+    while seen.laps < laps:
         datagram = _receive(link)
         if datagram in (RESTART, SHUTDOWN):
             return datagram == RESTART
         if not datagram.startswith(b"("):
             continue
-        _read_frame(datagram, frame, driver["beam_range_m"])
-        counting_down = frame.time_s < 0
-        pedal, steer, clutch, gear = (
-            (-1.0, 0.0, 0.0, 0) if counting_down else decide(seat, frame, weights, values)
-        )
-        controls = {"accel": max(pedal, 0.0), "brake": max(-pedal, 0.0), "gear": gear}
-        controls.update(steer=steer, clutch=clutch, focus=NO_FOCUS)
+        _read_state(datagram, seen, driver["beam_range_m"])
+        controls = {"accel": 0.0, "brake": 1.0, "gear": 0, "focus": NO_FOCUS}
+        if seen.time_s >= 0:
+            _decide(act, own, aids, seen)
+            action = aids.action
+            controls.update(accel=max(action.pedal, 0.0), brake=max(-action.pedal, 0.0))
+            controls.update(gear=action.gear, steer=action.steer, clutch=action.clutch)
         link.send(write_groups({name: [value] for name, value in controls.items()}))
     return False
 
 
-def main(driver: dict[str, Any]) -> None:
+def main(act: Callable[..., None], driver: dict[str, Any]) -> None:
     parser = argparse.ArgumentParser(description="Drive a car on an SCR server.")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=FIRST_PORT)
@@ -109,7 +107,7 @@ def main(driver: dict[str, Any]) -> None:
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
             link.connect((options.host, options.port))
-            while _race(link, driver, options.laps or math.inf):
+            while _race(link, act, driver, options.laps or math.inf):
                 continue
     except (OSError, OverflowError) as error:
         sys.exit(f"error: the SCR server at {options.host}:{options.port}: {error}")

@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from hotlap.compiled.records import Array
 from hotlap.optimise.neat.network import wire_genome
-from hotlap.policies.driver import Driver
+from hotlap.policies.neat import Driver
 from hotlap.policies.senses import Input
 from hotlap.storage import replacing
 
@@ -41,7 +41,7 @@ def node_places(matrix: Array, sensors: int, outputs: int) -> Array:
 
 
 def _draw(axes: Axes, driver: Driver) -> None:
-    matrix, network = wire_genome(driver.network).matrix, driver.network
+    matrix, network = wire_genome(driver.network).weights, driver.network
     sensors = network.inputs + 1
     places, strongest = node_places(matrix, sensors, network.outputs), max(abs(matrix).max(), 1e-9)
     for neuron, source in np.argwhere(matrix):

@@ -7,9 +7,10 @@ from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.optimise.neat.text_format import write_genome
 from hotlap.outputs import check_output, is_sealed, sealed
-from hotlap.policies.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.policies.catalogue import load_driver
 from hotlap.policies.copies import is_gone
-from hotlap.policies.driver import Driver, MixedDriver
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import SetupSource, car_for
 from hotlap.storage import StrPath, replacing, user_path
 from hotlap.text import any_case
@@ -23,28 +24,26 @@ _SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
 
 
 def _car_for(
-    driver: AnyDriver,
+    driver: Policy,
     car: StrPath | AnyCar | None,
     setup: SetupSource | None,
     torcs: StrPath | None,
 ) -> AnyCar:
-    evolved = main_driver(driver)
+    evolved = driver.evolved
     own = evolved.origin.car if evolved and evolved.origin else TORCS_CAR
     if car is None and is_gone(own):
         raise InputError(f"car: the driver's own, {own}, is gone; name one with --car")
     return car_for(driver, scr_car(own if car is None else car, setup, torcs), setup, None, torcs)
 
 
-def _networks(driver: AnyDriver, kind: str) -> dict[str, Driver]:
-    if isinstance(driver, MixedDriver):
-        return {"driver": driver.driver, "overtaker": driver.overtaker}
-    if not isinstance(driver, Driver):
+def _networks(driver: Policy, kind: str) -> dict[str, Driver]:
+    if not driver.networks:
         raise InputError(f"format {kind}: this driver has no network; export it as python")
-    return {"driver": driver}
+    return driver.networks
 
 
 def export_driver(
-    driver: StrPath | AnyDriver,
+    driver: StrPath | Policy,
     out: StrPath,
     *,
     format: str | None = None,
@@ -52,10 +51,16 @@ def export_driver(
     setup: SetupSource | None = None,
     torcs_dir: StrPath | None = None,
 ) -> Path:
-    """Write `out` as `python`, `c`, `neat` or `picture`; by default its suffix says which.
+    """Write a driver for another program, and return the file's path.
 
-    A program is made for one car's gears and wheels: `car`, or else the driver's own. An
-    earlier export is replaced only if it has not been edited.
+    Args:
+        driver: As for `load_driver`.
+        out: The file. An earlier export is replaced only if it has not been edited.
+        format: `python`, `c`, `neat` or `picture`. By default the file's suffix says which.
+        car, setup: A program is made for one car's gears and wheels; by default the driver's own.
+
+    Raises:
+        InputError: An argument is not valid, or the format cannot hold this kind of driver.
     """
     path, driver = user_path(out), load_driver(driver)
     suffix = path.suffix.lower()
@@ -67,7 +72,7 @@ def export_driver(
     comment = _COMMENTS[kind]
     check_output(path, "export", partial(is_sealed, comment=comment) if comment else None)
     if kind == "python":
-        text = python_client.python_client(driver, _car_for(driver, car, setup, torcs_dir))
+        text = python_client.python_client(driver.fit(_car_for(driver, car, setup, torcs_dir)))
     elif kind == "neat":
         parts = enumerate(_networks(driver, kind).items(), 1)
         text = "".join(
@@ -76,8 +81,7 @@ def export_driver(
         )
     elif kind == "c":
         _networks(driver, kind)
-        assert isinstance(driver, Driver | MixedDriver)
-        text = c_file.c_file(driver, _car_for(driver, car, setup, torcs_dir), path.stem)
+        text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
     else:
         # Matplotlib takes half a second to import.
         from hotlap.exports.diagram import draw_networks

@@ -8,7 +8,7 @@ import inspect
 import pprint
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -25,16 +25,17 @@ def assignment(name: str, value: Any) -> str:
 
 
 class _Gatherer:
-    def __init__(self, stand_ins: Mapping[Any, Any]) -> None:
-        self.stand_ins = {id(real): other for real, other in stand_ins.items()}
+    def __init__(self, stand_ins: Mapping[str, Any]) -> None:
+        self.stand_ins = stand_ins
         self.named: dict[str, Any] = {}
-        self.imports = {"import re", "from math import inf", "from typing import NamedTuple"}
+        self.imports = {"import re", "from math import inf"}
         self.constants: list[str] = []
         self.definitions: list[str] = []
 
     def take(self, name: str, value: Any, module: str) -> str:
         """Gather one global, and return its name here. Modules may each have a `_pedal`."""
-        value = self.stand_ins.get(id(value), value)
+        if getattr(value, "__module__", "").startswith("hotlap.compiled."):
+            value = self.stand_ins.get(name, value)
         name = value.__name__ if inspect.isfunction(value) else name
         if self.named.get(name, value) != value:
             name = f"_{module.rpartition('.')[2]}_{name.lstrip('_')}"
@@ -63,9 +64,10 @@ class _Gatherer:
         return re.sub(r"(?<![.\w])\w+", lambda word: renamed.get(word[0], word[0]), source)
 
 
-def gather(function: Callable[..., Any], stand_ins: Mapping[Any, Any]) -> str:
-    """`stand_ins` replaces the functions that are not plain Python."""
+def gather(functions: Sequence[Callable[..., Any]], stand_ins: Mapping[str, Any]) -> str:
+    """The functions' source. `stand_ins` replaces, by name, the vectors' own functions."""
     found = _Gatherer(stand_ins)
-    found.take(function.__name__, function, function.__module__)
+    for function in functions:
+        found.take(function.__name__, function, function.__module__)
     head = ["from __future__ import annotations", "", *sorted(found.imports, reverse=True), ""]
     return "\n\n".join(["\n".join([*head, *found.constants, ""]), *found.definitions])

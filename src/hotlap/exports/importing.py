@@ -3,8 +3,8 @@
 from hotlap.errors import InputError
 from hotlap.optimise.neat.text_format import read_genomes
 from hotlap.policies.catalogue import load_network_driver
-from hotlap.policies.driver import Driver
 from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.neat import Driver
 from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.storage import StrPath
 from hotlap.world.cars.catalogue import AnyCar
@@ -21,10 +21,15 @@ def import_driver(
     car: StrPath | AnyCar | None = None,
     torcs_dir: StrPath | None = None,
 ) -> Driver:
-    """A driver whose network is the file's genome, or its `genome`th, counting from 1.
+    """Make a driver from a file of the original NEAT package.
 
-    Its senses, gears and recovery are those of `like`. Otherwise its size chooses the senses, and
-    its gears are planned for `car`.
+    Args:
+        genome: Which of a population's, counting from 1.
+        like: A driver whose senses, gears and recovery it takes. Otherwise the network's size
+            chooses the senses, and its gears are planned for `car`.
+
+    Raises:
+        InputError: The file cannot be read, or its network does not fit a driver.
     """
     genomes = read_genomes(path)
     if genome is not None and not 1 <= genome <= len(genomes):

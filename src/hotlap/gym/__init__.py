@@ -6,7 +6,7 @@ with needs_extra("gym", "hotlap.gym"):
     import gymnasium
 
 from hotlap.gym.envs import HotlapEnv, HotlapVectorEnv
-from hotlap.gym.senses import SENSES
+from hotlap.gym.episodes import SENSES
 
 __all__ = ["SENSES", "HotlapEnv", "HotlapVectorEnv"]
 

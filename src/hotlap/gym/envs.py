@@ -12,10 +12,8 @@ from pydantic import Field
 
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
-from hotlap.engines.sim.simulator import Simulator
 from hotlap.errors import InputError
-from hotlap.gym.episodes import EpisodeRules, Episodes
-from hotlap.gym.senses import BOUND, COLUMNS
+from hotlap.gym.episodes import BOUND, COLUMNS, EpisodeRules, Episodes
 from hotlap.gym.view import View
 from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.validation import Model, validated
@@ -37,12 +35,18 @@ def _spaces() -> tuple[Box, Box]:
     return Box(-BOUND, BOUND, (COLUMNS,), np.float32), actions
 
 
-def _read(settings: dict[str, Any], engines: tuple[str, ...]) -> tuple[Scenario, EpisodeRules]:
+def _read(settings: dict[str, Any]) -> tuple[Scenario, EpisodeRules]:
     place = {name: settings.pop(name) for name in _SCENARIO_SETTINGS if name in settings}
     rules, scenario = validated(EpisodeRules, settings), choose_scenario(**place)
-    if scenario.engine not in engines:
-        raise InputError(f"engine: this environment runs on {' or '.join(engines)}")
+    if not scenario.traits.takes_torcs_cars:
+        raise InputError("engine: this environment runs on sim or torcs")
     return scenario, rules
+
+
+def _episodes(scenario: Scenario, rules: EpisodeRules, count: int) -> Episodes:
+    engine = scenario.open([scenario.car] * count)
+    assert isinstance(engine, TrackEngine)
+    return Episodes(engine, scenario.torcs_car, rules)
 
 
 class HotlapEnv(Env[Array, Array]):
@@ -53,15 +57,13 @@ class HotlapEnv(Env[Array, Array]):
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = validated(_Shape, {"render_mode": render_mode}).render_mode
         self.observation_space, self.action_space = _spaces()
-        scenario, rules = _read(settings, ("sim", "torcs"))
-        engine = scenario.open()
-        assert isinstance(engine, TrackEngine)
-        self._episodes = Episodes(engine, scenario.torcs_car, rules)
-        self._view = View(engine, scenario.torcs_car, rules.beam_angles_deg)
+        scenario, rules = _read(settings)
+        self._episodes = _episodes(scenario, rules, 1)
+        self._view = View(self._episodes.engine, scenario.torcs_car, rules.beam_angles_deg)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        self._episodes.engine.place(*self._episodes.draw_places(self.np_random, options))
+        self._episodes.reset(self.np_random, options)
         found = self._look()
         self._episodes.judge()
         return found
@@ -94,21 +96,19 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         self.single_observation_space, self.single_action_space = _spaces()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        scenario, rules = _read(settings, ("sim",))
-        assert scenario.track
+        scenario, rules = _read(settings)
+        if scenario.traits.parallel != "lanes":
+            raise InputError("engine: this environment runs on sim")
         # Copying a car that already stands at its start is far quicker than placing one.
-        self._sim, self._spares = (
-            Simulator(scenario.track, [scenario.torcs_car] * self.num_envs) for _ in "ab"
-        )
-        self._episodes = Episodes(self._sim, scenario.torcs_car, rules)
-        self._view = View(self._sim, scenario.torcs_car, rules.beam_angles_deg)
+        self._episodes, self._spares = (_episodes(scenario, rules, self.num_envs) for _ in "ab")
+        self._view = View(self._episodes.engine, scenario.torcs_car, rules.beam_angles_deg)
         self._ended: Array | None = None
         self._options: Info | None = None
         self._spares_used = 0
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        self._sim.place(*self._episodes.draw_places(self.np_random, options))
+        self._episodes.reset(self.np_random, options)
         self._ended, self._options, self._spares_used = np.arange(0), options, self.num_envs
         found = self._look()
         self._episodes.judge()
@@ -128,9 +128,10 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _restart(self, cars: Array) -> None:
         if self._spares_used + len(cars) > self.num_envs:
-            self._spares.place(*self._episodes.draw_places(self.np_random, self._options))
+            self._spares.reset(self.np_random, self._options)
             self._spares_used = 0
-        self._sim.copy_cars(cars, self._spares, self._spares_used + np.arange(len(cars)))
+        spares = self._spares.batch.snapshot(self._spares_used + np.arange(len(cars)))
+        self._episodes.batch.restore(cars, spares)
         self._spares_used += len(cars)
 
     def _look(self) -> tuple[Array, Info]:

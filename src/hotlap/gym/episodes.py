@@ -1,4 +1,4 @@
-"""The rules of an episode, for any number of cars: where it starts, its reward, and its end."""
+"""The rules of an episode, for any number of cars: its start, what is seen, the reward, the end."""
 
 import math
 from collections.abc import Mapping
@@ -10,15 +10,42 @@ from pydantic import Field
 
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
-from hotlap.engines.scr.messages import BEAMS, USUAL_BEAMS_DEG
+from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, RPM_PER_RAD_S, USUAL_BEAMS_DEG
+from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.errors import InputError
-from hotlap.gym.senses import COLUMNS, RANGE_M, act, observe
-from hotlap.policies.gearbox import ShiftPoints, plan_gearbox, shift_points
+from hotlap.rollout.batch import Batch
 from hotlap.rollout.drive import Laps
-from hotlap.rollout.stints import lap_limit_s
+from hotlap.rollout.tally import lap_limit_s
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 
+RANGE_M = 200.0
+BOUND = 2.0
+# Columns of an observation, by SCR's names.
+SENSES = {
+    "angle": slice(0, 1),
+    "trackPos": slice(1, 2),
+    "speedX": slice(2, 3),
+    "speedY": slice(3, 4),
+    "speedZ": slice(4, 5),
+    "rpm": slice(5, 6),
+    "gear": slice(6, 7),
+    "z": slice(7, 8),
+    "wheelSpinVel": slice(8, 12),
+    "track": slice(12, 12 + BEAMS),
+}
+COLUMNS = SENSES["track"].stop
+# The fields of an `Observation` that fill those columns, and their scales.
+_SCALES = {
+    "angle_rad": 1 / math.pi,
+    "track_position": 1.0,
+    **dict.fromkeys(("speed_x_m_s", "speed_y_m_s", "speed_z_m_s"), KMH_PER_M_S / 300),
+    "revs_rad_s": RPM_PER_RAD_S / 10_000,
+    "gear": 1 / 6,
+    "height_m": 1.0,
+    "spin_rad_s": 1 / 300,
+    "beams_m": 1 / RANGE_M,
+}
 _INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
 Angle = Annotated[float, Field(ge=-180, le=180)]
 
@@ -41,16 +68,23 @@ class _Place(Model):
 class Episodes:
     def __init__(self, engine: TrackEngine, car: Car, rules: EpisodeRules) -> None:
         self.engine, self.rules = engine, rules
-        self._shifts = ShiftPoints.zeros(1)
-        self._shifts[0] = shift_points(plan_gearbox(car))
+        self.batch, self._cars = (
+            Batch(engine, [None] * engine.count, [car] * engine.count),
+            np.arange(engine.count),
+        )
+        self.batch.automate(self._cars, car)
         self._counted_m = np.zeros(engine.count)
         # A random start may be up to a lap before the line.
         self._limit_s = (rules.laps + (rules.start == "random")) * lap_limit_s(engine.length_m)
-        for index in range(engine.count):
-            engine.aim(index, rules.beam_angles_deg, RANGE_M)
+        engine.aim(self._cars, ObservationSpec(rules.beam_angles_deg, RANGE_M, sees_cars=False))
 
-    def draw_places(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> Array:
-        """Stations, offsets and angles for every car. `options` may fix any of the three."""
+    def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> None:
+        """Start every car afresh. `options` may fix its station, offset or angle."""
+        self.batch.reset(list(self._draw_places(rng, options)))
+        self.engine.sense()
+
+    def _draw_places(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> Array:
+        """Stations, offsets and angles for every car."""
         track, count = self.engine.track, self.engine.count
         places = np.tile([*track.grid_slot(), 0.0], (count, 1))
         if self.rules.start == "random":
@@ -71,24 +105,26 @@ class Episodes:
             given = np.empty(0, np.float32)
         if given.shape != (engine.count, 3) or not np.isfinite(given).all():
             raise InputError("action: expected three finite numbers for each car")
-        act(given, engine.frames, self._shifts, engine.blocks)
-        engine.step()
+        self.batch.control(self._cars, steer=given[:, 0], throttle=given[:, 1], brake=given[:, 2])
+        self.batch.advance(1, is_sensed=True)
 
     def look(self) -> tuple[Array, dict[str, Any]]:
-        self.engine.sense()
-        observations = np.empty((self.engine.count, COLUMNS), np.float32)
-        observe(self.engine.frames, observations)
-        return observations, {name: self.engine.frames[name].copy() for name in _INFO}
+        """Each car's observation, and its `info`."""
+        seen, blocks = self.engine.observations, self.engine.observations.blocks
+        rows = np.empty((len(blocks), COLUMNS, seen.lanes), np.float32)
+        for (name, scale), columns in zip(_SCALES.items(), SENSES.values(), strict=True):
+            values = blocks[name].reshape(len(blocks), -1, seen.lanes)[:, :BEAMS]
+            np.multiply(values, scale, out=rows[:, columns])
+        bounded = np.fmin(np.fmax(rows, -BOUND), BOUND).swapaxes(1, 2).reshape(-1, COLUMNS)
+        info = {name: seen[name] for name in _INFO}
+        return bounded[: seen.count], info | {"laps": info["laps"].astype(np.int32)}
 
     def judge(self) -> tuple[Array, Array, Array]:
         """The metres gained since the last call, and who has terminated or run out of time."""
-        frames = self.engine.frames
-        rewards, self._counted_m = (
-            frames["distance_m"] - self._counted_m,
-            frames["distance_m"].copy(),
-        )
-        retired = self.engine.blocks["retired"].ravel()[: len(frames)] > 0
-        terminated = retired | (frames["laps"] >= self.rules.laps)
+        seen, counted_m = self.engine.observations, self._counted_m
+        self._counted_m = seen["distance_m"]
+        terminated = (self.engine["retired"] > 0) | (seen["laps"] >= self.rules.laps)
         if self.rules.ends_off_track:
-            terminated |= abs(frames["track_position"]) > 1
-        return rewards, terminated, ~terminated & (frames["time_s"] >= self._limit_s)
+            terminated |= abs(seen["track_position"]) > 1
+        truncated = ~terminated & (seen["time_s"] >= self._limit_s)
+        return self._counted_m - counted_m, terminated, truncated

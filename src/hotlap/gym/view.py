@@ -32,7 +32,7 @@ class View:
         self._beams = np.exp(-1j * np.radians(beam_angles_deg))
 
     def draw(self, car: int) -> Array:
-        x_m, y_m, yaw_rad = (self._engine[field][car] for field in ("x_m", "y_m", "yaw_rad"))
+        x_m, y_m, yaw_rad = (self._engine[field, car] for field in ("x_m", "y_m", "yaw_rad"))
         slabs = (self._slabs - complex(x_m, y_m)) * np.exp(-1j * yaw_rad)
         image = Image.new("RGB", _SIZE_PX, _GRASS)
         pen = ImageDraw.Draw(image)
@@ -40,7 +40,7 @@ class View:
             pen.polygon(_pixels(slab), _ROAD)
         if abs(slabs[0, 0]) < _SIGHT_M:
             pen.line(_pixels(slabs[0, [0, 3]]), _LINE, 3)
-        reaches_m = self._engine.frames["beams_m"][car][: len(self._beams)]
+        reaches_m = self._engine.observations["beams_m", car][: len(self._beams)]
         for end in self._beams * reaches_m.clip(min=0):
             pen.line(_pixels(np.array([0, end])), _BEAM)
         pen.polygon(_pixels(self._body), _BODY)

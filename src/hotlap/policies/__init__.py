@@ -1,1 +1,1 @@
-"""Drivers, and the stints in which they drive."""
+"""Drivers: a module for each kind of `Policy`, and the aids that wrap them all."""

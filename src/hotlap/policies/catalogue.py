@@ -1,51 +1,71 @@
 """Drivers by name or path."""
 
 import os
+import pkgutil
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, TypeVar
+
+from pydantic import PlainValidator, SerializeAsAny
 
 from hotlap.engines.torcs.stock import PREFIX
 from hotlap.errors import InputError, did_you_mean
 from hotlap.policies.copies import Copies
-from hotlap.policies.driver import Driver, MixedDriver
-from hotlap.policies.field import SCRIPTED, SHIPPED, ScriptedDriver
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.mix import MixedDriver
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy
+from hotlap.policies.scripted import SCRIPTS, SHIPPED, scripted
 from hotlap.storage import StrPath, is_bare_name, user_path
 from hotlap.text import readable
-from hotlap.validation import Model, validated
+from hotlap.validation import validated
 
-AnyDriver = Driver | MixedDriver | LineDriver | ScriptedDriver
+# The class of each `kind` of driver file.
+KINDS = {
+    "neural": "hotlap.policies.neat:Driver",
+    "mix": "hotlap.policies.mix:MixedDriver",
+    "line": "hotlap.policies.line_driver:LineDriver",
+    "scripted": "hotlap.policies.scripted:ScriptedDriver",
+}
 SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
 
-
-class _Kind(Model):
-    kind: Literal["neural", "mix", "line"]
+Kind = TypeVar("Kind", bound=Policy)
 
 
 def list_drivers() -> list[str]:
     """The names that `load_driver` knows: the shipped networks, then the scripted drivers."""
-    return [*SHIPPED_NAMES, *SCRIPTED]
+    return [*SHIPPED_NAMES, *SCRIPTS]
 
 
-def _read(path: Path) -> Driver | MixedDriver | LineDriver:
-    values = Driver.read_values(path)
-    source = f"{path}: not a valid driver"
-    kind = validated(_Kind, {"kind": values.get("kind", "neural")}, source).kind
-    if kind == "mix":
-        return validated(MixedDriver, values, source)
-    if kind == "line":
-        return validated(LineDriver, values, source)
-    return validated(Driver, values, source)
+def _parsed(values: Any, source: str = "not a valid driver") -> Policy:
+    if isinstance(values, Policy):
+        return values
+    kind = values.get("kind", "neural") if isinstance(values, dict) else None
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(f"{source}: kind: it must be {', '.join(KINDS)}, not {kind!r:.60}")
+    return validated(pkgutil.resolve_name(KINDS[kind]), values, source)
 
 
-def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
-    """A shipped or scripted driver by name, or the driver in a file or in a run's folder."""
-    if isinstance(driver, AnyDriver):
+StoredPolicy = SerializeAsAny[Annotated[Policy, PlainValidator(lambda values: _parsed(values))]]
+
+
+def _read(path: Path) -> Policy:
+    return _parsed(Driver.read_values(path), f"{path}: not a valid driver")
+
+
+def load_driver(driver: StrPath | Policy) -> Policy:
+    """Load a driver of any kind.
+
+    Args:
+        driver: A name from `list_drivers`, a driver's file, a run's folder, or a driver.
+
+    Raises:
+        InputError: There is no such driver, or its file is not valid.
+    """
+    if isinstance(driver, Policy):
         return driver
     text = os.fspath(driver)
     name = text.strip().lower() if isinstance(driver, str) else ""
-    if name in SCRIPTED:
-        return SCRIPTED[name]
+    if name in SCRIPTS:
+        return scripted(name)
     if name in SHIPPED_NAMES:
         return _read(SHIPPED / f"{name}.json")
     if name.startswith(PREFIX):
@@ -55,12 +75,22 @@ def load_driver(driver: StrPath | AnyDriver) -> AnyDriver:
         raise InputError(f"unknown driver {text!r:.80}{did_you_mean(text, list_drivers())}")
     path = path / "champion.json" if os.path.isdir(path) else path  # noqa: PTH112
     found = _read(path)
-    if path.name != "champion.json" or isinstance(found, MixedDriver) or not found.origin:
+    own: Any = found
+    if path.name != "champion.json" or not getattr(own, "origin", None):
         return found
-    return found.model_copy(update={"origin": Copies(path.parent).standing_in(found.origin)})
+    return own.model_copy(update={"origin": Copies(path.parent).standing_in(own.origin)})
 
 
-def name_of(given: StrPath | AnyDriver) -> str:
+def driver_info(driver: StrPath | Policy) -> dict[str, Any]:
+    """Describe a driver, given as for `load_driver`, which also says what is raised.
+
+    Returns:
+        JSON values: its `kind`, its size, and for an evolved one its `setup` and `origin`.
+    """
+    return load_driver(driver).info()
+
+
+def name_of(given: StrPath | Policy) -> str:
     if not isinstance(given, str | os.PathLike):
         return getattr(given, "name", "driver")
     path = Path(given).absolute()
@@ -68,29 +98,33 @@ def name_of(given: StrPath | AnyDriver) -> str:
     return readable(path.parent.name if is_run else path.name.removesuffix(".json"))
 
 
-def load_network_driver(driver: StrPath | AnyDriver, role: str) -> Driver:
-    """A driver that is one network, or an `InputError` that names its role."""
+def load_kind(driver: StrPath | Policy, kind: type[Kind], problem: str) -> Kind:
+    """A driver of one kind, or an `InputError` that states the problem."""
     found = load_driver(driver)
-    if isinstance(found, ScriptedDriver):
-        raise InputError(f"{role}: {found.name} is scripted, and has no network")
-    if isinstance(found, LineDriver):
-        raise InputError(f"{role}: it follows a racing line, and has no network")
-    if isinstance(found, MixedDriver):
-        raise InputError(f"{role}: it is a mix of two networks; give one of its two drivers")
+    if not isinstance(found, kind):
+        raise InputError(problem)
     return found
 
 
-def main_driver(driver: AnyDriver | None) -> Driver | LineDriver | None:
-    """The one whose origin, setup, gearbox and recovery count."""
-    if isinstance(driver, MixedDriver):
-        return driver.driver
-    return driver if isinstance(driver, Driver | LineDriver) else None
+def load_network_driver(driver: StrPath | Policy, role: str) -> Driver:
+    """A driver that is one network, or an `InputError` that names its role."""
+    found = load_driver(driver)
+    advice = "; give one of its two drivers" if found.networks else ", and has no network"
+    return load_kind(found, Driver, f"{role}: {found.NATURE}{advice}")
 
 
 def mix_drivers(
     driver: StrPath | Driver, overtaker: StrPath | Driver, *, within_m: float = 40.0
 ) -> MixedDriver:
-    """One driver that is `overtaker` while a car is within `within_m`, and otherwise `driver`."""
+    """Join two networks, each given as for `load_driver`, in one driver.
+
+    Args:
+        driver: It drives on an open road.
+        overtaker: It senses opponents, and drives while one is ahead and within `within_m`.
+
+    Raises:
+        InputError: One of them is no single network, or the overtaker senses no opponents.
+    """
     parts: dict[str, Any] = {
         "driver": load_network_driver(driver, "driver"),
         "overtaker": load_network_driver(overtaker, "overtaker"),

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from hotlap.policies.driver import Origin
+from hotlap.policies.policy import Origin
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.centre_line import split_scale
 

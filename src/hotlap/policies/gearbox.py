@@ -1,12 +1,20 @@
-"""Programmed gear changes. They go by road speed, which wheelspin does not fool as it does revs."""
+"""What a driver knows of its car, and the programmed gear changes.
 
-from typing import Annotated, Self
+Those go by road speed, which wheelspin does not fool as it does revs.
+"""
+
+import math
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Array, Record
+from hotlap.compiled.maths import clamp
+from hotlap.compiled.memory import row
+from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
+from hotlap.compiled.vectors import Operand, Vector, maximum, precise, quarters, rounded, where
+from hotlap.engines.sensors.observation import Observation
 from hotlap.errors import InputError
 from hotlap.validation import Model
 from hotlap.world.cars.car import MAX_GEARS
@@ -58,25 +66,54 @@ def plan_gearbox(car: AnyCar, known: Gearbox | None = None) -> Gearbox:
     )
 
 
-class ShiftPoints(Record):
-    """By present gear."""
+class Chassis(Record):
+    """The little that a policy knows of its car."""
 
-    up_m_s: Annotated[Array, (np.float32, (MAX_GEARS + 1,))]
-    down_m_s: Annotated[Array, (np.float32, (MAX_GEARS + 1,))]
+    steer_lock_rad: PerCar
+    top_gear: PerCar
+    radii_m: PerWheel
+    # Row n is for the change out of gear n + 1.
+    up_m_s: Annotated[Array, (np.float32, (MAX_GEARS, LANES))]
+    down_m_s: Annotated[Array, (np.float32, (MAX_GEARS, LANES))]
 
 
-def shift_points(gearbox: Gearbox) -> tuple[Array, Array]:
+def chassis_values(car: AnyCar, gearbox: Gearbox) -> dict[str, Any]:
+    """The fields of the `Chassis` in `Aids`."""
     spare = MAX_GEARS - len(gearbox.up_m_s)
-    return (
-        np.pad(gearbox.up_m_s, (1, spare), constant_values=np.inf),
-        np.pad(gearbox.down_m_s, (2, spare - 1), constant_values=-np.inf),
-    )
+    return {
+        "chassis.steer_lock_rad": car.steer_lock_rad,
+        "chassis.top_gear": len(car.gears),
+        "chassis.radii_m": car.wheel_radii_m,
+        "chassis.up_m_s": [*gearbox.up_m_s, *[math.inf] * spare],
+        "chassis.down_m_s": [-math.inf, *gearbox.down_m_s, *[-math.inf] * (spare - 1)],
+    }
 
 
 @inline
-def choose_gear(points: ShiftPoints, gear: int, speed_m_s: float) -> int:
-    if not 1 <= gear <= MAX_GEARS:
-        return 1
-    if speed_m_s > points.up_m_s[gear]:
-        return gear + 1
-    return gear - 1 if speed_m_s < points.down_m_s[gear] else gear
+def choose_gear(chassis: Chassis, seen: Observation) -> Vector:
+    """The gear for the present speed, one change away at the most."""
+    up_m_s, down_m_s = row(chassis.up_m_s, 0), row(chassis.down_m_s, 0)
+    for index in range(1, MAX_GEARS):
+        up_m_s = where(seen.gear > index, row(chassis.up_m_s, index), up_m_s)
+        down_m_s = where(seen.gear > index, row(chassis.down_m_s, index), down_m_s)
+    change = where(seen.speed_x_m_s > up_m_s, 1.0, where(seen.speed_x_m_s < down_m_s, -1.0, 0.0))
+    return where((seen.gear >= 1.0) & (seen.gear <= MAX_GEARS), seen.gear + change, 1.0)
+
+
+@inline
+def worst_slips_m_s(chassis: Chassis, seen: Observation, way: Operand) -> tuple[Vector, Vector]:
+    """By how much the fastest tread outruns the car, and the slowest lags it. `way` is 1 for
+    forwards, and -1 for backwards."""
+    spins_rad_s, radii_m = quarters(seen.spin_rad_s), quarters(chassis.radii_m)
+    spinning_m_s = locking_m_s = 0.0 * seen.gear
+    for wheel in range(4):
+        tread_m_s = rounded(precise(spins_rad_s[wheel]) * radii_m[wheel])
+        slip_m_s = way * (tread_m_s - seen.speed_x_m_s)
+        spinning_m_s, locking_m_s = maximum(slip_m_s, spinning_m_s), maximum(-slip_m_s, locking_m_s)
+    return spinning_m_s, locking_m_s
+
+
+@inline
+def steer_for(chassis: Chassis, wheels_rad: Vector) -> Vector:
+    """The steering that turns the front wheels so far, or as far as they go."""
+    return clamp(wheels_rad / chassis.steer_lock_rad, -1.0, 1.0)

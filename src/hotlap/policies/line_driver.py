@@ -1,21 +1,25 @@
 """The file of a driver that knows its track: a racing line, speeds, and how to follow them."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
+from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.errors import InputError
-from hotlap.policies.driver import Origin, Sight
 from hotlap.policies.gearbox import Gearbox
+from hotlap.policies.line import LineParams, LineState, follow_line
+from hotlap.policies.policy import Fit, Origin, Policy, Program, unproved
 from hotlap.policies.recovery import RecoverySettings
 from hotlap.storage import Document
 from hotlap.validation import Model
 from hotlap.world.cars.car import Setup
+from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M, Track
 
 _SAME_LENGTH_M = 0.5
+_OFF_LINE = 1.3  # A track position. A car that strays less mends its own way.
 # In the order of the compiled table, with the decimals that a file keeps.
 _COLUMNS = {
     "offsets_m": 3,
@@ -65,6 +69,12 @@ class Handling(Model):
     launch_m_s: float = _between(0.5, 8, 50)  # The clutch is let in at this speed.
 
 
+def handling_bounds() -> Array:
+    """The lowest value of each of `Handling`'s constants, and the highest."""
+    limits = (field.metadata for field in Handling.model_fields.values())
+    return np.transpose([(low.ge, high.le) for low, high in limits])
+
+
 Metres = Annotated[float, Field(ge=-MAX_LENGTH_M, le=MAX_LENGTH_M)]
 Bend = Annotated[float, Field(ge=-1000, le=1000)]
 Size = Annotated[float, Field(ge=0, le=1e6)]
@@ -97,10 +107,15 @@ class Line(Model):
         return cls(length_m=length_m, **rounded)
 
 
-class LineDriver(Document):
-    """A driver for one track. It finds its place by the distance from the start line."""
+class LineDriver(Document, Policy):
+    """A driver for one track. It finds its place by the distance from the start line.
+
+    Its `parameters` are the constants of its `handling`, and then the line's speeds.
+    """
 
     NOUN = "driver"
+    NATURE: ClassVar[str] = "it follows a racing line"
+    KNOWS_ITS_CAR: ClassVar[bool] = True
 
     kind: Literal["line"] = "line"
     origin: Origin | None = None
@@ -111,9 +126,37 @@ class LineDriver(Document):
     line: Line
 
     @property
-    def sight(self) -> Sight:
+    def program(self) -> Program:
+        return Program(follow_line, LineParams, LineState, off_road=_OFF_LINE)
+
+    @property
+    def observation(self) -> ObservationSpec:
         """It reads no beam."""
-        return Sight((0.0,), 1.0)
+        return ObservationSpec((0.0,), 1.0)
+
+    @property
+    def evolved(self) -> Self:
+        return self
+
+    def fit(self, car: AnyCar, like: Fit | None = None) -> Fit:
+        table = self.line.table
+        cells = {"cells_per_m": len(table) / self.line.length_m}
+        return Fit(self, car, dict(self.handling) | cells, table)
+
+    @property
+    def parameters(self) -> Array:
+        return np.array([*dict(self.handling).values(), *self.line.speeds_m_s])
+
+    def _with_parameters(self, parameters: Array) -> Self:
+        constants, speeds_m_s = np.split(parameters, [len(Handling.model_fields)])
+        held = zip(Handling.model_fields, constants.clip(*handling_bounds()).tolist(), strict=True)
+        line = self.line.model_copy(update={"speeds_m_s": tuple(speeds_m_s.clip(min=0).tolist())})
+        changes = {"handling": Handling(**dict(held)), "line": line}
+        return self.model_copy(update=changes | {"origin": unproved(self.origin)})
+
+    def info(self) -> dict[str, Any]:
+        line = {"length_m": round(self.line.length_m, 1), "points": len(self.line.offsets_m)}
+        return {"kind": self.kind, "format": self.format} | line | super().info()
 
     def check_track(self, track: Track) -> None:
         if abs(track.length_m - self.line.length_m) > _SAME_LENGTH_M:

@@ -6,10 +6,20 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Float32, Float64, Int32, Record
-from hotlap.engines.sensors.frame import Frame
-from hotlap.policies.chassis import Chassis, worst_slips_m_s
-from hotlap.policies.command import Command, within
+from hotlap.compiled.maths import clamp
+from hotlap.compiled.records import PerCar, PrecisePerCar, Record
+from hotlap.compiled.vectors import (
+    Mask,
+    Vector,
+    any_lane,
+    copysign,
+    maximum,
+    minimum,
+    precise,
+    where,
+)
+from hotlap.engines.sensors.observation import Observation
+from hotlap.policies.gearbox import Chassis, steer_for, worst_slips_m_s
 from hotlap.validation import Model
 
 IDLE, FORWARDS, BACKWARDS = range(3)
@@ -34,106 +44,104 @@ class RecoverySettings(Model):
 
 
 class Recovery(Record):
-    # These are named as in `RecoverySettings`.
-    speed_m_s: Float32
-    wrong_way_rad: Float32
-    stalled_s: Float32
+    # These are named as in `RecoverySettings` and `Program`.
+    speed_m_s: PerCar
+    wrong_way_rad: PerCar
+    stalled_s: PerCar
+    off_road: PerCar
 
-    mode: Int32
-    mode_since_s: Float64
-    progress_s: Float64  # When the car last got somewhere.
-    least_error_rad: Float64
-    least_position: Float64
-
-
-@inline
-def _switch(recovery: Recovery, mode: int, time_s: float) -> None:
-    recovery.mode, recovery.least_error_rad = mode, 2 * math.pi
-    recovery.least_position = 1e9
-    recovery.mode_since_s = recovery.progress_s = time_s
+    mode: PerCar
+    mode_since_s: PrecisePerCar
+    progress_s: PrecisePerCar  # When the car last got somewhere.
+    least_error_rad: PrecisePerCar
+    least_position: PrecisePerCar
 
 
 @inline
-def watch_for_trouble(recovery: Recovery, frame: Frame, off_road: float) -> None:
-    """Take the car over or hand it back, as this frame calls for."""
-    position, angle_rad = abs(frame.track_position), abs(frame.angle_rad)
-    if recovery.mode == IDLE:
-        if frame.speed_x_m_s > _STALLED_M_S:
-            recovery.progress_s = frame.time_s
-        stalled = frame.time_s - recovery.progress_s > recovery.stalled_s
-        if position > off_road or angle_rad > recovery.wrong_way_rad or stalled:
-            _switch(recovery, FORWARDS, frame.time_s)
-    elif (
-        position < _WELL_ON_ROAD
-        and angle_rad < _LINED_UP_RAD
-        and frame.speed_x_m_s > _MANOEUVRE_M_S
-    ):
-        _switch(recovery, IDLE, frame.time_s)
+def _switch(recovery: Recovery, switching: Mask, mode: Vector, time_s: Vector) -> None:
+    if any_lane(switching):
+        recovery.mode = where(switching, mode, recovery.mode)
+        recovery.least_error_rad = where(switching, math.tau, recovery.least_error_rad)
+        recovery.least_position = where(switching, 1e9, recovery.least_position)
+        recovery.mode_since_s = where(switching, time_s, recovery.mode_since_s)
+        recovery.progress_s = where(switching, time_s, recovery.progress_s)
 
 
 @inline
-def _heading_error_rad(frame: Frame) -> float:
+def watch_for_trouble(recovery: Recovery, seen: Observation) -> None:
+    """Take each car over or hand it back, as its observation calls for."""
+    position, angle_rad = abs(seen.track_position), abs(seen.angle_rad)
+    watching = (recovery.mode == IDLE) & (recovery.off_road > 0.0)
+    moving = watching & (seen.speed_x_m_s > _STALLED_M_S)
+    recovery.progress_s = where(moving, seen.time_s, recovery.progress_s)
+    stalled = seen.time_s - recovery.progress_s > recovery.stalled_s
+    lost = watching & (
+        (position > recovery.off_road) | (angle_rad > recovery.wrong_way_rad) | stalled
+    )
+    found = (recovery.mode != IDLE) & (position < _WELL_ON_ROAD) & (angle_rad < _LINED_UP_RAD)
+    found &= seen.speed_x_m_s > _MANOEUVRE_M_S
+    _switch(recovery, lost | found, where(lost, FORWARDS, IDLE), seen.time_s)
+
+
+@inline
+def _heading_error_rad(seen: Observation) -> Vector:
     """How far to turn left, to point down the track and towards its middle."""
-    error_rad = frame.angle_rad - within(
-        0.35 * frame.track_position, -_MAX_APPROACH_RAD, _MAX_APPROACH_RAD
-    )
-    return error_rad - math.copysign(math.tau, error_rad) * (abs(error_rad) > math.pi)
+    approach_rad = 0.35 * precise(seen.track_position)
+    error_rad = seen.angle_rad - clamp(approach_rad, -_MAX_APPROACH_RAD, _MAX_APPROACH_RAD)
+    return where(abs(error_rad) > math.pi, error_rad - copysign(math.tau, error_rad), error_rad)
 
 
 @inline
-def _is_getting_somewhere(recovery: Recovery, frame: Frame, error_rad: float) -> bool:
+def _is_getting_somewhere(recovery: Recovery, seen: Observation, error_rad: Vector) -> Mask:
     """Whether the car has turned or neared the road since it last did, however slowly it goes."""
-    crawling = abs(frame.speed_x_m_s) > _CRAWL_M_S
-    rolled_m = abs(frame.speed_x_m_s) * max(frame.time_s - recovery.progress_s, _BLOCKED_S / 2)
-    enough_rad = min(_CRAWL_RAD_M * rolled_m, _PROGRESS_RAD) if crawling else _PROGRESS_RAD
-    if error_rad < recovery.least_error_rad - enough_rad:
-        return True
-    nearer = crawling and abs(frame.track_position) < recovery.least_position - _CRAWL_POSITION
-    under_way = error_rad < 2 * _MAX_APPROACH_RAD and (nearer or frame.speed_x_m_s > _STALLED_M_S)
-    skidding = frame.speed_x_m_s**2 + frame.speed_y_m_s**2 > (2 * _MANOEUVRE_M_S) ** 2
-    return recovery.mode == FORWARDS and (under_way or skidding)
+    ahead_m_s, left_m_s = seen.speed_x_m_s, seen.speed_y_m_s
+    crawling = abs(ahead_m_s) > _CRAWL_M_S
+    rolled_m = abs(ahead_m_s) * maximum(seen.time_s - recovery.progress_s, _BLOCKED_S / 2)
+    enough_rad = where(crawling, minimum(_CRAWL_RAD_M * rolled_m, _PROGRESS_RAD), _PROGRESS_RAD)
+    turned = error_rad < recovery.least_error_rad - enough_rad
+    nearer = crawling & (abs(seen.track_position) < recovery.least_position - _CRAWL_POSITION)
+    under_way = (error_rad < 2 * _MAX_APPROACH_RAD) & (nearer | (ahead_m_s > _STALLED_M_S))
+    skidding = ahead_m_s * ahead_m_s + left_m_s * left_m_s > (2 * _MANOEUVRE_M_S) ** 2
+    return turned | ((recovery.mode == FORWARDS) & (under_way | skidding))
 
 
 @inline
-def _choose_direction(recovery: Recovery, frame: Frame, error_rad: float) -> None:
+def _choose_direction(recovery: Recovery, seen: Observation, error_rad: Vector) -> None:
     """Change direction when the car gets nowhere: it can slide along a wall for ever."""
-    if _is_getting_somewhere(recovery, frame, error_rad):
-        recovery.least_error_rad, recovery.least_position = error_rad, abs(frame.track_position)
-        recovery.progress_s = frame.time_s
-    blocked = frame.time_s - recovery.progress_s > _BLOCKED_S
-    if recovery.mode == FORWARDS:
-        # Pulling away on grass or sand takes a while.
-        if blocked and frame.time_s - recovery.mode_since_s > 2 * _BLOCKED_S:
-            _switch(recovery, BACKWARDS, frame.time_s)
-    elif frame.time_s - recovery.mode_since_s > _MIN_REVERSE_S and (
-        blocked or error_rad < _LINED_UP_RAD
-    ):
-        _switch(recovery, FORWARDS, frame.time_s)
+    gaining = (recovery.mode != IDLE) & _is_getting_somewhere(recovery, seen, error_rad)
+    recovery.least_error_rad = where(gaining, error_rad, recovery.least_error_rad)
+    recovery.least_position = where(gaining, abs(seen.track_position), recovery.least_position)
+    recovery.progress_s = where(gaining, seen.time_s, recovery.progress_s)
+    blocked = seen.time_s - recovery.progress_s > _BLOCKED_S
+    spent_s = seen.time_s - recovery.mode_since_s
+    # Pulling away on grass or sand takes a while.
+    backing = (recovery.mode == FORWARDS) & blocked & (spent_s > 2 * _BLOCKED_S)
+    backed = (recovery.mode == BACKWARDS) & (spent_s > _MIN_REVERSE_S)
+    backed &= blocked | (error_rad < _LINED_UP_RAD)
+    _switch(recovery, backing | backed, where(backing, BACKWARDS, FORWARDS), seen.time_s)
 
 
 @inline
-def _pedal(chassis: Chassis, frame: Frame, direction: float, target_m_s: float) -> float:
+def _pedal(chassis: Chassis, seen: Observation, way: Vector, target_m_s: Vector) -> Vector:
     """Reach a speed in the chosen direction without spinning or locking the wheels."""
-    speed_m_s = direction * frame.speed_x_m_s
-    spinning_m_s, locking_m_s = worst_slips_m_s(chassis, frame, direction)
-    if speed_m_s < -_STALLED_M_S:
-        return -0.5
-    if speed_m_s > target_m_s:
-        grip = within(1.5 - locking_m_s / (0.1 * speed_m_s + 0.5), 0.0, 1.0)
-        return -within(0.1 * (speed_m_s - target_m_s), 0.0, 0.5) * grip
-    return within(0.5 * (target_m_s - speed_m_s), 0.0, 1.0) * within(
-        1.5 - 0.5 * spinning_m_s, 0.1, 1.0
-    )
+    speed_m_s = precise(way * seen.speed_x_m_s)
+    spinning_m_s, locking_m_s = worst_slips_m_s(chassis, seen, way)
+    grip = clamp(1.5 - locking_m_s / (0.1 * abs(speed_m_s) + 0.5), 0.0, 1.0)
+    brake = clamp(0.1 * (speed_m_s - target_m_s), 0.0, 0.5) * grip
+    traction = clamp(1.5 - 0.5 * precise(spinning_m_s), 0.1, 1.0)
+    throttle = clamp(0.5 * (target_m_s - speed_m_s), 0.0, 1.0) * traction
+    return where(speed_m_s < -_STALLED_M_S, -0.5, throttle - brake)
 
 
 @inline
-def recover(recovery: Recovery, chassis: Chassis, frame: Frame, gear: int) -> Command:
-    error_rad = _heading_error_rad(frame)
-    _choose_direction(recovery, frame, abs(error_rad))
-    steer = within(error_rad / chassis.steer_lock_rad, -1.0, 1.0)
-    if recovery.mode == BACKWARDS:
-        return Command(_pedal(chassis, frame, -1.0, _MANOEUVRE_M_S), -steer, 0.0, -1)
-    target_m_s = max(recovery.speed_m_s * (1.0 - abs(error_rad)), _MANOEUVRE_M_S)
+def recover(recovery: Recovery, chassis: Chassis, seen: Observation) -> tuple[Vector, Vector]:
+    """The pedal and steering of the cars that are being recovered."""
+    error_rad = _heading_error_rad(seen)
+    _choose_direction(recovery, seen, abs(error_rad))
+    backwards, steer = recovery.mode == BACKWARDS, steer_for(chassis, error_rad)
+    target_m_s = maximum(recovery.speed_m_s * (1.0 - abs(error_rad)), _MANOEUVRE_M_S)
+    target_m_s = where(backwards, _MANOEUVRE_M_S, target_m_s)
     # At speed, full lock would spin the car.
-    steer /= max(frame.speed_x_m_s / recovery.speed_m_s, 1.0) ** 2
-    return Command(_pedal(chassis, frame, 1.0, target_m_s), steer, 0.0, gear)
+    haste = precise(maximum(seen.speed_x_m_s / recovery.speed_m_s, 1.0))
+    pedal = _pedal(chassis, seen, where(backwards, -1.0, 1.0), target_m_s)
+    return pedal, where(backwards, -steer, steer / (haste * haste))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from hotlap.engines.sensors.beams import MAX_BEAMS
-from hotlap.engines.sensors.opponents import OPPONENT_RANGE_M
+from hotlap.engines.sensors.observation import OPPONENT_RANGE_M
 from hotlap.validation import Model
 
 MAX_INPUTS, MAX_ANGLES = 64, 128

@@ -1,18 +1,20 @@
 """Who takes part in a race, under which name and in which car."""
 
+import math
 from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from hotlap.engines.engine import Engine, TrackEngine
+from hotlap.engines.engine import Engine
 from hotlap.engines.torcs.program import require_program
 from hotlap.engines.torcs.stock import PREFIX, StockRobot, find_robot
 from hotlap.errors import InputError
-from hotlap.policies.catalogue import AnyDriver, load_driver, name_of
+from hotlap.policies.catalogue import load_driver, name_of
+from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.fuel import fuelled
-from hotlap.rollout.race_rules import corner_rule
+from hotlap.rollout.drive import fuelled
 from hotlap.rollout.scenario import Scenario, car_for
+from hotlap.rollout.tally import Limits
 from hotlap.storage import StrPath
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
@@ -20,11 +22,11 @@ from hotlap.world.tracks.track import Track
 
 class Racer(NamedTuple):
     name: str
-    driver: AnyDriver | None  # None for a robot or a client, which drives itself.
+    driver: Policy | None  # None for a robot or a client, which drives itself.
     entrant: AnyCar | StockRobot
 
 
-def is_robot(given: StrPath | AnyDriver) -> bool:
+def is_robot(given: StrPath | Policy) -> bool:
     return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
 
 
@@ -37,7 +39,7 @@ def distinct(names: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def enter(given: Sequence[StrPath | AnyDriver], scenario: Scenario) -> list[Racer]:
+def enter(given: Sequence[StrPath | Policy], scenario: Scenario) -> list[Racer]:
     """Each driver gets the venue's car, with its own setup if it carries one for that car."""
     racers = []
     for each in given:
@@ -45,7 +47,7 @@ def enter(given: Sequence[StrPath | AnyDriver], scenario: Scenario) -> list[Race
             driver = load_driver(each)
             car = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
             racers.append(Racer(name_of(each), driver, car))
-        elif scenario.engine == "torcs":
+        elif scenario.traits.is_game:
             robot = find_robot(str(each), require_program(scenario.torcs_dir))
             racers.append(Racer(robot.name, None, robot))
         else:
@@ -57,7 +59,9 @@ def enter(given: Sequence[StrPath | AnyDriver], scenario: Scenario) -> list[Race
 def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None) -> list[Racer]:
     """The racers, with enough fuel for `laps` in the car of each that brings its own load."""
     return [
-        racer._replace(entrant=fuelled(racer.driver, racer.entrant, track, laps))
+        racer._replace(
+            entrant=fuelled(racer.driver, racer.entrant, track, Limits(laps=laps or math.inf))
+        )
         if isinstance(racer.entrant, AnyCar)
         else racer
         for racer in racers
@@ -66,7 +70,4 @@ def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None
 
 def batch_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Batch:
     cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
-    batch = Batch(engine, [racer.driver for racer in racers], cars)
-    if isinstance(engine, TrackEngine):
-        batch.seats["corner_rule"] = [corner_rule(engine.track, car.width_m) for car in cars]
-    return batch
+    return Batch(engine, [racer.driver for racer in racers], cars)

@@ -1,39 +1,40 @@
-"""One car tries to pass a slower one."""
+"""One car tries to pass a slower one: in training, and in the paper's test."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from hotlap.compiled.records import Array
-from hotlap.engines.engine import NO_WEAR, Engine, TrackEngine
+from hotlap.engines.catalogue import SIMULATOR
+from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
-from hotlap.policies.catalogue import AnyDriver
-from hotlap.policies.field import sample_at
-from hotlap.racing.heats import Heats
-from hotlap.rollout.batch import Batch, Fitting, fit_driver
-from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import run_stints
-from hotlap.rollout.tally import Stint
+from hotlap.optimise.online.learner import Seed
+from hotlap.policies.catalogue import load_driver
+from hotlap.policies.policy import Fit, Policy
+from hotlap.policies.programs.sample import FIRM_STEERING
+from hotlap.policies.scripted import scripted
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.evaluator import Evaluator, ticks_on
+from hotlap.rollout.results import Stint
+from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
+from hotlap.rollout.tally import Limits
+from hotlap.storage import StrPath
+from hotlap.validation import Model, validated
+from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
 USUAL_PACE_KMH = 50.0
 OFFSET_M, GAPS_M = 3.0, (10.0, 20.0)
-# The cars first get rolling in their lanes, under a driver that never slows for a turn.
-_ALIGN_TICKS = 100
-_ALIGNER = sample_at("aligner", "", top_kmh=50, clear_m=0)
+TEST_TICKS, CLEAR_LEAD_M = 500, 10.0
+_ROLLING_TICKS = 100
 _MAX_LANE = 0.7
 
 Pace = Annotated[float, Field(ge=10, le=400)]
-
-
-class Starts(NamedTuple):
-    """A row per trial, with a column for the overtaker and one for the opponent."""
-
-    stations_m: Array
-    offsets_m: Array
 
 
 @dataclass(frozen=True)
@@ -44,70 +45,122 @@ class Overtake:
     lead_m: float  # Over the opponent; negative if it is still behind.
 
 
-def draw_starts(track: Track, count: int, rng: np.random.Generator, *, in_lanes: bool) -> Starts:
-    """Training puts each car in one of three lanes, and the test anywhere between them."""
+def draw_starts(track: Track, count: int, rng: np.random.Generator, *, in_lanes: bool) -> Array:
+    """The `start` of some trials, with the overtaker first.
+
+    Training puts each car in one of three lanes, and the test anywhere between them.
+    """
     draws = rng.random((count, 4))
     ahead_m = -draws[:, 0] * track.length_m
     gaps_m = GAPS_M[0] + draws[:, 1] * (GAPS_M[1] - GAPS_M[0])
     across = np.floor(3 * draws[:, 2:]) - 1 if in_lanes else 2 * draws[:, 2:] - 1
     reach_m = min(OFFSET_M, _MAX_LANE * track.width_m / 2)
-    return Starts(np.column_stack([ahead_m - gaps_m, ahead_m]), across * reach_m)
+    return np.array([np.column_stack([ahead_m - gaps_m, ahead_m]), across * reach_m, 0 * across])
 
 
-def _align(
-    batch: Batch, cars: Array, starts: Starts, fittings: Sequence[Fitting], workers: int | None
-) -> None:
-    assert isinstance(batch.engine, TrackEngine)
-    (aligner, driver, opponent), order = fittings, cars.argsort(axis=None)
-    batch.place(*(rows.ravel()[order] for rows in starts))
-    lanes = starts.offsets_m.ravel()[order] / batch.engine["half_width_m"]
-    batch.set_driver(slice(None), aligner)
-    batch.seats["sample_pace"]["lane"] = lanes
-    run_stints(batch, _ticks_on(batch, _ALIGN_TICKS), workers=workers)
-    batch.set_driver(cars[:, 0], driver)
-    batch.set_driver(cars[:, 1], opponent)
+def with_slower_car(scenario: Scenario, pace_kmh: float) -> Scenario:
+    """The scenario of a trial, or an `InputError` if its engine cannot hold one."""
+    if scenario.traits.is_remote:
+        raise InputError(
+            "overtaking needs two cars placed at will: use engine sim, torcs or bullet"
+        )
+    opponent = scripted("sample", top_kmh=pace_kmh, **FIRM_STEERING)
+    return replace(scenario, wear=NO_WEAR, opponents=[opponent], rolling_ticks=_ROLLING_TICKS)
 
 
-def _ticks_on(batch: Batch, torcs_ticks: int) -> int:
-    """A trial lasts as long on every engine."""
-    return torcs_ticks * Engine.tick_ms // batch.engine.tick_ms
+def _drive(ticks: int, workers: int, batch: Batch, cars: Array) -> list[Overtake]:
+    results = batch.run(Limits(ticks_on(batch.engine, ticks)), workers)
+    leads_m = results.reached_m[cars[:, 0]] - results.reached_m[cars[:, 1]]
+    return list(map(Overtake, results[cars[:, 0]].stints(), leads_m.tolist()))
 
 
-class OvertakingGround(Heats):
-    def __init__(
-        self,
-        scenario: Scenario,
-        driver: AnyDriver,
-        pace_kmh: float,
-        usual: int,
-        workers: int | None = None,
-    ) -> None:
-        if scenario.engine == "scr":
-            raise InputError(
-                "overtaking needs two cars placed at will: use engine sim, torcs or bullet"
-            )
-        opponent = sample_at("opponent", "", top_kmh=pace_kmh, calm_base=1, calm_per_kmh=0.04)
-        super().__init__(scenario, [driver, opponent], usual, NO_WEAR, workers)
-        self._fittings = [fit_driver(each, scenario.car) for each in (_ALIGNER, driver, opponent)]
+def attempt(
+    evaluator: Evaluator, variants: Sequence[Fit], ticks: int, **conditions: Any
+) -> list[Overtake]:
+    """A trial for each variant, which lasts as long as `ticks` of TORCS's."""
+    batches = evaluator.map(partial(_drive, ticks, evaluator.workers), variants, **conditions)
+    return [end for ends in batches for end in ends]
 
-    def attempt(
-        self,
-        starts: Starts,
-        ticks: int,
-        prepare: Callable[[Batch, Array, Array], None] | None = None,
-    ) -> list[Overtake]:
-        """`prepare` may change the overtakers, given their cars and their trials' numbers."""
-        fittings, workers = self._fittings, self._workers
 
-        def drive(batch: Batch, cars: Array, numbers: Array) -> list[Overtake]:
-            _align(batch, cars, Starts(*(rows[numbers] for rows in starts)), fittings, workers)
-            if prepare:
-                prepare(batch, cars[:, 0], numbers)
-            stints, frames = (
-                run_stints(batch, _ticks_on(batch, ticks), workers=workers),
-                batch.engine.frames,
-            )
-            reached_m = frames["start_station_m"] + frames["distance_m"]
-            return [Overtake(stints[a], float(reached_m[a] - reached_m[b])) for a, b in cars]
+def try_overtakes(
+    scenario: Scenario, driver: Policy, pace_kmh: float, trials: int, seed: int
+) -> list[Overtake]:
+    """The trials of the paper's test."""
+    with Evaluator(with_slower_car(scenario, pace_kmh), driver, trials) as evaluator:
+        assert scenario.track
+        start = draw_starts(scenario.track, trials, np.random.default_rng(seed), in_lanes=False)
+        return attempt(evaluator, [evaluator.fit] * trials, TEST_TICKS, start=start)
 
-        return self.run(drive, len(starts.stations_m))
+
+class _TestSettings(Model):
+    trials: Annotated[int, Field(ge=1, le=100_000)]
+    pace: Pace
+    seed: Seed
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
+class OvertakeResult:
+    success_rate: float  # The share of trials that ended at least 10 m ahead.
+    ticks_behind: Spread  # Of 500. The paper calls it the overtaking time.
+    ticks_in_contact: Spread
+    ticks_off_track: Spread
+    trials: int
+    pace: float  # In km/h.
+    engine: str
+    track: str
+    car: str
+
+
+def _spread(values: Sequence[int]) -> Spread:
+    return Spread(round(statistics.fmean(values), 2), round(statistics.pstdev(values), 2))
+
+
+def overtake(
+    driver: StrPath | Policy,
+    *,
+    track: StrPath | Track | None = None,
+    car: StrPath | AnyCar | None = None,
+    setup: SetupSource | None = None,
+    fuel: float | None = None,
+    engine: str = SIMULATOR,
+    trials: int = 1000,
+    pace: float = USUAL_PACE_KMH,
+    seed: int = 0,
+    torcs_dir: StrPath | None = None,
+) -> OvertakeResult:
+    """The paper's test: 500 ticks from each of some random starts behind a slower car.
+
+    Args:
+        trials, seed: How many starts, and which.
+        pace: The other car's speed in km/h. The rest is as for `drive`.
+
+    Returns:
+        The share of trials that ended well ahead, and the ticks behind, in contact and off track.
+
+    Raises:
+        InputError: An argument is not valid.
+        EngineError: The game failed.
+    """
+    chosen = validated(_TestSettings, {"trials": trials, "pace": pace, "seed": seed})
+    driver = load_driver(driver)
+    scenario = choose_scenario(
+        driver, engine=engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
+    )
+    ends = try_overtakes(scenario, driver, chosen.pace, chosen.trials, chosen.seed)
+    return OvertakeResult(
+        success_rate=sum(end.lead_m >= CLEAR_LEAD_M for end in ends) / len(ends),
+        ticks_behind=_spread([end.stint.ticks_behind for end in ends]),
+        ticks_in_contact=_spread([end.stint.ticks_in_contact for end in ends]),
+        ticks_off_track=_spread([end.stint.ticks_off_track for end in ends]),
+        trials=len(ends),
+        pace=chosen.pace,
+        engine=scenario.engine,
+        track=scenario.track_name,
+        car=scenario.car.name,
+    )

@@ -10,15 +10,17 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from hotlap.engines.catalogue import SIMULATOR, traits_of
 from hotlap.engines.seating import seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
-from hotlap.policies.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.policies.catalogue import load_driver
+from hotlap.policies.policy import Policy
 from hotlap.racing.entrants import Racer, batch_of, distinct, enter, is_robot, with_own_fuel
 from hotlap.racing.standings import Classification, Standing, classify, standings
-from hotlap.rollout.drive import Laps
-from hotlap.rollout.fuel import is_fuel_given
+from hotlap.rollout.batch import available_cores
+from hotlap.rollout.drive import Laps, is_fuel_given
 from hotlap.rollout.replay import (
     MAX_SAMPLES,
     RaceTrace,
@@ -27,9 +29,9 @@ from hotlap.rollout.replay import (
     check_replay_path,
     road_of,
 )
+from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenarios
-from hotlap.rollout.stints import available_cores, run_stints
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
 from hotlap.validation import Model, validated
@@ -70,14 +72,15 @@ def run_races(
     racers, size = seated(grids), len(grids[0])
     with scenario.open([racer.entrant for racer in racers], size, laps=laps) as engine:
         batch = batch_of(engine, racers, scenario.car)
-        stints = run_stints(batch, laps=laps, is_race=True, on_readings=recorder)
+        limits = Limits(laps=laps, longest_lap_s=lap_limit_s(engine.length_m))
+        stints = batch.run(limits, on_readings=recorder).stints()
     return [[stints[car] for car in cars] for cars in seating(len(grids), size)[: len(grids)]]
 
 
 def _race_at(
     scenario: Scenario, grids: Sequence[Grid], laps: int, max_samples: int | None
 ) -> Iterator[tuple[Classification, RaceTrace | None]]:
-    batched = scenario.engine == "sim" and max_samples is None
+    batched = scenario.traits.parallel == "lanes" and max_samples is None
     step = _CARS_PER_BATCH // len(grids[0]) if batched else 1
 
     def run(first: int) -> list[tuple[Classification, RaceTrace | None]]:
@@ -91,7 +94,7 @@ def _race_at(
         return found
 
     firsts = range(0, len(grids), step)
-    if scenario.engine != "torcs":
+    if scenario.traits.parallel != "threads":
         yield from (pair for first in firsts for pair in run(first))
         return
     with ThreadPoolExecutor(available_cores()) as pool:
@@ -104,13 +107,13 @@ def check_grid(track: Track, size: int) -> None:
 
 
 def race(
-    drivers: Sequence[StrPath | AnyDriver],
+    drivers: Sequence[StrPath | Policy],
     *,
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
     car: StrPath | AnyCar | None = None,
     setup: SetupSource | None = None,
     fuel: float | None = None,
-    engine: str = "sim",
+    engine: str = SIMULATOR,
     laps: int = 3,
     races: int = 1,
     grid: str = "given",
@@ -119,21 +122,44 @@ def race(
     torcs_dir: StrPath | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> RaceResult:
-    """Hold `races` races on each track. `progress` is told how many are done, and of how many."""
+    """Hold races by TORCS's rules.
+
+    Args:
+        drivers: As for `load_driver`, in the grid's order. In TORCS, `torcs:NAME` is a robot.
+        track: One or several.
+        laps, races: The laps of a race, and the races on each track.
+        grid, seed: `given`, `shuffled` or `shuffled-but-last`, and the seed of the shuffles.
+        replay: A file to write, for `hotlap web` to show.
+        progress: It is told how many races are done, and of how many. The rest is as for `drive`.
+
+    Returns:
+        The standings, and each race's order at the flag.
+
+    Raises:
+        InputError: An argument is not valid.
+        EngineError: The game failed.
+    """
     seed = secrets.randbits(32) if seed is None else seed
     rules = validated(_RaceSettings, {"laps": laps, "races": races, "grid": grid, "seed": seed})
     if isinstance(drivers, str) or not 1 <= len(drivers) <= MAX_CARS:
         raise InputError(f"drivers: a race takes a list of 1 to {MAX_CARS}")
-    if any_case(engine) == "scr":
+    if traits_of(engine).is_remote:
         raise InputError("engine scr drives one car; to race SCR clients, use `hotlap scr serve`")
     path = None if replay is None else user_path(replay)
     if path:
         check_replay_path(path)
-    evolved = (main_driver(load_driver(each)) for each in drivers if not is_robot(each))
+    evolved = (load_driver(each).evolved for each in drivers if not is_robot(each))
     # The first evolved driver may choose the track and the car, but keeps its setup to itself.
-    first = next((each.model_copy(update={"setup": {}}) for each in evolved if each), None)
+    first = next(filter(None, evolved), None)
     scenarios = choose_scenarios(
-        first, track, engine=engine, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir
+        first,
+        track,
+        with_setup=False,
+        engine=engine,
+        car=car,
+        setup=setup,
+        fuel=fuel,
+        torcs_dir=torcs_dir,
     )
     tracks = [scenario.track for scenario in scenarios if scenario.track]
     names = distinct([each.name for each in tracks])

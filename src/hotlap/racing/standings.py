@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.results import Stint
 from hotlap.world.tracks.track import Track
 
 POINTS = (10, 8, 6, 5, 4, 3, 2, 1)

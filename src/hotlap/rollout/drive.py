@@ -1,36 +1,48 @@
 """One driver, alone on a track, from a standing start."""
 
-from contextlib import ExitStack
+import math
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import Field
 
 from hotlap.compiled.records import Array
+from hotlap.engines.catalogue import GAME, SIMULATOR
+from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.window import require_display
 from hotlap.errors import InputError
 from hotlap.outputs import check_apart
-from hotlap.policies.catalogue import AnyDriver, load_driver, name_of
-from hotlap.rollout.batch import Batch
-from hotlap.rollout.fuel import fuelled, is_fuel_given
+from hotlap.policies.catalogue import load_driver, name_of
+from hotlap.policies.policy import Policy
+from hotlap.rollout.batch import Batch, OnReadings
 from hotlap.rollout.replay import MAX_SAMPLES, Recorder, check_replay_path, solo_replay
 from hotlap.rollout.scenario import SetupSource, choose_scenario
-from hotlap.rollout.stints import OnReadings, run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.rollout.telemetry import telemetry_file
 from hotlap.storage import StrPath, user_path
 from hotlap.validation import Model, validated
-from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.catalogue import FUEL, AnyCar, load_car
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 MAX_LAPS = 1_000_000
 DEFAULT_LAPS = 2
+_SPARE_FUEL = 1.1  # For traffic, and for a mistake.
 
 Laps = Annotated[int, Field(ge=1, le=MAX_LAPS)]
 
 
-class _Limits(Model):
+class DriveLimits(Model):
     laps: Laps | None
     ticks: Annotated[int, Field(ge=1, le=10**10)] | None
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(
+            self.ticks or math.inf, self.laps or (math.inf if self.ticks else DEFAULT_LAPS)
+        )
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,38 @@ class DriveResult:
     car: str
 
 
+def is_fuel_given(fuel: float | None, car: object, torcs_dir: StrPath | None) -> bool:
+    """Whether a user chose the fuel, as a setting or by loading a car object with it."""
+    if fuel is None and isinstance(car, Car):
+        with suppress(InputError):
+            setup = CarriedSetup(car.setup)
+            return car.fuel_l != load_car(car, setup=setup, torcs_dir=torcs_dir).fuel_l
+    return fuel is not None
+
+
+def fuelled(driver: Policy | None, car: AnyCar, track: Track | None, limits: Limits) -> AnyCar:
+    """The car with the driver's own load of fuel, or with more if the limits need that.
+
+    That load was meant for a lap or two, and a tuned line cannot carry much more weight. With no
+    limit the tank is filled. A driver that brings no load for this car gets the car as it is.
+    """
+    own_l = driver.evolved.setup.get(FUEL) if driver and driver.evolved else None
+    if not (track and isinstance(car, Car) and isinstance(own_l, float)):
+        return car
+    if car.setup.get(FUEL) != own_l:
+        return car
+    needed_l = math.inf
+    if min(limits.laps, limits.ticks) < math.inf:
+        simulator = Simulator(track, [car.model_copy(update={"fuel_l": own_l})])
+        (stint,) = (
+            Batch(simulator, [driver], simulator.cars).run(Limits(laps=DEFAULT_LAPS)).stints()
+        )
+        by_laps = limits.laps * track.length_m / max(stint.distance_m, 1.0)
+        times = min(by_laps, limits.ticks / max(stint.ticks, 1))
+        needed_l = _SPARE_FUEL * (own_l - float(simulator["fuel_l", 0])) * times
+    return car.model_copy(update={"fuel_l": min(max(own_l, round(needed_l, 1)), car.tank_l)})
+
+
 def _to_each(readers: list[OnReadings]) -> OnReadings | None:
     def pass_on(readings: Array) -> None:
         for reader in readers:
@@ -58,7 +102,7 @@ def _to_each(readers: list[OnReadings]) -> OnReadings | None:
 
 
 def drive(
-    driver: StrPath | AnyDriver,
+    driver: StrPath | Policy,
     *,
     track: StrPath | Track | None = None,
     car: StrPath | AnyCar | None = None,
@@ -74,17 +118,28 @@ def drive(
     host: str | None = None,
     port: int | None = None,
 ) -> DriveResult:
-    """Drive `laps` (two, unless `ticks` is given), with fuel burning and damage counting.
+    """Drive one car from the grid, with fuel burning and damage counting.
 
-    With no `ticks`, the time allowed is TORCS's limit for each lap. `telemetry` is a CSV file,
-    and `replay` a file for `hotlap web` to show. The engine is `sim`, or for `window` the 3D game.
+    Args:
+        driver: As for `load_driver`.
+        track, car: As for `load_track` and `load_car`. By default, an evolved driver's own.
+        setup, fuel: The car's, as for `load_car`. By default, what the driver carries for it.
+        engine: `sim`, or with `window` real TORCS in 3D, unless another is named.
+        laps, ticks: It ends at the first. The default is two laps, in TORCS's time for each.
+        telemetry, replay: A CSV file to write, and a file for `hotlap web` to show.
+        torcs_dir: Where TORCS is, if it is not found.
+        host, port: Those of an SCR server.
+
+    Raises:
+        InputError: An argument is not valid.
+        EngineError: The game or the server failed.
     """
-    limits = validated(_Limits, {"laps": laps, "ticks": ticks})
-    laps = limits.laps or (None if limits.ticks else DEFAULT_LAPS)
+    limits = validated(DriveLimits, {"laps": laps, "ticks": ticks}).limits
+    laps = int(limits.laps) if limits.laps < math.inf else None
     name, driver = name_of(driver), load_driver(driver)
     scenario = choose_scenario(
         driver,
-        engine=("torcs" if window else "sim") if engine is None else engine,
+        engine=(GAME if window else SIMULATOR) if engine is None else engine,
         track=track,
         car=car,
         setup=setup,
@@ -93,15 +148,13 @@ def drive(
         host=host,
         port=port,
     )
-    if scenario.engine in ("sim", "torcs") and not is_fuel_given(fuel, car, torcs_dir):
-        scenario = replace(
-            scenario, car=fuelled(driver, scenario.car, scenario.track, laps, limits.ticks)
-        )
-    if window and scenario.engine != "torcs":
+    if scenario.traits.takes_torcs_cars and not is_fuel_given(fuel, car, torcs_dir):
+        scenario = replace(scenario, car=fuelled(driver, scenario.car, scenario.track, limits))
+    if window and not scenario.traits.is_game:
         raise InputError(f"window: it shows engine torcs, not {scenario.engine}")
     if window:
         require_display()
-    recorder = Recorder(MAX_SAMPLES, scenario.track if scenario.engine == "scr" else None)
+    recorder = Recorder(MAX_SAMPLES, scenario.track if scenario.traits.is_remote else None)
     if replay is not None:
         check_apart(telemetry=user_path(telemetry) if telemetry else None, replay=user_path(replay))
         check_replay_path(user_path(replay))
@@ -111,15 +164,15 @@ def drive(
     with ExitStack() as stack:
         readers: list[OnReadings] = [] if replay is None else [recorder]
         if telemetry is not None:
-            angles_deg = driver.sight.beam_angles_deg
+            angles_deg = driver.observation.beam_angles_deg
             readers.append(stack.enter_context(telemetry_file(user_path(telemetry), angles_deg)))
         running = stack.enter_context(scenario.open(window=window, laps=laps))
         batch = Batch(running, [driver], [scenario.car])
-        (stint,) = run_stints(batch, limits.ticks, laps=laps, on_readings=_to_each(readers))
+        results = batch.run(limits, on_readings=_to_each(readers))
+    (stint,), completed = results.stints(), bool(results.completed[0])
     if replay is not None and scenario.track:
         made = solo_replay(recorder, scenario.engine, scenario.track, name, stint.lap_times_s)
         made.save(user_path(replay))
-    completed = len(stint.lap_times_s) >= laps if laps else stint.retired is None
     return DriveResult(
         completed=completed,
         lap_times_s=tuple(round(time_s, 3) for time_s in stint.lap_times_s),

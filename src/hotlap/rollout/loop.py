@@ -1,37 +1,34 @@
-"""The compiled loop over sensing, deciding and the simulator's step; one tick of it for others."""
+"""The compiled loop over deciding, the simulator's step and sensing; one decision for the rest.
 
-from typing import NamedTuple
+Arrays have an entry for each block. Policies and the simulator are called by their addresses.
+"""
 
-from numba.cpython.unsafe.numbers import trailing_zeros
+from typing import Any
 
-from hotlap.compiled.hints import align_stack, plain_index
+from hotlap.compiled.hints import align_stack
 from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.lanes import count_lanes, exchange
+from hotlap.compiled.linking import array_at, call
+from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array, Flag, Float32, Record
-from hotlap.engines.controls import ControlledCars
-from hotlap.engines.sensors.beams import cast_beams
-from hotlap.engines.sensors.frame import Frame, sense, sense_races
-from hotlap.engines.sim.step import step_races
+from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, where
+from hotlap.engines.sensors.observation import Observation
+from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.terrain import Terrain
-from hotlap.optimise.neat.network import add_up, squash
-from hotlap.policies.command import Command
-from hotlap.policies.seat import EMPTY, Seat, act, is_thinking, look
-from hotlap.rollout.race_rules import judge_lap, judge_tick, wave_flags
-from hotlap.rollout.tally import LAPS_PER_CALL, Tally, overrun
+from hotlap.policies.aids import Aids, assist
+from hotlap.policies.gearbox import choose_gear
+from hotlap.policies.recovery import IDLE, watch_for_trouble
+from hotlap.rollout.tally import count_tick, keep_tally
 
-
-class Cockpits(NamedTuple):
-    """A row per car."""
-
-    frames: Array
-    seats: Array
-    weights: Array
-    values: Array
+# A row of `calls`, which has one for each block and group of policies: addresses, and shapes.
+ACT, PARAMS, STATE, TABLE, MEMORY, ROWS, COLUMNS, MEMORY_ROWS = range(8)
+_STEP, _MEET, _SENSE, _SENSE_RACE = range(4)  # As `Simulator.kernels` lists them.
 
 
 class Reading(Record):
-    """One tick of telemetry: what a driver sensed, and what it did about it."""
+    """One tick of a car that has a block to itself: what it sensed, and what its driver did."""
 
-    frame: Frame
+    observation: Observation
     x_m: Float32
     y_m: Float32
     yaw_rad: Float32
@@ -44,211 +41,178 @@ class Reading(Record):
 
 
 @inline
-def _total_up(tally: Tally, frame: Frame) -> None:
-    tally.time_s = frame.time_s - tally.start_s
-    tally.distance_m = frame.distance_m - tally.start_m
-    tally.damage = frame.damage - tally.start_damage
+def _run_policy(row: Array, aids: Aids, seen: Observation, is_driving: Vector) -> None:
+    array_at(row[STATE], is_driving, (1,))[0] = is_driving  # The first field of every `State`.
+    table = array_at(row[TABLE], is_driving, (row[ROWS], row[COLUMNS]))
+    memory = array_at(row[MEMORY], is_driving, (row[MEMORY_ROWS], row[ROWS] + row[COLUMNS]))
+    call(row[ACT], ((row[PARAMS], row[STATE], table, memory), aids.chassis, seen, aids.action))
 
 
 @inline
-def _note_lap(seat: Seat, frame: Frame) -> None:
-    tally = seat.tally
-    seat.lap_times_s[tally.laps_noted] = frame.last_lap_s
-    tally.laps_noted += 1
-    tally.laps += 1
-    if tally.longest_lap_s:
-        judge_lap(tally, frame.last_lap_s)
-    if tally.laps == 1:
-        _total_up(tally, frame)
-        seat.first_lap = tally
+def _act(car: ControlledCars, seen: Observation, aids: Aids, calls: Array, tick: Vector) -> None:
+    """Set the controls of each car of a block that has a policy."""
+    action, driven, gear = aids.action, aids.group > 0.0, choose_gear(aids.chassis, seen)
+    watch_for_trouble(aids.recovery, seen)
+    pedal, steer, clutch, wanted = action.pedal, action.steer, action.clutch, action.gear
+    for group in range(len(calls)):
+        own = aids.group == group + 1
+        if any_lane(own):
+            action.clutch, action.gear = 0.0 * gear, gear
+            _run_policy(
+                calls[group], aids, seen, where(own & (aids.recovery.mode == IDLE), 1.0, 0.0)
+            )
+            pedal, steer = where(own, action.pedal, pedal), where(own, action.steer, steer)
+            clutch, wanted = where(own, action.clutch, clutch), where(own, action.gear, wanted)
+    action.pedal, action.steer, action.clutch, action.gear = pedal, steer, clutch, wanted
+    assist(aids, seen, gear, tick)
+    car.throttle = where(driven, maximum(action.pedal, 0.0), car.throttle)
+    car.brake = where(driven, maximum(-action.pedal, 0.0), car.brake)
+    car.steer = where(driven, action.steer, car.steer)
+    car.clutch = where(driven, action.clutch, car.clutch)
+    car.wanted_gear = where(
+        driven, action.gear, where(aids.is_automatic > 0.0, gear, car.wanted_gear)
+    )
 
 
 @inline
-def _keep_tally(seat: Seat, frame: Frame, block: ControlledCars, lane: int) -> None:
-    """Note a finished lap, and end the stint if it is over."""
-    tally = seat.tally
-    if tally.ticks == 0:
-        tally.start_s, tally.start_m = frame.time_s, frame.distance_m
-        tally.start_damage, tally.start_laps = frame.damage, frame.laps
-    if frame.laps - tally.start_laps > tally.laps and tally.laps_noted < LAPS_PER_CALL:
-        _note_lap(seat, frame)
-    if tally.longest_lap_s:
-        wave_flags(tally, frame, block, lane)
-    retired = int(block.retired[lane])
-    over = tally.ticks >= tally.tick_limit or tally.laps >= tally.lap_limit
-    over |= frame.distance_m >= tally.end_m
-    over |= tally.until_recovered and seat.recovery.mode == 0
-    if over or retired or tally.ticks_recovering >= tally.recovery_limit:
-        tally.done, tally.retired = True, retired
-        _total_up(tally, frame)
+def _note(car: ControlledCars, seen: Observation, recovering: Mask, readings: Any, at: Any) -> None:
+    if readings is not None and len(readings):
+        reading = readings[at]
+        reading.observation, reading.recovering = seen, any_lane(recovering)
+        reading.x_m, reading.y_m, reading.yaw_rad = car.x_m[0], car.y_m[0], car.yaw_rad[0]
+        reading.throttle, reading.brake, reading.steer = car.throttle[0], car.brake[0], car.steer[0]
+        reading.clutch, reading.wanted_gear = car.clutch[0], car.wanted_gear[0]
 
 
 @inline
-def _count_tick(seat: Seat, frame: Frame, block: ControlledCars, lane: int) -> None:
-    tally = seat.tally
-    tally.ticks += 1
-    tally.ticks_off_track += abs(frame.track_position) > 1.0
-    if abs(frame.track_position) > tally.safe_position:
-        tally.overrun += overrun(frame.track_position, tally.safe_position)
-    tally.ticks_recovering += seat.recovery.mode != 0
-    tally.ticks_in_contact += block.touched[lane] > 0.0
-    tally.scraped_m += block.scraped_m[lane]
-    tally.skimmed_m2 += block.skimmed_m2[lane]
-    tally.ticks_behind += frame.position > 1
-    if tally.longest_lap_s:
-        judge_tick(tally, seat.corner_rule, frame, block, lane)
+def _keep_tallies(blocks: Array, observations: Array, aids: Array, tallies: Array) -> int:
+    """Returns how many stints go on."""
+    count = 0
+    for index in range(len(blocks)):
+        car, recovering = as_vectors(blocks[index]), as_vectors(aids[index]).recovery.mode != IDLE
+        count += count_lanes(keep_tally(tallies[index], observations[index], car, recovering))
+    return count
 
 
 @inline
-def _apply(block: ControlledCars, lane: int, command: Command) -> None:
-    block.throttle[lane], block.brake[lane] = max(command.pedal, 0.0), max(-command.pedal, 0.0)
-    block.steer[lane], block.clutch[lane] = command.steer, command.clutch
-    block.wanted_gear[lane] = command.gear
-
-
-@inline
-def _note(block: ControlledCars, lane: int, frame: Frame, seat: Seat, reading: Reading) -> None:
-    reading.frame = frame
-    reading.x_m, reading.y_m = block.x_m[lane], block.y_m[lane]
-    reading.yaw_rad, reading.recovering = block.yaw_rad[lane], seat.recovery.mode != 0
-    reading.throttle, reading.brake = block.throttle[lane], block.brake[lane]
-    reading.steer, reading.clutch = block.steer[lane], block.clutch[lane]
-    reading.wanted_gear = block.wanted_gear[lane]
-
-
-@inline
-def _indices(cars: range, place: int) -> tuple[int, int]:
-    """The lane of one of a block's cars, and its row among all cars."""
-    return plain_index(place), plain_index(cars.start + place)
-
-
-@inline
-def _keep_tallies(block: ControlledCars, cars: range, cockpits: Cockpits) -> int:
-    """End the stints that are over, and return how many go on. Doing so twice changes nothing."""
-    going = 0
-    for place in range(len(cars)):
-        lane, car = _indices(cars, place)
-        seat = cockpits.seats[car]
-        if not seat.tally.done:
-            _keep_tally(seat, cockpits.frames[car], block, lane)
-        going += not seat.tally.done
-    return going
-
-
-@inline
-def _drive_cars(
-    block: ControlledCars, cars: range, cockpits: Cockpits, racing: bool, tick: int, readings: Array
+def _decide(
+    race: tuple[Array, Array, Array, Array], calls: Array, readings: Any, tick: int
 ) -> None:
-    """Set a block's controls from fresh frames.
-
-    When `racing`, a car whose stint is over drives on, so as not to stand in the others' way.
-    """
-    frames, seats, weights, values = cockpits
-    # In short loops the processor overlaps the cars' networks, each a long chain of waits.
-    thinking = 0
-    for place in range(len(cars)):
-        lane, car = _indices(cars, place)
-        if racing or not seats[car].tally.done:
-            look(seats[car], frames[car], values[car])
-            thinking |= is_thinking(seats[car]) << place
-    for squashing in range(2):
-        lanes = thinking
-        while lanes:
-            car = plain_index(cars.start + trailing_zeros(lanes))
-            brain, lanes = seats[car].brain, lanes & (lanes - 1)
-            if squashing:
-                squash(values[car], brain.inputs + 1, brain.neurons)
-            else:
-                add_up(weights[car], values[car], brain.inputs + 1, brain.neurons)
-    for place in range(len(cars)):
-        lane, car = _indices(cars, place)
-        frame, seat = frames[car], seats[car]
-        if seat.tally.done and not racing:
-            continue
-        if seat.kind != EMPTY:
-            _apply(block, lane, act(seat, frame, weights[car], values[car]))
-        if not seat.tally.done:
-            _count_tick(seat, frame, block, lane)
-        if car < readings.shape[1]:
-            _note(block, lane, frame, seat, readings[tick, car])
+    """A car whose stint is over drives on, so as not to stand in the others' way."""
+    blocks, observations, all_aids, tallies = race
+    for index in range(len(blocks)):
+        car, seen = as_vectors(blocks[index]), as_vectors(observations[index])
+        aids, tally = as_vectors(all_aids[index]), as_vectors(tallies[index])
+        if any_lane(seen.time_s >= 0.0):  # Nobody drives in a countdown.
+            _act(car, seen, aids, calls[index], tally.ticks)
+        recovering = aids.recovery.mode != IDLE
+        count_tick(tally, seen, car, recovering)
+        _note(blocks[index], observations[index], recovering, readings, (tick, index))
 
 
-@inline
-def _cars_of(blocks: Array, index: int, count: int) -> range:
-    lanes = len(blocks[index].gear)
-    return range(index * lanes, min((index + 1) * lanes, count))
-
-
-@inline
-def _sense_race(
-    blocks: Array, fans: Array, pieces: Array, cockpits: Cockpits, first: int, size: int
-) -> None:
-    for index in range(first, first + size):
-        cast_beams(blocks[index], fans[index], pieces)
-        cars = _cars_of(blocks, index, len(cockpits.seats))
-        for place in range(len(cars)):
-            lane, car = _indices(cars, place)
-            if size > 1 or not cockpits.seats[car].tally.done:
-                sense(blocks[index], lane, pieces, fans[index], cockpits.frames[car])
-    if size > 1:
-        frames = cockpits.frames[first * len(blocks[first].gear) :]
-        sense_races(blocks[first : first + size], fans[first:], frames)
-
-
-@inline
-def _decide_race(
+@kernel
+def decide(
     blocks: Array,
-    first: int,
-    size: int,
-    cockpits: Cockpits,
+    observations: Array,
+    aids: Array,
+    tallies: Array,
+    calls: Array,
+    readings: Array,
     fewest: int,
     tick: int,
-    readings: Array,
+    ticks: int,
 ) -> bool:
-    going, count = 0, len(cockpits.seats)
-    for index in range(first, first + size):
-        going += _keep_tallies(blocks[index], _cars_of(blocks, index, count), cockpits)
-    if going < fewest:
+    """One race's part of `drive_blocks` between sensing and a step. Returns whether to step."""
+    if _keep_tallies(blocks, observations, aids, tallies) < fewest or tick == ticks:
         return False
-    for index in range(first, first + size):
-        cars = _cars_of(blocks, index, count)
-        _drive_cars(blocks[index], cars, cockpits, size > 1, tick, readings)
+    _decide((blocks, observations, aids, tallies), calls, readings, tick)
     return True
 
 
 @kernel
 def drive_blocks(
-    blocks: Array,
-    fans: Array,
+    kernels: Array,
     terrain: Terrain,
-    cockpits: Cockpits,
-    race_size: int,
+    fans: Array,
+    blocks: Array,
+    observations: Array,
+    aids: Array,
+    tallies: Array,
+    calls: Array,
+    readings: Any,
+    size: int,
     fewest: int,
     ticks: int,
-    readings: Array,
-) -> None:
-    """Drive the simulator's races for up to `ticks`, while at least `fewest` stints go on in their
-    blocks. The first cars each fill a column of `readings`."""
+    sensed_ticks: int,
+) -> int:
+    """Drive each `size` blocks of the simulator for up to `ticks`, while at least `fewest` stints
+    go on in them. Returns how many ticks the last ones drove.
+
+    `sensed_ticks` is 1 if the observations are fresh, as they are afterwards. `readings` is None,
+    empty, or has a row for each tick and a column for each block.
+    """
     align_stack()
-    for first in range(0, len(blocks), race_size):
-        for tick in range(ticks):
-            _sense_race(blocks, fans, terrain.pieces, cockpits, first, race_size)
-            if not _decide_race(blocks, first, race_size, cockpits, fewest, tick, readings):
+    tick = 0
+    for first in range(0, len(blocks), size):
+        own = slice(first, first + size)
+        race = blocks[own], observations[own], aids[own], tallies[own]
+        for tick in range(ticks + 1):
+            if tick >= sensed_ticks:
+                call(kernels[_SENSE], (race[0], fans[own], race[1], terrain.pieces))
+                if size > 1:
+                    call(kernels[_SENSE_RACE], (race[0], fans[own], race[1]))
+            if _keep_tallies(race[0], race[1], race[2], race[3]) < fewest or tick == ticks:
                 break
-            step_races(blocks[first : first + race_size], terrain)
+            _decide(race, calls[own], readings, tick)
+            call(kernels[_STEP], (race[0], terrain))
+            if size > 1:
+                call(kernels[_MEET], (race[0],))
+    return tick
+
+
+@inline
+def _going(tallies: Array, size: int, race: int) -> int:
+    lanes, count = len(tallies[0].done), 0
+    for index in range(race // lanes * size, (race // lanes + 1) * size):
+        count += not tallies[index].done[race % lanes]
+    return count
+
+
+@inline
+def _swap(places: Array, words: Array, lanes: int, size: int, lane: int, race: int) -> None:
+    """Swap the race in a lane of the first blocks with another."""
+    for slot in range(size if race != lane else 0):
+        here, there = slot * lanes + lane, (race // lanes * size + slot) * lanes + race % lanes
+        for turn in range(3):
+            exchange(places, lanes, there if turn == 1 else here, words, turn < 2, turn > 0)
 
 
 @kernel
-def set_controls(
-    blocks: Array,
-    frames: Array,
-    seats: Array,
-    weights: Array,
-    values: Array,
-    fewest: int,
-    tick: int,
-    readings: Array,
-) -> bool:
-    """One tick's decisions in one race. Numba takes in plain arrays far faster than a tuple."""
-    cockpits = Cockpits(frames, seats, weights, values)
-    return _decide_race(blocks, 0, len(blocks), cockpits, fewest, tick, readings)
+def drive_queue(
+    drive: int, first: Any, tallies: Array, places: Array, words: Array, guests: Array, ticks: int
+) -> None:
+    """Drive all races in the lanes of the first blocks, each of which takes the next race as soon
+    as its own is over. After `ticks`, every car is back in its place.
+
+    `drive` is the address of `drive_blocks`, and `first` its arguments for those blocks, up to
+    `size`. `places` is the `word_map` of all the blocks. `words` and `guests` are room.
+    """
+    lanes, size = len(guests), first[-1]
+    waiting, races = lanes, len(tallies) // size * lanes
+    for lane in range(lanes):
+        guests[lane] = lane
+    going = 1
+    while going and ticks > 0:
+        going = 0
+        for lane in range(lanes):
+            while waiting < races and not _going(tallies, size, lane):
+                if _going(tallies, size, waiting):
+                    _swap(places, words, lanes, size, lane, guests[lane])
+                    _swap(places, words, lanes, size, lane, waiting)
+                    guests[lane] = waiting
+                waiting += 1
+            going += _going(tallies, size, lane)
+        if going:
+            ticks -= call(drive, (*first, going, ticks, 0))
+    for lane in range(lanes):
+        _swap(places, words, lanes, size, lane, guests[lane])

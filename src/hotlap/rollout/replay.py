@@ -95,13 +95,13 @@ def road_of(track: Track) -> Road:
     return Road(left_m=left, right_m=right)
 
 
-def _sensed_poses(track: Track, frames: Array) -> dict[str, Array]:
-    stations_m = frames["station_m"].ravel() % track.length_m
+def _sensed_poses(track: Track, seen: Array) -> dict[str, Array]:
+    stations_m = seen["station_m"].ravel() % track.length_m
     half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
-    pose = track.pose_at(stations_m, frames["track_position"].ravel() * half_m)
-    yaw_rad = pose.heading_rad - frames["angle_rad"].ravel()
+    pose = track.pose_at(stations_m, seen["track_position"].ravel() * half_m)
+    yaw_rad = pose.heading_rad - seen["angle_rad"].ravel()
     columns = {"x_m": pose.x_m, "y_m": pose.y_m, "yaw_rad": yaw_rad}
-    return {name: values.reshape(frames.shape) for name, values in columns.items()}
+    return {name: values.reshape(seen.shape) for name, values in columns.items()}
 
 
 class Recorder:
@@ -119,9 +119,9 @@ class Recorder:
         if self._room < 0:
             raise InputError(f"replay: it may hold {MAX_SAMPLES:,} samples; record fewer laps")
         columns = {name: kept[name] for name in _DECIMALS}
-        columns |= {name: kept["frame"][name] for name in ("time_s", *_SENSED_DECIMALS)}
+        columns |= {name: kept["observation"][name] for name in ("time_s", *_SENSED_DECIMALS)}
         if self._unposed_on:
-            columns |= _sensed_poses(self._unposed_on, kept["frame"])
+            columns |= _sensed_poses(self._unposed_on, kept["observation"])
         self._chunks.append({name: values.astype(float) for name, values in columns.items()})
 
     def trace(

@@ -10,7 +10,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.outputs import check_output
-from hotlap.rollout.loop import Reading
+from hotlap.rollout.batch import new_readings
 from hotlap.storage import replacing
 
 _WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
@@ -34,17 +34,17 @@ _CHUNK_BYTES = 1 << 20
 
 
 def _columns(readings: Array, beam_angles_deg: Sequence[float]) -> dict[str, Array]:
-    frames = readings["frame"]
+    seen = readings["observation"]
     sides = ["left_" if angle < 0 else "right_" if angle > 0 else "" for angle in beam_angles_deg]
     return {
-        "time_s": frames["time_s"],
-        "lap": frames["laps"] + 1,
-        "lap_time_s": frames["time_s"] - frames["lap_start_s"],
+        "time_s": seen["time_s"],
+        "lap": seen["laps"] + 1,
+        "lap_time_s": seen["time_s"] - seen["lap_start_s"],
         **{name: readings[name] for name in ("x_m", "y_m", "yaw_rad")},
-        **{name: frames[name] for name in _SENSED},
-        **{f"spin_{wheel}_rad_s": frames["spin_rad_s"][:, k] for k, wheel in enumerate(_WHEELS)},
+        **{name: seen[name] for name in _SENSED},
+        **{f"spin_{wheel}_rad_s": seen["spin_rad_s"][:, k] for k, wheel in enumerate(_WHEELS)},
         **{
-            f"beam_{side}{abs(angle):g}_m": frames["beams_m"][:, k]
+            f"beam_{side}{abs(angle):g}_m": seen["beams_m"][:, k]
             for k, (side, angle) in enumerate(zip(sides, beam_angles_deg, strict=True))
         },
         **{name: readings[name] for name in _DONE},
@@ -53,7 +53,7 @@ def _columns(readings: Array, beam_angles_deg: Sequence[float]) -> dict[str, Arr
 
 def _is_telemetry(path: Path) -> bool:
     """Whether a file has exactly Hotlap's columns, and nothing but numbers under them."""
-    usual = ",".join(_columns(Reading.zeros(0), ())).encode()
+    usual = ",".join(_columns(new_readings(0)[:, 0], ())).encode()
     with path.open("rb") as file:
         heading = file.readline(_CHUNK_BYTES)
         if re.sub(rb",beam_[\w.+-]+_m", b"", heading) != usual + b"\n":

@@ -9,7 +9,7 @@ from contextlib import suppress
 from hotlap.engines.scr.messages import IDENTIFIED, MAX_BYTES, USUAL_BEAMS_DEG
 from hotlap.errors import InputError
 from hotlap.scr_server.patience import Patience
-from hotlap.scr_server.requests import Action, Init, read_request
+from hotlap.scr_server.requests import ClientAction, Init, read_request
 
 # A client that has owed an answer for this long may have gone, or may have missed our greeting.
 _ABSENT_S = 0.9
@@ -37,7 +37,7 @@ class ClientPort:
     def start_over(self) -> None:
         """Get ready for a new race. Only a client that has just come need not identify again."""
         self.client = self.client if self.changed_hands else None
-        self.action = Action(gear=0)
+        self.action = ClientAction(gear=0)
         self.answered = self.changed_hands = False
         self._has_acted = False
         self._state, self._heard_s = b"", time.monotonic()

@@ -2,31 +2,29 @@
 
 import math
 import time
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
 import numpy as np
 
+from hotlap.engines.catalogue import traits_of
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import SHUTDOWN
-from hotlap.engines.sensors.state import ELIMINATED, RETIREMENTS
-from hotlap.errors import InputWarning
-from hotlap.policies.field import SCRIPTED
-from hotlap.rollout.batch import Batch, fit_driver
-from hotlap.rollout.loop import set_controls
-from hotlap.rollout.stints import NO_READINGS, lap_limit_s, race_limits
+from hotlap.engines.sensors.state import RETIREMENTS
+from hotlap.errors import warn_input
+from hotlap.policies.scripted import scripted
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.scr_server.patience import FIRST_WAIT_S
 from hotlap.scr_server.ports import ClientPort, wait_until
 from hotlap.scr_server.readings import Instruments
-from hotlap.scr_server.requests import Action
+from hotlap.scr_server.requests import ClientAction
 from hotlap.scr_server.settings import ServeSettings
 from hotlap.world.cars.catalogue import AnyCar
 
 FINISHED = "finished"
-_COOLING_DOWN = SCRIPTED["brisk"]
-_PARKED = Action(brake=1.0, gear=0)
+_PARKED = ClientAction(brake=1.0, gear=0)
 # A client may ask for a restart in answer to its last state, or may never answer it.
 _LAST_WORD_S = 0.5
 
@@ -49,7 +47,7 @@ def _has_spoken(port: ClientPort) -> bool:
 
 
 def _warn(port: ClientPort, event: str) -> None:
-    warnings.warn(f"the client on port {port.number} {event}", InputWarning, stacklevel=1)
+    warn_input(f"the client on port {port.number} {event}")
 
 
 class Race:
@@ -64,13 +62,12 @@ class Race:
         engine = batch.engine
         assert isinstance(engine, TrackEngine)
         self.batch, self.engine, self.settings, self.ticks = batch, engine, settings, 0
-        self._longest_lap_s = math.inf if settings.no_lap_limit else lap_limit_s(engine.length_m)
-        batch.seats["tally"] = race_limits(settings.laps, self._longest_lap_s).new_tally()
-        self._car = car
-        # These load their kernels before any client waits.
-        engine.sense()
-        if engine.count > 1:
-            set_controls(engine.blocks[:0], *batch.cockpits, 0, 0, NO_READINGS)
+        longest_lap_s = math.inf if settings.no_lap_limit else lap_limit_s(engine.length_m)
+        for index in range(engine.count):
+            batch.start(index, Limits(laps=settings.laps or math.inf, longest_lap_s=longest_lap_s))
+        self._holds_grid = traits_of(settings.engine).is_game
+        batch.advance(0)  # This loads the kernels before any client waits.
+        self._cooling_down = scripted("brisk").fit(car)
         self.entries = [
             Entry(port, car, Instruments(engine, car, settings.range, noise))
             for car, port in enumerate(ports, settings.grid_place - 1)
@@ -87,9 +84,8 @@ class Race:
                 self._apply(entry.car, entry.port.action)
                 if entry.outcome:
                     self._dismiss(entry)
-            if self.engine.count > 1 and self.engine.frames["time_s"][0] >= 0:
-                set_controls(self.engine.blocks, *self.batch.cockpits, 0, 0, NO_READINGS)
-            self.engine.step()
+            while not self.batch.advance(1, is_sensed=True)[0]:
+                continue  # A car's race has ended.
             self.ticks += 1
         return False
 
@@ -97,14 +93,10 @@ class Race:
         """Let a client go. Its car drives on if it has finished, and is otherwise towed away."""
         entry.port.send(SHUTDOWN)
         entry.port.start_over()
-        blocks, car = self.engine.blocks, entry.car
-        if entry.outcome == FINISHED:
-            blocks["finished"].flat[car] = 1
-            self.batch.set_driver(car, fit_driver(_COOLING_DOWN, self._car))
-            self.engine.aim(car, *_COOLING_DOWN.sight)
-        else:
-            blocks["retired"].flat[car] = blocks["retired"].flat[car] or ELIMINATED
-            self._apply(car, _PARKED)
+        if entry.outcome != FINISHED:
+            self._apply(entry.car, _PARKED)
+        elif self.engine.count > 1:
+            self.batch.assign([entry.car], self._cooling_down)
 
     def _send_states(self, racing: Sequence[Entry]) -> None:
         for entry in racing:
@@ -112,16 +104,13 @@ class Race:
         self.engine.sense()
         for entry in racing:
             entry.port.send_state(entry.instruments.message())
-            entry.outcome, frame = self._outcome(entry), self.engine.frames[entry.car]
-            entry.distance_m, entry.damage = frame["distance_m"], frame["damage"]
+            entry.outcome, seen = self._outcome(entry), self.engine.observed[entry.car]
+            entry.distance_m, entry.damage = seen["distance_m"], seen["damage"]
 
     def _outcome(self, entry: Entry) -> str | None:
-        settings, instruments = self.settings, entry.instruments
-        if settings.laps and len(instruments.lap_times_s) >= settings.laps:
+        if self.engine["finished", entry.car]:
             return FINISHED
-        if instruments.lap_clock_s > self._longest_lap_s:
-            return RETIREMENTS[ELIMINATED]
-        return RETIREMENTS.get(int(self.engine.blocks["retired"].flat[entry.car]))
+        return RETIREMENTS.get(int(self.engine["retired", entry.car]))
 
     def _await_actions(self, racing: Sequence[Entry]) -> None:
         driving = [entry.port for entry in racing if entry.outcome is None]
@@ -153,11 +142,10 @@ class Race:
         port.changed_hands &= len(self.entries) == 1
         return port.changed_hands or port.action.meta == 1
 
-    def _apply(self, car: int, action: Action) -> None:
-        blocks = self.engine.blocks
-        if blocks["time_ms"].flat[car] < 0 and self.engine.name == "sim":
-            # TORCS holds its own cars during the countdown.
-            action = action._replace(brake=1.0, gear=0)
-        blocks["throttle"].flat[car], blocks["brake"].flat[car] = action.accel, action.brake
-        blocks["steer"].flat[car], blocks["clutch"].flat[car] = action.steer, action.clutch
-        blocks["wanted_gear"].flat[car] = action.gear
+    def _apply(self, car: int, action: ClientAction) -> None:
+        accel, brake, gear, steer, clutch = action[:5]
+        if self.engine.observed["time_s"][car] < 0 and not self._holds_grid:
+            brake, gear = 1.0, 0
+        self.batch.control(
+            car, throttle=accel, brake=brake, steer=steer, clutch=clutch, wanted_gear=gear
+        )

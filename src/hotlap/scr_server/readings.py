@@ -1,4 +1,4 @@
-"""One car's state message, from its frame."""
+"""One car's state message, from its observation."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, MAX_BYTES, RPM_PER_RAD_S, write_groups
 from hotlap.engines.sensors.beams import OFF_TRACK
+from hotlap.engines.sensors.observation import ObservationSpec
 
 _FOCUS_FAN_DEG = (-2, -1, 0, 1, 2)
 _NO_FOCUS = [OFF_TRACK] * len(_FOCUS_FAN_DEG)
@@ -37,7 +38,8 @@ class Instruments:
         self._focused = rested and abs(focus_deg) <= _FOCUS_LIMIT_DEG
         if self._focused or self._aimed_deg != angles_deg:
             fan_deg = [focus_deg + offset for offset in _FOCUS_FAN_DEG]
-            self._engine.aim(self._car, [*angles_deg, *fan_deg], _FOCUS_RANGE_M)
+            spec = ObservationSpec([*angles_deg, *fan_deg], _FOCUS_RANGE_M, sees_cars=True)
+            self._engine.aim(self._car, spec)
             self._aimed_deg = angles_deg
 
     @property
@@ -46,13 +48,13 @@ class Instruments:
 
     @property
     def lap_clock_s(self) -> float:
-        return self._engine.frames["time_s"][self._car] - self._lap_start_s
+        return self._engine.observed["time_s"][self._car] - self._lap_start_s
 
-    def _time_laps(self, frame: Any) -> None:
-        if frame["laps"] > len(self.lap_times_s):
+    def _time_laps(self, seen: Any) -> None:
+        if seen["laps"] > len(self.lap_times_s):
             # TORCS notices the line at the end of one of its steps.
             crossed_s = min(
-                math.ceil(frame["lap_start_s"] / _TORCS_STEP_S) * _TORCS_STEP_S, frame["time_s"]
+                math.ceil(seen["lap_start_s"] / _TORCS_STEP_S) * _TORCS_STEP_S, seen["time_s"]
             )
             self.lap_times_s.append(round(float(crossed_s - self._lap_start_s), 3))
             self._lap_start_s = crossed_s
@@ -63,33 +65,31 @@ class Instruments:
         return (exact_m * self._noise.normal(1.0, _NOISE[name], len(exact_m))).tolist()
 
     def message(self) -> bytes:
-        frame = self._engine.frames[self._car]
-        self._time_laps(frame)
-        focus_m = frame["beams_m"][BEAMS : BEAMS + len(_FOCUS_FAN_DEG)]
+        seen = self._engine.observed[self._car]
+        self._time_laps(seen)
+        focus_m = seen["beams_m"][BEAMS : BEAMS + len(_FOCUS_FAN_DEG)]
         if self._focused and focus_m[0] != OFF_TRACK:
             self._focus_ready_ms = self._time_ms + _FOCUS_REST_MS
         state = write_groups(
             {
-                "angle": [frame["angle_rad"]],
+                "angle": [seen["angle_rad"]],
                 "curLapTime": [round(self.lap_clock_s, 6)],
-                "damage": [frame["damage"]],
-                "distFromStart": [frame["station_m"]],
-                "distRaced": [round(frame["distance_m"], 4)],
-                "fuel": [frame["fuel_l"]],
-                "gear": [frame["gear"]],
+                "damage": [seen["damage"]],
+                "distFromStart": [seen["station_m"]],
+                "distRaced": [round(seen["distance_m"], 4)],
+                "fuel": [seen["fuel_l"]],
+                "gear": [seen["gear"]],
                 "lastLapTime": self.lap_times_s[-1:] or [0],
-                "opponents": self._ranges(
-                    "opponents", frame["opponents_m"].clip(max=self._range_m)
-                ),
-                "racePos": [frame["position"]],
-                "rpm": [frame["revs_rad_s"] * RPM_PER_RAD_S],
-                "speedX": [float(frame["speed_x_m_s"]) * KMH_PER_M_S],
-                "speedY": [float(frame["speed_y_m_s"]) * KMH_PER_M_S],
-                "speedZ": [float(frame["speed_z_m_s"]) * KMH_PER_M_S],
-                "track": self._ranges("track", frame["beams_m"][:BEAMS].clip(max=self._range_m)),
-                "trackPos": [frame["track_position"]],
-                "wheelSpinVel": frame["spin_rad_s"].tolist(),
-                "z": [frame["height_m"]],
+                "opponents": self._ranges("opponents", seen["opponents_m"].clip(max=self._range_m)),
+                "racePos": [seen["position"]],
+                "rpm": [seen["revs_rad_s"] * RPM_PER_RAD_S],
+                "speedX": [float(seen["speed_x_m_s"]) * KMH_PER_M_S],
+                "speedY": [float(seen["speed_y_m_s"]) * KMH_PER_M_S],
+                "speedZ": [float(seen["speed_z_m_s"]) * KMH_PER_M_S],
+                "track": self._ranges("track", seen["beams_m"][:BEAMS].clip(max=self._range_m)),
+                "trackPos": [seen["track_position"]],
+                "wheelSpinVel": seen["spin_rad_s"].tolist(),
+                "z": [seen["height_m"]],
                 "focus": self._ranges("focus", focus_m) if self._focused else _NO_FOCUS,
             }
         )

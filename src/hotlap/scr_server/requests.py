@@ -11,7 +11,7 @@ class Init(NamedTuple):
     angles_deg: tuple[float, ...]
 
 
-class Action(NamedTuple):
+class ClientAction(NamedTuple):
     """The names are SCR's. A missing field takes its default, not its last value."""
 
     accel: float = 0.0
@@ -24,7 +24,7 @@ class Action(NamedTuple):
 
 
 class Request(NamedTuple):
-    content: Init | Action | None  # None if nothing in it could be read.
+    content: Init | ClientAction | None  # None if nothing in it could be read.
     is_malformed: bool
 
 
@@ -38,7 +38,7 @@ def _control(name: str, words: list[bytes]) -> float:
     """The game reads as far as a number goes, so to it `0,5` is 0."""
     leading = _NUMBER.match(b"".join(words[:1]))
     if leading is None:
-        return Action._field_defaults[name]
+        return ClientAction._field_defaults[name]
     value = float(leading[0])
     value = min(max(value, -_LARGEST), _LARGEST) if math.isfinite(value) else 0.0
     return math.trunc(value) if name in _WHOLE_NUMBERS else value
@@ -61,7 +61,7 @@ def read_request(datagram: bytes) -> Request:
         return _init(groups.get("init", [])[:BEAMS])
     if not groups or "init" in groups:
         return Request(None, True)
-    known = {name: groups[name] for name in Action._fields if name in groups}
+    known = {name: groups[name] for name in ClientAction._fields if name in groups}
     is_whole = all(words and _NUMBER.fullmatch(words[0]) for words in known.values())
-    action = Action(**{name: _control(name, words) for name, words in known.items()})
+    action = ClientAction(**{name: _control(name, words) for name, words in known.items()})
     return Request(action, not is_whole or text.count(b"(") != text.count(b")"))

@@ -12,7 +12,7 @@ from hotlap.engines.engine import Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
 from hotlap.racing.entrants import Racer, batch_of, enter, with_own_fuel
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.fuel import is_fuel_given
+from hotlap.rollout.drive import is_fuel_given
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.scr_server.ports import ClientPort, wait_until
 from hotlap.scr_server.race import FINISHED, Entry, Race
@@ -110,8 +110,16 @@ def serve_scr(
 ) -> ServeResult:
     """Serve SCR clients until each has finished or retired, or until Ctrl-C.
 
-    `settings` are those of `docs/scr.md`, and None means "not given". `ready` is called with the
-    ports once they are listening.
+    Args:
+        ready: It is called with the ports once they are listening.
+        settings: Those of `docs/scr.md`; None means "not given". The rest is as for `drive`.
+
+    Returns:
+        Each client's laps, and why it stopped.
+
+    Raises:
+        InputError: A setting is not valid, or a port is taken.
+        EngineError: The game failed.
     """
     chosen = validated(ServeSettings, {k: v for k, v in settings.items() if v is not None})
     if car is None and TORCS_CAR in list_cars(torcs_dir=torcs_dir):

@@ -5,17 +5,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from hotlap.engines.catalogue import TorcsEngineName
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.torcs.game import MAX_CARS, MAX_OWN_CARS
 from hotlap.optimise.online.learner import Seed
 from hotlap.rollout.drive import Laps
 from hotlap.rollout.scenario import LOOPBACK
-from hotlap.text import any_case
 from hotlap.validation import Model, listed
 
 
 class ServeSettings(Model):
-    engine: Annotated[Literal["sim", "torcs"], BeforeValidator(any_case)] = "sim"
+    engine: TorcsEngineName = "sim"
     host: Annotated[str, Field(min_length=1)] = LOOPBACK
     port: Annotated[int, Field(ge=0, le=65536 - MAX_OWN_CARS)] = FIRST_PORT  # 0 takes free ones.
     clients: Annotated[int, Field(ge=1, le=MAX_OWN_CARS)] = 1

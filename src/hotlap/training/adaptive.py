@@ -17,8 +17,8 @@ from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import Network, Wiring
 from hotlap.optimise.online.rounds import Rounds
-from hotlap.rollout.stints import Limits
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.results import Stint
+from hotlap.rollout.tally import Limits
 from hotlap.training.archive import Attempt, Elite, Goal, Row
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
@@ -118,7 +118,7 @@ class AdaptiveLearning(Learning):
 
     @property
     def _recovering(self) -> bool:
-        return bool(self.batch.seats["recovery"]["mode"][self.car])
+        return self.batch.is_recovering(self.car)
 
     def _hand_over(self, laps: int) -> Limits:
         state, recovering = self.state, self._recovering
@@ -128,12 +128,12 @@ class AdaptiveLearning(Learning):
         if due and not state.attempt and not recovering:
             state.attempt = Attempt(state.queue.pop(0), Ghost.guessing(self._ghost.times_s))
         if state.attempt:
-            self.batch.set_network(self.car, self._rounds.wiring(state.attempt.row))
+            self.batch.set_table(self.car, self._rounds.wiring(state.attempt.row).weights)
             if state.attempt.time_s >= _OPENING_S:
                 return Limits(_TRIAL_TICKS, laps)
-            return Limits(_SHORT_TICKS, laps, recovery_ticks=None if state.stable else 1)
+            return Limits(_SHORT_TICKS, laps, recovery_ticks=math.inf if state.stable else 1)
         wiring = self._leader if state.stable else self._rounds.wiring(state.queue[0])
-        self.batch.set_network(self.car, wiring)
+        self.batch.set_table(self.car, wiring.weights)
         if state.stable and state.tidying_s is None:
             return Limits(_LEAD_TICKS, laps)
         return Limits(_SHORT_TICKS, laps, until_recovered=recovering)
@@ -143,7 +143,7 @@ class AdaptiveLearning(Learning):
         state, length_m = self.state, self._length_m
         gain_m = max(stint.distance_m - state.lost_m, 0.0)
         state.lost_m = max(state.lost_m - stint.distance_m, 0.0)
-        end_m = float(self.batch.engine.frames["station_m"][self.car]) + state.lost_m
+        end_m = float(self.batch.observations["station_m", self.car]) + state.lost_m
         return passage_between((end_m - gain_m) / length_m, end_m / length_m)
 
     def _score(self, stint: Stint) -> None:
@@ -185,7 +185,7 @@ class AdaptiveLearning(Learning):
         leader.time_s += stint.time_s
         leader.recovering_s += _recovering_s(stint)
         if not self._recovering:
-            inputs = self.batch.cockpits.values[self.car, : self._leader.inputs]
+            inputs = self.batch.network_of(self.car)[1][: self._leader.inputs]
             self.state.views[passage[-1][0]] = inputs.tolist()
         self._rank()
 

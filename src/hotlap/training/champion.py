@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.seating import BATCH_LANES
+from hotlap.engines.catalogue import Traits
 from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import Wiring, wire_genome
-from hotlap.policies.driver import Driver
+from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.comparing import Comparison, Laps, cost_s
@@ -25,7 +25,8 @@ from hotlap.training.trial import (
     try_in_flight,
 )
 
-_MOST_CANDIDATES, _USUAL_CANDIDATES = {"sim": 256, "scr": 3}, 16
+_SIMULATED_CANDIDATES, _USUAL_CANDIDATES, _REMOTE_CANDIDATES = 256, 16, 3
+_SCOUTS = 8  # The candidates that first show how fast a lap can be.
 _FINALISTS, _CONDITIONS, _VARIED_LAPS = 16, 8, 3
 _PER_UNCLEAN_CONDITION = 0.05  # Of a lap's time.
 _PATIENCE, _PATIENCE_WITH_FAULTS = 1.3, 2.0
@@ -34,14 +35,15 @@ _FRESH_CONDITIONS = 1_000_000  # The first number of a variation that no generat
 
 
 def candidates_of(
-    config: RunConfig, engine: str, leaders: Sequence[Genome], polished: Sequence[Genome] = ()
+    config: RunConfig, traits: Traits, leaders: Sequence[Genome], polished: Sequence[Genome] = ()
 ) -> list[Genome]:
     """As many as the engine has time for, with the run's seed last.
 
     Some leaders are always among them, since the polish may have run on another engine.
     """
     seeds = [each.network for each in config.seeds]
-    most = _MOST_CANDIDATES.get(engine, _USUAL_CANDIDATES) - len(seeds)
+    most = _REMOTE_CANDIDATES if traits.is_remote else _USUAL_CANDIDATES
+    most = (_SIMULATED_CANDIDATES if traits.is_compiled else most) - len(seeds)
     most = min(most, 2 * _FINALISTS) if polished else most
     found = dict.fromkeys([*polished[: most * 3 // 4], *leaders])
     return [*[each for each in found if each not in seeds][:most], *seeds]
@@ -55,17 +57,17 @@ def _own_costs(
         return None
     with open_task(config, scenarios, fitness, len(wirings)) as task:
         rounds = range(_FRESH_CONDITIONS, _FRESH_CONDITIONS + task.final_rounds)
-        return -np.mean([task.mark(wirings, number).scores for number in rounds], axis=0)
+        return -np.mean([task.score(wirings, number).scores for number in rounds], axis=0)
 
 
 def _first_laps(
     config: RunConfig, scenarios: Sequence[Scenario], wirings: list[Wiring], *, hurry: bool
 ) -> Laps:
-    """In a `hurry`, a batch stops once it is far slower than the best of its first block."""
+    """In a `hurry`, a batch stops once it is far slower than the best of its scouts."""
     ticks: list[int] = []
-    if hurry and len(wirings) > 4 * BATCH_LANES:
-        with Comparison(config, scenarios, BATCH_LANES) as comparison:
-            first = comparison.drive(wirings[:BATCH_LANES])
+    if hurry and len(wirings) > 4 * _SCOUTS:
+        with Comparison(config, scenarios, _SCOUTS) as comparison:
+            first = comparison.drive(wirings[:_SCOUTS])
         if first.finished[best := first.best_first()[0]]:
             patience = _PATIENCE if first.clean[best] else _PATIENCE_WITH_FAULTS
             ticks = (patience * first.ticks[best]).astype(int).tolist()
@@ -88,7 +90,7 @@ def _doubts_s(config: RunConfig, scenarios: Sequence[Scenario], wirings: list[Wi
 def _must_match_seed(config: RunConfig, fitness: Fitness) -> bool:
     """Whether the champion may be no slower than the run's seed, if that is clean."""
     settings = config.settings
-    is_one_race = len(settings.track) == 1 and not settings.target_lap
+    is_one_race = len(settings.track) == 1 and not settings.get("target_lap")
     return bool(config.seeds) and is_one_race and asks_for_speed(fitness)
 
 
@@ -107,9 +109,9 @@ def ranked(
     """
     wirings, settings = list(map(wire_genome, candidates)), config.settings
     own = _own_costs(config, scenarios, fitness, wirings)
-    wants_speed = own is None and not settings.target_lap
+    wants_speed = own is None and not settings.get("target_lap")
     order = _first_laps(config, scenarios, wirings, hurry=wants_speed).best_first(own)
-    if quick or scenarios[0].engine != "sim":
+    if quick or not scenarios[0].traits.is_compiled:
         return [candidates[index] for index in order]
     finalists = order[:_FINALISTS].tolist()
     seed = len(candidates) - 1 if _must_match_seed(config, fitness) else None
@@ -130,7 +132,7 @@ def _standing(
     trials: Sequence[Trajectory], config: RunConfig, length_m: float
 ) -> tuple[bool, bool, float]:
     """Lower is better."""
-    laps, target_s = long_test_laps(length_m), config.settings.target_lap
+    laps, target_s = long_test_laps(length_m), config.settings.get("target_lap")
     return (
         not all(trial.clean for trial in trials),
         not all(trial.finished for trial in trials),
@@ -145,7 +147,7 @@ def _first_to_last(
     length_m: float,
 ) -> list[Trajectory]:
     """The long test of the first network that passes it, or else of the one that does best."""
-    target_s, tests = config.settings.target_lap, []
+    target_s, tests = config.settings.get("target_lap"), []
     for network in networks:
         tests.append(trials := test(config.driver_with(network)))
         if all(each.clean and (not target_s or holds_target(each, target_s)) for each in trials):
@@ -162,7 +164,7 @@ def champion_from_grid(
     def test(driver: Driver) -> list[Trajectory]:
         return [try_from_grid(driver, scenario) for scenario in scenarios]
 
-    is_tested = scenarios[0].engine == "sim"  # In a batch, by `ranked`.
+    is_tested = scenarios[0].traits.is_compiled  # In a batch, by `ranked`.
     best = ranked(config, scenarios, fitness, candidates)[: 1 if is_tested else _LONG_TESTS]
     trials = _first_to_last(config, best, test, scenarios[0].track.length_m)
     if not is_tested and _must_match_seed(config, fitness) and trials[0].driver != config.driver:
@@ -176,7 +178,7 @@ def champion_in_flight(
     config: RunConfig, batch: Batch, fitness: Fitness, candidates: Sequence[Genome]
 ) -> list[Trajectory]:
     """The same on an SCR server, in the race that is running, since a restart crashes some."""
-    length_m, target_s = batch.engine.length_m, config.settings.target_lap
+    length_m, target_s = batch.engine.length_m, config.settings.get("target_lap")
     short = [try_in_flight(config.driver_with(each), batch, TIMED_LAPS) for each in candidates]
 
     def standing(index: int) -> tuple[bool, bool, float]:

@@ -3,23 +3,21 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.sim.simulator import Simulator
 from hotlap.optimise.neat.network import Wiring
-from hotlap.racing.heats import Heats
-from hotlap.rollout.batch import Batch
+from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import run_stints
-from hotlap.rollout.tally import Stint
-from hotlap.training import near_misses
+from hotlap.rollout.tally import Limits
 from hotlap.training.config import RunConfig
-from hotlap.training.tasks import hand_out
+from hotlap.training.tasks import open_evaluators
 from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
-from hotlap.training.variation import variation_of
+from hotlap.training.variation import WALL_MARGIN_M, near_misses_s, variation_of
 from hotlap.world.tracks.track import Track
 
 TRUE_CONDITIONS = -1  # In place of a variation's number.
@@ -72,7 +70,7 @@ def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> 
     )
 
 
-def _starts(track: Track, numbers: Array) -> tuple[Array, Array, Array]:
+def _starts(track: Track, numbers: Array) -> Array:
     """The station, offset and angle of each numbered start. Even numbers are on the grid."""
     along, across, turned = ((0.5 + numbers * stride) % 1.0 for stride in _START_STRIDES)
     room_m = max(track.width_m / 2 - _START_CLEARANCE_M, 0.0)
@@ -82,11 +80,7 @@ def _starts(track: Track, numbers: Array) -> tuple[Array, Array, Array]:
         _START_RAD * (2 * turned - 1),
     )
     on_grid = (numbers % 2 == 0) | (numbers == TRUE_CONDITIONS)
-    station_m, offset_m, angle_rad = (
-        np.where(on_grid, usual, own)
-        for usual, own in zip((*track.grid_slot(), 0.0), scattered, strict=True)
-    )
-    return station_m, offset_m, angle_rad
+    return np.where(on_grid, np.c_[[*track.grid_slot(), 0.0]], scattered)[..., None]
 
 
 class Comparison(ExitStack):
@@ -99,20 +93,11 @@ class Comparison(ExitStack):
         self, config: RunConfig, scenarios: Sequence[Scenario], usual: int, *, margins: bool = False
     ) -> None:
         super().__init__()
-        self._settings, self._margins = config.settings, margins
-        self.variation = variation_of(config.settings, scenarios[0].engine)
-        with ExitStack() as on_failure:
-            self._grounds = [
-                on_failure.enter_context(
-                    Heats(scenario, [config.driver], usual, workers=config.settings.workers)
-                )
-                for scenario in scenarios
-            ]
-            self.enter_context(on_failure.pop_all())
-        for engine in (batch.engine for ground in self._grounds for batch in ground.batches):
-            if margins and isinstance(engine, Simulator):
-                engine.widen(near_misses.WALL_MARGIN_M)
+        self._target_s, self._margins = config.settings.get("target_lap"), margins
+        self._variation = variation_of(config.settings, scenarios[0].traits)
         self._tracks = [scenario.track for scenario in scenarios if scenario.track]
+        widened = [replace(each, margin_m=margins * WALL_MARGIN_M) for each in scenarios]
+        self._evaluators = open_evaluators(self, config, widened, usual)
 
     def drive(
         self,
@@ -120,7 +105,7 @@ class Comparison(ExitStack):
         conditions: int | Array = TRUE_CONDITIONS,
         laps: int | None = None,
         *,
-        ticks: Sequence[int | None] = (),
+        ticks: Sequence[int] = (),
         gives_up: bool = False,
         scatter: bool = False,
     ) -> Laps:
@@ -130,19 +115,29 @@ class Comparison(ExitStack):
         `gives_up`, a car's drive ends as soon as it needs recovery. With `scatter`, odd numbers
         start from rest somewhere along the first lap, as a car must after a spin or on a full grid.
         """
-        target_s = self._settings.target_lap
-        laps = laps or TIMED_LAPS + bool(target_s)
-        numbers, limits = np.broadcast_to(conditions, len(wirings)), dict(enumerate(ticks))
+        target_s, laps = self._target_s, laps or TIMED_LAPS + bool(self._target_s)
+        numbers = np.broadcast_to(conditions, len(wirings))
+        varied, is_true = self._variation.conditions(numbers), numbers == TRUE_CONDITIONS
+        grip, delay = (
+            np.where(is_true, 1.0, varied["grip"]),
+            np.where(is_true, 0.0, varied["delay"]),
+        )
         stints, costs_s = [], []
-        for index, track in enumerate(self._tracks):
-            starts = _starts(track, numbers) if scatter else None
-            ends = self._drive_on(
-                index, wirings, numbers, starts, laps, limits.get(index), gives_up
+        for evaluator, track, most in zip_longest(self._evaluators, self._tracks, ticks):
+            tick_s, half_m = evaluator.tick_ms / 1000, track.width_m / 2
+            hopeless = 1 if gives_up else int(laps * _HOPELESS_S / tick_s)
+            results = evaluator.evaluate(
+                evaluator.variants([wiring.weights for wiring in wirings]),
+                Limits(most or math.inf, laps, hopeless, safe_position=1 - _EDGE_MARGIN_M / half_m),
+                grip=grip,
+                delay=delay,
+                start=_starts(track, numbers) if scatter else None,
             )
-            stints.append([stint for stint, _ in ends])
-            own_s = [cost_s(stint, laps, track.length_m, target_s) + near for stint, near in ends]
+            stints.append(results.stints())
+            own_s = np.array([cost_s(each, laps, track.length_m, target_s) for each in stints[-1]])
+            own_s += self._margins * near_misses_s(results, half_m, tick_s) / laps
             # A long track would otherwise outweigh the others.
-            costs_s.append(np.multiply(own_s, self._tracks[0].length_m / track.length_m))
+            costs_s.append(own_s * (self._tracks[0].length_m / track.length_m))
         finished = np.array([[has_finished(stint, laps) for stint in row] for row in stints])
         faultless = np.array([[is_clean(s, finished=True) for s in row] for row in stints])
         return Laps(
@@ -154,47 +149,3 @@ class Comparison(ExitStack):
             ticks=np.transpose([[stint.ticks for stint in row] for row in stints]),
             simulated_s=sum(stint.time_s for row in stints for stint in row),
         )
-
-    def _drive_on(
-        self,
-        track: int,
-        wirings: Sequence[Wiring],
-        conditions: Array,
-        starts: tuple[Array, Array, Array] | None,
-        laps: int,
-        ticks: int | None,
-        gives_up: bool,
-    ) -> list[tuple[Stint, float]]:
-        """Each network's stint, and what its near misses cost for each lap."""
-        # `drive` may go to another process, so it must not hold this comparison.
-        variation, workers, margins = self.variation, self._settings.workers, self._margins
-        half_m = self._tracks[track].width_m / 2
-
-        def drive(batch: Batch, cars: Array, numbers: Array) -> list[tuple[Stint, float]]:
-            if starts:
-                batch.place(*(each[numbers][: batch.engine.count] for each in starts))
-            else:
-                batch.line_up()
-            hand_out(batch, cars[:, 0], wirings, numbers)
-            if variation:
-                own = conditions[numbers][: batch.engine.count]
-                grips, delays = variation.conditions(own)
-                is_true = own == TRUE_CONDITIONS
-                batch.engine["grip"] = np.where(is_true, 1.0, grips)
-                batch.seats["delay"] = np.where(is_true, 0.0, delays)
-            tick_s = batch.engine.tick_ms / 1000
-            stints = run_stints(
-                batch,
-                ticks,
-                laps=laps,
-                recovery_ticks=1 if gives_up else int(laps * _HOPELESS_S / tick_s),
-                safe_position=1 - _EDGE_MARGIN_M / half_m,
-                workers=workers,
-            )
-            tallies = batch.seats["tally"]
-            near_s = near_misses.PER_OVERRUN_M2_S * tick_s * half_m**2 * tallies["overrun"]
-            near_s += near_misses.PER_METRE_SCRAPED * tallies["scraped_m"]
-            near_s += near_misses.PER_SKIMMED_M2_S * tick_s * tallies["skimmed_m2"]
-            return list(zip(stints, (margins * near_s / laps).tolist(), strict=True))
-
-        return self._grounds[track].run(drive, len(wirings))

@@ -4,23 +4,26 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BeforeValidator, SerializeAsAny
+
+from hotlap.engines.catalogue import GAME, SIMULATOR
 from hotlap.engines.torcs.program import can_run
 from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.optimise.online.learner import Learner, LearnerState, restored_learner
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.catalogue import AnyDriver, load_driver, load_network_driver
+from hotlap.policies.catalogue import StoredPolicy, load_driver, load_kind, load_network_driver
 from hotlap.policies.copies import ONLY_IN_RUN
-from hotlap.policies.driver import Driver, MixedDriver
-from hotlap.policies.field import ScriptedDriver
 from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy
 from hotlap.policies.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
 from hotlap.rollout.scenario import Scenario, choose_scenarios
 from hotlap.storage import Document, StrPath, user_path
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import FastestSettings, NetworkSettings, RunSettings, stored_settings
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.scr_car import is_stand_in
@@ -34,18 +37,19 @@ USUAL_POLISH, POLISH_POPULATION = 70, 32
 class _StoredRun(Document):
     NOUN = "run"
 
-    settings: EvolveSettings
     track_lengths_m: tuple[float, ...]
 
 
 class LineRunConfig(_StoredRun):
     """For the method `fastest`."""
 
+    settings: Annotated[FastestSettings, BeforeValidator(stored_settings)]
     start: LineDriver | None
-    rival: Driver | MixedDriver | LineDriver | None = None  # `against`, if that is a file.
+    rival: StoredPolicy | None = None  # The driver that `against` names.
 
 
 class RunConfig(_StoredRun):
+    settings: Annotated[SerializeAsAny[NetworkSettings], BeforeValidator(stored_settings)]
     # Its senses, gearbox and recovery serve every network; its own is the seed, if there is one.
     driver: Driver
 
@@ -68,7 +72,7 @@ class RunConfig(_StoredRun):
             population=settings.population,
             seed=settings.seed,
             neat=settings.neat,
-            selection=settings.selection,
+            selection=settings.get("selection"),
             start=network if settings.from_driver else None,
         )
 
@@ -83,7 +87,7 @@ def load_config(path: Path) -> RunConfig | LineRunConfig:
 
 
 def scenarios_of(
-    chosen: EvolveSettings, parent: AnyDriver | None = None, tracks: Sequence[str | Track] = ()
+    chosen: RunSettings, parent: Policy | None = None, tracks: Sequence[str | Track] = ()
 ) -> list[Scenario]:
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
@@ -120,24 +124,24 @@ def polishing_scenarios(scenarios: Sequence[Scenario]) -> list[Scenario]:
     There are none for an SCR server whose track or car is unknown, as it cannot restart so often.
     """
     first = scenarios[0]
-    if first.engine not in ("sim", "torcs", "scr"):
+    if not first.traits.is_like_torcs:
         return list(scenarios)
     is_known = first.track and isinstance(first.car, Car)
     if not is_known or is_stand_in(first.car, first.torcs_dir):
         return []
-    return [replace(scenario, engine="sim") for scenario in scenarios]
+    return [replace(scenario, engine=SIMULATOR) for scenario in scenarios]
 
 
-def _polish(chosen: EvolveSettings, scenarios: Sequence[Scenario]) -> int | None:
-    places = polishing_scenarios(scenarios)
-    if chosen.polish and not places:
+def _polish(chosen: RunSettings, scenarios: Sequence[Scenario]) -> int:
+    places, asked = polishing_scenarios(scenarios), chosen.get("polish")
+    if asked and not places:
         raise InputError("polish: with engine scr it runs on the simulator; name the track and car")
-    if chosen.polish is not None or not chosen.uses("polish"):
-        return chosen.polish
-    if places and places[0].engine == "sim":
+    if asked is not None:
+        return asked
+    if places and places[0].traits.is_compiled:
         return USUAL_POLISH
     # Laps are dear on the other engines, so it drives at most half as many as the run does.
-    laps = chosen.laps if chosen.method == "online" else chosen.generations * chosen.population
+    laps = chosen.get("laps") or chosen.get("generations") * chosen.get("population")
     return min(laps // (4 * POLISH_POPULATION), USUAL_POLISH) if places else 0
 
 
@@ -151,26 +155,26 @@ def lasting_reference(track: StrPath | Track, torcs_dir: StrPath | None) -> StrP
     return ONLY_IN_RUN + track.name
 
 
-def _settled(chosen: EvolveSettings, scenarios: Sequence[Scenario]) -> dict[str, Any]:
+def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, Any]:
     tracks, car = [scenario.track for scenario in scenarios if scenario.track], scenarios[0].car
     given = zip(tracks, chosen.track or ("",), strict=False)
     settled = {
         "track": tuple(
             name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given
         ),
-        "polish": _polish(chosen, scenarios),
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
         "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
     }
+    settled |= {"polish": _polish(chosen, scenarios)} if chosen.uses("polish") else {}
     lengths_m = tuple(track.length_m for track in tracks)
     return {"settings": chosen.model_copy(update=settled), "track_lengths_m": lengths_m}
 
 
 def make_config(
-    chosen: EvolveSettings,
-    from_driver: StrPath | AnyDriver | None,
+    chosen: RunSettings,
+    from_driver: StrPath | Policy | None,
     loaded: Sequence[str | Track] = (),
 ) -> tuple[RunConfig, list[Scenario]]:
     source = from_driver or chosen.from_driver
@@ -181,16 +185,15 @@ def make_config(
 
 
 def make_line_config(
-    chosen: EvolveSettings,
-    from_driver: StrPath | AnyDriver | None,
+    chosen: FastestSettings,
+    from_driver: StrPath | Policy | None,
     loaded: Sequence[str | Track] = (),
 ) -> tuple[LineRunConfig, list[Scenario]]:
     source = from_driver or chosen.from_driver
-    start = None if source is None else load_driver(source)
-    if not isinstance(start, LineDriver | None):
-        raise InputError("from: method fastest starts only from a driver that it made")
+    problem = "from: method fastest starts only from a driver that it made"
+    start = None if source is None else load_kind(source, LineDriver, problem)
     if "engine" not in chosen.model_fields_set and can_run(chosen.torcs_dir):
-        chosen = chosen.model_copy(update={"engine": "torcs"})
+        chosen = chosen.model_copy(update={"engine": GAME})
     if start and start.origin and start.origin.track and not chosen.track:
         chosen = chosen.model_copy(update={"track": (start.origin.track,)})
     (scenario,) = scenarios_of(chosen, start, loaded)
@@ -199,5 +202,4 @@ def make_line_config(
     if start:
         start.check_track(scenario.track)
     rival = load_driver(chosen.against) if chosen.against else None
-    rival = None if isinstance(rival, ScriptedDriver) else rival
     return LineRunConfig(**_settled(chosen, [scenario]), start=start, rival=rival), [scenario]

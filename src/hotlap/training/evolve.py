@@ -6,15 +6,20 @@ from typing import Any
 from hotlap.errors import InputError
 from hotlap.optimise.online.plugins import UNNAMED
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.driver import Driver
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder
 from hotlap.training.keeping import keep_copies, scenarios_as_they_were
 from hotlap.training.result import EvolveResult
-from hotlap.training.settings import MAX_MINUTES, EvolveSettings, choose_settings, refuse_unused
+from hotlap.training.settings import (
+    MAX_MINUTES,
+    FastestSettings,
+    RunSettings,
+    choose_settings,
+    refuse_unused,
+)
 from hotlap.training.toml_settings import read_config
 from hotlap.training.trainer import OnProgress, Trainer, cpu_clock_s, start_run
 from hotlap.training.variation import warn_unless_varied
@@ -29,7 +34,7 @@ def evolve(
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
     *,
     car: StrPath | AnyCar | None = None,
-    from_driver: StrPath | Driver | LineDriver | None = None,
+    from_driver: StrPath | Policy | None = None,
     strategy: str | Strategy | None = None,
     fitness: str | Fitness | None = None,
     config: StrPath | None = None,
@@ -39,8 +44,20 @@ def evolve(
 ) -> EvolveResult:
     """Evolve a driver, and leave the run in the folder `out`.
 
-    `settings` are those of `docs/evolving.md`, such as `laps`, `algorithm` and `seed`. Arguments
-    override the TOML file `config`, and None means "not given".
+    Args:
+        track, car: As for `drive`. The offline methods take several tracks.
+        from_driver: A driver to start from.
+        strategy, fitness: A name, `module:object`, or the object itself.
+        config: A TOML file of settings. Arguments override it, and None means "not given".
+        progress: It is called with a `Progress` some times a second.
+        settings: Those of `docs/evolving.md`, such as `method`, `laps` and `seed`.
+
+    Returns:
+        The champion's path, and how its test went.
+
+    Raises:
+        InputError: A setting is not valid, or `out` holds a run.
+        EngineError: The game failed. The run can then be resumed.
     """
     started_cpu_s = cpu_clock_s()
     if isinstance(car, Car):
@@ -51,7 +68,7 @@ def evolve(
     named = {
         "track": [lasting_reference(each, settings.get("torcs_dir")) for each in tracks] or None,
         "car": car.reference if isinstance(car, AnyCar) else car,
-        "from_driver": UNNAMED if isinstance(from_driver, Driver | LineDriver) else from_driver,
+        "from_driver": UNNAMED if isinstance(from_driver, Policy) else from_driver,
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
         "fitness": fitness,
     }
@@ -66,8 +83,10 @@ def evolve(
     # Everything that can be refused is refused before the folder is made.
     objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
     loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
-    run_config, scenarios = (make_line_config if chosen.method == "fastest" else make_config)(
-        chosen, from_driver, loaded
+    run_config, scenarios = (
+        make_line_config(chosen, from_driver, loaded)
+        if isinstance(chosen, FastestSettings)
+        else make_config(chosen, from_driver, loaded)
     )
     with start_run(run_config, scenarios, strategy, fitness, None) as run:
         folder = folder or RunFolder.numbered(scenarios[0].track_name)
@@ -89,7 +108,7 @@ def resume(
 
     A run that was given a strategy or fitness as a Python object needs it again. A run of the
     method `fastest`, finished or not, can be given `minutes` to search for from now. Any other
-    finished run keeps its champion, which is tested again.
+    finished run keeps its champion, which is tested again. It returns and raises as `evolve` does.
     """
     started_cpu_s = cpu_clock_s()
     kept = RunFolder(user_path(folder))
@@ -113,11 +132,9 @@ def resume(
             )
 
 
-def _extended(
-    settings: EvolveSettings, minutes: float, checkpoint: Checkpoint | None
-) -> EvolveSettings:
-    refuse_unused(settings, ["minutes"])
-    validated(EvolveSettings, {"minutes": minutes})
+def _extended(settings: RunSettings, minutes: float, checkpoint: Checkpoint | None) -> RunSettings:
+    refuse_unused(type(settings), ["minutes"])
+    validated(FastestSettings, {"minutes": minutes})
     spent_s = checkpoint.fastest.counters.searched_s if checkpoint and checkpoint.fastest else 0
     return settings.model_copy(update={"minutes": min(spent_s / 60 + minutes, MAX_MINUTES)})
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from hotlap.engines.catalogue import traits_of
 from hotlap.errors import InputError
 from hotlap.optimise.online.plugins import UNNAMED, import_object
 from hotlap.racing.overtaking import Overtake
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.results import Stint
 
 Fitness = Callable[[Any], float]  # Of a `Stint`, or for overtaking of an `Overtake`.
 
@@ -20,23 +21,29 @@ def _lap_fitness(stint: Stint, speed_weight: float) -> float:
 
 
 def paper_fitness(stint: Stint) -> float:
-    """1000, minus ticks off the track, plus 1000 times metres per tick, plus metres."""
+    """The online paper's fitness of a stint.
+
+    It is 1000, minus ticks off the track, plus 1000 times metres per tick, plus metres.
+    """
     return _lap_fitness(stint, _SPEED_WEIGHT)
 
 
 def transfer_fitness(stint: Stint) -> float:
-    """The same with 6000 times metres per tick, as the transfer paper has it for 10 ms ticks."""
+    """`paper_fitness` with 6000 times metres per tick: the transfer paper's, for 10 ms ticks."""
     return _lap_fitness(stint, _TRANSFER_SPEED_WEIGHT)
 
 
 def overtaking_fitness(overtake: Overtake) -> float:
-    """8000, minus 5 a tick off the track and 10 a tick in contact, plus 3 a metre of lead."""
+    """The overtaking paper's fitness of a trial.
+
+    It is 8000, minus 5 a tick off the track and 10 a tick in contact, plus 3 a metre of lead.
+    """
     stint = overtake.stint
     return 8000.0 - 5 * stint.ticks_off_track - 10 * stint.ticks_in_contact + 3 * overtake.lead_m
 
 
 def _papers(method: str, engine: str) -> Fitness:
-    for_laps = transfer_fitness if engine == "bullet" else paper_fitness
+    for_laps = transfer_fitness if traits_of(engine).is_like_vdrift else paper_fitness
     return overtaking_fitness if method == "overtaking" else for_laps
 
 

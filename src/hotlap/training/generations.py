@@ -18,7 +18,7 @@ from hotlap.training.tasks import open_task
 from hotlap.validation import Count, Model
 
 # The champion is chosen among the leaders of this many last generations.
-_FINALISTS, _USUAL_FINALISTS = {"sim": 32, "scr": 3}, 8
+_SIMULATED_FINALISTS, _USUAL_FINALISTS, _REMOTE_FINALISTS = 32, 8, 3
 # rtNEAT breeds from scored parents, so it can have only a share of its population out at once.
 _REAL_TIME_BATCHES = 4
 
@@ -72,7 +72,7 @@ class GenerationalMethod(NetworkMethod):
     @property
     def finished(self) -> bool:
         counters, settings = self.counters, self.config.settings
-        return counters.generations >= settings.generations or settings.is_spent(
+        return counters.generations >= settings.get("generations") or settings.is_spent(
             counters.simulated_s
         )
 
@@ -83,14 +83,16 @@ class GenerationalMethod(NetworkMethod):
         laps_s: list[float] = []
         for first in range(0, size, self._batch):
             asked = [learner.ask() for _ in range(min(self._batch, size - first))]
-            marks = self.task.mark([wiring_of(ticket) for ticket in asked], counters.generations)
-            for ticket, score in zip(asked, marks.scores, strict=True):
+            found = self.task.score([wiring_of(ticket) for ticket in asked], counters.generations)
+            for ticket, score in zip(asked, found.scores, strict=True):
                 learner.tell(ticket, score)
-            scores, tickets, laps_s = scores + marks.scores, tickets + asked, laps_s + marks.laps_s
-            counters.simulated_s += marks.simulated_s
+            scores, tickets, laps_s = scores + found.scores, tickets + asked, laps_s + found.laps_s
+            counters.simulated_s += found.simulated_s
         leader = tickets[int(np.argmax(scores))].network.genome
+        traits = self.scenario.traits
+        kept = _REMOTE_FINALISTS if traits.is_remote else _USUAL_FINALISTS
         self.leaders = [*self.leaders, leader][
-            -_FINALISTS.get(self.scenario.engine, _USUAL_FINALISTS) :
+            -(_SIMULATED_FINALISTS if traits.is_compiled else kept) :
         ]
         counters.generations += 1
         counters.best_fitness = round(float(max(scores)), 3)
@@ -112,11 +114,11 @@ class GenerationalMethod(NetworkMethod):
     def progress(self, folder: Path) -> Progress:
         counters, done = self.counters, self.counters.generations
         figures = counters.last_lap_s, counters.best_lap_s, counters.best_fitness
-        total = self.config.settings.generations
+        total = self.config.settings.get("generations")
         return Progress(folder, done, total, "generation", done, counters.simulated_s, *figures)
 
     def totals(self) -> Totals:
-        return Totals(missed_ticks=self.task.missed_ticks)
+        return Totals(missed_ticks=sum(each.missed_ticks for each in self.task.evaluators))
 
     def state(self) -> GenerationsState:
         return GenerationsState.model_construct(
@@ -127,6 +129,6 @@ class GenerationalMethod(NetworkMethod):
         return list(dict.fromkeys([*reversed(self.leaders), self.learner.champion]))
 
     def server_batch(self) -> Batch:
-        (batch,) = self.task.grounds[0].batches
-        batch.line_up()
+        (batch,) = self.task.evaluators[0].batches
+        batch.reset()
         return batch

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, InputWarning, warn_input
 from hotlap.policies.copies import ONLY_IN_RUN, Copies
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
 from hotlap.training.config import LineRunConfig, RunConfig, scenarios_of
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import RunSettings
 from hotlap.world.cars import kept
 from hotlap.world.cars.catalogue import AnyCar, load_car, stock_params
 from hotlap.world.cars.scr_car import is_stand_in
@@ -34,7 +34,7 @@ def keep_copies(folder: Path, scenarios: Sequence[Scenario]) -> None:
     for index, track in enumerate(scenario.track for scenario in scenarios):
         if track and not copies.track(index).exists():
             # The game reads its own format a little differently from a track that is written anew.
-            if scenarios[0].engine == "torcs" and (file := source_file(track, data)):
+            if scenarios[0].traits.is_game and (file := source_file(track, data)):
                 with replacing(copies.track(index).with_suffix(".xml")) as draft:
                     write_params(read_params(file, data), draft, track.name, exact=True)
             kept_track(track).save(copies.track(index))
@@ -48,10 +48,10 @@ def keep_copies(folder: Path, scenarios: Sequence[Scenario]) -> None:
 
 def _note_change(reference: str) -> None:
     message = f"{reference} is gone or has changed, so the run goes on with its own copy"
-    warnings.warn(message, InputWarning, stacklevel=1)
+    warn_input(message)
 
 
-def _track_as_it_was(copy: Path, reference: str, settings: EvolveSettings) -> Track:
+def _track_as_it_was(copy: Path, reference: str, settings: RunSettings) -> Track:
     """The original while it is the same, since that has its scenery and is the game's own."""
     track = read_kept_track(copy)
     if reference.startswith(ONLY_IN_RUN):
@@ -62,7 +62,7 @@ def _track_as_it_was(copy: Path, reference: str, settings: EvolveSettings) -> Tr
     return track
 
 
-def _car_as_it_was(copy: Path, settings: EvolveSettings) -> str:
+def _car_as_it_was(copy: Path, settings: RunSettings) -> str:
     def load(reference: Path | str) -> AnyCar:
         car = load_car(reference, setup=settings.setup, torcs_dir=settings.torcs_dir)
         return car.model_copy(update={"reference": ""})

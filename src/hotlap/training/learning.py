@@ -15,10 +15,10 @@ from hotlap.optimise.online.learner import (
     wiring_of,
 )
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.stints import Limits
-from hotlap.rollout.tally import Stint
+from hotlap.rollout.results import Stint
+from hotlap.rollout.tally import Limits
 from hotlap.training.fitness import Fitness
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import OnlineSettings
 from hotlap.training.variation import variation_of
 from hotlap.validation import Count
 
@@ -56,11 +56,11 @@ class Learning:
     """The car burns no fuel and takes no harm: it has thousands of laps to do."""
 
     def __init__(
-        self, settings: EvolveSettings, learner: Learner, fitness: Fitness, batch: Batch, car: int
+        self, settings: OnlineSettings, learner: Learner, fitness: Fitness, batch: Batch, car: int
     ) -> None:
         self.settings, self.learner, self.fitness = settings, learner, fitness
         self.batch, self.car = batch, car
-        self.variation, self.counters = variation_of(settings, settings.engine), Counters()
+        self.variation, self.counters = variation_of(settings, settings.traits), Counters()
         self._varied_for = -1
         self._ticket: Ticket | None = None
 
@@ -87,7 +87,7 @@ class Learning:
         # Conditions go by generation, so that rivals meet the same ones.
         if self.variation and self._varied_for != self.learner.generation:
             self._varied_for = self.learner.generation
-            self.variation.apply(self.batch, self._varied_for, self.car)
+            self.batch.vary(**self.variation.conditions(self._varied_for), cars=self.car)
         return self._hand_over(self.settings.laps - self.counters.laps)
 
     def end_slot(self, stint: Stint) -> list[Lap]:
@@ -101,7 +101,7 @@ class Learning:
 
     def _hand_over(self, laps: int) -> Limits:
         self._ticket = self.learner.ask()
-        self.batch.set_network(self.car, wiring_of(self._ticket))
+        self.batch.set_table(self.car, wiring_of(self._ticket).weights)
         return Limits(self.settings.slot, laps)
 
     def _score(self, stint: Stint) -> None:
@@ -135,7 +135,7 @@ class Learning:
             counters.stuck_m = counters.stuck_s = 0.0
             counters.rescues += 1
             counters.rescues_this_lap += 1
-            station_m = self.batch.engine.frames["station_m"][self.car]
+            station_m = self.batch.observations["station_m", self.car]
             self.batch.rescue(self.car)
             self._varied_for = -1
             if counters.rescues_this_lap > _RESCUES_PER_LAP:

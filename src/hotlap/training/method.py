@@ -9,8 +9,9 @@ from typing import Any, ClassVar, NamedTuple
 
 from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
-from hotlap.policies.driver import Driver
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.catalogue import load_kind
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.champion import candidates_of, champion_from_grid, champion_in_flight
@@ -72,7 +73,7 @@ class Method(ExitStack, ABC):
         """Choose the champion, from any polished networks too. Returns its test on each track."""
 
     @abstractmethod
-    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
+    def test(self, driver: Policy) -> list[Trajectory]:
         """Test a champion that has been chosen already."""
 
     @abstractmethod
@@ -109,16 +110,17 @@ class NetworkMethod(Method):
 
     def champion(self, polished: Sequence[Genome] = (), /) -> list[Trajectory]:
         candidates = candidates_of(
-            self.config, self.scenario.engine, self.best_networks(), polished
+            self.config, self.scenario.traits, self.best_networks(), polished
         )
-        if self.scenario.engine == "scr":
+        if self.scenario.traits.is_remote:
             return champion_in_flight(self.config, self.server_batch(), self.fitness, candidates)
         return champion_from_grid(self.config, self.scenarios, self.fitness, candidates)
 
-    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
-        if not isinstance(driver, Driver) or driver.senses != self.config.driver.senses:
-            raise InputError("the run's champion does not have the run's senses")
-        if self.scenario.engine == "scr":
+    def test(self, driver: Policy) -> list[Trajectory]:
+        problem = "the run's champion does not have the run's senses"
+        if (driver := load_kind(driver, Driver, problem)).senses != self.config.driver.senses:
+            raise InputError(problem)
+        if self.scenario.traits.is_remote:
             batch = self.server_batch()
             return [try_in_flight(driver, batch, long_test_laps(batch.engine.length_m))]
         return [try_from_grid(driver, scenario) for scenario in self.scenarios]
@@ -134,4 +136,6 @@ class NetworkMethod(Method):
         # Matplotlib takes half a second to import, which a refused command should not wait for.
         from hotlap.training.picture import draw_run
 
-        draw_run(path, table, polish_s, trials, self.scenarios, self.config.settings.target_lap)
+        draw_run(
+            path, table, polish_s, trials, self.scenarios, self.config.settings.get("target_lap")
+        )

@@ -12,16 +12,17 @@ from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.learner import Learner, LearnerState, learner_state
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.rollout.batch import Batch
+from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import NO_READINGS, Relay, run_stints
-from hotlap.rollout.tally import Stint
 from hotlap.training.adaptive import AdaptiveLearning, AdaptiveState
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
 from hotlap.training.learning import Counters, Lap, Learning
 from hotlap.training.method import NetworkMethod, Progress, Totals
-from hotlap.training.settings import EvolveSettings, races_ghosts
+from hotlap.training.settings import OnlineSettings, races_ghosts
 from hotlap.validation import Model
+
+_TICKS_PER_LOOK = 2000  # So that Ctrl-C is heard.
 
 
 class OnlineState(Model):
@@ -32,8 +33,12 @@ class OnlineState(Model):
 
 
 def start_learning(
-    settings: EvolveSettings, learner: Learner, fitness: Fitness, batch: Batch, car: int
+    config: RunConfig, learner: Learner, fitness: Fitness, batch: Batch, car: int
 ) -> Learning:
+    """Let one car of a batch learn online."""
+    settings = config.settings
+    assert isinstance(settings, OnlineSettings)
+    batch.aids["handover.ticks", car] = settings.handover
     kind = AdaptiveLearning if races_ghosts(settings.strategy, settings.fitness) else Learning
     return kind(settings, learner, fitness, batch, car)
 
@@ -50,19 +55,16 @@ class OnlineMethod(NetworkMethod):
         saved: OnlineState | None,
     ) -> None:
         super().__init__(config, [scenario], fitness)
-        settings = config.settings
         learner = config.learner(saved.learner if saved else None, strategy)
         with ExitStack() as on_failure:
             engine = on_failure.enter_context(scenario.open(wear=NO_WEAR))
-            self.batch = Batch(
-                engine, [config.driver], [scenario.car], handover_ticks=settings.handover
-            )
-            self.learning = start_learning(settings, learner, fitness, self.batch, 0)
+            self.batch = Batch(engine, [config.driver], [scenario.car])
+            self.learning = start_learning(config, learner, fitness, self.batch, 0)
             if saved:
                 self._restore(saved)
             # This finds out now if no server answers.
-            run_stints(self.batch, 0)
-            self._relay, self._is_in_slot = Relay(self.batch), False
+            engine.sense()
+            self._is_in_slot = False
             self.enter_context(on_failure.pop_all())
 
     @property
@@ -70,22 +72,18 @@ class OnlineMethod(NetworkMethod):
         return self.learning.finished
 
     def advance(self) -> list[Lap]:
-        self._begin_slot()
-        ((_, stint),) = self._relay.run()
-        return self._end_slot(stint)
+        laps = self.advance_by(_TICKS_PER_LOOK)[1]
+        while self._is_in_slot:
+            laps = self.advance_by(_TICKS_PER_LOOK)[1]
+        return laps
 
-    def advance_by(self, ticks: int, readings: Array = NO_READINGS) -> tuple[int, list[Lap]]:
+    def advance_by(self, ticks: int, readings: Array | None = None) -> tuple[int, list[Lap]]:
         """Drive up to `ticks`, or to the end of the slot. Returns how many, and the new rows."""
-        self._begin_slot()
-        counted = self.batch.seats["tally"]["ticks"]
-        before = counted[0]
-        ended = self._relay.run_for(ticks, readings)
-        return int(counted[0] - before), self._end_slot(ended[0][1]) if ended else []
-
-    def _begin_slot(self) -> None:
         if not self._is_in_slot:
-            self._relay.start(0, self.learning.begin_slot())
+            self.batch.start(0, self.learning.begin_slot())
             self._is_in_slot = True
+        driven, ended = self.batch.advance(ticks, readings)
+        return driven, self._end_slot(ended[0]) if ended else []
 
     def _end_slot(self, stint: Stint) -> list[Lap]:
         self._is_in_slot = False
@@ -111,14 +109,14 @@ class OnlineMethod(NetworkMethod):
         if isinstance(self.learning, AdaptiveLearning) and saved.adaptive:
             self.learning.restore(saved.adaptive)
         try:
-            self.batch.restore(0, saved.crew)
+            self.batch.load_state(0, saved.crew)
         except (KeyError, ValueError, TypeError, OverflowError) as error:
             raise InputError(f"the checkpoint's car is damaged: {error}") from None
 
     def progress(self, folder: Path) -> Progress:
         now, generation = self.learning.counters, self.learning.learner.generation
         figures = now.simulated_s, now.last_lap_s, now.best_lap_s
-        return Progress(folder, now.laps, self.config.settings.laps, "lap", generation, *figures)
+        return Progress(folder, now.laps, self.learning.settings.laps, "lap", generation, *figures)
 
     def totals(self) -> Totals:
         counters = self.learning.counters

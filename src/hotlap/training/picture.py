@@ -112,8 +112,8 @@ def draw_line(
     figure.colorbar(line, ax=axes, label="speed (km/h)", shrink=0.75)
 
 
-def _draw_speeds(axes: Axes, frames: Array) -> None:
-    axes.plot(frames["station_m"], 3.6 * frames["speed_x_m_s"], ".", color="#1f4e79", markersize=2)
+def _draw_speeds(axes: Axes, seen: Array) -> None:
+    axes.plot(seen["station_m"], 3.6 * seen["speed_x_m_s"], ".", color="#1f4e79", markersize=2)
     axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
 
 
@@ -129,22 +129,22 @@ def _verdict(trial: Trajectory) -> str:
 
 def _draw_champion(figure: Figure, axes: Axes, trial: Trajectory, scenario: Scenario) -> None:
     """The timed lap, and a mark wherever any lap left the track or took damage."""
-    readings, frames = trial.readings, trial.readings["frame"]
-    lap = readings[frames["laps"] == trial.shown_lap]
+    readings, seen = trial.readings, trial.readings["observation"]
+    lap = readings[seen["laps"] == trial.shown_lap]
     lap = lap[:: len(lap) // _MAX_POINTS + 1]
     # Not every SCR server says where the car is.
     if len(lap) > 1 and np.isfinite(lap["x_m"]).all():
         if scenario.track:
             draw_road(axes, scenario.track)
         points_m = np.column_stack([lap["x_m"], lap["y_m"]])
-        draw_line(figure, axes, points_m, 3.6 * lap["frame"]["speed_x_m_s"])
-        faults = readings[is_fault(frames)]
+        draw_line(figure, axes, points_m, 3.6 * lap["observation"]["speed_x_m_s"])
+        faults = readings[is_fault(seen)]
         if len(faults) and not trial.clean:
             faults = faults[:: len(faults) // _MAX_POINTS + 1]
             axes.plot(faults["x_m"], faults["y_m"], "k.", ms=2, label="off the track, or damaged")
             axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, 0), markerscale=4)
     else:
-        _draw_speeds(axes, lap["frame"])
+        _draw_speeds(axes, lap["observation"])
     axes.set_title(readable(f"{scenario.track_name:.40}\n{_verdict(trial)}"), parse_math=False)
 
 

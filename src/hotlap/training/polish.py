@@ -21,7 +21,7 @@ from hotlap.optimise.neat.genome import Genome, minimal_genome, to_genes, to_gen
 from hotlap.optimise.neat.network import Wiring, wire
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.training.champion import candidates_of, ranked
 from hotlap.training.comparing import Comparison, Laps
 from hotlap.training.config import POLISH_POPULATION, RunConfig, polishing_scenarios
@@ -81,8 +81,8 @@ def _first_spread(config: RunConfig, scenario: Scenario, network: Genome, genes:
     with scenario.open() as engine:
         batch = Batch(engine, [config.driver_with(network)], [scenario.car])
         for _ in range(_LOOKS):
-            run_stints(batch, _TICKS_PER_LOOK)
-            seen.append(batch.cockpits.values[0, :sensors].astype(float))
+            batch.run(Limits(_TICKS_PER_LOOK))
+            seen.append(batch.network_of(0)[1][:sensors].astype(float))
     genes = genes[_searched(genes)]
     spread = _NEURON_STEP * np.eye(len(genes))
     for target in np.unique(genes["target"][genes["source"] < sensors]):
@@ -98,7 +98,7 @@ def first_state(
 ) -> PolishState:
     """A polish that starts from the best of a run's leaders."""
     scenarios = polishing_scenarios(scenarios)
-    candidates = candidates_of(config, scenarios[0].engine, leaders)
+    candidates = candidates_of(config, scenarios[0].traits, leaders)
     best = ranked(config, scenarios, fitness, candidates, quick=True)[:_LEADERS]
     genes = to_genes(best[0])
     weights = genes["weight"][_searched(genes)].tolist()
@@ -170,7 +170,7 @@ class Polish(ExitStack):
 
     @property
     def finished(self) -> bool:
-        return len(self.state.laps_s) >= (self._config.settings.polish or 0)
+        return len(self.state.laps_s) >= (self._config.settings.get("polish") or 0)
 
     def advance(self) -> list[list[float]]:
         """One generation. It adds no row to the run's table."""
@@ -185,9 +185,9 @@ class Polish(ExitStack):
         )
         state.simulated_s += laps.simulated_s
         if self._task:
-            marks = self._task.mark(wirings, number)
-            order = laps.best_first(np.negative(marks.scores))
-            state.simulated_s += marks.simulated_s
+            found = self._task.score(wirings, number)
+            order = laps.best_first(np.negative(found.scores))
+            state.simulated_s += found.simulated_s
         else:
             order = laps.cost_s.argsort(kind="stable")
         state.ranks.append(order.argsort().tolist())
@@ -221,7 +221,7 @@ class Polish(ExitStack):
         least_s = float(laps.cost_s.min())
         state.stuck_costs_s = [] if state.gets_round else [*state.stuck_costs_s, least_s]
         state.ticks = []
-        if laps.finished.any() and not (self._task or self._config.settings.target_lap):
+        if laps.finished.any() and not (self._task or self._config.settings.get("target_lap")):
             usual = np.median(laps.ticks[laps.finished], axis=0)
             state.ticks = (_PATIENCE * usual).astype(int).tolist()
 
@@ -255,7 +255,7 @@ class Polish(ExitStack):
         return Progress(
             folder,
             done,
-            self._config.settings.polish or 0,
+            self._config.settings.get("polish") or 0,
             "generation",
             done,
             state.simulated_s,

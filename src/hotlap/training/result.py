@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hotlap.engines.catalogue import GAME
 from hotlap.engines.torcs.program import can_run
 from hotlap.policies.catalogue import list_drivers
 from hotlap.policies.copies import ONLY_IN_RUN, Copies
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import USUAL_POLISH
-from hotlap.training.settings import MAX_POLISH, EvolveSettings
+from hotlap.training.settings import MAX_POLISH, RunSettings
 from hotlap.training.trial import Trajectory
 
 _MORE_POLISH = 4  # Times as much.
@@ -73,30 +74,31 @@ def track_result(trial: Trajectory, scenario: Scenario) -> TrackResult:
     )
 
 
-def _flags(settings: EvolveSettings, *names: str) -> list[str]:
+def _flags(settings: RunSettings, *names: str) -> list[str]:
     """The flags that give these settings again, where they are not the defaults."""
     values = settings.model_dump(include={*names}, exclude_defaults=True)
     return [word for name in values for word in (f"--{name.replace('_', '-')}", str(values[name]))]
 
 
-def _another_try(settings: EvolveSettings, folder: Path, run: str) -> list[str]:
+def _another_try(settings: RunSettings, folder: Path, run: str) -> list[str]:
     if settings.method == "fastest":
-        return ["resume", run, "--minutes", f"{settings.minutes:g}"]
+        return ["resume", run, "--minutes", f"{settings.get('minutes'):g}"]
     words = ["evolve", "--from", run]
-    words += _flags(settings, "method", "engine", "target_lap", "fuel", "torcs_dir", "host", "port")
-    words += _flags(settings, "fitness") if ":" in settings.fitness else []
-    if len(settings.track) > 1 or settings.engine == "scr":
+    words += [] if settings.method == "online" else ["--method", settings.method]
+    words += _flags(settings, "engine", "target_lap", "fuel", "torcs_dir", "host", "port")
+    words += _flags(settings, "fitness") if ":" in settings.get("fitness") else []
+    if len(settings.track) > 1 or settings.traits.is_remote:
         for index, track in enumerate(settings.track):
             is_copy = track.startswith(ONLY_IN_RUN)
             words += ["--track", str(Copies(folder).track(index)) if is_copy else track]
-    if settings.uses("polish") and settings.engine != "scr":
-        more = min(_MORE_POLISH * (settings.polish or 0), MAX_POLISH)
+    if settings.uses("polish") and not settings.traits.is_remote:
+        more = min(_MORE_POLISH * (settings.get("polish") or 0), MAX_POLISH)
         words += ["--polish", str(more or USUAL_POLISH)]
     return words
 
 
 def next_command(
-    settings: EvolveSettings, folder: Path, tracks: Sequence[TrackResult], *, good: bool
+    settings: RunSettings, folder: Path, tracks: Sequence[TrackResult], *, good: bool
 ) -> str:
     """A command that shows a `good` champion at work, or that tries for a better one."""
     is_ambiguous = str(folder).lower() in list_drivers() or str(folder).startswith("-")
@@ -105,9 +107,9 @@ def next_command(
         words = _another_try(settings, folder, run)
     elif settings.method == "overtaking":
         words = ["overtake", run, *_flags(settings, "engine", "torcs_dir")]
-    elif settings.engine == "sim" and can_run(settings.torcs_dir):
-        words = ["drive", run, "--engine", "torcs", "--laps", laps, *_flags(settings, "torcs_dir")]
-    elif settings.engine in ("sim", "torcs", "bullet"):
+    elif settings.traits.is_compiled and can_run(settings.torcs_dir):
+        words = ["drive", run, "--engine", GAME, "--laps", laps, *_flags(settings, "torcs_dir")]
+    elif settings.traits.holds_races:
         words = ["race", run, "brisk", *_flags(settings, "engine", "torcs_dir")]
     else:
         words = ["drive", run, *_flags(settings, "engine", "host", "port")]

@@ -1,18 +1,20 @@
-"""The settings of a run. Their names are those of the command line's flags."""
+"""The settings of each method of evolution. Their names are those of the command line's flags."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from hotlap.engines.catalogue import SIMULATOR, EngineName, Traits, traits_of
 from hotlap.errors import InputError
 from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.optimise.online.learner import Algorithm, PopulationSize, Seed
 from hotlap.optimise.online.strategies import SelectionSettings
 from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
 from hotlap.rollout.drive import Laps
-from hotlap.rollout.scenario import EngineName, Port
+from hotlap.rollout.evaluate import WorkerCount
+from hotlap.rollout.scenario import Port
 from hotlap.storage import user_path
 from hotlap.text import any_case
 from hotlap.training.fitness import fitness_name
@@ -32,26 +34,15 @@ ONLINE_NEAT = {
 # It tries few of its children, and picks the safest, so they may differ more.
 ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
-_ONLY_FOR = {
-    **dict.fromkeys(("laps", "slot", "handover", "selection", "target_lap"), ("online",)),
-    "generations": ("offline", "overtaking"),
-    "pace": ("overtaking",),
-    "polish": ("online", "offline"),
-    **dict.fromkeys(
-        ("algorithm", "strategy", "fitness", "population", "neat", "max_simulated_s", "workers"),
-        ("online", "offline", "overtaking"),
-    ),
-    **dict.fromkeys(
-        ("minutes", "standing_start", "tune_setup", "game_share", "against"), ("fastest",)
-    ),
-}
 PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
-# A line is fitted to its track, and pays for every margin that it keeps.
-_FASTEST_DEFAULTS = {"vary_grip": 0.01}
 MAX_MINUTES, MAX_POLISH = 7 * 24 * 60, 10_000
+
+Word = Annotated[str, BeforeValidator(any_case)]
 Generations = Annotated[int, Field(ge=1, le=1_000_000)]
 TargetLap = Annotated[float, Field(ge=1, le=3600)]  # Seconds.
-WorkerCount = Annotated[int, Field(ge=1, le=1024)]
+Grip = Annotated[float, Field(ge=0, le=0.5)]
+# A new run settles the default; a stored run that has none is not polished.
+PolishGenerations = Annotated[int, Field(ge=0, le=MAX_POLISH)] | None
 
 
 def races_ghosts(strategy: Any, fitness: Any) -> bool:
@@ -59,98 +50,35 @@ def races_ghosts(strategy: Any, fitness: Any) -> bool:
     return (any_case(strategy), any_case(fitness)) == ("adaptive", "paper")
 
 
-class EvolveSettings(Model):
-    """The defaults are the paper's, but for the variation and the polish."""
+class RunSettings(Model):
+    """What every method has. The defaults are the papers', but for the variation and the polish."""
 
+    method: Word
     track: tuple[str, ...] = ()
     car: str | None = None
     setup: str | Setup | None = None
     fuel: float | None = None
-    engine: EngineName = "sim"
+    engine: EngineName = SIMULATOR
     torcs_dir: str | None = None
     host: str | None = None
     port: Port | None = None
-    method: Literal["online", "offline", "overtaking", "fastest"] = "online"
-    algorithm: Algorithm = "neat"
-    strategy: str = "epsilon-greedy-improved"
-    fitness: str = "paper"
-    laps: Laps = 2000
-    target_lap: TargetLap | None = None
-    generations: Generations = 150
-    # Generations. A new run's plan settles the default; a stored run that has none is not polished.
-    polish: Annotated[int, Field(ge=0, le=MAX_POLISH)] | None = None
-    max_simulated_s: Annotated[float, Field(gt=0)] | None = None
-    minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
-    game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
-    standing_start: bool = False
-    tune_setup: bool = False
-    against: str | None = None
-    pace: Pace = USUAL_PACE_KMH
-    slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
-    handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
-    vary_grip: Annotated[float, Field(ge=0, le=0.5)] = 0.03
+    vary_grip: Grip = 0.03
     vary_delay: Annotated[float, Field(ge=0, le=1)] = 0.3  # Of a tick.
-    population: PopulationSize = 100
     from_driver: str | None = None
     seed: Seed | None = None
-    workers: WorkerCount | None = None
-    neat: NeatSettings = NeatSettings()
-    selection: SelectionSettings = SelectionSettings()
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.engine)
 
     def uses(self, name: str) -> bool:
-        return self.method in _ONLY_FOR.get(name, [self.method])
+        return name in type(self).model_fields
 
-    def is_spent(self, simulated_s: float) -> bool:
-        return self.max_simulated_s is not None and simulated_s >= self.max_simulated_s
+    def get(self, name: str) -> Any:
+        """A setting that only some methods have, or None."""
+        return getattr(self, name, None)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _over_the_methods_defaults(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
-        method = any_case(given.get("method", "online"))
-        online, defaults = method == "online", _FASTEST_DEFAULTS if method == "fastest" else {}
-        if online and given.get("target_lap") is not None:
-            given = {"strategy": "adaptive", **given}
-        neat = given.get("neat", {})
-        if isinstance(neat, NeatSettings):
-            neat = neat.model_dump(exclude_unset=True)
-        if isinstance(neat, Mapping):
-            bold = races_ghosts(given.get("strategy"), given.get("fitness", "paper"))
-            neat = {**(ADAPTIVE_NEAT if bold else ONLINE_NEAT if online else OFFLINE_NEAT), **neat}
-        return {**defaults, **({} if online else {"strategy": "once"}), **given, "neat": neat}
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if self.method == "online" and len(self.track) > 1:
-            raise ValueError("track: one car that never stops has one track; use --method offline")
-        if self.method == "fastest" and len(self.track) > 1:
-            raise ValueError("track: a racing line is for one track")
-        if self.method == "fastest" and self.engine not in ("sim", "torcs", "scr"):
-            raise ValueError("method: fastest plans for TORCS's cars, on engine sim, torcs or scr")
-        if self.tune_setup and self.engine == "scr":
-            raise ValueError(
-                "tune_setup: an SCR server keeps its own setup; tune with --engine sim, give the "
-                "server that setup, and finish with --from"
-            )
-        if self.method in ("offline", "overtaking") and self.strategy != "once":
-            raise ValueError(f"strategy: method {self.method} scores each network once")
-        if (
-            self.method == "online"
-            and self.target_lap
-            and not races_ghosts(self.strategy, self.fitness)
-        ):
-            raise ValueError(
-                "target_lap: it needs strategy adaptive and fitness paper, which time whole laps"
-            )
-        return self
-
-    @field_validator("method", "algorithm", "strategy", "fitness", mode="before")
-    @classmethod
-    def _any_case(cls, given: Any) -> Any:
-        return any_case(given)
-
-    @field_validator(*PATHS, mode="before")
+    @field_validator(*PATHS, mode="before", check_fields=False)
     @classmethod
     def _as_text(cls, given: Any, info: ValidationInfo) -> Any:
         if info.field_name == "track":
@@ -158,29 +86,160 @@ class EvolveSettings(Model):
         return _text(given)
 
 
+class NetworkSettings(RunSettings):
+    """What the methods that evolve networks have."""
+
+    algorithm: Annotated[Algorithm, BeforeValidator(any_case)] = "neat"
+    strategy: Word = "once"
+    fitness: Word = "paper"
+    population: PopulationSize = 100
+    max_simulated_s: Annotated[float, Field(gt=0)] | None = None
+    workers: WorkerCount | None = None
+    neat: NeatSettings = NeatSettings()
+
+    def is_spent(self, simulated_s: float) -> bool:
+        return self.max_simulated_s is not None and simulated_s >= self.max_simulated_s
+
+    @classmethod
+    def _defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Those that depend on the method, or on other settings."""
+        return {"neat": OFFLINE_NEAT}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _over_the_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        defaults, neat = cls._defaults(given), given.get("neat", {})
+        if isinstance(neat, NeatSettings):
+            neat = neat.model_dump(exclude_unset=True)
+        neat = {**defaults["neat"], **neat} if isinstance(neat, Mapping) else neat
+        return {**defaults, **given, "neat": neat}
+
+
+class OnlineSettings(NetworkSettings):
+    method: Word = "online"
+    strategy: Word = "epsilon-greedy-improved"
+    laps: Laps = 2000
+    target_lap: TargetLap | None = None
+    polish: PolishGenerations = None
+    slot: Annotated[int, Field(ge=10, le=1_000_000)] = 1000  # Ticks.
+    handover: Annotated[int, Field(ge=0, le=1_000_000)] = 0  # Ticks.
+    selection: SelectionSettings = SelectionSettings()
+
+    @classmethod
+    def _defaults(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+        aimed = {} if given.get("target_lap") is None else {"strategy": "adaptive"}
+        is_bold = races_ghosts({**aimed, **given}.get("strategy"), given.get("fitness", "paper"))
+        return aimed | {"neat": ADAPTIVE_NEAT if is_bold else ONLINE_NEAT}
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if len(self.track) > 1:
+            raise ValueError("track: one car that never stops has one track; use --method offline")
+        if self.target_lap and not races_ghosts(self.strategy, self.fitness):
+            raise ValueError(
+                "target_lap: it needs strategy adaptive and fitness paper, which time whole laps"
+            )
+        return self
+
+
+class GenerationalSettings(NetworkSettings):
+    generations: Generations = 150
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.strategy != "once":
+            raise ValueError(f"strategy: method {self.method} scores each network once")
+        return self
+
+
+class OfflineSettings(GenerationalSettings):
+    method: Word = "offline"
+    polish: PolishGenerations = None
+
+
+class OvertakingSettings(GenerationalSettings):
+    method: Word = "overtaking"
+    pace: Pace = USUAL_PACE_KMH
+
+
+class FastestSettings(RunSettings):
+    method: Word = "fastest"
+    # A line is fitted to its track, and pays for every margin that it keeps.
+    vary_grip: Grip = 0.01
+    minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
+    game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
+    standing_start: bool = False
+    tune_setup: bool = False
+    against: str | None = None
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if len(self.track) > 1:
+            raise ValueError("track: a racing line is for one track")
+        if not self.traits.is_like_torcs:
+            raise ValueError("method: fastest plans for TORCS's cars, on engine sim, torcs or scr")
+        if self.tune_setup and self.traits.is_remote:
+            raise ValueError(
+                "tune_setup: an SCR server keeps its own setup; tune with --engine sim, give the "
+                "server that setup, and finish with --from"
+            )
+        return self
+
+
+METHODS: dict[str, type[RunSettings]] = {
+    "online": OnlineSettings,
+    "offline": OfflineSettings,
+    "overtaking": OvertakingSettings,
+    "fastest": FastestSettings,
+}
+SETTING_NAMES = tuple(
+    dict.fromkeys(name for kind in METHODS.values() for name in kind.model_fields)
+)
+
+
+class _MethodChoice(Model):
+    method: Annotated[Literal[tuple(METHODS)], BeforeValidator(any_case)]  # type: ignore[valid-type]
+
+
 def _text(given: Any) -> Any:
     return str(user_path(given).absolute()) if isinstance(given, os.PathLike) else given
 
 
-def refuse_unused(settings: EvolveSettings, given: Iterable[str]) -> None:
+def _kind_of(values: Mapping[str, Any]) -> type[RunSettings]:
+    return METHODS[validated(_MethodChoice, {"method": values.get("method", "online")}).method]
+
+
+def refuse_unused(kind: type[RunSettings], given: Iterable[str]) -> None:
+    """Raise `InputError` for a setting that only other methods have."""
     for name in given:
-        if not settings.uses(name):
-            raise InputError(f"{name}: it is for method {' or '.join(_ONLY_FOR[name])}")
+        if name in SETTING_NAMES and name not in kind.model_fields:
+            owners = (method for method, other in METHODS.items() if name in other.model_fields)
+            raise InputError(f"{name}: it is for method {' or '.join(owners)}")
 
 
-def choose_settings(given: Mapping[str, Any]) -> EvolveSettings:
-    """A user's values as settings. `fitness` may be the function itself.
+def choose_settings(given: Mapping[str, Any]) -> RunSettings:
+    """A user's values as their method's settings. `fitness` may be the function itself.
 
     Raises `InputError` for a bad value, and for a setting of another method.
     """
-    values = dict(given)
+    values, kind = dict(given), _kind_of(given)
+    refuse_unused(kind, values)
     if "fitness" in values:
-        where = any_case(values.get("method", "online")), any_case(values.get("engine", "sim"))
+        where = any_case(values.get("method", "online")), values.get("engine", SIMULATOR)
         values["fitness"] = name = fitness_name(values["fitness"], *where)
         # Ghosts judge by time, which is all that either of the papers' fitnesses asks for.
         is_timed = values.get("target_lap") or any_case(values.get("strategy")) == "adaptive"
         if is_timed and name in ("hotlap:paper_fitness", "hotlap:transfer_fitness"):
             values["fitness"] = "paper"
-    chosen = validated(EvolveSettings, values)
-    refuse_unused(chosen, values)
-    return chosen
+    return validated(kind, values)
+
+
+def stored_settings(stored: Any) -> Any:
+    """The settings in a run's file, which may also list those of the other methods."""
+    if not isinstance(stored, Mapping):
+        return stored
+    kind = _kind_of(stored)
+    others = set(SETTING_NAMES) - set(kind.model_fields)
+    return validated(kind, {name: value for name, value in stored.items() if name not in others})

@@ -1,17 +1,17 @@
 """Seeing a run through to its champion, with checkpoints and progress on the way."""
 
 import time
-import warnings
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any
 
 from hotlap.engines.torcs.baseline import children_cpu_s
-from hotlap.errors import EngineError, InputError, InputWarning
+from hotlap.errors import EngineError, InputError, warn_input
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.catalogue import load_driver, main_driver
-from hotlap.policies.driver import Driver, Origin
+from hotlap.policies.catalogue import load_driver
 from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.neat import Driver
+from hotlap.policies.policy import Origin
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
 from hotlap.training.config import LineRunConfig, RunConfig
@@ -23,7 +23,7 @@ from hotlap.training.method import Method, NetworkMethod, Progress
 from hotlap.training.online import OnlineMethod
 from hotlap.training.polish import Polish, first_state
 from hotlap.training.result import EvolveResult, next_command, track_result
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import RunSettings
 from hotlap.training.trial import Trajectory, holds_target
 from hotlap.world.torcs_files.params import Section
 from hotlap.world.torcs_files.writer import write_params
@@ -54,13 +54,14 @@ def start_run(
     fitness: str | Fitness | None,
     checkpoint: Checkpoint | None,
 ) -> Method:
-    settings = config.settings
-    kind = _KINDS.get(settings.method, GenerationalMethod)
+    method = config.settings.method
+    kind = _KINDS.get(method, GenerationalMethod)
     saved = getattr(checkpoint, kind.STATE, None)
     if checkpoint and not saved:
-        raise InputError(f"the checkpoint is not one of method {settings.method}")
+        raise InputError(f"the checkpoint is not one of method {method}")
     if isinstance(config, LineRunConfig):
         return FastestMethod(config, scenarios[0], saved)
+    settings = config.settings
     own_fitness = settings.fitness if isinstance(fitness, str | None) else fitness
     score = find_fitness(own_fitness, settings.method, settings.engine)
     if settings.method == "online":
@@ -70,7 +71,7 @@ def start_run(
 
 
 def with_origin(
-    trials: Sequence[Trajectory], settings: EvolveSettings, laps: int, polish: int = 0
+    trials: Sequence[Trajectory], settings: RunSettings, laps: int, polish: int = 0
 ) -> Driver | LineDriver:
     """The driver of a champion's tests, with its origin.
 
@@ -84,7 +85,7 @@ def with_origin(
         polish=polish if settings.uses("polish") else None,
         lap_time_s=trials[0].lap_time_s,
         clean=all(trial.clean for trial in trials),
-        **settings.model_dump(include=set(filter(settings.uses, _ORIGIN_SETTINGS))),
+        **settings.model_dump(include=set(_ORIGIN_SETTINGS)),
     )
     return trials[0].driver.model_copy(update={"origin": origin})
 
@@ -117,13 +118,12 @@ class Trainer:
         """Learn, polish and choose the champion. A run that has done so is only tested again."""
         run, champion = self._run, self._folder.champion
         if run.finished and champion.exists() and not self._is_ahead:
-            driver = main_driver(load_driver(champion))
-            assert driver
+            driver = load_driver(champion)
             self._table.check(self._csv_rows)
             return self._report(run.test(driver), draw=not self._folder.picture.exists())
         self._table.rewind(self._csv_rows)
         self._work(run, progress)
-        if self._settings.polish and isinstance(run, NetworkMethod):
+        if self._settings.get("polish") and isinstance(run, NetworkMethod):
             place = run.config, run.scenarios, run.fitness
             self._polish = self._polish or first_state(*place, run.best_networks())
             with Polish(*place, self._polish) as polish:
@@ -135,14 +135,14 @@ class Trainer:
         run, folder, polish = self._run, self._folder, self._polish
         self._unsaved += rows
         trials = run.champion(polish.best_networks if polish else [])
-        if self._settings.tune_setup:
+        if self._settings.get("tune_setup"):
             with replacing(folder.setup) as draft:
                 setup = Section.from_flat(trials[0].driver.setup)
                 write_params(setup, draft, self._scenarios[0].car.name)
         generations = len(polish.laps_s) if polish else 0
         with_origin(trials, self._settings, run.totals().laps, generations).save(folder.champion)
         # A run that is kept while it is being watched has its polish still to come.
-        self._is_ahead = bool(self._settings.polish) and not polish
+        self._is_ahead = bool(self._settings.get("polish")) and not polish
         self._save()
         return self._report(trials, draw=True)
 
@@ -154,7 +154,7 @@ class Trainer:
         if draw:
             run.draw(folder.picture, self._table, trials, polish_s)
         tracks = tuple(map(track_result, trials, self._scenarios))
-        clean, target_s = all(each.clean for each in tracks), settings.target_lap
+        clean, target_s = all(each.clean for each in tracks), settings.get("target_lap")
         on_target = holds_target(trials[0], target_s) if target_s else None
         return EvolveResult(
             champion=folder.champion,
@@ -163,7 +163,7 @@ class Trainer:
             cpu_s=round(cpu_s, 3),
             folder=folder.path,
             picture=folder.picture,
-            setup=folder.setup if settings.tune_setup else None,
+            setup=folder.setup if settings.get("tune_setup") else None,
             method=settings.method,
             engine=settings.engine,
             track=tracks[0].track,
@@ -203,7 +203,7 @@ class Trainer:
             ).save(self._folder.checkpoint)
         except PermissionError as error:
             message = f"{error.filename} is locked or read-only; the run goes on without saving it"
-            warnings.warn(message, InputWarning, stacklevel=1)
+            warn_input(message)
             return False
         return True
 

@@ -8,12 +8,12 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
 from hotlap.optimise.neat.network import wire_genome
-from hotlap.policies.driver import Driver
 from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
+from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import record_stint
-from hotlap.rollout.tally import PlainTally, Stint, to_stint
+from hotlap.rollout.tally import Limits
 
 TIMED_LAPS = 2  # The paper times the second.
 TARGET_TOLERANCE = 0.03
@@ -73,21 +73,16 @@ def after_first_lap(whole: Stint, first_lap: Stint) -> Stint:
     return replace(whole, **rest, lap_times_s=whole.lap_times_s[1:])
 
 
-def first_laps(batch: Batch) -> list[Stint]:
-    """Each car's last stint, as it stood at the end of its first lap."""
-    return [to_stint(PlainTally._make(tally), []) for tally in batch.seats["first_lap"].tolist()]
-
-
-def is_fault(frames: Array) -> Array:
+def is_fault(seen: Array) -> Array:
     """For each tick, whether the car was off the track or had just taken damage."""
-    hurt = np.diff(frames["damage"], prepend=frames["damage"][:1]) > 0
-    return hurt | (abs(frames["track_position"]) > 1)
+    hurt = np.diff(seen["damage"], prepend=seen["damage"][:1]) > 0
+    return hurt | (abs(seen["track_position"]) > 1)
 
 
 def _trial(driver: Driver, stint: Stint, readings: Array, laps: int) -> Trajectory:
-    done = readings["frame"]["laps"]
+    done = readings["observation"]["laps"]
     shown = int(min(done[-1], done[0] + TIMED_LAPS - 1)) if len(done) else 0
-    readings = readings[(done == shown) | is_fault(readings["frame"])]
+    readings = readings[(done == shown) | is_fault(readings["observation"])]
     return Trajectory(driver, stint, readings, timed_lap_s(stint), has_finished(stint, laps), shown)
 
 
@@ -95,15 +90,17 @@ def try_from_grid(driver: Driver, scenario: Scenario) -> Trajectory:
     """The long test, in a new game as `drive` does it."""
     with scenario.open() as engine:
         laps = long_test_laps(engine.length_m)
-        return _trial(driver, *record_stint(Batch(engine, [driver], [scenario.car]), laps), laps)
+        results, readings = Batch(engine, [driver], [scenario.car]).record(Limits(laps=laps))
+    return _trial(driver, results.stints()[0], readings, laps)
 
 
 def try_in_flight(driver: Driver, batch: Batch, laps: int) -> Trajectory:
     """In a car that is under way. What happens before it first crosses the line is not held
     against the driver, who may have been handed the car in the grass."""
-    batch.set_network(0, wire_genome(driver.network))
-    stint, readings = record_stint(batch, laps)
+    batch.set_table(0, wire_genome(driver.network).weights)
+    results, readings = batch.record(Limits(laps=laps))
+    (stint,) = results.stints()
     if len(stint.lap_times_s) >= TIMED_LAPS:
-        rest = after_first_lap(stint, first_laps(batch)[0])
+        rest = after_first_lap(stint, results.first_laps()[0])
         stint = replace(stint, ticks_off_track=rest.ticks_off_track, damage=rest.damage)
     return _trial(driver, stint, readings, laps)

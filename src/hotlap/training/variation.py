@@ -1,14 +1,20 @@
-"""Small changes of grip and delay, so that evolution cannot lean on the simulator's errors."""
+"""What keeps evolution from leaning on the simulator's errors: small changes of grip and delay,
+and a price for near misses, which in TORCS may be crashes."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hotlap.errors import InputWarning
-from hotlap.rollout.batch import Batch
-from hotlap.training.settings import EvolveSettings
+from hotlap.compiled.records import Array
+from hotlap.engines.catalogue import Traits
+from hotlap.errors import warn_input
+from hotlap.rollout.results import Results
+from hotlap.training.settings import RunSettings
 
+# A car's line in TORCS is a little different, so cars train wider than they are.
+WALL_MARGIN_M = 0.25
+# In seconds.
+PER_OVERRUN_M2_S, _PER_METRE_SCRAPED, _PER_SKIMMED_M2_S = 2.0, 3.0, 4000.0
 # Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
 _STRIDES = 0.7548776662466927, 0.5698402909980532
 
@@ -21,26 +27,28 @@ class Variation:
     def __bool__(self) -> bool:
         return bool(self.grip or self.delay)
 
-    def conditions(self, number: Any) -> tuple[Any, Any]:
-        """The grip and delay of a numbered trial, or of an array of them."""
+    def conditions(self, number: Any) -> dict[str, Any]:
+        """The `grip` and `delay` of a numbered trial, or of an array of them."""
         first, second = ((0.5 + number * stride) % 1.0 for stride in _STRIDES)
-        return 1.0 + self.grip * (2 * first - 1), self.delay * second
-
-    def apply(self, batch: Batch, number: int, cars: int | slice = slice(None)) -> None:
-        """Put some of a crew on the simulator, or all, under one trial's conditions."""
-        grip, batch.seats["delay"][cars] = self.conditions(number)
-        batch.engine.blocks["grip"].flat[cars] = grip
+        return {"grip": 1.0 + self.grip * (2 * first - 1), "delay": self.delay * second}
 
 
-def variation_of(settings: EvolveSettings, engine: str) -> Variation:
+def variation_of(settings: RunSettings, traits: Traits) -> Variation:
     """The variation of a run's work on one engine. Only the simulator has any."""
-    on_simulator = engine == "sim"
-    return Variation(settings.vary_grip * on_simulator, settings.vary_delay * on_simulator)
+    return Variation(
+        settings.vary_grip * traits.is_compiled, settings.vary_delay * traits.is_compiled
+    )
 
 
-def warn_unless_varied(settings: EvolveSettings, given: Mapping[str, Any]) -> None:
+def warn_unless_varied(settings: RunSettings, given: Mapping[str, Any]) -> None:
     """Only the simulator can be varied. `fastest` rehearses on it, whatever the engine."""
     asked = [name for name in ("vary_grip", "vary_delay") if given.get(name)]
-    if asked and settings.engine != "sim" and settings.method != "fastest":
-        message = f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim"
-        warnings.warn(message, InputWarning, stacklevel=1)
+    if asked and not settings.traits.is_compiled and settings.method != "fastest":
+        warn_input(f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim")
+
+
+def near_misses_s(results: Results, half_width_m: float, tick_s: float) -> Array:
+    """What coming near an edge, a wall or the ground costs each stint."""
+    cost_s = PER_OVERRUN_M2_S * tick_s * half_width_m**2 * results.overrun
+    cost_s += _PER_METRE_SCRAPED * results.scraped_m
+    return cost_s + _PER_SKIMMED_M2_S * tick_s * results.skimmed_m2

@@ -1,6 +1,5 @@
 """Run folders, and replays."""
 
-from importlib.util import find_spec
 from typing import Annotated, Literal, Self
 from urllib.parse import urlencode
 
@@ -9,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import Field, model_validator
 
-from hotlap.engines.torcs.program import can_run
+from hotlap.engines.catalogue import LocalEngineName, installed_engines
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.policies.catalogue import load_driver
 from hotlap.rollout.replay import Replay
@@ -30,18 +29,13 @@ class _Source(Model, defer_build=False):
     run: str | None = None
     lap: Annotated[int, Field(ge=1)] | None = None
     driver: str | None = None
-    engine: Literal["sim", "torcs", "bullet"] = "sim"
+    engine: LocalEngineName = "sim"
 
     @model_validator(mode="after")
     def _one(self) -> Self:
         if self.file and self.run:
             raise ValueError("give a file or a run, not both")
         return self
-
-
-def _engines(library: Library) -> list[str]:
-    has = {"sim": True, "torcs": can_run(library.torcs_dir), "bullet": find_spec("panda3d")}
-    return [engine for engine, found in has.items() if found]
 
 
 @router.get("/runs")
@@ -69,7 +63,7 @@ def run_page(visit: ThisVisit, name: str) -> Response:
         run=run,
         laps_s=laps_s,
         has_picture=folder.picture.is_file(),
-        engines=_engines(visit.library),
+        engines=installed_engines(visit.library.torcs_dir),
         track=known[0] if known and known[0] in visit.library.track_names() else None,
     )
 
@@ -86,7 +80,7 @@ def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Respon
     library, ghosts = visit.library, dict[str, dict[str, str]]()
     if source.run:
         own = summarise(source.run, library.run(source.run).path)
-        for engine in _engines(library) if own.has_champion else []:
+        for engine in installed_engines(library.torcs_dir) if own.has_champion else []:
             ghosts[f"The champion on {engine}"] = {"run": source.run, "engine": engine}
             ghosts[f"{_GHOST} on {engine}"] = {
                 "run": source.run,

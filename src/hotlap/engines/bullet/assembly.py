@@ -1,8 +1,11 @@
 """A `VDriftCar` as the records that the compiled physics works on."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from hotlap.compiled.records import Array, from_plain
+from hotlap.compiled.records import Array
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Machine, WheelState
 from hotlap.engines.bullet.wheels import (
     MAX_LOAD_KN,
@@ -17,6 +20,11 @@ from hotlap.world.cars.vdrift_car import VDriftCar
 _MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
 
 
+def _fill(record: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        record[name] = value
+
+
 def _peak_slip(curve: Curve) -> float:
     return max(_MOST_SLIP, key=lambda slip: force_n(curve, slip))
 
@@ -24,7 +32,7 @@ def _peak_slip(curve: Curve) -> float:
 def assemble_wheels(car: VDriftCar) -> Array:
     wheels, loads_n = WheelState.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
-        from_plain(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
+        _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
         load_kn = min(load_n / 1000, MAX_LOAD_KN)
         wheel["static_load_n"] = load_n
         wheel["peak_slip"] = _peak_slip(longitudinal_curve(wheel["longitudinal"], load_kn)) / 100
@@ -58,6 +66,6 @@ def assemble_machine(car: VDriftCar) -> Array:
         "revs_rad_s": motor.idle_rad_s,
         "since_shift_s": car.shift_time_s,
     }
-    from_plain(machines[0], values)
+    _fill(machines[0], values)
     machines["ratios"][0, : len(car.gears) + 2] = car.reverse, 0.0, *car.gears
     return machines

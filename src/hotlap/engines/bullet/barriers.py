@@ -8,7 +8,7 @@ import math
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
-from hotlap.engines.controls import ControlledCars
+from hotlap.engines.sensors.state import ControlledCars
 
 HALF_SLAB_M = 6.0, 3.0, 5.0  # Along, across and up.
 _NEAR_M = 4.0  # More than a car reaches from its centre, and moves in a tick.

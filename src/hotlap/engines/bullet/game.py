@@ -13,9 +13,9 @@ from hotlap.engines.bullet.ground import Ground, track_ground
 from hotlap.engines.bullet.parts import TICK_MS
 from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
-from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.sensors.course import piece_index, piece_table
+from hotlap.engines.sensors.state import ControlledCars
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.track import Track
 
@@ -29,7 +29,7 @@ _FROM_EDGE_M = 1.5
 class Bullet(TrackEngine):
     """The cars start on the grid in their order. They burn no fuel and take no damage."""
 
-    name, tick_ms = "bullet", TICK_MS
+    tick_ms = TICK_MS
 
     def __init__(
         self, track: Track, cars: Sequence[VDriftCar], ground: Ground | None = None

@@ -36,10 +36,9 @@ from hotlap.engines.bullet.wheels import (
     solve_wheel,
     touch_down,
 )
-from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
-from hotlap.engines.sensors.state import NOT_FINITE
+from hotlap.engines.sensors.state import NOT_FINITE, ControlledCars
 
 # A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
 # rows; the last four names each begin a row per wheel.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hotlap.engines.controls import ControlledCars
+from hotlap.compiled.lanes import Cars
 from hotlap.engines.engine import Engine
 from hotlap.engines.scr.connection import SILENCE_S, START_S, Connection
 from hotlap.engines.scr.messages import (
@@ -18,15 +18,15 @@ from hotlap.engines.scr.messages import (
     read_groups,
     write_groups,
 )
-from hotlap.engines.sensors.opponents import SECTORS
-from hotlap.engines.sensors.state import RACE_OVER
+from hotlap.engines.sensors.observation import SECTORS, ObservationSpec
+from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
 from hotlap.errors import EngineError, InputError
 
 _MEAN_TICK_S = 0.021
 NO_FOCUS = 360
 _MAX_COUNTDOWN_TICKS = _MAX_RESTART_TICKS = 1000
 _IDLE = write_groups({"accel": [0], "brake": [1], "gear": [0], "focus": [NO_FOCUS]})
-# Fields of a frame, with SCR's name for each and its scale.
+# Fields of an observation, with SCR's name for each and its scale.
 SCALARS = {
     "angle_rad": ("angle", 1.0),
     "track_position": ("trackPos", 1.0),
@@ -58,13 +58,11 @@ def all_beams(angles_deg: Sequence[float]) -> tuple[float, ...]:
 class Remote(Engine):
     """One car. It connects when first sensed, and idles through the countdown."""
 
-    name = "scr"
-
     def __init__(self, host: str, port: int) -> None:
         super().__init__(ControlledCars.zeros(1), 1)
         self._connection = Connection(host, port)
         self._angles_deg, self._range_m = USUAL_BEAMS_DEG, math.inf
-        self._connected = False
+        self._connected, self._seen = False, self.observed[0]
         self._lap_clock_s = self._furthest_m = 0.0
 
     @property
@@ -73,10 +71,8 @@ class Remote(Engine):
         self.sense()
         return self._furthest_m
 
-    def aim(
-        self, car: int, angles_deg: Sequence[float], range_m: float, sees_cars: bool = True
-    ) -> None:
-        self._angles_deg, self._range_m = all_beams(angles_deg), range_m
+    def aim(self, cars: Cars, spec: ObservationSpec) -> None:
+        self._angles_deg, self._range_m = all_beams(spec.beam_angles_deg), spec.beam_range_m
 
     def sense(self) -> None:
         if not self._connected:
@@ -87,12 +83,12 @@ class Remote(Engine):
         controls = {"accel": car["throttle"], "brake": car["brake"], "gear": car["wanted_gear"]}
         controls |= {"steer": car["steer"], "clutch": car["clutch"], "focus": [NO_FOCUS]}
         self._connection.send(write_groups(controls))
-        before_s = float(self.frames["time_s"][0])
+        before_s = float(self._seen["time_s"])
         if self._listen(SILENCE_S):
-            elapsed_s = self.frames["time_s"][0] - before_s
+            elapsed_s = self._seen["time_s"] - before_s
             self.missed_ticks += max(round(elapsed_s / _MEAN_TICK_S) - 1, 0)
 
-    def put_back_on_road(self) -> None:
+    def put_back_on_road(self, car: int) -> None:
         """All that SCR can do is to restart the race."""
         self.line_up()
 
@@ -109,7 +105,7 @@ class Remote(Engine):
 
     def _join(self) -> None:
         self._connection.identify(self._angles_deg)
-        self._connected, self.frames[:], self.blocks[:] = True, 0, 0
+        self._connected, self.observations.blocks[:], self.blocks[:] = True, 0, 0
         self._lap_clock_s = -math.inf
         for tick in range(_MAX_COUNTDOWN_TICKS):
             if not self._listen(SILENCE_S if tick else START_S) or self._lap_clock_s >= 0:
@@ -142,15 +138,15 @@ class Remote(Engine):
         return state
 
     def _take(self, state: dict[str, list[float]]) -> None:
-        frame, (clock_s,) = self.frames[0], state["curLapTime"]
+        seen, (clock_s,) = self._seen, state["curLapTime"]
         for field, (name, scale) in SCALARS.items():
-            frame[field] = state[name][0] / scale
-        frame["beams_m"][:BEAMS] = np.minimum(state["track"], self._range_m)
-        frame["spin_rad_s"], frame["opponents_m"] = state["wheelSpinVel"], state["opponents"]
-        if clock_s < self._lap_clock_s and frame["last_lap_s"] > 0:
-            frame["laps"] += 1
-            frame["lap_start_s"] += frame["last_lap_s"]
-        frame["time_s"], self._lap_clock_s = frame["lap_start_s"] + clock_s, clock_s
+            seen[field] = state[name][0] / scale
+        seen["beams_m"][:BEAMS] = np.minimum(state["track"], self._range_m)
+        seen["spin_rad_s"], seen["opponents_m"] = state["wheelSpinVel"], state["opponents"]
+        if clock_s < self._lap_clock_s and seen["last_lap_s"] > 0:
+            seen["laps"] += 1
+            seen["lap_start_s"] += seen["last_lap_s"]
+        seen["time_s"], self._lap_clock_s = seen["lap_start_s"] + clock_s, clock_s
         self._furthest_m = max(self._furthest_m, state["distFromStart"][0])
         for field, name in _POSE.items():
             self.blocks[field] = state.get(name, math.nan)

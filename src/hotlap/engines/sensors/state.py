@@ -47,3 +47,14 @@ class CarStates(Record):
     angle_sin: PerCar
     yaw_cos: PerCar
     yaw_sin: PerCar
+
+
+class ControlledCars(CarStates):
+    """The same, with the controls that every engine takes."""
+
+    throttle: PerCar  # 0 to 1.
+    brake: PerCar  # 0 to 1.
+    steer: PerCar  # +1 is full left.
+    clutch: PerCar  # 1 is the pedal down.
+    wanted_gear: PerCar  # -1 is reverse, 0 neutral.
+    finished: PerCar  # 1 once it has taken the flag: it slows down, and takes no more damage.

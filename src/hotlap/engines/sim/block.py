@@ -6,7 +6,7 @@ import numpy as np
 
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
 from hotlap.compiled.vectors import Vector
-from hotlap.engines.controls import ControlledCars
+from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.terrain import Barrier, Span, Strip
 from hotlap.world.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
 

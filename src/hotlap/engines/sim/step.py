@@ -86,30 +86,22 @@ def step(block: Block, terrain: Terrain) -> None:
     car.time_ms += TICK_MS
 
 
-@inline
-def _meet(race: Array) -> None:
-    for index in range(len(race)):
-        car = as_vectors(race[index])
-        car.touched, car.drag_share = 0.0 * car.grip, 0.0 * car.grip + 1.0
-        for other in range(index):
-            collide(as_vectors(race[other]), car)
-            share_slipstream(as_vectors(race[other]), car)
-
-
-@inline
-def step_races(race: Array, terrain: Terrain) -> None:
-    """Step blocks whose cars meet those in the same lane of the others."""
-    for index in range(len(race)):
-        step(race[index], terrain)
-    if len(race) > 1:
-        _meet(race)
+@kernel
+def step_blocks(blocks: Array, terrain: Terrain) -> None:
+    align_stack()
+    for index in range(len(blocks)):
+        step(blocks[index], terrain)
 
 
 @kernel
-def step_blocks(blocks: Array, terrain: Terrain, race_size: int) -> None:
-    align_stack()
-    for first in range(0, len(blocks), race_size):
-        step_races(blocks[first : first + race_size], terrain)
+def meet(race: Array) -> None:
+    """After a step, let each car touch and shelter those in the same lane of the other blocks."""
+    for index in range(len(race)):
+        car = as_vectors(race[index])
+        car.touched, car.drag_share = 0.0, 1.0
+        for other in range(index):
+            collide(as_vectors(race[other]), car)
+            share_slipstream(as_vectors(race[other]), car)
 
 
 @inline

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.controls import ControlledCars
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.sensors.course import piece_index, piece_table
-from hotlap.engines.sensors.frame import start_frames
-from hotlap.engines.sensors.state import RACE_OVER
+from hotlap.engines.sensors.observation import start_clocks
+from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
 from hotlap.engines.torcs.process import Process
 from hotlap.engines.torcs.program import VERSION, Program
 from hotlap.engines.torcs.stage import Entrant, Stage
@@ -44,8 +43,6 @@ class Torcs(TrackEngine):
     TORCS never ends the race: `laps` only tells its robots how much fuel to take. With
     `countdown` the clocks start below zero, and otherwise the cars idle through that second.
     """
-
-    name = "torcs"
 
     def __init__(
         self,
@@ -114,7 +111,7 @@ class Torcs(TrackEngine):
         self._read()
         # Cars creep a little as they settle, and distance counts from where they came to rest.
         crept_m = (self["station_m"] - slots_m + self.length_m / 2) % self.length_m
-        start_frames(self.frames, slots_m + crept_m - self.length_m / 2, self.length_m)
+        start_clocks(self.observations, slots_m + crept_m - self.length_m / 2, self.length_m)
         while not countdown and self["time_ms"][0] < 0 and not self["retired"][0]:
             self.step()
 

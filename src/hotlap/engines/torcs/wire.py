@@ -7,9 +7,8 @@ import numpy as np
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array, Float32, Int32, Record
-from hotlap.engines.controls import ControlledCars
 from hotlap.engines.sensors.position import locate
-from hotlap.engines.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED
+from hotlap.engines.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED, ControlledCars
 
 # Flags in TORCS's state of a car.
 _BROKEN, _DRY, _EXCLUDED = 0x200, 0x400, 0x800

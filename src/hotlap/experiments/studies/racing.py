@@ -12,15 +12,15 @@ from hotlap.experiments.session import Session, combinations, timed_piece
 from hotlap.experiments.statistics import anova
 from hotlap.experiments.store import Values
 from hotlap.experiments.tables import claim_lower, tests_table
-from hotlap.policies.catalogue import AnyDriver, load_driver
+from hotlap.policies.catalogue import load_driver
+from hotlap.policies.policy import Policy
 from hotlap.racing.entrants import Racer
-from hotlap.racing.overtake import CLEAR_LEAD_M, try_overtakes
-from hotlap.racing.overtaking import USUAL_PACE_KMH
+from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
 from hotlap.racing.race import run_races
 from hotlap.racing.standings import classify
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import run_stints
+from hotlap.rollout.tally import Limits
 
 TRACKS = ("c-speedway", "e-track-6", "wheel-2")
 FIELD = ("turn-speeds", "free-distance", "rules", "sample-fast", "sample-slow", "sample")
@@ -60,9 +60,9 @@ def _beside(ours: pd.DataFrame, paper: dict[str, Any], decimals: int) -> pd.Data
     return table.rename_axis(columns=None).reset_index()
 
 
-def _distance(scenario: Scenario, driver: AnyDriver) -> Values:
+def _distance(scenario: Scenario, driver: Policy) -> Values:
     with scenario.open() as engine:
-        (stint,) = run_stints(Batch(engine, [driver], [scenario.car]), _TICKS)
+        (stint,) = Batch(engine, [driver], [scenario.car]).run(Limits(_TICKS)).stints()
     return {"distance_m": round(stint.distance_m, 2), "simulated_s": stint.time_s}
 
 
@@ -88,7 +88,7 @@ def distances(session: Session) -> Report:
     return Report("Distance raced alone", tidy, claims, tables)
 
 
-def _overtakes(scenario: Scenario, driver: AnyDriver, trials: int, seed: int) -> Values:
+def _overtakes(scenario: Scenario, driver: Policy, trials: int, seed: int) -> Values:
     ends = try_overtakes(scenario, driver, USUAL_PACE_KMH, trials, seed)
     columns = {
         "ticks_behind": [end.stint.ticks_behind for end in ends],
@@ -124,7 +124,7 @@ def overtakes(session: Session) -> Report:
     return Report("Overtaking a slower car", tidy, claims, tables)
 
 
-def _race(scenario: Scenario, grid: Sequence[tuple[str, AnyDriver]], laps: int) -> Values:
+def _race(scenario: Scenario, grid: Sequence[tuple[str, Policy]], laps: int) -> Values:
     assert scenario.track
     (stints,) = run_races(
         scenario, [[Racer(name, driver, scenario.car) for name, driver in grid]], laps

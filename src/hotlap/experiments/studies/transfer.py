@@ -13,11 +13,11 @@ from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed_piece
 from hotlap.experiments.store import Values
-from hotlap.policies.catalogue import AnyDriver, load_driver
+from hotlap.policies.catalogue import load_driver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario, choose_scenario
-from hotlap.rollout.stints import run_stints
-from hotlap.rollout.tally import PlainTally, to_stint
+from hotlap.rollout.tally import Limits
 from hotlap.storage import user_path
 from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
@@ -76,13 +76,12 @@ _TABLES = {
 }
 
 
-def _test(scenario: Scenario, driver: AnyDriver) -> Values:
+def _test(scenario: Scenario, driver: Policy) -> Values:
     """Two laps from the grid. The fitness is the first's, and the rest the second's."""
     assert scenario.track
     with scenario.open() as engine:
-        batch = Batch(engine, [driver], [scenario.car])
-        (whole,) = run_stints(batch, laps=2)
-    first = to_stint(PlainTally._make(batch.seats["first_lap"].item(0)), [])
+        results = Batch(engine, [driver], [scenario.car]).run(Limits(laps=2))
+    (whole,), (first,) = results.stints(), results.first_laps()
     second, finished = judged_lap(whole, first), len(whole.lap_times_s) == 2
     row = {
         "fitness": round(transfer_fitness(first if whole.lap_times_s else whole), 2),

@@ -6,19 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.linking import array_at
 from hotlap.compiled.maths import growth
-from hotlap.compiled.memory import load, store
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import WIDTH, Vector, splat, where
+from hotlap.compiled.vectors import Mask, Vector, VectorType, where
 from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome, to_genes, to_genome
 from hotlap.optimise.neat.graph import include, position
 
 STEEPNESS = 4.924273
-
-
-def padded(neurons: int) -> int:
-    return -(-neurons // WIDTH) * WIDTH
+_ONE_LANE = VectorType(1)
 
 
 @inline
@@ -28,44 +25,21 @@ def _sigmoid(x: Vector) -> Vector:
 
 
 @inline
-def _weighed(weights: Array, start: int, values: Array, sources: int) -> Vector:
-    total = splat(0.0)
-    for source in range(sources):
-        total += load(weights, start + source * WIDTH) * values[source]
-    return total
+def activate(weights: Array, values: Array, sensors: int, neurons: int, awake: Mask) -> None:
+    """Step the network of each lane that is `awake`.
 
-
-@inline
-def add_up(weights: Array, values: Array, sensors: int, neurons: int) -> None:
-    """The first half of `activate`: each neuron's value becomes the sum of its inputs."""
-    sources = sensors + neurons
-    if neurons <= WIDTH:
-        store(values, sensors, _weighed(weights, 0, values, sources))
-        return
-    spare = sources + WIDTH
-    for first in range(0, neurons, WIDTH):
-        store(values, spare + first, _weighed(weights, first * sources, values, sources))
-    for first in range(0, neurons, WIDTH):
-        store(values, sensors + first, load(values, spare + first))
-
-
-@inline
-def squash(values: Array, sensors: int, neurons: int) -> None:
-    """The second half of `activate`."""
-    store(values, sensors, _sigmoid(load(values, sensors)))
-    for first in range(sensors + WIDTH, sensors + neurons, WIDTH):
-        store(values, first, _sigmoid(load(values, first)))
-
-
-@inline
-def activate(weights: Array, values: Array, sensors: int, neurons: int) -> None:
-    """One synchronous step: every neuron sums the old values, and then all take their new ones.
-
-    `values` holds the sensors, the neurons (outputs first) and as much room again. `weights` holds,
-    for each group of `WIDTH` neurons, one vector per source.
+    Every neuron sums the old values, and then all take their new ones. `values` holds the sensors,
+    the neurons (outputs first), and room for their next values.
     """
-    add_up(weights, values, sensors, neurons)
-    squash(values, sensors, neurons)
+    sources = sensors + neurons
+    for neuron in range(neurons):
+        own = weights[neuron]
+        total = own[0] * values[0]
+        for source in range(1, sources):
+            total += own[source] * values[source]
+        values[sources + neuron] = where(awake, _sigmoid(total), values[sensors + neuron])
+    for neuron in range(neurons):
+        values[sensors + neuron] = values[sources + neuron]
 
 
 @inline
@@ -101,25 +75,23 @@ def _list_neurons(genes: Array, sensors: int, outputs: int, nodes: Array) -> int
 
 
 @kernel
-def _fill_weights(genes: Array, sensors: int, neurons: Array, weights: Array) -> None:
+def _find_cells(genes: Array, sensors: int, neurons: Array, cells: Array) -> None:
     count = len(neurons)
-    for gene in genes:
-        target, neuron = (
-            position(neurons, count, gene.target),
-            position(neurons, count, gene.source),
-        )
+    for index in range(len(genes)):
+        gene, cells[index] = genes[index], -1
+        target = position(neurons, count, gene.target)
+        neuron = position(neurons, count, gene.source)
         if gene.enabled and target >= 0 and (gene.source < sensors or neuron >= 0):
             source = gene.source if gene.source < sensors else sensors + neuron
-            lane = target % WIDTH
-            weights[(target - lane) * (sensors + count) + source * WIDTH + lane] += gene.weight
+            cells[index] = target * (sensors + count) + source
 
 
 @kernel
-def _run(
-    weights: Array, values: Array, neurons: int, settle: int, inputs: Array, outputs: Array
-) -> None:
+def _run(weights: Array, values: Array, settle: int, inputs: Array, outputs: Array) -> None:
     """Step once for each row of inputs; or, from rest each time, `settle` times."""
-    sensors = inputs.shape[1] + 1
+    sensors, neurons = inputs.shape[1] + 1, len(weights)
+    matrix = array_at(weights.ctypes.data, _ONE_LANE, weights.shape)
+    lane = array_at(values.ctypes.data, _ONE_LANE, values.shape)
     for row in range(len(inputs)):
         for index in range(sensors - 1):
             values[index] = inputs[row, index]
@@ -127,16 +99,9 @@ def _run(
         for index in range(neurons if settle else 0):
             values[sensors + index] = 0.0
         for _ in range(max(settle, 1)):
-            activate(weights, values, sensors, neurons)
+            activate(matrix, lane, sensors, neurons, lane[sensors - 1] > 0.0)
         for index in range(outputs.shape[1]):
             outputs[row, index] = values[sensors + index]
-
-
-def weight_matrix(weights: Array, sensors: int, neurons: int) -> Array:
-    """A row per neuron, outputs first, and a column per input, the bias and each neuron."""
-    sources = sensors + neurons
-    groups = weights[: padded(neurons) * sources].reshape(-1, sources, WIDTH)
-    return np.concatenate(groups.swapaxes(1, 2))[:neurons]
 
 
 class Wiring(NamedTuple):
@@ -145,24 +110,26 @@ class Wiring(NamedTuple):
     genes: Array
     inputs: int
     outputs: int
-    neurons: int
+    # A row per neuron, outputs first, and a column per input, the bias and each neuron.
     weights: Array
+    cells: Array  # Each gene's place among the weights, counted row by row, or -1.
 
-    @property
-    def value_count(self) -> int:
-        return self.inputs + 1 + self.neurons + WIDTH + padded(self.neurons)
-
-    @property
-    def matrix(self) -> Array:
-        return weight_matrix(self.weights, self.inputs + 1, self.neurons)
+    def reweighted(self, weights: Array) -> Array:
+        """A matrix for each row of other weights for the genes."""
+        matrices = np.zeros((len(weights), self.weights.size + 1), np.float32)
+        # Two genes may join the same nodes.
+        np.add.at(matrices.T, self.cells, weights.T)
+        return matrices[:, :-1].reshape(len(weights), *self.weights.shape)
 
 
 def wire(genes: Array, inputs: int, outputs: int) -> Wiring:
-    nodes = np.empty((2, len(genes) + outputs), np.int32)
+    """Prune a genome's genes to the nodes that matter, and lay them out as a matrix."""
+    nodes, cells = np.empty((2, len(genes) + outputs), np.int32), np.empty(len(genes), np.intp)
     neurons = _list_neurons(genes, inputs + 1, outputs, nodes)
-    weights = np.zeros(padded(neurons) * (inputs + 1 + neurons), np.float32)
-    _fill_weights(genes, inputs + 1, nodes[0, :neurons], weights)
-    return Wiring(genes.copy(), inputs, outputs, neurons, weights)
+    _find_cells(genes, inputs + 1, nodes[0, :neurons], cells)
+    weights = np.zeros(neurons * (inputs + 1 + neurons) + 1, np.float32)
+    np.add.at(weights, cells, genes["weight"])
+    return Wiring(genes.copy(), inputs, outputs, weights[:-1].reshape(neurons, -1), cells)
 
 
 def wire_genome(genome: Genome) -> Wiring:
@@ -174,7 +141,7 @@ class Network:
 
     def __init__(self, genome: Genome | Wiring) -> None:
         self._wiring = genome if isinstance(genome, Wiring) else wire_genome(genome)
-        self._values = np.zeros(self._wiring.value_count, np.float32)
+        self._values = np.zeros(sum(self._wiring.weights.shape), np.float32)
 
     @property
     def genome(self) -> Genome:
@@ -184,14 +151,16 @@ class Network:
         """The outputs after one step, for control. A signal takes one step to cross each link.
 
         The network remembers its state until `reset`. Rows of inputs are successive steps.
+        Inputs of another size raise `InputError`.
         """
         return self._outputs_for(inputs, self._values, settle=0)
 
     def evaluate(self, inputs: ArrayLike) -> Array:
         """The outputs once signals have crossed the whole network from rest; a row for each row."""
-        return self._outputs_for(inputs, np.zeros_like(self._values), settle=self._wiring.neurons)
+        return self._outputs_for(inputs, np.zeros_like(self._values), len(self._wiring.weights))
 
     def reset(self) -> None:
+        """Bring every neuron to rest."""
         self._values[:] = 0
 
     def _outputs_for(self, inputs: ArrayLike, values: Array, settle: int) -> Array:
@@ -201,5 +170,5 @@ class Network:
             raise InputError(f"inputs: expected {wiring.inputs} to a row, not shape {given.shape}")
         rows = given.reshape(-1, wiring.inputs)
         outputs = np.empty((len(rows), wiring.outputs))
-        _run(wiring.weights, values, wiring.neurons, settle, rows, outputs)
+        _run(wiring.weights, values, settle, rows, outputs)
         return outputs if given.ndim == 2 else outputs[0]

@@ -1,1 +1,1 @@
-"""Programmed drivers, as compiled code. `driving/field.py` names them."""
+"""The programs of the scripted drivers. `policies/scripted.py` names them."""

@@ -3,59 +3,78 @@
 import math
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.records import Float32, Record
-from hotlap.engines.sensors.frame import Frame
-from hotlap.policies.chassis import Chassis
-from hotlap.policies.command import Command, within
+from hotlap.compiled.maths import clamp
+from hotlap.compiled.memory import row
+from hotlap.compiled.records import PerCar
+from hotlap.compiled.vectors import Vector, maximum, where
+from hotlap.engines.sensors.observation import Observation, ObservationSpec
+from hotlap.policies.gearbox import Chassis, steer_for
+from hotlap.policies.policy import Action, Own, Params, Program
 from hotlap.policies.programs.sample import pedal_for, turn_share
 
-BEAM_ANGLES_DEG = tuple(float(angle) for angle in range(-90, 91, 10))
-BEAM_RANGE_M = 100.0
-AHEAD = 9
-_SPACING_RAD = math.radians(10)
-_KMH_PER_M, _AIM_GAIN, _CALM_M_S = 2.4, 0.9, 40.0
+_RANGE_M, _AHEAD, _SPACING_RAD = 100.0, 9, math.radians(10)
+_BEAMS = ObservationSpec(tuple(float(angle) for angle in range(-90, 91, 10)), _RANGE_M)
 
 
-class FreeDistance(Record):
-    crawl_kmh: Float32
-    kmh_per_m: Float32
-    clear_m: Float32  # With this much road ahead, it goes flat out.
-    aim_gain: Float32
-    edge_gain: Float32
+class LongestBeamParams(Params):
+    kmh_per_m: PerCar
+    aim_gain: PerCar
+    calm_m_s: PerCar
+
+
+PACE = {"kmh_per_m": 2.4, "aim_gain": 0.9, "calm_m_s": 40.0}
+
+
+class FreeDistanceParams(Params):
+    crawl_kmh: PerCar
+    kmh_per_m: PerCar
+    clear_m: PerCar  # With this much road ahead, it goes flat out.
+    aim_gain: PerCar
+    edge_gain: PerCar
 
 
 @inline
-def _longest(frame: Frame) -> int:
-    """Of equals, the one nearest the nose."""
-    best = AHEAD
-    for out in range(1, AHEAD + 1):
-        for beam in (AHEAD - out, AHEAD + out):
-            if frame.beams_m[beam] > frame.beams_m[best]:
-                best = beam
+def _longest(seen: Observation) -> Vector:
+    """The number of the longest beam. Of equals, it is the one nearest the nose."""
+    best, longest_m = 0.0 * seen.gear + _AHEAD, row(seen.beams_m, _AHEAD)
+    for out in range(1, _AHEAD + 1):
+        for beam in (_AHEAD - out, _AHEAD + out):
+            best = where(row(seen.beams_m, beam) > longest_m, beam, best)
+            longest_m = maximum(row(seen.beams_m, beam), longest_m)
     return best
 
 
 @inline
-def drive_longest_beam(chassis: Chassis, frame: Frame, gear: int) -> Command:
-    beams_m = frame.beams_m
-    ahead_m, beside_m = beams_m[AHEAD], max(beams_m[AHEAD - 1], beams_m[AHEAD + 1])
-    target_kmh = _KMH_PER_M * max(ahead_m, beside_m)
-    if ahead_m < beside_m:
-        target_kmh *= turn_share(ahead_m, beside_m, _SPACING_RAD)
-    wheels_rad = _AIM_GAIN * (AHEAD - _longest(frame)) * _SPACING_RAD
-    wheels_rad /= max(frame.speed_x_m_s / _CALM_M_S, 1.0)
-    clear = max(ahead_m, beside_m) >= BEAM_RANGE_M
-    pedal = 1.0 if clear else pedal_for(max(target_kmh, 50.0), frame)
-    return Command(pedal, within(wheels_rad / chassis.steer_lock_rad, -1.0, 1.0), 0.0, gear)
+def _beam_m(seen: Observation, beams: Vector) -> Vector:
+    reach_m = row(seen.beams_m, 0)
+    for beam in range(1, 2 * _AHEAD + 1):
+        reach_m = where(beams == beam, row(seen.beams_m, beam), reach_m)
+    return reach_m
 
 
 @inline
-def drive_free_distance(tune: FreeDistance, chassis: Chassis, frame: Frame, gear: int) -> Command:
-    beam = min(max(_longest(frame), 1), 2 * AHEAD - 1)
-    left_m, free_m, right_m = frame.beams_m[beam - 1], frame.beams_m[beam], frame.beams_m[beam + 1]
+def drive_longest_beam(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
+    params, ahead_m = own.params, row(seen.beams_m, _AHEAD)
+    beside_m = maximum(row(seen.beams_m, _AHEAD - 1), row(seen.beams_m, _AHEAD + 1))
+    room_m = maximum(ahead_m, beside_m)
+    share = where(ahead_m < beside_m, turn_share(ahead_m, beside_m, _SPACING_RAD), 1.0)
+    target_kmh = maximum(params.kmh_per_m * room_m * share, 50.0)
+    action.pedal = where(room_m >= _RANGE_M, 1.0, pedal_for(target_kmh, seen))
+    wheels_rad = params.aim_gain * (_AHEAD - _longest(seen)) * _SPACING_RAD
+    action.steer = steer_for(chassis, wheels_rad / maximum(seen.speed_x_m_s / params.calm_m_s, 1.0))
+
+
+@inline
+def drive_free_distance(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
+    params, beam = own.params, clamp(_longest(seen), 1.0, 2 * _AHEAD - 1)
+    left_m, free_m, right_m = _beam_m(seen, beam - 1), _beam_m(seen, beam), _beam_m(seen, beam + 1)
     # The neighbours place the opening between the beams.
-    bearing_rad = (AHEAD - beam + (left_m - right_m) / (left_m + free_m + right_m)) * _SPACING_RAD
-    wheels_rad = tune.aim_gain * bearing_rad - tune.edge_gain * frame.track_position
-    target_kmh = tune.crawl_kmh + tune.kmh_per_m * free_m
-    pedal = 1.0 if free_m >= tune.clear_m else pedal_for(target_kmh, frame)
-    return Command(pedal, within(wheels_rad / chassis.steer_lock_rad, -1.0, 1.0), 0.0, gear)
+    between = (left_m - right_m) / maximum(left_m + free_m + right_m, 1e-6)
+    wheels_rad = params.aim_gain * (_AHEAD - beam + between) * _SPACING_RAD
+    action.steer = steer_for(chassis, wheels_rad - params.edge_gain * seen.track_position)
+    target_kmh = params.crawl_kmh + params.kmh_per_m * free_m
+    action.pedal = where(free_m >= params.clear_m, 1.0, pedal_for(target_kmh, seen))
+
+
+LONGEST_BEAM = Program(drive_longest_beam, LongestBeamParams), _BEAMS
+FREE_DISTANCE = Program(drive_free_distance, FreeDistanceParams), _BEAMS

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.errors import EngineError
 from hotlap.policies.line_driver import LineDriver
-from hotlap.rollout.batch import Batch, fit_driver
+from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import available_cores, record_stint, run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.training.fastest.trajectory import RaceTrajectory
 from hotlap.world.cars.car import Car
 
@@ -27,7 +27,8 @@ class GameEntry(NamedTuple):
 
 def _drive(batch: Batch, scenario: Scenario, laps: int) -> RaceTrajectory:
     assert scenario.track
-    stint, readings = record_stint(batch, laps, _HOPELESS_TICKS)
+    results, readings = batch.record(Limits(laps=laps, recovery_ticks=_HOPELESS_TICKS))
+    (stint,) = results.stints()
     if stint.retired == RETIREMENTS[RACE_OVER] and not stint.damage + stint.ticks_off_track:
         raise EngineError(f"the SCR server ended the race early; it needs {laps + 1} laps or more")
     return RaceTrajectory(stint, readings, scenario.track, laps)
@@ -53,13 +54,13 @@ class GamePool(ExitStack):
     def __init__(self, scenario: Scenario, driver: LineDriver, car: Car, laps: int) -> None:
         super().__init__()
         self._scenario, self._laps = replace(scenario, car=car), laps
-        self.width = 1 if scenario.engine == "scr" else available_cores()
+        self.width = 1 if scenario.traits.is_remote else available_cores()
         with ExitStack() as on_failure:
             engines = [on_failure.enter_context(self._scenario.open()) for _ in range(self.width)]
             self._batches = [Batch(engine, [driver], [car]) for engine in engines]
-            # This compiles, and finds out if no server answers.
-            run_stints(self._batches[0], 1)
-            if scenario.engine == "scr":
+            # This finds out now if no server answers.
+            engines[0].sense()
+            if scenario.traits.is_remote:
                 _check_grid(engines[0].length_m, driver.line.length_m)
             self.enter_context(on_failure.pop_all())
 
@@ -77,10 +78,10 @@ class GamePool(ExitStack):
 
     def _race(self, number: int, entry: GameEntry) -> RaceTrajectory:
         scenario = self._scenario
-        if entry.fresh and scenario.engine != "scr":
+        if entry.fresh and not scenario.traits.is_remote:
             return race_afresh(entry.driver, scenario, self._laps)
         batch = self._batches[number]
-        batch.set_driver(0, fit_driver(entry.driver, scenario.car))
-        batch.seats["delay"] = entry.delay
-        batch.line_up()
+        batch.assign([0], entry.driver.fit(scenario.car))
+        batch.reset()
+        batch.vary(1.0, entry.delay)
         return _drive(batch, scenario, self._laps)

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from hotlap.engines.catalogue import SIMULATOR
 from hotlap.errors import EngineError, InputError
 from hotlap.optimise.neat.genome import Genome
-from hotlap.policies.driver import Driver
+from hotlap.policies.catalogue import load_kind
 from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import LineRunConfig
 from hotlap.training.fastest.encoding import LineEncoding
@@ -71,7 +73,9 @@ class FastestMethod(Method):
         assert scenario.track
         self.config, self.scenario, settings = config, scenario, config.settings
         self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
-        self._sim_budget_s = self._budget_s * (1 - (scenario.engine != "sim") * settings.game_share)
+        self._sim_budget_s = self._budget_s * (
+            1 - (not scenario.traits.is_compiled) * settings.game_share
+        )
         self.encoding = LineEncoding(
             scenario.track,
             scenario.torcs_car,
@@ -94,7 +98,7 @@ class FastestMethod(Method):
     @property
     def finished(self) -> bool:
         """Time may be up before the first lap; each stage gets one all the same."""
-        has_raced = self.scenario.engine == "sim" or self._handed_over
+        has_raced = self.scenario.traits.is_compiled or self._handed_over
         return self.counters.searched_s >= self._budget_s and has_raced
 
     def advance(self) -> list[Step]:
@@ -176,16 +180,14 @@ class FastestMethod(Method):
 
     def _race_in(self, car: Car, driver: LineDriver) -> RaceTrajectory:
         # An SCR server talks only to the client that it began with.
-        if self.scenario.engine == "scr":
+        if self.scenario.traits.is_remote:
             return self._game_search().game.race([GameEntry(driver)])[0]
         return race_afresh(driver, replace(self.scenario, car=car), self._laps)
 
     def _genes_for_the_game(self) -> Genes:
         """Where the simulator is harsher than TORCS, its search may end behind its first guess."""
         searched, first = self._sim.best, self.encoding.first_genes()
-        first_s = (
-            self._race_afresh(first)[1].clean_lap_s if self.scenario.engine == "torcs" else None
-        )
+        first_s = self._race_afresh(first)[1].clean_lap_s if self.scenario.traits.is_game else None
         if first_s and not (searched and searched.time_s <= first_s):
             return first
         return searched.genes if searched else self._sim.genes
@@ -209,7 +211,7 @@ class FastestMethod(Method):
             counters.simulated_s,
             self._last_lap_s,
             stage.best.time_s if stage.best and stage.best.clean else None,
-            engine=self.scenario.engine if in_game else "sim",
+            engine=self.scenario.engine if in_game else SIMULATOR,
             stage="game" if in_game else "rehearsal",
         )
 
@@ -232,9 +234,8 @@ class FastestMethod(Method):
         )
         return [self._trial(driver, trajectory)]
 
-    def test(self, driver: Driver | LineDriver) -> list[Trajectory]:
-        if not isinstance(driver, LineDriver):
-            raise InputError("the run's champion is not one of method fastest")
+    def test(self, driver: Policy) -> list[Trajectory]:
+        driver = load_kind(driver, LineDriver, "the run's champion is not one of method fastest")
         setup, scenario = CarriedSetup(driver.setup), self.scenario
         car = load_torcs_car(scenario.car, setup=setup or None, torcs_dir=scenario.torcs_dir)
         return [self._trial(driver, self._race_in(car, driver))]

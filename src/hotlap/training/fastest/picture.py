@@ -31,9 +31,9 @@ class LapTrace(NamedTuple):
 
 
 def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> LapTrace:
-    frames, start_m = readings["frame"], (laps - 1) * track.length_m
-    reached_m = np.maximum.accumulate(places_m(frames, track.length_m))
-    columns = frames["time_s"], 3.6 * frames["speed_x_m_s"], frames["track_position"]
+    seen, start_m = readings["observation"], (laps - 1) * track.length_m
+    reached_m = np.maximum.accumulate(places_m(seen, track.length_m))
+    columns = seen["time_s"], 3.6 * seen["speed_x_m_s"], seen["track_position"]
     trace = LapTrace(
         *(np.interp(start_m + stations_m, reached_m, c, right=np.nan) for c in columns)
     )

@@ -6,10 +6,11 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.block import TICK_S
-from hotlap.rollout.stints import Limits, lap_limit_s
+from hotlap.rollout.results import Results
+from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.training.fastest.encoding import Package
 from hotlap.training.fastest.repair import Fault, onsets
-from hotlap.training.fastest.rig import Outcome, Rig
+from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import RUN_ON_S
 
 MOMENT_TICKS = 50
@@ -17,46 +18,53 @@ MOMENT_S = MOMENT_TICKS * TICK_S
 RUN_ON_MOMENTS = math.ceil(RUN_ON_S / MOMENT_S)
 _UNSETTLED_MOMENTS = 6  # After a recovery.
 _STRAGGLERS_MOMENTS = 20
+_SEEN = "distance_m", "start_station_m", "speed_x_m_s", "laps", "last_lap_s", "fuel_l"
 
 
 class Reference:
     """Its arrays have a row for each moment, and a column for each car."""
 
     def __init__(self, rig: Rig, package: Package, laps: int) -> None:
-        self.package, self.moments = package, [rig.moment()]
-        outcomes = Outcome(*map(np.array, zip(*self._race(rig, laps), strict=True)))
-        frames = np.array([moment.frames for moment in self.moments])
-        self.places_m = frames["distance_m"] + frames["start_station_m"]
-        self.speeds_m_s = frames["speed_x_m_s"]
-        padded = np.pad(outcomes.recovered, ((_UNSETTLED_MOMENTS + 1, 0), (0, 0)))
+        self.package, self.moments = package, list[Array]()
+        self._seen: list[list[Array]] = []
+        stints, costs_s = zip(*self._race(rig, laps), strict=True)
+        results, mistakes_s = Results.join([each[None] for each in stints]), np.array(costs_s)
+        distances_m, starts_m, self.speeds_m_s, done, lap_s, fuel_l = np.swapaxes(self._seen, 0, 1)
+        self.places_m = distances_m + starts_m
+        padded = np.pad(results.ticks_recovering > 0, ((_UNSETTLED_MOMENTS + 1, 0), (0, 0)))
         troubles = padded.cumsum(axis=0)
         self.settled = troubles[_UNSETTLED_MOMENTS:] == troubles[:-_UNSETTLED_MOMENTS]
 
-        racing = frames["laps"][:-1] < laps
-        finish = frames[racing.sum(axis=0), np.arange(rig.sim.count)]
-        self._faulty = racing & (outcomes.strayed | outcomes.damaged)
-        self._strayed = outcomes.strayed
-        self.finished = bool((finish["laps"] >= laps).all())
+        racing = done[:-1] < laps
+        finish = racing.sum(axis=0), rig.cars
+        self._strayed = results.ticks_off_track > 0
+        self._faulty = racing & (self._strayed | (results.damage > 0))
+        self.finished = bool((done[finish] >= laps).all())
         self.clean = self.finished and not self._faulty.any()
-        self.lap_s = float(finish["last_lap_s"].mean()) if self.finished else math.inf
-        self.mistakes_s = float((outcomes.mistakes_s * racing).sum(axis=0).mean()) / laps
+        self.lap_s = float(lap_s[finish].mean()) if self.finished else math.inf
+        self.mistakes_s = float((mistakes_s * racing).sum(axis=0).mean()) / laps
         self.race_ticks = int(racing.sum(axis=0).min()) * MOMENT_TICKS
-        self.burnt_l = float((package.car.fuel_l - finish["fuel_l"]).max())
+        self.burnt_l = float((package.car.fuel_l - fuel_l[finish]).max())
         self.simulated_s = racing.size * MOMENT_S
 
-    def _race(self, rig: Rig, laps: int) -> list[Outcome]:
+    def _note_moment(self, rig: Rig) -> None:
+        self.moments.append(rig.snapshot(rig.cars))
+        self._seen.append([rig.observations[name] for name in _SEEN])
+
+    def _race(self, rig: Rig, laps: int) -> list[tuple[Results, Array]]:
         """Go on a little past the finish, but do not wait long for a car that has crashed."""
-        outcomes: list[Outcome] = []
-        last = laps * lap_limit_s(rig.sim.length_m) / MOMENT_S
-        while len(outcomes) < last:
-            outcomes.append(rig.drive(Limits(MOMENT_TICKS)))
-            self.moments.append(rig.moment())
-            home = rig.sim.frames["laps"] >= laps
+        stints, last = [], laps * lap_limit_s(rig.sim.length_m) / MOMENT_S
+        rig.sim.sense()
+        self._note_moment(rig)
+        while len(self.moments) <= last:
+            stints.append(rig.drive(Limits(MOMENT_TICKS)))
+            self._note_moment(rig)
+            home = rig.observations["laps"] >= laps
             if home.all():
-                last = min(last, len(outcomes) + (laps > 1) * (RUN_ON_MOMENTS + 1))
+                last = min(last, len(stints) + (laps > 1) * (RUN_ON_MOMENTS + 1))
             elif home.any():
-                last = min(last, len(outcomes) + _STRAGGLERS_MOMENTS)
-        return outcomes
+                last = min(last, len(stints) + _STRAGGLERS_MOMENTS)
+        return stints
 
     def faults(self) -> list[list[Fault]]:
         """Those of each car."""

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from hotlap.compiled.records import Array
-from hotlap.policies.catalogue import AnyDriver, load_driver
-from hotlap.policies.line_driver import LineDriver
+from hotlap.engines.catalogue import SIMULATOR
+from hotlap.policies.catalogue import load_driver
+from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario, choose_scenario
-from hotlap.rollout.stints import record_stint
+from hotlap.rollout.tally import Limits
 from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
@@ -20,23 +21,22 @@ class Rival(NamedTuple):
     readings: Array
 
 
-def load_rival(given: str | AnyDriver, track: Track) -> AnyDriver:
+def load_rival(given: str | Policy, track: Track) -> Policy:
     rival = load_driver(given)
-    if isinstance(rival, LineDriver):
-        rival.check_track(track)
+    rival.check_track(track)
     return rival
 
 
-def drive_rival(rival: AnyDriver, name: str, scenario: Scenario, laps: int) -> Rival:
+def drive_rival(rival: Policy, name: str, scenario: Scenario, laps: int) -> Rival:
     """In the car that the search started from, or with the setup that the rival carries for it."""
     own = choose_scenario(
         rival,
-        engine="sim" if scenario.engine == "scr" else scenario.engine,
+        engine=SIMULATOR if scenario.traits.is_remote else scenario.engine,
         track=scenario.track,
         car=scenario.car.reference,
-        setup=None if isinstance(rival, LineDriver) else CarriedSetup(scenario.car.setup) or None,
+        setup=None if rival.KNOWS_ITS_CAR else CarriedSetup(scenario.car.setup) or None,
         torcs_dir=scenario.torcs_dir,
     )
     with own.open() as engine:
-        _, readings = record_stint(Batch(engine, [rival], [own.car]), laps)
+        _, readings = Batch(engine, [rival], [own.car]).record(Limits(laps=laps))
     return Rival(name, own.engine, readings)

@@ -10,14 +10,13 @@ from queue import SimpleQueue
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.seating import BATCH_LANES
 from hotlap.optimise.cmaes import CmaEs
-from hotlap.rollout.stints import available_cores
+from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.genes import BestLap, SearchState
 from hotlap.training.fastest.reference import Reference
 from hotlap.training.fastest.repair import Fault, repair
-from hotlap.training.fastest.rig import Rig
+from hotlap.training.fastest.rig import CONDITIONS, Rig
 from hotlap.training.fastest.sectors import Sector, cut_sectors
 from hotlap.training.fastest.trials import try_packages, try_window
 from hotlap.training.variation import Variation
@@ -59,11 +58,11 @@ class SimSearch:
         self._sectors = cut_sectors(encoding, self.genes.local, spreads, laps, POPULATION, random)
         self._shared = CmaEs(self.genes.shared, spread, np.ones(count), POPULATION, random)
         self._prices, self._astray_steps = np.ones(len(self._sectors)), 0
-        self._lead_rig, self._rigs = Rig(encoding, BATCH_LANES, variation), SimpleQueue[Rig]()
+        self._lead_rig, self._rigs = Rig(encoding, CONDITIONS, variation), SimpleQueue[Rig]()
         self._proof_rig = Rig(encoding, _PROOF_CARS, variation)
         wider = replace(variation, grip=_PROOF_GRIP * variation.grip)
-        self._proof_grips, self._proof_delays = wider.conditions(np.arange(_PROOF_CARS))
-        self._proof_grips[0], self._proof_delays[0] = 1.0, 0.0
+        self._proof = wider.conditions(np.arange(_PROOF_CARS))
+        self._proof["grip"][0], self._proof["delay"][0] = 1.0, 0.0
         self._workers = min(available_cores(), len(self._sectors) + 1)
         for _ in range(self._workers):
             self._rigs.put(Rig(encoding, _TWINS * POPULATION, variation))
@@ -92,7 +91,7 @@ class SimSearch:
     def _drive_reference(self) -> None:
         rig, genes = self._lead_rig, self.genes
         package = self.encoding.package(genes.shared, genes.fuel_l)
-        rig.line_up([package], genes.local, np.arange(BATCH_LANES))
+        rig.line_up([package], genes.local, np.arange(CONDITIONS))
         self.reference = now = Reference(rig, package, self._laps)
         self.simulated_s += now.simulated_s
         self._doubts: list[Fault] = []
@@ -107,7 +106,7 @@ class SimSearch:
     def _prove(self, package: Package) -> bool:
         """Whether the present genes are clean under many conditions. Their faults become doubts."""
         self._proof_rig.line_up([package], self.genes.local, np.zeros(_PROOF_CARS, int))
-        self._proof_rig.vary(self._proof_grips, self._proof_delays)
+        self._proof_rig.vary(**self._proof)
         proof = Reference(self._proof_rig, package, self._laps)
         self.simulated_s += proof.simulated_s
         self._doubts = [fault for own in proof.faults() for fault in own]
@@ -162,7 +161,7 @@ class SimSearch:
 
     def _breed(self, strictness: Array) -> None:
         """One generation of every search, each against the others' last means."""
-        half = BATCH_LANES // _TWINS
+        half = CONDITIONS // _TWINS
         cars = self.generations % half + half * np.arange(_TWINS)
         with ThreadPoolExecutor(self._workers) as pool:
             jobs = [pool.submit(self._breed_shared, cars, strictness.mean())]

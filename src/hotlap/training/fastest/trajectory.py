@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.rollout.tally import Stint, overrun
+from hotlap.engines.sim.block import TICK_S
+from hotlap.rollout.results import Stint
 from hotlap.training.fastest.repair import Fault, onsets
-from hotlap.training.fastest.rig import mistakes_s
+from hotlap.training.fastest.rig import faults_s
 from hotlap.training.fastest.sectors import RUN_ON_S, Window
+from hotlap.training.variation import PER_OVERRUN_M2_S
 from hotlap.world.tracks.track import Track
 
 _EDGE_MARGIN_M = 0.25
@@ -20,9 +22,9 @@ _SPIN_TICKS, _GRIPPING, _SPINNING = 150, 0.12, 0.8  # Sideways over forward spee
 _LAST_READING_M = 5.0  # Short of the finish, at the most.
 
 
-def places_m(frames: Array, length_m: float) -> Array:
+def places_m(seen: Array, length_m: float) -> Array:
     """Distances from the start line of the first lap, which is ahead of the grid."""
-    stations_m = np.unwrap(frames["station_m"].astype(float), period=length_m)
+    stations_m = np.unwrap(seen["station_m"].astype(float), period=length_m)
     return stations_m - length_m * (stations_m[0] > length_m / 2)
 
 
@@ -34,11 +36,11 @@ class RaceTrajectory:
     laps: int
 
     def __post_init__(self) -> None:
-        frames, track = self.readings["frame"], self.track
-        self._times_s, self._positions = frames["time_s"], frames["track_position"]
-        self.places_m = places_m(frames, track.length_m)
+        seen, track = self.readings["observation"], self.track
+        self._times_s, self._positions = seen["time_s"], seen["track_position"]
+        self.places_m = places_m(seen, track.length_m)
         self._half_widths_m = track.column("width_m")[track.segment_at(self.places_m)] / 2
-        self._damage = np.diff(frames["damage"], append=frames["damage"][0] + self.stint.damage)
+        self._damage = np.diff(seen["damage"], append=seen["damage"][0] + self.stint.damage)
 
     @property
     def lap_s(self) -> float | None:
@@ -52,7 +54,7 @@ class RaceTrajectory:
     def faults(self) -> list[Fault]:
         beyond_m = (abs(self._positions) - 1) * self._half_widths_m + _CLEARANCE_M
         faulty = (beyond_m > 0) | (self._damage > 0) | self.readings["recovering"]
-        faults, speeds_m_s = [], self.readings["frame"]["speed_x_m_s"]
+        faults, speeds_m_s = [], self.readings["observation"]["speed_x_m_s"]
         for tick in onsets(self._times_s, faulty):
             side = np.sign(self._positions[tick]) * (abs(self._positions[tick]) > _NEAR_EDGE)
             move_m = min(
@@ -71,8 +73,8 @@ class RaceTrajectory:
     def _start_of_spin(self, tick: int) -> int | None:
         """A car that spins leaves the road some seconds after the place to mend."""
         first = max(tick - _SPIN_TICKS, 0)
-        frames = self.readings["frame"][first : tick + _EXCURSION_TICKS]
-        slides = abs(frames["speed_y_m_s"]) / frames["speed_x_m_s"].clip(min=5)
+        seen = self.readings["observation"][first : tick + _EXCURSION_TICKS]
+        slides = abs(seen["speed_y_m_s"]) / seen["speed_x_m_s"].clip(min=5)
         if slides.max() < _SPINNING:
             return None
         gripping = np.flatnonzero(slides[: np.argmax(slides >= _SPINNING)] < _GRIPPING)
@@ -92,10 +94,11 @@ class RaceTrajectory:
         if last == len(reached_m) and self.lap_s is None:
             return np.inf
         positions, half_m = self._positions[first:last], self._half_widths_m[first:last]
-        overrun_m2 = overrun(positions, 1 - _EDGE_MARGIN_M / half_m) @ half_m**2
-        errors = overrun_m2, (abs(positions) > 1).sum(), self._damage[first:last].sum()
+        overruns_m = ((abs(positions) - 1) * half_m + _EDGE_MARGIN_M).clip(min=0)
+        mistakes_s = PER_OVERRUN_M2_S * TICK_S * overruns_m @ overruns_m
+        mistakes_s += faults_s((abs(positions) > 1).sum(), self._damage[first:last].sum())
         times_s = np.interp([window.from_m, to_m], reached_m, self._times_s)
-        return float(window.weight * (times_s[1] - times_s[0]) + mistakes_s(*errors))
+        return float(window.weight * (times_s[1] - times_s[0]) + mistakes_s)
 
     def run_on_m(self, window: Window) -> float:
         """Where a window's time stops counting."""

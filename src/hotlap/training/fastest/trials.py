@@ -7,7 +7,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.block import TICK_S
-from hotlap.rollout.stints import Limits
+from hotlap.rollout.tally import Limits
 from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.reference import MOMENT_TICKS, RUN_ON_MOMENTS, Reference
 from hotlap.training.fastest.rig import Rig
@@ -42,13 +42,13 @@ def try_packages(
 ) -> CandidateCosts:
     rig.line_up(packages, local, cars.repeat(len(packages)))
     ticks = int(_PATIENCE * reference.race_ticks)
-    outcome, frames = rig.drive(Limits(ticks, laps), workers), rig.sim.frames
-    short_m = laps * rig.sim.length_m - frames["start_station_m"] - frames["distance_m"]
-    lap_s = np.where(
-        frames["laps"] >= laps, frames["last_lap_s"], ticks * TICK_S / laps + short_m / _SLOW_M_S
-    )
-    time_s = lap_s + OUT_LAP_WEIGHT * frames["time_s"]
-    return _means(time_s, outcome.mistakes_s / laps, float(frames["time_s"].sum()), cars)
+    results, mistakes_s = rig.drive(Limits(ticks, laps), workers)
+    short_m = laps * rig.sim.length_m - results.reached_m
+    lap_s = ticks * TICK_S / laps + short_m / _SLOW_M_S
+    if results.completed.any():
+        lap_s = np.where(results.completed, results.lap_times_s[:, -1], lap_s)
+    time_s = lap_s + OUT_LAP_WEIGHT * results.time_s
+    return _means(time_s, mistakes_s / laps, float(results.time_s.sum()), cars)
 
 
 def try_window(
@@ -69,15 +69,15 @@ def try_window(
 
     from_m = reference.places_m[starts[cars], cars].min() - _OVERHANG_M
     to_m = reference.places_m[end, lead]
-    for table, local in zip(rig.tables, locals_, strict=False):
+    for car, local in enumerate(locals_):
+        table = rig.table_of(car)
         rows = encoding.lay(local, reference.package.grip, from_m, to_m + _OVERHANG_M, table)
-    rig.tables[count:, rows] = rig.tables[:count, rows]
-    for twin, car in enumerate(cars):
-        rig.start_from(reference.moments[starts[car]], car, twin * count, count)
-    frames = rig.sim.frames
-    end_m = to_m - frames["start_station_m"][0]
-    outcome = rig.drive(Limits(int(_PATIENCE * (moments + 1) * MOMENT_TICKS), end_m=end_m))
-    past_m = frames["distance_m"] - end_m
-    speeds_m_s = np.where(past_m > 0, frames["speed_x_m_s"], 0).clip(min=_SLOW_M_S)
-    time_s = window.weight * (outcome.time_s - past_m / speeds_m_s)
-    return _means(time_s, outcome.mistakes_s, float(outcome.time_s.sum()), cars)
+        rig.table_of(count + car)[rows] = table[rows]
+    twins = [reference.moments[starts[car]][car] for car in cars]
+    rig.restore(rig.cars, np.repeat(twins, count, axis=0))
+    ticks = int(_PATIENCE * (moments + 1) * MOMENT_TICKS)
+    results, mistakes_s = rig.drive(Limits(ticks, end_m=to_m))
+    past_m = results.reached_m - to_m
+    speeds_m_s = np.where(past_m > 0, results.end_speed_m_s, 0).clip(min=_SLOW_M_S)
+    time_s = window.weight * (results.time_s - past_m / speeds_m_s)
+    return _means(time_s, mistakes_s, float(results.time_s.sum()), cars)

@@ -5,8 +5,8 @@ from hotlap.rollout.replay import road_of
 from hotlap.rollout.scenario import Scenario
 from hotlap.web.live.game import Message
 
-_OF_BLOCKS = "x_m", "y_m", "yaw_rad", "throttle", "brake", "steer"
-_OF_FRAMES = "speed_x_m_s", "gear", "laps", "last_lap_s", "position"
+_OF_ENGINE = "x_m", "y_m", "yaw_rad", "throttle", "brake", "steer"
+_OBSERVED = "speed_x_m_s", "gear", "laps", "last_lap_s", "position"
 
 
 def track_scene(scenario: Scenario) -> Message:
@@ -17,10 +17,10 @@ def track_scene(scenario: Scenario) -> Message:
 def car_views(engine: Engine) -> list[Message]:
     """Of one race."""
     engine.sense()
-    frames = engine.frames
-    columns = {name: engine.blocks[name][:, 0] for name in _OF_BLOCKS}
-    columns |= {name: frames[name] for name in _OF_FRAMES}
-    columns["lap_time_s"] = frames["time_s"] - frames["lap_start_s"]
+    seen = engine.observed
+    columns = {name: engine[name] for name in _OF_ENGINE}
+    columns |= {name: seen[name] for name in _OBSERVED}
+    columns["lap_time_s"] = seen["time_s"] - seen["lap_start_s"]
     rows = zip(
         *(values.astype(float).round(3).tolist() for values in columns.values()), strict=True
     )

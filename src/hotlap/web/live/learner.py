@@ -8,7 +8,7 @@ from hotlap.training.config import lasting_reference, make_config
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.learning import Lap
 from hotlap.training.online import OnlineMethod
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import OnlineSettings
 from hotlap.validation import validated
 from hotlap.web.live.game import Ticker
 from hotlap.world.tracks.track import Track
@@ -21,7 +21,7 @@ class LiveLearner:
     def __init__(self, track: Track, **settings: Any) -> None:
         given = {name: value for name, value in settings.items() if value is not None}
         reference = lasting_reference(track, given.get("torcs_dir"))
-        chosen = validated(EvolveSettings, given | {"track": reference})
+        chosen = validated(OnlineSettings, given | {"track": reference})
         config, (scenario,) = make_config(chosen, None, [track])
         self.run, self._ticker = (
             OnlineMethod(config, scenario, paper_fitness, None, None),

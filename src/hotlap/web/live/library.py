@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from hotlap.errors import LimitError, NotFoundError
-from hotlap.policies.catalogue import AnyDriver, list_drivers, load_driver
+from hotlap.policies.catalogue import list_drivers, load_driver
+from hotlap.policies.policy import Policy
 from hotlap.racing.entrants import distinct
 from hotlap.rollout.replay import Replay, is_replay
 from hotlap.training.folder import RunFolder
@@ -84,7 +85,7 @@ class Library:
     def champions(self) -> list[str]:
         return [name for name, path in self.runs().items() if RunFolder(path).champion.is_file()]
 
-    def driver(self, name: str) -> AnyDriver:
+    def driver(self, name: str) -> Policy:
         """A named one, or `run:NAME`."""
         if name.startswith(RUN_PREFIX):
             return load_driver(self.run(name.removeprefix(RUN_PREFIX)).champion)

@@ -10,7 +10,7 @@ from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.rollout.drive import MAX_LAPS
 from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.stints import lap_limit_s
+from hotlap.rollout.tally import lap_limit_s
 from hotlap.training.adaptive import AdaptiveLearning
 from hotlap.web.live.learner import LiveLearner
 

@@ -9,18 +9,17 @@ from pydantic import Field
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
 from hotlap.optimise.neat.network import wire_genome
-from hotlap.policies.catalogue import AnyDriver
+from hotlap.policies.policy import Policy
 from hotlap.racing.race import check_grid
-from hotlap.rollout.batch import Batch
-from hotlap.rollout.fuel import fuelled
-from hotlap.rollout.loop import Reading
+from hotlap.rollout.batch import Batch, new_readings
+from hotlap.rollout.drive import fuelled
 from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, road_of
 from hotlap.rollout.scenario import Scenario, car_for
-from hotlap.rollout.stints import drive_race
+from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
 from hotlap.web.live.cars import car_views, track_scene
 from hotlap.web.live.game import LiveGame, Message, Ticker, download
-from hotlap.web.live.keyboard import Key, Keyboard
+from hotlap.web.live.keyboard import Key, Keyboard, key_params
 from hotlap.web.live.learner import TICKS_PER_S
 from hotlap.web.live.library import Library
 from hotlap.web.live.opponents import LearningOpponent, PlayerPace
@@ -50,7 +49,7 @@ class LiveRace(LiveGame):
     def __init__(
         self,
         scenario: Scenario,
-        opponents: Mapping[str, AnyDriver | None],
+        opponents: Mapping[str, Policy | None],
         laps: int,
         library: Library,
     ) -> None:
@@ -69,29 +68,33 @@ class LiveRace(LiveGame):
             each or self._learners[car].driver for car, each in enumerate(opponents.values())
         ]
         cars = [car_for(each, scenario.car, None, None, scenario.torcs_dir) for each in drivers]
-        cars = [fuelled(*pair, scenario.track, 1) for pair in zip(drivers, cars, strict=True)]
+        cars = [
+            fuelled(*pair, scenario.track, Limits(laps=1))
+            for pair in zip(drivers, cars, strict=True)
+        ]
         cars.append(scenario.car)
-        self._batch = Batch(scenario.open(cars, len(cars), wear=NO_WEAR), [*drivers, None], cars)
-        self._keyboard, self._ticker = Keyboard(scenario.car), Ticker(TICKS_PER_S)
+        engine = scenario.open(cars, len(cars), wear=NO_WEAR)
+        self._batch, self._ticker = Batch(engine, [*drivers, Keyboard()], cars), Ticker(TICKS_PER_S)
         self._lap_times_s: list[list[float]] = [[] for _ in cars]
-        self._readings = Reading.zeros(_TICKS_PER_CHUNK * len(cars)).reshape(-1, len(cars))
+        self._readings = new_readings(_TICKS_PER_CHUNK, len(cars))
         self._recorder, self._unrecorded = Recorder(MAX_SAMPLES), 0
         self._countdown_s, self._is_paused = _COUNTDOWN_S, True
         self._kept: Message | None = None
         # Compile now, and not at the green light.
-        drive_race(self._batch, 0, self._readings)
+        self._batch.advance(0)
 
     @property
     def _is_over(self) -> bool:
         return len(self._lap_times_s[self._player]) >= self._laps
 
     def scene(self) -> Message:
-        self._is_paused, self._keyboard.keys = True, frozenset()
+        self._is_paused = True
+        self._batch.set_params(self._player, key_params(frozenset()))
         return track_scene(self._scenario) | {"names": self._names, "laps": self._laps}
 
     def obey(self, order: _RaceOrder) -> Message | None:
         if order.keys is not None:
-            self._keyboard.keys = order.keys
+            self._batch.set_params(self._player, key_params(order.keys))
         self._is_paused = order.pause or (self._is_paused and not order.keys)
         if order.rescue and self._countdown_s <= 0 and not self._is_over:
             self._batch.rescue(self._player)
@@ -107,7 +110,9 @@ class LiveRace(LiveGame):
         track = self._scenario.track
         assert track
         trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
-        replay = Replay(engine="sim", roads={track.name: road_of(track)}, races=[trace])
+        replay = Replay(
+            engine=self._scenario.engine, roads={track.name: road_of(track)}, races=[trace]
+        )
         if not self._library.can_keep:
             return download("race.json", replay.as_json(), "Saved as race.json.")
         name = self._library.keep_replay(replay, f"race-{track.name}")
@@ -118,23 +123,22 @@ class LiveRace(LiveGame):
         self._unrecorded = 0
 
     def _tick(self) -> None:
-        engine, player = self._batch.engine, self._player
-        self._batch.control(player, self._keyboard.command(engine.frames.view(np.recarray)[player]))
-        drive_race(self._batch, 1, self._readings[self._unrecorded :])
+        seen = self._batch.engine.observed
+        self._batch.advance(1, self._readings[self._unrecorded :])
         self._unrecorded += 1
         if self._unrecorded == _TICKS_PER_CHUNK:
             self._record()
-        for times_s, frame in zip(self._lap_times_s, engine.frames, strict=True):
-            if len(times_s) < min(frame["laps"], self._laps):
-                times_s.append(round(float(frame["last_lap_s"]), 3))
-        self._pace.note(*(float(engine.frames[name][player]) for name in ("time_s", "distance_m")))
+        for times_s, own in zip(self._lap_times_s, seen, strict=True):
+            if len(times_s) < min(own["laps"], self._laps):
+                times_s.append(round(float(own["last_lap_s"]), 3))
+        self._pace.note(*(float(seen[name][self._player]) for name in ("time_s", "distance_m")))
 
     def advance(self, time_s: float, budget_s: float) -> None:
         if self._is_paused or self._is_over:
             return
         for car, opponent in self._learners.items():
             if leader := opponent.practise(time_s, budget_s / len(self._learners)):
-                self._batch.set_network(car, wire_genome(leader))
+                self._batch.set_table(car, wire_genome(leader).weights)
         self._countdown_s -= time_s
         for _ in range(self._ticker.due(time_s) if self._countdown_s <= 0 else 0):
             if not self._is_over:

@@ -9,21 +9,21 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.optimise.online.strategies import STRATEGIES
-from hotlap.policies.catalogue import AnyDriver, load_driver, main_driver
+from hotlap.policies.catalogue import load_driver
 from hotlap.policies.copies import ONLY_IN_RUN
-from hotlap.rollout.batch import Batch
+from hotlap.policies.policy import Policy
+from hotlap.rollout.batch import Batch, new_readings
 from hotlap.rollout.drive import DEFAULT_LAPS
-from hotlap.rollout.loop import Reading
 from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, solo_replay
 from hotlap.rollout.scenario import choose_scenario
-from hotlap.rollout.stints import NO_READINGS, run_stints
+from hotlap.rollout.tally import Limits
 from hotlap.text import readable
 from hotlap.training.config import RunConfig, load_config
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.folder import RunFolder
 from hotlap.training.keeping import scenarios_as_they_were
 from hotlap.training.online import OnlineMethod
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import RunSettings
 
 MAX_LAP = 5000
 _TICKS_PER_CHUNK = 250
@@ -32,7 +32,7 @@ _TICKS_PER_CHUNK = 250
 @dataclass(frozen=True)
 class RunSummary:
     name: str
-    settings: EvolveSettings | None = None
+    settings: RunSettings | None = None
     has_champion: bool = False
     lap_time_s: float | None = None
     fault: str | None = None
@@ -47,24 +47,24 @@ def summarise(name: str, path: Path) -> RunSummary:
     folder = RunFolder(path)
     try:
         settings = load_config(folder.settings).settings
-        champion = main_driver(load_driver(folder.champion)) if folder.champion.is_file() else None
+        champion = load_driver(folder.champion).evolved if folder.champion.is_file() else None
     except InputError as error:
         return RunSummary(name, fault=str(error).replace(str(folder.path), name))
     origin = champion and champion.origin
     return RunSummary(name, settings, champion is not None, origin.lap_time_s if origin else None)
 
 
-def repeatable_laps_s(settings: EvolveSettings, folder: RunFolder) -> Array:
+def repeatable_laps_s(settings: RunSettings, folder: RunFolder) -> Array:
     """The times of the laps that can be driven again: none, if that would run a user's code."""
     table = folder.table(OnlineMethod.TABLE, OnlineMethod.COLUMNS)
-    is_own = settings.strategy in STRATEGIES and settings.fitness == "paper"
-    if (settings.method, settings.engine) == ("online", "sim") and is_own and table.has_rows:
+    is_own = settings.get("strategy") in STRATEGIES and settings.get("fitness") == "paper"
+    if settings.method == "online" and settings.traits.is_compiled and is_own and table.has_rows:
         return table.column("lap_time_s")[:MAX_LAP]
     return np.zeros(0)
 
 
 def record_drive(
-    driver: AnyDriver, name: str, at: AnyDriver, engine: str, torcs_dir: str | None
+    driver: Policy, name: str, at: Policy, engine: str, torcs_dir: str | None
 ) -> Replay:
     """Two laps from the grid, on the track and in the car of the driver `at`."""
     scenario = choose_scenario(at, engine=engine, torcs_dir=torcs_dir)
@@ -72,7 +72,7 @@ def record_drive(
     recorder = Recorder(MAX_SAMPLES)
     with scenario.open(laps=DEFAULT_LAPS) as running:
         batch = Batch(running, [driver], [scenario.car])
-        (stint,) = run_stints(batch, laps=DEFAULT_LAPS, on_readings=recorder)
+        (stint,) = batch.run(Limits(laps=DEFAULT_LAPS), on_readings=recorder).stints()
     return solo_replay(recorder, engine, scenario.track, name, stint.lap_times_s)
 
 
@@ -83,22 +83,24 @@ def record_lap(folder: RunFolder, lap: int) -> Replay:
     if not isinstance(config, RunConfig) or lap > len(times_s):
         raise InputError(f"lap: {len(times_s):,} of this run's laps can be driven again")
     (scenario,), recorder = scenarios_as_they_were(folder.path, config), Recorder(MAX_SAMPLES)
-    readings, start_m = Reading.zeros(_TICKS_PER_CHUNK).reshape(-1, 1), None
+    readings, start_m = new_readings(_TICKS_PER_CHUNK), None
     with OnlineMethod(config, scenario, paper_fitness, None, None) as run:
-        frames = run.batch.engine.frames
-        while frames["laps"][0] < lap and not run.finished:
-            is_near = frames["laps"][0] >= lap - 2
-            ticks, _ = run.advance_by(_TICKS_PER_CHUNK, readings if is_near else NO_READINGS)
+        seen = run.batch.engine.observed
+        while seen["laps"][0] < lap and not run.finished:
+            is_near = seen["laps"][0] >= lap - 2
+            ticks, _ = run.advance_by(_TICKS_PER_CHUNK, readings if is_near else None)
             rows = readings[: ticks * is_near]
-            rows = rows[rows["frame"]["laps"][:, 0] == lap - 1]
+            rows = rows[rows["observation"]["laps"][:, 0] == lap - 1]
             if len(rows):
-                start_m = rows["frame"]["distance_m"][0, 0] if start_m is None else start_m
-                rows["frame"]["time_s"] -= rows["frame"]["lap_start_s"]
-                rows["frame"]["distance_m"] -= start_m
+                start_m = rows["observation"]["distance_m"][0, 0] if start_m is None else start_m
+                rows["observation"]["time_s"] -= rows["observation"]["lap_start_s"]
+                rows["observation"]["distance_m"] -= start_m
                 recorder(rows)
-    lap_s = float(frames["last_lap_s"][0])
+    lap_s = float(seen["last_lap_s"][0])
     if not (scenario.track and math.isclose(lap_s, times_s[lap - 1], abs_tol=0.002)):
         raise InputError(
             "This run comes out differently here: it is from another machine or release."
         )
-    return solo_replay(recorder, "sim", scenario.track, f"lap {lap} of {folder.path.name}", [lap_s])
+    return solo_replay(
+        recorder, scenario.engine, scenario.track, f"lap {lap} of {folder.path.name}", [lap_s]
+    )

@@ -9,7 +9,6 @@ from pydantic import Field
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.exports.diagram import OUTPUT_LABELS, input_label, node_places
-from hotlap.optimise.neat.network import weight_matrix
 from hotlap.optimise.online.learner import Algorithm, Seed
 from hotlap.optimise.online.strategies import STRATEGIES
 from hotlap.training.folder import RunFolder
@@ -58,10 +57,10 @@ class Watch(LiveGame):
         self._told_laps, self._told_matrix = 0, np.zeros(0)
         config = self._run.config
         return track_scene(self._run.scenario) | {
-            "beam_angles_deg": config.driver.sight.beam_angles_deg,
+            "beam_angles_deg": config.driver.observation.beam_angles_deg,
             "inputs": [*map(input_label, config.driver.senses.inputs), "bias"],
             "outputs": OUTPUT_LABELS[: config.driver.network.outputs],
-            "target_lap": config.settings.target_lap,
+            "target_lap": config.settings.get("target_lap"),
             "seed": config.settings.seed,
         }
 
@@ -108,26 +107,25 @@ class Watch(LiveGame):
 
     def view(self) -> Message:
         run, batch, learning = self._run, self._run.batch, self._run.learning
-        sensors, neurons = (
-            run.config.driver.network.inputs + 1,
-            int(batch.seats["brain"]["neurons"][0]),
+        (car,), seen, (matrix, values) = (
+            car_views(batch.engine),
+            batch.engine.observed,
+            batch.network_of(0),
         )
-        (car,), frames = car_views(batch.engine), batch.engine.frames
-        beams_m = frames["beams_m"][0, : len(run.config.driver.sight.beam_angles_deg)]
+        beams_m = seen["beams_m"][0, : len(run.config.driver.observation.beam_angles_deg)]
         role = "trial" if learning.is_trying else "known"
         view = {
             "car": car,
             "beams_m": beams_m.astype(float).round(1).tolist(),
-            "values": batch.cockpits.values[0, : sensors + neurons].astype(float).round(2).tolist(),
-            "wheel": "recovery" if batch.seats["recovery"]["mode"][0] else role,
-            "simulated_s": float(frames["time_s"][0]),
+            "values": values.astype(float).round(2).tolist(),
+            "wheel": "recovery" if batch.is_recovering(0) else role,
+            "simulated_s": float(seen["time_s"][0]),
             "generation": learning.learner.generation,
             "species": learning.learner.species,
             "lap_times_s": [lap.lap_time_s for lap in self._laps[self._told_laps :]],
             "finished": run.finished,
         }
         self._told_laps = len(self._laps)
-        matrix = weight_matrix(batch.cockpits.weights[0], sensors, neurons)
         if not np.array_equal(matrix, self._told_matrix):
-            view["network"], self._told_matrix = self._network(matrix), matrix
+            view["network"], self._told_matrix = self._network(matrix), matrix.copy()
         return view

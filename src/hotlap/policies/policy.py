@@ -1,0 +1,169 @@
+"""What every kind of driver is: a lane-wise function from observations to actions, and numbers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hotlap.compiled.records import Array, PerCar, PrecisePerCar, Record
+from hotlap.engines.sensors.observation import ObservationSpec
+from hotlap.errors import InputError
+from hotlap.validation import Model
+from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.tracks.track import Track
+
+MAX_PARAMETER = 1e6
+NO_TABLE = np.zeros((0, 0), np.float32)
+
+
+class Action(Record):
+    """What a driver does in one tick. The last two come set to no clutch and the gearbox's gear."""
+
+    pedal: PrecisePerCar  # +1 is full throttle, -1 full brake.
+    steer: PrecisePerCar  # +1 is full left.
+    clutch: PerCar
+    gear: PerCar
+
+
+class Params(Record):
+    """A policy's constants. Subclass it to add them."""
+
+    rows: PerCar  # Of the car's table.
+
+
+class State(Record):
+    """What a policy remembers, which is all zero at a start. Subclass it to add to it."""
+
+    is_driving: PerCar  # 0 while recovery has the car, and ignores what the policy does.
+
+
+class Own(NamedTuple):
+    """All that belongs to a policy, for a block of cars."""
+
+    params: Any
+    state: Any
+    table: Array  # Constants whose number varies, such as weights, by row and column.
+    memory: Array  # Rows of state, each with a value for every row and column of the table.
+
+
+class Program(NamedTuple):
+    """A policy's code. `act(own, chassis, observation, action)` is an `inline` function that sets
+    the action of each lane."""
+
+    act: Callable[..., None]
+    params: type[Params] = Params
+    state: type[State] = State
+    memory_rows: int = 0
+    # The track position past which recovery takes over, or 0 for no recovery.
+    off_road: float = 1.0
+
+
+class Fit(NamedTuple):
+    """A policy made ready for one car. Its variants share all but `table`."""
+
+    policy: "Policy"
+    car: AnyCar
+    params: Mapping[str, Any]
+    table: Array
+
+
+class Origin(Model):
+    """Where a driver came from."""
+
+    hotlap: str
+    engine: str
+    track: str | None  # An SCR server does not name its track.
+    other_tracks: tuple[str, ...] = ()
+    car: str
+    method: str
+    algorithm: str | None = None
+    strategy: str | None = None
+    seed: int
+    laps: int | None = None
+    generations: int | None = None
+    polish: int | None = None
+    minutes: float | None = None
+    standing_start: bool = False
+    target_lap: float | None = None
+    lap_time_s: float | None
+    clean: bool | None = None  # In its test. None if that was not recorded.
+
+
+class Policy:
+    """A driver of any kind. Subclass it with `Document`, and list the class in `catalogue.py`."""
+
+    NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
+    KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.
+
+    @property
+    def program(self) -> Program:
+        """Its code."""
+        raise NotImplementedError
+
+    @property
+    def observation(self) -> ObservationSpec:
+        """The beams that it reads, and whether it senses other cars."""
+        raise NotImplementedError
+
+    def fit(self, car: AnyCar, like: Fit | None = None) -> Fit:
+        """Its numbers for one car. It may share some with `like`, a fit for the same car."""
+        return Fit(self, car, {}, NO_TABLE)
+
+    @property
+    def parameters(self) -> Array:
+        """A copy of the numbers that a search may change, as one flat array."""
+        return np.zeros(0)
+
+    def with_parameters(self, parameters: ArrayLike) -> Self:
+        """A copy of the driver with other `parameters`.
+
+        Raises:
+            InputError: They are not as many as its own, or not finite, or beyond a million.
+        """
+        return self._with_parameters(checked_parameters(parameters, len(self.parameters), 1))
+
+    def _with_parameters(self, parameters: Array) -> Self:
+        return self
+
+    def variants(self, fit: Fit, parameters: Array) -> Sequence[Fit]:
+        """The fit of `with_parameters` for each row. A kind may have a quicker way."""
+        return [self._with_parameters(row).fit(fit.car, fit) for row in parameters]
+
+    @property
+    def evolved(self) -> Any:
+        """The part whose `origin`, `setup`, `gearbox` and `recovery` count, if it has them."""
+        return None
+
+    @property
+    def networks(self) -> dict[str, Any]:
+        """Its parts that are one network each, by their roles."""
+        return {}
+
+    def info(self) -> dict[str, Any]:
+        """What `driver_info` says of it."""
+        if not (evolved := self.evolved):
+            return {}
+        origin = evolved.origin and evolved.origin.model_dump(exclude_defaults=True)
+        return {"setup": evolved.setup, "origin": origin}
+
+    def check_track(self, track: Track) -> None:
+        """Raise `InputError` if it cannot drive there."""
+
+
+def checked_parameters(given: ArrayLike, count: int, dimensions: int) -> Array:
+    """A user's parameters as floats: `count` of them, or with two dimensions rows of as many."""
+    try:
+        parameters = np.array(given, float, ndmin=dimensions)
+    except (TypeError, ValueError):
+        raise InputError("parameters: they must be numbers, in rows of one length") from None
+    if parameters.ndim != dimensions or parameters.shape[-1] != count:
+        raise InputError(f"parameters: this driver has {count}, not shape {parameters.shape}")
+    if not (abs(parameters) <= MAX_PARAMETER).all():
+        raise InputError(f"parameters: each must be a number within {MAX_PARAMETER:,.0f} of zero")
+    return parameters
+
+
+def unproved(origin: Origin | None) -> Origin | None:
+    """The origin of a changed driver, which keeps its track and car but not its test."""
+    return origin and origin.model_copy(update={"lap_time_s": None, "clean": None})
