@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 
 import hotlap
 from hotlap.engines.sim.block import TICK_S
-from hotlap.optimise.cmaes import Strategy
+from hotlap.optimise.cmaes import CmaEs
+from hotlap.rollout.results import Results
 from hotlap.rollout.tally import Limits
 from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest import sectors, sim_search
@@ -54,7 +55,7 @@ def by_whole_laps(track, seconds, folder):
     spread = np.eye(size) * sim_search._SHARED_WIDTH
     spread[knobs:, knobs:] = sectors._first_spread(encoding.knots)
     steps, random = np.linalg.norm(spread, axis=1), np.random.default_rng(0)
-    strategy = Strategy(np.zeros(size), spread, steps, POPULATION, random)
+    strategy = CmaEs(np.zeros(size), spread, steps, POPULATION, random)
     ticks = int(3 * (encoding.cell_m / encoding.speeds_m_s).sum() / TICK_S)
 
     def split(values):
@@ -68,11 +69,13 @@ def by_whole_laps(track, seconds, folder):
             strategy.confine(sim_search.LAST_WIDTH**share)
         locals_, packages = zip(*map(split, strategy.ask()), strict=True)
         rig.line_up(packages, genes.local, np.full(POPULATION, generation % 8))
-        rig.tables[:] = [encoding.table(g, p.grip) for g, p in zip(locals_, packages, strict=True)]
-        outcome, frames = rig.drive(Limits(ticks, 2), available_cores()), rig.sim.frames
-        laps_s = np.where(frames["laps"] == 2, frames["last_lap_s"], 1e6 - frames["distance_m"])
-        strictness = sim_search._FIRST_STRICTNESS ** max(1 - share / rehearsal._STRICT_FROM, 0)
-        strategy.tell(laps_s + strictness * outcome.mistakes_s / 2)
+        for car, (local, package) in enumerate(zip(locals_, packages, strict=True)):
+            rig.table_of(car)[:] = encoding.table(local, package.grip)
+        results, mistakes_s = rig.drive(Limits(ticks, 2), available_cores())
+        second_s = Results.join([results], laps=2).lap_times_s[:, 1]
+        laps_s = np.where(results.completed, second_s, 1e6 - results.distance_m)
+        strictness = sim_search._FIRST_STRICTNESS ** max(1 - share / sim_search._STRICT_FROM, 0)
+        strategy.tell(laps_s + strictness * mistakes_s / 2)
         generation += 1
     return encoding.driver(*split(strategy.mean))
 

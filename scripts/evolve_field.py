@@ -5,21 +5,16 @@ Needs TORCS's files. Run: python scripts/evolve_field.py [NAME...]
 
 import json
 import sys
-from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
 
 import hotlap
-from hotlap.engines.engine import NO_WEAR
-from hotlap.engines.sim.simulator import Simulator
-from hotlap.policies.driver import Origin
-from hotlap.policies.field import SCRIPTED, SHIPPED, TUNES
 from hotlap.policies.gearbox import plan_gearbox
-from hotlap.policies.programs import rules, turn_speeds
+from hotlap.policies.policy import Origin
+from hotlap.policies.programs import rules
+from hotlap.policies.scripted import SHIPPED, TUNES
 from hotlap.policies.senses import ALL_SENSES
-from hotlap.rollout.batch import Batch
-from hotlap.rollout.tally import Limits
 from hotlap.training.settings import OFFLINE_NEAT
 from hotlap.types import Driver
 
@@ -27,53 +22,39 @@ from hotlap.types import Driver
 TRACKS = [hotlap.load_track(name) for name in ("wheel-1", "e-track-3", "forza", "d-speedway")]
 CAR = hotlap.load_car("car1-trb1")
 TICKS, POPULATION = 5000, 64
+BANDS, RULES = 10, 64
 
 
-def scores(drivers):
+def scores(drivers, parameters=None):
     """The distance raced, less damage and ticks off the track, summed over the tracks."""
-    cars, total = [CAR] * len(drivers), 0
-    for track in TRACKS:
-        stints = run_stints(Batch(Simulator(track, cars, wear=NO_WEAR), drivers, cars), TICKS)
-        total += np.array([s.distance_m - 0.1 * s.damage - s.ticks_off_track for s in stints])
-    return total
-
-
-def tuned_scores(name, parts):
-    return scores([replace(SCRIPTED[name], parts=each) for each in parts])
+    found = hotlap.evaluate(drivers, parameters, track=TRACKS, car=CAR, ticks=TICKS)
+    return (found.distance_m - 0.1 * found.damage - found.ticks_off_track).sum(axis=1)
 
 
 def evolve_free_distance(rng):
     """A (16, 64) evolution strategy, in which each parent carries its own step size."""
     names = ("crawl_kmh", "kmh_per_m", "clear_m", "aim_gain", "edge_gain")
-
-    def part(logs):
-        return {"free_distance": dict(zip(names, np.exp(logs).round(4).tolist(), strict=True))}
-
     parents, steps = np.log([[30, 1.0, 90, 0.5, 0.05]]), np.array([0.3])
     for _ in range(40):
         chosen = rng.integers(len(parents), size=POPULATION)
         steps = steps[chosen] * np.exp(0.3 * rng.normal(size=POPULATION))
         children = parents[chosen] + steps[:, None] * rng.normal(size=(POPULATION, len(names)))
-        best = np.argsort(-tuned_scores("free-distance", map(part, children)))[:16]
+        best = np.argsort(-scores("free-distance", np.exp(children).round(4)))[:16]
         parents, steps = children[best], steps[best]
-    return part(parents[0])
+    return dict(zip(names, np.exp(parents[0]).round(4).tolist(), strict=True))
 
 
 def evolve_turn_speeds(rng):
     """A cultural algorithm: the best fifth set the ranges and the example that guide the rest."""
-
-    def part(speeds):
-        return {"turn_speeds": {"targets_kmh": speeds.round(1).tolist()}}
-
-    speeds = rng.uniform(30, 200, (POPULATION, turn_speeds.BANDS))
+    speeds = rng.uniform(30, 200, (POPULATION, BANDS))
     for _ in range(40):
-        speeds = speeds[np.argsort(-tuned_scores("turn-speeds", map(part, speeds)))]
+        speeds = speeds[np.argsort(-scores("turn-speeds", speeds.round(1)))]
         accepted = speeds[: POPULATION // 5]
         parents = accepted[rng.integers(len(accepted), size=POPULATION - len(accepted))]
         towards = 0.5 * rng.random(parents.shape) * (accepted[0] - parents)
         spread = 0.25 * np.ptp(accepted, axis=0) * rng.normal(size=parents.shape)
         speeds = np.vstack([accepted, (parents + towards + spread).clip(20, 300)])
-    return part(speeds[0])
+    return {"table": speeds[0, :, None].round(1).tolist()}
 
 
 def first_rules():
@@ -83,19 +64,13 @@ def first_rules():
     steer = (angle * rules.STEPS[0] - 0.1 * position * rules.STEPS[1]) / CAR.steer_lock_rad
     pedal = np.where(speed < 2, 0.8, np.where(ahead > 2, 0.5, -0.2))
     gear = 1 + np.searchsorted(plan_gearbox(CAR).up_m_s, speed * rules.STEPS[2])
-    ones = np.ones(rules.RULES)
+    ones = np.ones(RULES)
     return np.column_stack([angle, position, speed, ones, ahead, ones, pedal, steer, gear])
 
 
 def evolve_rules(rng):
     """Cross two rules, mutate the child, and let it replace the rule most like it if that helps."""
     count = len(rules.STEPS)
-
-    def part(rows):
-        rows = rows.round(2)
-        return {
-            "rules": {"conditions": rows[:, :count].tolist(), "actions": rows[:, count:].tolist()}
-        }
 
     def varied(rows):
         first, second = rows[rng.integers(len(rows), size=2)]
@@ -109,8 +84,8 @@ def evolve_rules(rng):
     best = first_rules()
     for _ in range(250):
         trials = [best, *(varied(best) for _ in range(POPULATION - 1))]
-        best = trials[tuned_scores("rules", map(part, trials)).argmax()]
-    return part(best)
+        best = trials[scores("rules", np.reshape(trials, (POPULATION, -1)).round(2)).argmax()]
+    return {"table": best.round(2).tolist()}
 
 
 def evolve_all_senses(generations=150):

@@ -16,6 +16,7 @@ from studios import Visitor, serving, tracks_on
 from surface import surface
 
 import hotlap
+from hotlap.training import trainer
 
 ACCOUNT = {"name": "sample", "password": "a sample's password"}
 RUNS = {
@@ -31,7 +32,7 @@ STEPS = {"offline": 2, "overtaking": 2, "fastest": 2, "adaptive": 200}
 
 def store_runs(folder):
     """Each is stopped part of the way, so that a later release has to carry it on."""
-    job.CHECKPOINT_S, job._PROGRESS_S, job._CHECKPOINT_SHARE = 0, 0, 1e9
+    trainer.CHECKPOINT_S, trainer._PROGRESS_S, trainer._CHECKPOINT_SHARE = 0, 0, 1e9
     for name, settings in RUNS.items():
         with suppress(StopError), counted_clock():
             stop = stop_after(STEPS.get(name, 40))

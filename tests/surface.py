@@ -10,7 +10,7 @@ import hotlap
 import hotlap.types
 from hotlap.cli import app
 from hotlap.scr_server.settings import ServeSettings
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import SETTING_NAMES
 from hotlap.web.server import WebSettings, make_app
 from hotlap.web.studio.studio import Studio
 
@@ -52,7 +52,7 @@ def surface():
         for module in (hotlap, hotlap.types)
         for name in module.__all__
     }
-    names["hotlap.evolve"] += EvolveSettings.model_fields
+    names["hotlap.evolve"] += SETTING_NAMES
     names["hotlap.serve_scr"] += ServeSettings.model_fields
     flags = {
         f"hotlap {name}": [each.opts[0] for each in command.params]

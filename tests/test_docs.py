@@ -13,7 +13,7 @@ import hotlap.types
 from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.optimise.online.strategies import SelectionSettings
 from hotlap.scr_server.settings import ServeSettings
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import METHODS
 from hotlap.web.server import WebSettings
 
 
@@ -30,6 +30,10 @@ OUTCOMES = {
     "README.md": lambda n: n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35),
     "breeding.md": lambda n: (
         abs(hotlap.load_track("tracks/circuit-7.csv").length_m / n.track.length_m - 1) < 0.01
+    ),
+    "evaluating.md": lambda n: (
+        hotlap.drive("better.json", track="hotlap-hills").lap_times_s[1]
+        < hotlap.drive("brisk", track="hotlap-hills").lap_times_s[1]
     ),
     "evolving.md": lambda n: laps_within(hotlap.drive("runs/hotlap-oval-1"), 20, 40),
     "fastest.md": lambda n: (
@@ -97,7 +101,7 @@ def test_every_source_file_that_a_page_names_exists():
 
 def test_every_setting_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    for model in (EvolveSettings, NeatSettings, SelectionSettings, ServeSettings):
+    for model in (*METHODS.values(), NeatSettings, SelectionSettings, ServeSettings):
         assert [name for name in model.model_fields if f"`{name}`" not in text] == []
     flags = [f"`--{name.replace('_', '-')}`" for name in WebSettings.model_fields]
     assert [flag for flag in flags if flag not in text] == []

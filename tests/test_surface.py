@@ -11,7 +11,7 @@ from surface import commands, surface
 
 import hotlap
 from hotlap.scr_server.settings import ServeSettings
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import SETTING_NAMES
 
 FUNCTIONS = {
     **{name: name for name in ("evolve", "resume", "drive", "race", "overtake", "experiment")},
@@ -24,7 +24,7 @@ FUNCTIONS = {
     "scr serve": "serve_scr",
     "peons": "play_peons",
 }
-SETTINGS = {"evolve": EvolveSettings, "serve_scr": ServeSettings}
+SETTINGS = {"evolve": SETTING_NAMES, "serve_scr": ServeSettings.model_fields}
 PYTHON_ONLY = {"progress", "ready", "settings", "neat", "selection"}
 
 
@@ -42,7 +42,7 @@ def test_flags_and_arguments_have_the_same_names(command, function):
     given = commands()[command].params
     flags = {each.opts[0].lstrip("-").replace("-", "_") for each in given} - {"json"}
     arguments = set(inspect.signature(getattr(hotlap, function)).parameters)
-    arguments |= set(getattr(SETTINGS.get(function), "model_fields", ()))
+    arguments |= set(SETTINGS.get(function, ()))
     # `from` is a word of Python's own.
     arguments = {"from" if name.startswith("from_") else name for name in arguments - PYTHON_ONLY}
     # In Python those two return the driver, which has `save`.

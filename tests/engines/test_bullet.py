@@ -97,23 +97,23 @@ def test_a_car_on_its_roof_is_put_back_on_its_wheels():
     pose = engine._resting_pose(engine.cars[0], 50.0, 0.0, 0.0) * [[1], [-1], [-1], [1]]
     pose[3, 2] += 1
     engine._scene.stand_one(0, pose)
-    run_stints(batch, 400)
+    batch.run(Limits(400))
     assert abs(engine["roll_rad"][0]) > 2
-    (stint,) = run_stints(batch, 1500)
+    (stint,) = batch.run(Limits(1500)).stints()
     assert stint.distance_m > 100
 
 
 def test_recovery_works_from_any_pose():
     batch, rng = crew_on("hotlap-hills"), np.random.default_rng(0)
     for _ in range(8):
-        batch.place(rng.uniform(0, 1600), rng.uniform(-7, 7), rng.uniform(-math.pi, math.pi))
-        assert run_stints(batch, 3000)[0].distance_m > 50
+        batch.reset([rng.uniform(0, 1600), rng.uniform(-7, 7), rng.uniform(-math.pi, math.pi)])
+        assert batch.run(Limits(3000)).stints()[0].distance_m > 50
 
 
 def test_a_car_drives_out_of_torcss_sand(torcs):
     batch = crew_on("corkscrew")
-    batch.place(463.0, -20.0, 0.8)
-    assert run_stints(batch, 3000)[0].distance_m > 50
+    batch.reset([463.0, -20.0, 0.8])
+    assert batch.run(Limits(3000)).stints()[0].distance_m > 50
 
 
 def test_controls_that_are_not_numbers_do_no_harm():

@@ -149,7 +149,7 @@ def test_fuel_burns_only_with_wear_and_running_dry_retires(runway):
 def test_a_state_with_other_fields_keeps_the_cars_motion(runway):
     first, second = (runway() for _ in "ab")
     run(first, 3, throttle=0.5, steer=0.02, wanted_gear=1)
-    state = first.state(0)
+    state = first.plain(0)
     second.restore(0, {k: v for k, v in state.items() if k != "span"} | {"tick_ms": 20.0})
     for field in ("station_m", "offset_m", "speed_x_m_s", "height_m"):
         assert run(second, 0.1)[field] == pytest.approx(run(first, 0.1)[field], abs=0.01)

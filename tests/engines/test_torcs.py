@@ -11,8 +11,7 @@ from hotlap.engines.torcs import program as programs
 from hotlap.engines.torcs.game import Torcs
 from hotlap.engines.torcs.stock import find_robot
 from hotlap.rollout.batch import Batch
-from hotlap.rollout.tally import lap_limit_s
-from hotlap.rollout.tally import Limits
+from hotlap.rollout.tally import Limits, lap_limit_s
 
 pytestmark = pytest.mark.usefixtures("game")
 
@@ -81,22 +80,24 @@ def test_a_car_is_placed_anywhere_and_drives_alike_each_time(game, name):
     with Torcs(game, track, [car]) as race:
         batch = Batch(race, [hotlap.load_driver("brisk")], [car])
         for place in rng.uniform([0, -3, -0.5], [track.length_m, 3, 0.5], (10, 3)):
-            batch.place(*place)
+            batch.reset(place)
             race.sense()
             found = race["station_m"][0], race["offset_m"][0], race["angle_rad"][0]
             assert found == pytest.approx(place, abs=0.3)
-            (first,) = run_stints(batch, 200)
-            batch.place(*place)
-            assert run_stints(batch, 200)[0].distance_m == pytest.approx(first.distance_m, abs=0.05)
+            (first,) = batch.run(Limits(200)).stints()
+            batch.reset(place)
+            assert batch.run(Limits(200)).stints()[0].distance_m == pytest.approx(
+                first.distance_m, abs=0.05
+            )
 
 
 def test_our_cars_and_stock_robots_share_a_race(game):
     cars = [load_car("car1-trb1"), load_car("hotlap-gt")]
     with Torcs(game, load_track("a-speedway"), [*cars, find_robot("torcs:bt/2", game)]) as race:
         batch = Batch(race, [hotlap.load_driver("sample")] * 3, [*cars, cars[0]])
-        *ours, robot = run_stints(batch, 4000)
+        *ours, robot = batch.run(Limits(4000)).stints()
         assert robot.distance_m > 1.2 * max(stint.distance_m for stint in ours) > 2000
-        assert race.frames["position"][2] == 1
+        assert race.observations["position"][2] == 1
 
 
 def test_no_limit_of_the_games_ends_a_run(game):

@@ -7,6 +7,7 @@ from traces import load_trace
 
 from hotlap import load_car
 from hotlap.engines.seating import seated, seating
+from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.engines.sim.simulator import Simulator
 
 CAR = load_car("hotlap-gt")
@@ -76,15 +77,15 @@ def test_cars_keep_their_momentum_and_never_pass_through(track, offset_m, first,
 def test_opponents_are_sensed_by_sector_and_a_stopped_wreck_is_seen_but_not_hit(track):
     sim = Simulator(track, [CAR] * 3, race_size=3)
     sim.place([100, 130, 100.5], [0, -1, 10])
-    sim.aim(0, [0], 100)
+    sim.aim(0, ObservationSpec([0], 100, sees_cars=True))
     sim.sense()
-    seen = sim.frames["opponents_m"][0]
+    seen = sim.observations["opponents_m"][0]
     assert dict(enumerate(seen.round())) == dict.fromkeys(range(36), 200) | {18: 30, 9: 10}
-    assert sim.frames["position"].tolist() == [3, 1, 2]
+    assert sim.observations["position"].tolist() == [3, 1, 2]
     sim["retired"], sim["speed_x_m_s"], sim["brake"] = [0, 2, 0], [30, 0, 0], 0
     sim.step()
     sim.sense()
-    assert sim.frames["opponents_m"][0, 18] == pytest.approx(29.4, abs=0.1)
+    assert sim.observations["opponents_m"][0, 18] == pytest.approx(29.4, abs=0.1)
     for _ in range(100):
         sim.step()
     assert sim["station_m"][0] > 140

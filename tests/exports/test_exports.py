@@ -50,8 +50,8 @@ def eventful_readings(driver):
         [],
     )
     batch = Batch(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
-    batch.place([0, 10], [-30, 0], [1.8, 0])
-    run_stints(batch, 8000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
+    batch.reset([[0, 10], [-30, 0], [1.8, 0]])
+    batch.run(Limits(8000), on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
     return np.concatenate(chunks)
 
 

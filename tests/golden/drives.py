@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from golden.answers import answers
 
 import hotlap
 
@@ -65,6 +66,8 @@ DRIVES = {
     **{f"{engine} line": partial(solo, LINE, engine, None) for engine in ("sim", "torcs")},
     **{f"own {name}": partial(solo, name, "golden.drives:Kart") for name in ("driver", "sample")},
     **{f"{engine} race": partial(in_traffic, "mix", engine) for engine in ("sim", "torcs")},
+    **{f"answers {name}": partial(answers, name) for name in hotlap.list_drivers()},
+    "answers line": partial(answers, LINE),
 }
 
 if __name__ == "__main__":

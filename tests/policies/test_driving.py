@@ -110,16 +110,18 @@ def test_recovery_brings_a_car_back_from_any_pose(request, champion, track, car)
     cars = [load_car(car)] * count
     batch = Batch(Simulator(track, cars, wear=NO_WEAR), [champion] * count, cars)
     # The barriers push back those that start beyond them, so that many start against one.
-    batch.place(
-        rng.uniform(0, track.length_m, count),
-        rng.uniform(-1, 1, count) * (track.width_m / 2 + 6),
-        rng.uniform(-np.pi, np.pi, count),
+    batch.reset(
+        [
+            rng.uniform(0, track.length_m, count),
+            rng.uniform(-1, 1, count) * (track.width_m / 2 + 6),
+            rng.uniform(-np.pi, np.pi, count),
+        ]
     )
-    batch.seats["recovery"]["mode"], back = 1, np.zeros(count, bool)
+    batch.aids["recovery.mode"], back = 1, np.zeros(count, bool)
     # One that starts behind a pit wall has the whole pit lane to drive.
     for _ in range(1000):
-        run_stints(batch, 5)
-        back |= batch.seats["recovery"]["mode"] == 0
+        batch.run(Limits(5))
+        back |= batch.aids["recovery.mode"] == 0
     assert back.all()
 
 
@@ -130,11 +132,12 @@ def test_even_a_hopeless_network_gets_round(champion, steer, pedal):
 
 def test_a_handover_blends_from_the_last_controls(champion):
     sim = Simulator(load_track("hotlap-oval"), [CAR])
-    batch = Batch(sim, [with_bias(champion, 8, 0)], [CAR], handover_ticks=3)
-    run_stints(batch, 10)
-    batch.set_network(0, wire_genome(with_bias(champion, -8, 0).network))
+    batch = Batch(sim, [with_bias(champion, 8, 0)], [CAR])
+    batch.aids["handover.ticks"] = 3
+    batch.run(Limits(10))
+    batch.set_table(0, wire_genome(with_bias(champion, -8, 0).network).weights)
     steering = []
-    run_stints(batch, 5, on_readings=lambda readings: steering.extend(readings["steer"][:, 0]))
+    batch.run(Limits(5), on_readings=lambda readings: steering.extend(readings["steer"][:, 0]))
     assert steering == pytest.approx([0.5, 0, -0.5, -1, -1], abs=1e-5)
 
 
@@ -153,7 +156,7 @@ def test_a_cars_result_depends_on_neither_its_batch_nor_the_workers(champion):
 
     def stints(part, workers=1):
         batch = Batch(Simulator(track, cars[part]), drivers[part], cars[part])
-        return run_stints(batch, 5000, laps=1, workers=workers)
+        return batch.run(Limits(5000, laps=1), workers=workers).stints()
 
     together = stints(slice(None))
     assert stints(slice(None), workers=3) == together
@@ -192,7 +195,7 @@ def test_poses_from_the_senses_are_the_true_ones():
     scenario, driver = choose_scenario(track="hotlap-hills"), hotlap.load_driver("brisk")
     true, sensed = Recorder(10_000), Recorder(10_000, scenario.track)
     batch = Batch(scenario.open(), [driver], [scenario.car])
-    run_stints(batch, laps=1, on_readings=lambda rows: (true(rows), sensed(rows)))
+    batch.run(Limits(laps=1), on_readings=lambda rows: (true(rows), sensed(rows)))
     a, b = (each.trace("", [""], [[]]).cars[0] for each in (true, sensed))
     assert np.hypot(np.subtract(a.x_m, b.x_m), np.subtract(a.y_m, b.y_m)).max() < 0.1
     assert np.cos(np.subtract(a.yaw_rad, b.yaw_rad)).min() > 0.9999

@@ -73,8 +73,8 @@ def test_the_strictest_traction_control_still_pulls_away(driver, tmp_path, engin
 def test_it_recovers_and_finds_its_line_again(driver, line_run):
     track, car = load_track("hotlap-hills"), load_car("hotlap-gt")
     batch = Batch(Simulator(track, [car]), [driver], [car])
-    batch.place(300, track.width_m, 2.5)
-    (stint,) = run_stints(batch, laps=2)
+    batch.reset([300, track.width_m, 2.5])
+    (stint,) = batch.run(Limits(laps=2)).stints()
     assert stint.ticks_recovering > 0
     assert stint.lap_times_s[1] == pytest.approx(line_run.lap_time_s, rel=0.01)
 

@@ -15,8 +15,8 @@ def recovery(engine_name, track, car, offset_m, angle_rad):
     car, chunks = hotlap.load_car(car), []
     with Scenario(engine_name, track, car).open() as engine:
         batch = Batch(engine, [hotlap.load_driver("brisk")], [car])
-        batch.place(100, offset_m, angle_rad)
-        run_stints(batch, 4000, on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
+        batch.reset([100, offset_m, angle_rad])
+        batch.run(Limits(4000), on_readings=lambda rows: chunks.append(rows[:, 0].copy()))
     rows = np.concatenate(chunks)
     rows = rows[: np.argmin(np.append(rows["recovering"], False))]
     return rows["observation"]["time_s"][-1], np.sum(np.diff(1 * (rows["wanted_gear"] < 0)) > 0)

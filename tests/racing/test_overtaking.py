@@ -11,11 +11,11 @@ from hotlap.rollout.tally import Limits
 
 def test_starts_are_the_papers():
     track, rng = hotlap.load_track("hotlap-fast"), np.random.default_rng(0)
-    stations_m, offsets_m = draw_starts(track, 2000, rng, in_lanes=True)
+    stations_m, offsets_m, _ = draw_starts(track, 2000, rng, in_lanes=True)
     assert set(offsets_m.ravel()) == {-3, 0, 3}
     assert np.quantile(np.diff(stations_m), [0, 1]) == pytest.approx([10, 20], abs=0.1)
     assert np.ptp(stations_m[:, 1]) == pytest.approx(track.length_m, rel=0.01)
-    assert len(set(draw_starts(track, 50, rng, in_lanes=False).offsets_m.ravel())) == 100
+    assert len(set(draw_starts(track, 50, rng, in_lanes=False)[1].ravel())) == 100
 
 
 @pytest.mark.slow
@@ -39,8 +39,8 @@ def test_the_mix_is_the_overtaker_within_40_m_ahead(gap_m, like):
         car, steers = hotlap.load_car("hotlap-gt"), []
         sim = Simulator(hotlap.load_track("hotlap-oval"), [car] * 2, race_size=2)
         batch = Batch(sim, [hotlap.load_driver(name), None], [car] * 2)
-        batch.place([20, 20 + gap_m], [0, 0.5])
-        run_stints(batch, 10, on_readings=lambda rows: steers.extend(rows["steer"][:, 0]))
+        batch.reset([[20, 20 + gap_m], [0, 0.5]])
+        batch.run(Limits(10), on_readings=lambda rows: steers.extend(rows["steer"][:, 0]))
         return steers
 
     assert steering("driver") != steering("overtaker")

@@ -5,13 +5,11 @@ import pytest
 from xml_files import oval, write
 
 import hotlap
-from hotlap.policies.command import Command
 from hotlap.racing.entrants import Racer, batch_of, enter
 from hotlap.racing.standings import classify
-from hotlap.rollout.scenario import Scenario
-from hotlap.rollout.tally import Limits
-from hotlap.rollout.tally import Limits
 from hotlap.rollout.results import Stint
+from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.world.tracks.kept import kept_track, read_kept_track
 from hotlap.world.tracks.track import PitLane
 
@@ -31,16 +29,17 @@ def race_in_lanes(engine_name, track, offsets_m):
     to the last turn's end."""
     with Scenario(engine_name, track, CAR).open() as engine:
         batch = batch_of(engine, [Racer("own", None, CAR)], CAR)
-        relay, frame, ended = Relay(batch), engine.frames[0], []
-        relay.start(0, race_limits(len(offsets_m), 1000))
+        frame, ended = engine.observed[0], {}
+        batch.start(0, Limits(laps=len(offsets_m), longest_lap_s=1000))
         while not ended:
             in_lane = frame["crossings"] >= 0 and 50 < frame["station_m"] < track.length_m - 40
-            wanted_m = offsets_m[min(frame["laps"], len(offsets_m) - 1)] * in_lane
+            wanted_m = offsets_m[min(int(frame["laps"]), len(offsets_m) - 1)] * in_lane
             error_m = np.clip(wanted_m - frame["track_position"] * HALF_WIDTH_M, -2, 2)
             steer = 3 * frame["angle_rad"] + 0.4 * error_m + 7 * engine["curvature_per_m"][0]
-            batch.control(0, Command(np.clip(15 - frame["speed_x_m_s"], 0, 0.5), steer, 0, 1))
-            ended = relay.run_for(1)
-    return ended[0][1]
+            throttle = np.clip(15 - frame["speed_x_m_s"], 0, 0.5)
+            batch.control(0, throttle=throttle, brake=0, steer=steer, wanted_gear=1)
+            _, ended = batch.advance(1)
+    return ended[0]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +84,8 @@ def test_a_finisher_eases_off_and_one_that_is_too_slow_is_out(engine):
     racers = [*enter(["brisk"], scenario), Racer("parked", None, CAR)]
     with scenario.open([CAR, CAR], 2) as running:
         running.place([-10, -30], [0, -9])
-        winner, parked = run_stints(batch_of(running, racers, CAR), laps=1, is_race=True)
+        limits = Limits(laps=1, longest_lap_s=lap_limit_s(running.length_m))
+        winner, parked = batch_of(running, racers, CAR).run(limits).stints()
         assert running["finished"].tolist() == [1, 0]
         assert 1 < running["speed_x_m_s"][0] < 31
     assert (winner.retired, parked.retired) == (None, "too slow")

@@ -9,7 +9,7 @@ from run_folders import laps_of
 
 from hotlap import InputError, drive, evolve, resume
 from hotlap.training.ghost import STRETCHES, Ghost, passage_between
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import OnlineSettings
 
 FILES = "checkpoint.json", "settings.json"
 
@@ -118,8 +118,8 @@ def test_a_users_fitness_still_decides(tmp_path):
 
 
 def test_its_bolder_mutations_are_only_a_default():
-    assert EvolveSettings(strategy="Adaptive").neat.weight_power == 0.6
-    assert EvolveSettings(strategy="adaptive", neat={"weight_power": 0.2}).neat.weight_power == 0.2
+    assert OnlineSettings(strategy="Adaptive").neat.weight_power == 0.6
+    assert OnlineSettings(strategy="adaptive", neat={"weight_power": 0.2}).neat.weight_power == 0.2
 
 
 @pytest.mark.parametrize("damage", [{"queue": [999]}, {"views": {"3": [1.0]}}])

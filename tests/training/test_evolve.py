@@ -11,7 +11,7 @@ from xml_files import oval, write
 import hotlap
 from hotlap import InputError, drive, evolve, paper_fitness
 from hotlap.optimise.neat.settings import NeatSettings
-from hotlap.training.settings import EvolveSettings
+from hotlap.training.settings import OnlineSettings
 from hotlap.types import Stint
 
 PAPER_STRATEGIES = ["epsilon-greedy", "epsilon-greedy-improved", "softmax", "interval"]
@@ -62,7 +62,7 @@ def test_all_eight_configurations_learn(tmp_path, algorithm, strategy):
 
 
 def test_the_defaults_are_the_papers_and_overrides_keep_the_rest():
-    settings = EvolveSettings(neat=NeatSettings(threshold=2))
+    settings = OnlineSettings(neat=NeatSettings(threshold=2))
     assert (settings.laps, settings.slot, settings.population) == (2000, 1000, 100)
     assert (settings.neat.weight_power, settings.neat.threshold) == (0.1, 2)
     assert paper_fitness(Stint(1000, 20, 600, 150, 0, 0, (), None)) == 1000 - 150 + 600 + 600

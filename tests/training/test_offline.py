@@ -4,7 +4,7 @@ from scr_clients import serving
 
 import hotlap
 from hotlap import InputError, evolve
-from hotlap.racing import heats
+from hotlap.rollout import evaluator
 from hotlap.types import Overtake, Stint
 
 
@@ -92,7 +92,7 @@ def test_resuming_is_exact(tmp_path, saving_every_step, method, algorithm):
 @pytest.mark.parametrize("method", ["offline", "overtaking"])
 def test_in_torcs_a_seed_gives_one_run_on_any_cores(game, champion, tmp_path, monkeypatch, method):
     def run_on(cores):
-        monkeypatch.setattr(heats, "available_cores", lambda: cores)
+        monkeypatch.setattr(evaluator, "available_cores", lambda: cores)
         options = {"method": method, "engine": "torcs", "generations": 1, "seed": 0}
         options |= {"polish": 0} if method == "offline" else {}
         size = 4 if method == "offline" else 2

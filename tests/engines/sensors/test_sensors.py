@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from traces import SINGLE_CAR, beams_of, load_trace
 
-from hotlap import load_car, load_track
-from hotlap.engines.sensors.frame import Frame, _time_laps, start_frames
+from hotlap import Motion, load_car, load_track
+from hotlap.engines.own import OwnGame
 from hotlap.engines.sim.simulator import Simulator
 
 
@@ -60,11 +60,24 @@ def test_beams_are_negative_left_and_blind_off_the_road():
 
 
 def test_a_lap_is_timed_between_ticks_and_not_won_by_reversing_over_the_line():
-    frames = Frame.zeros(1)
-    start_frames(frames, np.array([-10.0]), 1000.0)
-    frame = frames.view(np.recarray)[0]
-    for time_s, station_m in enumerate([995, 5, 995, 5, 400, 800, 997], 1):
-        _time_laps(frame, station_m, time_s, 1000.0)
-    assert frame.laps == 0
-    _time_laps(frame, 1, 8, 1000.0)
-    assert (frame.laps, frame.last_lap_s, frame.distance_m) == (1, 7.75, 1011)
+    track = load_track("hotlap-oval")
+    lap_m, stations_m = track.length_m, iter([-5, 5, -5, 5, 400, 800, 1200, -3, 1])
+
+    class Jumper:
+        tick_ms = 1000
+
+        def place(self, *_):
+            pass
+
+        def step(self, _):
+            return Motion(*map(float, track.pose_at(next(stations_m) % lap_m)), 0.0)
+
+    engine = OwnGame(Jumper(), track, [0.3] * 4)
+    engine.place(-10.0)
+    seen = engine.observed[0]
+    for _ in range(9):
+        assert seen["laps"] == 0
+        engine.step()
+        engine.sense()
+    found = seen["laps"], seen["last_lap_s"], seen["distance_m"]
+    assert found == pytest.approx((1, 8.75, lap_m + 11), abs=1e-3)

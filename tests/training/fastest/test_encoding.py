@@ -8,9 +8,9 @@ from xml_files import oval, write
 
 from hotlap import list_cars, list_tracks, load_car, load_track
 from hotlap.policies.line import CURVATURE, OFFSET, SPEED
-from hotlap.rollout.loop import Reading
-from hotlap.rollout.tally import Limits
+from hotlap.rollout.batch import new_readings
 from hotlap.rollout.results import Stint
+from hotlap.rollout.tally import Limits
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.profile import CORNERING, SHIFT
 from hotlap.training.fastest.repair import Fault, Mender, knot_of, repair
@@ -134,7 +134,7 @@ def test_a_fault_that_keeps_coming_back_ends_slowly_on_the_smooth_line(encoding)
 
 
 def test_a_spin_is_mended_where_it_began(encoding):
-    readings = Reading.zeros(400)
+    readings = new_readings(400)[:, 0]
     frames, ticks = readings["observation"], np.arange(400)
     frames["time_s"], frames["station_m"], frames["speed_x_m_s"] = ticks / 50, ticks * 0.6, 30
     frames["speed_y_m_s"] = ((ticks - 200) * 0.5).clip(0, 40)

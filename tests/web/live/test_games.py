@@ -51,7 +51,7 @@ def test_keys_alone_finish_a_race_whose_replay_is_kept(tmp_path):
     game = LiveRace(choose_scenario(track=OVAL), {"brisk": hotlap.load_driver("brisk")}, 1, library)
     assert "finished" in frame(game, keep=True)[0]["refusal"]
     for _ in range(1500):
-        own = game._batch.engine.frames[-1]
+        own = game._batch.engine.observed[-1]
         turn = own["angle_rad"] - 0.15 * own["track_position"]
         keys = ["left"] * int(turn > 0.02) + ["right"] * int(turn < -0.02)
         view = frame(game, 0.1, keys=keys + ["up"] * int(own["speed_x_m_s"] < 28))[-1]["view"]
@@ -68,7 +68,7 @@ def test_down_reverses_and_rescue_turns_the_car_round():
         (car,) = frame(game, 0.5, keys=["down", "left"])[-1]["view"]["cars"]
     assert car["speed_x_m_s"] < -1
     frame(game, keys=[], rescue=True)
-    assert game._batch.engine.frames["angle_rad"][0] == pytest.approx(0, abs=0.01)
+    assert game._batch.engine.observed["angle_rad"][0] == pytest.approx(0, abs=0.01)
 
 
 def test_a_pacer_follows_a_player_who_gets_faster(monkeypatch):
