@@ -6,8 +6,7 @@ from hotlap.experiments.proving import CarFigures
 from hotlap.exports.track import ExportedTrack
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.learner import Ticket
-from hotlap.optimise.online.scores import Scores
-from hotlap.optimise.online.strategies import Strategy
+from hotlap.optimise.online.strategies import Scores, Strategy
 from hotlap.peons.play import PeonResult
 from hotlap.policies.line_driver import LineDriver
 from hotlap.policies.mix import MixedDriver
@@ -20,7 +19,7 @@ from hotlap.rollout.drive import DriveResult
 from hotlap.rollout.results import Results, Stint
 from hotlap.scr_server.server import ServeResult
 from hotlap.training.method import Progress
-from hotlap.training.result import EvolveResult, TrackResult
+from hotlap.training.trainer import EvolveResult, TrackResult
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.track import Track

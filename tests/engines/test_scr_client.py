@@ -7,12 +7,12 @@ from scr_clients import serving
 
 import hotlap
 from hotlap import EngineError, InputError
-from hotlap.engines.scr import connection, remote
+from hotlap.engines.scr import remote
 
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_S", 0.5)
+    monkeypatch.setattr(remote, "CONNECT_S", 0.5)
     monkeypatch.setattr(remote, "START_S", 0.5)
     monkeypatch.setattr(remote, "SILENCE_S", 0.5)
 

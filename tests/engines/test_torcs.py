@@ -9,7 +9,7 @@ from hotlap import InputError, drive, load_car, load_track
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.torcs import program as programs
 from hotlap.engines.torcs.game import Torcs
-from hotlap.engines.torcs.stock import find_robot
+from hotlap.engines.torcs.program import find_robot
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.tally import Limits, lap_limit_s
 

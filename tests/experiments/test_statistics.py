@@ -11,9 +11,9 @@ from hotlap.experiments.statistics import (
     anova,
     differing,
     least_difference,
+    spread,
 )
-from hotlap.experiments.tables import spread
-from hotlap.experiments.tables import tests_table as table_of_tests
+from hotlap.experiments.statistics import tests_table as table_of_tests
 
 
 def one_way(groups):

@@ -12,7 +12,7 @@ import pytest
 from processes import children_of, is_running, wait_for
 
 from hotlap import InputError, experiment
-from hotlap.experiments import workers
+from hotlap.experiments import store
 
 IDEAS = """
 class Random:
@@ -102,7 +102,7 @@ def test_dask_needs_no_shared_files_and_survives_a_lost_worker(home, alone, tmp_
 
 
 def test_a_cluster_that_does_not_answer_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(workers, "_CONNECT_S", 0.2)
+    monkeypatch.setattr(store, "_CONNECT_S", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answered"):

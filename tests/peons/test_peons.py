@@ -7,9 +7,8 @@ from hypothesis import strategies as st
 
 import hotlap
 from hotlap.cli import run
-from hotlap.peons.brain import EYES, HIDDEN
 from hotlap.peons.game import PeonGame, load_networks, random_networks
-from hotlap.peons.step import productivity
+from hotlap.peons.step import EYES, HIDDEN, productivity
 from hotlap.peons.world import NOVEL, PEON_SPEED, PEONS, PERSON, SCENARIOS, STARVING_STEPS, TRAINING
 
 

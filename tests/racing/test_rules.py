@@ -5,7 +5,7 @@ import pytest
 from xml_files import oval, write
 
 import hotlap
-from hotlap.racing.entrants import Racer, batch_of, enter
+from hotlap.racing.race import Racer, batch_of, enter
 from hotlap.racing.standings import classify
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario

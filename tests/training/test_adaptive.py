@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from run_folders import laps_of
 
 from hotlap import InputError, drive, evolve, resume
-from hotlap.training.ghost import STRETCHES, Ghost, passage_between
+from hotlap.training.archive import STRETCHES, Ghost, passage_between
 from hotlap.training.settings import OnlineSettings
 
 FILES = "checkpoint.json", "settings.json"

@@ -98,7 +98,7 @@ def test_in_torcs_a_seed_gives_one_run_on_any_cores(game, champion, tmp_path, mo
         size = 4 if method == "offline" else 2
         return evolve(from_driver=champion, population=size, out=tmp_path / str(cores), **options)
 
-    monkeypatch.setattr("hotlap.training.tasks.OVERTAKING_STARTS", 3)
+    monkeypatch.setattr("hotlap.training.scoring.OVERTAKING_STARTS", 3)
     one, three = run_on(1), run_on(3)
     assert generations_of(one).tobytes() == generations_of(three).tobytes()
     assert one.lap_time_s < 40

@@ -11,8 +11,7 @@ from hotlap.engines.own import OwnGame, find_game
 from hotlap.engines.scr.remote import Remote
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.game import Torcs
-from hotlap.engines.torcs.program import can_run, require_program
-from hotlap.engines.torcs.stock import StockRobot
+from hotlap.engines.torcs.program import StockRobot, can_run, require_program
 from hotlap.errors import InputError
 from hotlap.storage import StrPath
 from hotlap.text import any_case

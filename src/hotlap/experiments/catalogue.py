@@ -14,11 +14,10 @@ from hotlap.errors import InputError, did_you_mean
 from hotlap.experiments.findings import MAX_RUNS
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Cell, Session, combinations
-from hotlap.experiments.statistics import anova
+from hotlap.experiments.statistics import MEASURES, anova, panels_by, spread, summary, tests_table
 from hotlap.experiments.studies import online, peons, racing, tracks, transfer
-from hotlap.experiments.tables import MEASURES, panels_by, spread, summary, tests_table
 from hotlap.storage import StrPath, is_bare_name, user_path
-from hotlap.training.toml_settings import plain_settings, read_toml
+from hotlap.training.settings import plain_settings, read_toml
 from hotlap.validation import Model, validated
 
 _TABLES = ("neat", "selection")

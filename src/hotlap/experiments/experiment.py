@@ -65,8 +65,7 @@ def experiment(
         from hotlap.experiments.catalogue import find_study
         from hotlap.experiments.report import check_report_paths, write_report
         from hotlap.experiments.session import Session
-        from hotlap.experiments.store import Store
-        from hotlap.experiments.workers import Workers
+        from hotlap.experiments.store import Store, Workers
 
     sizes = {"laps": laps, "generations": generations, "population": population}
     given = sizes | {"runs": runs, "seed": seed, "workers": workers}

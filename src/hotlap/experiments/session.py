@@ -15,8 +15,7 @@ from hotlap.errors import InputError
 from hotlap.experiments import runs
 from hotlap.experiments.findings import MAX_RUNS
 from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
-from hotlap.experiments.store import Store, Values, WorkItem, digest
-from hotlap.experiments.workers import send_by_value
+from hotlap.experiments.store import Store, Values, WorkItem, digest, send_by_value
 from hotlap.optimise.online.plugins import UNNAMED, find_strategy
 from hotlap.optimise.online.strategies import SelectionSettings
 from hotlap.policies.neat import Driver

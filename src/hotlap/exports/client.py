@@ -1,4 +1,7 @@
-"""The main program of an exported SCR client. It may use only Python's own library."""
+"""What an exported SCR client runs: the vectors' functions for one lane, and the main program.
+
+Its functions may use only Python's own library.
+"""
 
 import argparse
 import math
@@ -8,7 +11,6 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from hotlap.engines.scr.connection import CONNECT_S, START_S
 from hotlap.engines.scr.messages import (
     CLIENT_ID,
     FIRST_PORT,
@@ -18,10 +20,46 @@ from hotlap.engines.scr.messages import (
     read_groups,
     write_groups,
 )
-from hotlap.engines.scr.remote import NO_FOCUS, SCALARS
+from hotlap.engines.scr.remote import CONNECT_S, NO_FOCUS, SCALARS, START_S
 from hotlap.policies.aids import assist
 from hotlap.policies.gearbox import choose_gear
 from hotlap.policies.recovery import IDLE, watch_for_trouble
+
+
+def where(condition: bool, yes: float, no: float) -> float:
+    return yes if condition else no
+
+
+def minimum(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+def maximum(a: float, b: float) -> float:
+    return a if a > b else b
+
+
+def floor(x: float) -> float:
+    return x - x % 1
+
+
+def row(field: list[float], index: int) -> float:
+    return field[index]
+
+
+def pick(table: list[list[float]], index: float, column: int) -> float:
+    return table[int(minimum(maximum(index, 0), len(table) - 1))][column]
+
+
+def same(x: Any) -> Any:
+    return x
+
+
+STAND_INS = {
+    **{function.__name__: function for function in (where, minimum, maximum, floor, row, pick)},
+    **dict.fromkeys(("any_lane", "precise", "rounded", "quarters"), same),
+    "sqrt": math.sqrt,
+    "copysign": math.copysign,
+}
 
 
 def _as_record(values: Any) -> Any:

@@ -9,8 +9,7 @@ import pydantic
 
 from hotlap.compiled.random import RandomStream
 from hotlap.compiled.records import Array
-from hotlap.peons.brain import NEURON_VALUES, WEIGHTS, bear_generation
-from hotlap.peons.step import take_steps
+from hotlap.peons.step import NEURON_VALUES, WEIGHTS, bear_generation, take_steps
 from hotlap.peons.world import PEONS, SCENARIOS, SEATS, STEPS_PER_S, TRAINING, Field, Peons
 from hotlap.storage import MB, Document, StrPath, user_path
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import PlainValidator, SerializeAsAny
 
-from hotlap.engines.torcs.stock import PREFIX
+from hotlap.engines.torcs.program import PREFIX
 from hotlap.errors import InputError, did_you_mean
 from hotlap.policies.copies import Copies
 from hotlap.policies.mix import MixedDriver

@@ -1,26 +1,29 @@
-"""Races between any drivers, on one track or several."""
+"""Races between any drivers, on one track or several: who takes part, and in which car."""
 
+import math
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from hotlap.engines.catalogue import SIMULATOR, traits_of
+from hotlap.engines.engine import Engine
 from hotlap.engines.seating import seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
+from hotlap.engines.torcs.program import PREFIX, StockRobot, find_robot, require_program
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import load_driver, name_of
 from hotlap.policies.policy import Policy
-from hotlap.racing.entrants import Racer, batch_of, distinct, enter, is_robot, with_own_fuel
 from hotlap.racing.standings import Classification, Standing, classify, standings
-from hotlap.rollout.batch import available_cores
-from hotlap.rollout.drive import Laps, is_fuel_given
+from hotlap.rollout.batch import Batch, available_cores
+from hotlap.rollout.drive import Laps, fuelled, is_fuel_given
 from hotlap.rollout.replay import (
     MAX_SAMPLES,
     RaceTrace,
@@ -30,7 +33,7 @@ from hotlap.rollout.replay import (
     road_of,
 )
 from hotlap.rollout.results import Stint
-from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenarios
+from hotlap.rollout.scenario import Scenario, SetupSource, car_for, choose_scenarios
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
@@ -39,6 +42,60 @@ from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
 _CARS_PER_BATCH = 1024
+
+
+class Racer(NamedTuple):
+    name: str
+    driver: Policy | None  # None for a robot or a client, which drives itself.
+    entrant: AnyCar | StockRobot
+
+
+def is_robot(given: StrPath | Policy) -> bool:
+    return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The same names, with a number after each repeat."""
+    found: dict[str, None] = {}
+    for name in names:
+        numbered = (f"{name} ({number})" for number in range(2, len(names) + 2))
+        found[next(each for each in chain([name], numbered) if each not in found)] = None
+    return list(found)
+
+
+def enter(given: Sequence[StrPath | Policy], scenario: Scenario) -> list[Racer]:
+    """Each driver gets the venue's car, with its own setup if it carries one for that car."""
+    racers = []
+    for each in given:
+        if not is_robot(each):
+            driver = load_driver(each)
+            car = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
+            racers.append(Racer(name_of(each), driver, car))
+        elif scenario.traits.is_game:
+            robot = find_robot(str(each), require_program(scenario.torcs_dir))
+            racers.append(Racer(robot.name, None, robot))
+        else:
+            raise InputError(f"{each!r:.60} is one of TORCS's robots, and needs --engine torcs")
+    names = distinct([racer.name for racer in racers])
+    return [racer._replace(name=name) for racer, name in zip(racers, names, strict=True)]
+
+
+def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None) -> list[Racer]:
+    """The racers, with enough fuel for `laps` in the car of each that brings its own load."""
+    return [
+        racer._replace(
+            entrant=fuelled(racer.driver, racer.entrant, track, Limits(laps=laps or math.inf))
+        )
+        if isinstance(racer.entrant, AnyCar)
+        else racer
+        for racer in racers
+    ]
+
+
+def batch_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Batch:
+    cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
+    return Batch(engine, [racer.driver for racer in racers], cars)
+
 
 Grid = Sequence[Racer]
 

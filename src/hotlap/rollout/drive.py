@@ -10,7 +10,7 @@ from pydantic import Field
 from hotlap.compiled.records import Array
 from hotlap.engines.catalogue import GAME, SIMULATOR
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.engines.torcs.window import require_display
+from hotlap.engines.torcs.stage import require_display
 from hotlap.errors import InputError
 from hotlap.outputs import check_apart
 from hotlap.policies.catalogue import load_driver, name_of

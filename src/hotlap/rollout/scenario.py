@@ -17,7 +17,7 @@ from hotlap.engines.catalogue import (
 )
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
 from hotlap.engines.scr.messages import FIRST_PORT
-from hotlap.engines.torcs.stock import StockRobot
+from hotlap.engines.torcs.program import StockRobot
 from hotlap.errors import InputError, warn_input
 from hotlap.policies.copies import ONLY_IN_RUN
 from hotlap.policies.policy import Policy
@@ -32,9 +32,9 @@ from hotlap.world.cars.catalogue import (
     list_cars,
     load_car,
     load_torcs_car,
+    scr_car,
     vdrift_file,
 )
-from hotlap.world.cars.scr_car import scr_car
 from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track

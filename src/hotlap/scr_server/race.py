@@ -1,32 +1,64 @@
-"""One race of a server, from the countdown to its end or a restart."""
+"""One race of a server, from the countdown to its end or a restart, and the server's settings."""
 
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
 import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
 
-from hotlap.engines.catalogue import traits_of
+from hotlap.engines.catalogue import TorcsEngineName, traits_of
 from hotlap.engines.engine import TrackEngine
-from hotlap.engines.scr.messages import SHUTDOWN
+from hotlap.engines.scr.messages import FIRST_PORT, SHUTDOWN
 from hotlap.engines.sensors.state import RETIREMENTS
+from hotlap.engines.torcs.game import MAX_CARS, MAX_OWN_CARS
 from hotlap.errors import warn_input
+from hotlap.optimise.online.learner import Seed
 from hotlap.policies.scripted import scripted
 from hotlap.rollout.batch import Batch
+from hotlap.rollout.drive import Laps
+from hotlap.rollout.scenario import LOOPBACK
 from hotlap.rollout.tally import Limits, lap_limit_s
-from hotlap.scr_server.patience import FIRST_WAIT_S
-from hotlap.scr_server.ports import ClientPort, wait_until
-from hotlap.scr_server.readings import Instruments
-from hotlap.scr_server.requests import ClientAction
-from hotlap.scr_server.settings import ServeSettings
+from hotlap.scr_server.messages import ClientAction, Instruments
+from hotlap.scr_server.ports import FIRST_WAIT_S, ClientPort, wait_until
+from hotlap.validation import Model, listed
 from hotlap.world.cars.catalogue import AnyCar
 
 FINISHED = "finished"
 _PARKED = ClientAction(brake=1.0, gear=0)
 # A client may ask for a restart in answer to its last state, or may never answer it.
 _LAST_WORD_S = 0.5
+
+
+class ServeSettings(Model):
+    engine: TorcsEngineName = "sim"
+    host: Annotated[str, Field(min_length=1)] = LOOPBACK
+    port: Annotated[int, Field(ge=0, le=65536 - MAX_OWN_CARS)] = FIRST_PORT  # 0 takes free ones.
+    clients: Annotated[int, Field(ge=1, le=MAX_OWN_CARS)] = 1
+    opponent: Annotated[tuple[str | Path, ...], BeforeValidator(listed)] = ()
+    grid_place: Annotated[int, Field(ge=1)] = 1  # The first client's.
+    laps: Laps | None = None
+    # Seconds. 0 is lock-step, and None is lock-step until a client is seen to skip replies.
+    timeout: Annotated[float, Field(ge=0, le=3600)] | None = None
+    range: Literal[100, 200] = 200  # Metres.
+    noisy: bool = False
+    seed: Seed | None = None
+    no_fuel: bool = False
+    no_damage: bool = False
+    no_lap_limit: bool = False
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        count = len(self.opponent)
+        if self.clients + count > MAX_CARS:
+            raise ValueError(f"opponent: a race has at most {MAX_CARS} cars")
+        if self.grid_place > count + 1:
+            raise ValueError(f"grid_place: there are only {count} opponents to stand ahead")
+        return self
 
 
 @dataclass

@@ -10,13 +10,12 @@ import numpy as np
 
 from hotlap.engines.engine import Wear
 from hotlap.engines.scr.messages import RESTART, SHUTDOWN
-from hotlap.racing.entrants import Racer, batch_of, enter, with_own_fuel
+from hotlap.racing.race import Racer, batch_of, enter, with_own_fuel
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.drive import is_fuel_given
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.scr_server.ports import ClientPort, wait_until
-from hotlap.scr_server.race import FINISHED, Entry, Race
-from hotlap.scr_server.settings import ServeSettings
+from hotlap.scr_server.race import FINISHED, Entry, Race, ServeSettings
 from hotlap.storage import StrPath
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car

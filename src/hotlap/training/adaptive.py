@@ -19,9 +19,17 @@ from hotlap.optimise.neat.network import Network, Wiring
 from hotlap.optimise.online.rounds import Rounds
 from hotlap.rollout.results import Stint
 from hotlap.rollout.tally import Limits
-from hotlap.training.archive import Attempt, Elite, Goal, Row
+from hotlap.training.archive import (
+    STRETCHES,
+    Attempt,
+    Elite,
+    Ghost,
+    Goal,
+    Passage,
+    Row,
+    passage_between,
+)
 from hotlap.training.fitness import paper_fitness
-from hotlap.training.ghost import STRETCHES, Ghost, Passage, passage_between
 from hotlap.training.learning import Learning
 
 # How long a network drives before it is looked at again.

@@ -12,10 +12,9 @@ from hotlap.optimise.neat.network import Wiring, wire_genome
 from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
-from hotlap.training.comparing import Comparison, Laps, cost_s
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness, asks_for_speed
-from hotlap.training.tasks import open_task
+from hotlap.training.scoring import Comparison, Laps, cost_s, open_task
 from hotlap.training.trial import (
     TIMED_LAPS,
     Trajectory,

@@ -26,7 +26,7 @@ from hotlap.storage import Document, StrPath, user_path
 from hotlap.training.settings import FastestSettings, NetworkSettings, RunSettings, stored_settings
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car
-from hotlap.world.cars.scr_car import is_stand_in
+from hotlap.world.cars.catalogue import is_stand_in
 from hotlap.world.tracks.catalogue import reloaded
 from hotlap.world.tracks.kept import kept_track
 from hotlap.world.tracks.track import Track

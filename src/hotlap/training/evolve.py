@@ -10,18 +10,16 @@ from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
 from hotlap.training.fitness import Fitness
-from hotlap.training.folder import Checkpoint, RunFolder
-from hotlap.training.keeping import keep_copies, scenarios_as_they_were
-from hotlap.training.result import EvolveResult
+from hotlap.training.folder import Checkpoint, RunFolder, keep_copies, scenarios_as_they_were
 from hotlap.training.settings import (
     MAX_MINUTES,
     FastestSettings,
     RunSettings,
     choose_settings,
+    read_config,
     refuse_unused,
 )
-from hotlap.training.toml_settings import read_config
-from hotlap.training.trainer import OnProgress, Trainer, cpu_clock_s, start_run
+from hotlap.training.trainer import EvolveResult, OnProgress, Trainer, cpu_clock_s, start_run
 from hotlap.training.variation import warn_unless_varied
 from hotlap.validation import listed, validated
 from hotlap.world.cars.car import Car

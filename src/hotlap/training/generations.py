@@ -14,7 +14,7 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
 from hotlap.training.method import NetworkMethod, Progress, Totals
-from hotlap.training.tasks import open_task
+from hotlap.training.scoring import open_task
 from hotlap.validation import Count, Model
 
 # The champion is chosen among the leaders of this many last generations.

@@ -13,7 +13,7 @@ from hotlap.compiled.records import Array
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
 from hotlap.text import counted, readable
-from hotlap.training.table import Table
+from hotlap.training.method import Table
 from hotlap.training.trial import TARGET_TOLERANCE, Trajectory, is_fault
 from hotlap.world.tracks.track import Track
 

@@ -23,11 +23,10 @@ from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits
 from hotlap.training.champion import candidates_of, ranked
-from hotlap.training.comparing import Comparison, Laps
 from hotlap.training.config import POLISH_POPULATION, RunConfig, polishing_scenarios
 from hotlap.training.fitness import Fitness, asks_for_speed
 from hotlap.training.method import Progress
-from hotlap.training.tasks import open_task
+from hotlap.training.scoring import Comparison, Laps, open_task
 from hotlap.validation import Count
 
 _MAX_WEIGHTS = 256  # The search's matrix grows with their square.

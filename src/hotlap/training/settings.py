@@ -1,7 +1,9 @@
-"""The settings of each method of evolution. Their names are those of the command line's flags."""
+"""The settings of each method of evolution, named as the command line's flags and in TOML."""
 
 import os
+import tomllib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -15,11 +17,12 @@ from hotlap.racing.overtaking import USUAL_PACE_KMH, Pace
 from hotlap.rollout.drive import Laps
 from hotlap.rollout.evaluate import WorkerCount
 from hotlap.rollout.scenario import Port
-from hotlap.storage import user_path
+from hotlap.storage import MB, read_text, user_path
 from hotlap.text import any_case
 from hotlap.training.fitness import fitness_name
 from hotlap.validation import Model, listed, validated
 from hotlap.world.cars.car import Setup
+from hotlap.world.tracks.centre_line import split_scale
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {
@@ -43,6 +46,8 @@ TargetLap = Annotated[float, Field(ge=1, le=3600)]  # Seconds.
 Grip = Annotated[float, Field(ge=0, le=0.5)]
 # A new run settles the default; a stored run that has none is not polished.
 PolishGenerations = Annotated[int, Field(ge=0, le=MAX_POLISH)] | None
+
+_RENAMED = {"from": "from_driver"}
 
 
 def races_ghosts(strategy: Any, fitness: Any) -> bool:
@@ -243,3 +248,39 @@ def stored_settings(stored: Any) -> Any:
     kind = _kind_of(stored)
     others = set(SETTING_NAMES) - set(kind.model_fields)
     return validated(kind, {name: value for name, value in stored.items() if name not in others})
+
+
+def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _beside(file: Path, value: Any) -> Any:
+    if isinstance(value, list):
+        return [_beside(file, each) for each in value]
+    if isinstance(value, str) and value.startswith("~"):
+        value = str(user_path(value))
+    found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
+    return str((file.parent / value).absolute()) if found else value
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, MB)
+    try:
+        return _plain_keys(tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
+    """A TOML table as arguments of `evolve`. Paths in it are taken from its file's folder."""
+    values = {_RENAMED.get(name, name): value for name, value in _plain_keys(table).items()}
+    for name, value in values.items():
+        if name in ("neat", "selection") and isinstance(value, dict):
+            values[name] = _plain_keys(value)
+        elif name in PATHS:
+            values[name] = _beside(file, value)
+    return values
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    return plain_settings(read_toml(path), path)

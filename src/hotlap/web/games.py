@@ -12,14 +12,14 @@ from hotlap.exports.track import file_stem
 from hotlap.optimise.online.strategies import STRATEGIES
 from hotlap.peons.world import SCENARIOS
 from hotlap.policies.catalogue import list_drivers
-from hotlap.racing.entrants import distinct
+from hotlap.racing.race import distinct
 from hotlap.rollout.scenario import choose_scenario
 from hotlap.storage import replacing
 from hotlap.validation import validated
 from hotlap.web.live import race, watch
 from hotlap.web.live.game import LiveGame
+from hotlap.web.live.learner import LEARNER, PACER
 from hotlap.web.live.library import RUN_PREFIX
-from hotlap.web.live.opponents import LEARNER, PACER
 from hotlap.web.live.peons import LivePeons, PeonStart
 from hotlap.web.studio.cards import track_name
 from hotlap.web.studio.tables import from_design

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hotlap.compiled.kernel import kernel
-from hotlap.optimise.neat.generational import Generational
+from hotlap.optimise.neat.algorithms import Generational
 from hotlap.optimise.neat.genome import Gene, minimal_genome, to_genes, to_genome
 from hotlap.optimise.neat.operators import cross, distance, mutate
 from hotlap.optimise.neat.settings import NeatSettings

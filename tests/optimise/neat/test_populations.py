@@ -4,9 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlap import Learner
-from hotlap.optimise.neat.generational import Generational
+from hotlap.optimise.neat.algorithms import Generational, RealTime
 from hotlap.optimise.neat.genome import minimal_genome
-from hotlap.optimise.neat.realtime import RealTime
 from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.types import Genome
 

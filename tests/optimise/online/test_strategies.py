@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlap import Learner
-from hotlap.optimise.online.scores import add_score, no_scores
-from hotlap.optimise.online.strategies import STRATEGIES, SelectionSettings
+from hotlap.optimise.online.strategies import STRATEGIES, SelectionSettings, add_score, no_scores
 
 
 def scored(*histories, real_time=False):

@@ -13,9 +13,8 @@ from hotlap.rollout.results import Stint
 from hotlap.rollout.tally import Limits
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.profile import CORNERING, SHIFT
-from hotlap.training.fastest.repair import Fault, Mender, knot_of, repair
 from hotlap.training.fastest.rig import Rig
-from hotlap.training.fastest.sectors import cut_sectors
+from hotlap.training.fastest.sectors import Fault, Mender, cut_sectors, knot_of, repair
 from hotlap.training.fastest.trajectory import RaceTrajectory
 from hotlap.training.variation import Variation
 

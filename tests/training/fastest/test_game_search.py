@@ -11,7 +11,7 @@ from searches import counted_clock, is_clean, search, steps_of
 
 import hotlap
 from hotlap import EngineError, drive, load_car, load_driver, load_track
-from hotlap.engines.scr import connection
+from hotlap.engines.scr import remote
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.profile import CORNERING
 from hotlap.world.torcs_files.params import Section
@@ -93,7 +93,7 @@ def test_a_search_waits_for_its_scr_server_and_finishes_against_it(tmp_path, mon
         port = probe.getsockname()[1]
     settings = {"engine": "scr", "port": port, "car": "hotlap-gt", "standing_start": True}
     with monkeypatch.context() as impatient:
-        impatient.setattr(connection, "CONNECT_S", 0.1)
+        impatient.setattr(remote, "CONNECT_S", 0.1)
         with pytest.raises(EngineError, match=r"no SCR server.*hotlap resume"):
             search("hotlap-oval", 8, game_share=0.5, out=tmp_path, **settings)
     options = "--car", "hotlap-gt", "--port", port

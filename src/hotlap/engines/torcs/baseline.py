@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from hotlap.engines.torcs.program import Program
+from hotlap.engines.torcs.program import Program, StockRobot
 from hotlap.engines.torcs.stage import Stage
-from hotlap.engines.torcs.stock import StockRobot
 from hotlap.errors import EngineError
 from hotlap.world.tracks.track import Track
 

@@ -1,4 +1,4 @@
-"""Whether this machine can run TORCS with Hotlap's robot, and how to start it."""
+"""The installed TORCS: whether it can run with Hotlap's robot, how to start it, and its robots."""
 
 import os
 import re
@@ -6,9 +6,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from hotlap.errors import InputError
+from hotlap.errors import InputError, did_you_mean
 from hotlap.storage import StrPath
 from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
+from hotlap.world.torcs_files.reader import read_params
 
 VERSION = "1.3.7"
 ROBOT = Path(__file__).with_name("robot") / "hotlap.so"
@@ -18,6 +19,8 @@ ROBOT_HINT = (
     if sys.platform == "linux"
     else "it runs on Linux only; use --engine scr with a TORCS that has the SCR patch"
 )
+
+PREFIX = "torcs:"
 
 
 @dataclass(frozen=True)
@@ -71,3 +74,32 @@ def can_run(torcs_dir: StrPath | None) -> bool:
     except InputError:
         return False
     return True
+
+
+@dataclass(frozen=True)
+class StockRobot:
+    """It brings its own car and setup."""
+
+    module: str
+    index: int
+
+    @property
+    def name(self) -> str:
+        return f"{PREFIX}{self.module}/{self.index}"
+
+
+def find_robot(name: str, program: Program) -> StockRobot:
+    """The robot with a name such as `torcs:inferno/3`."""
+    module, _, index = name.strip().lower().removeprefix(PREFIX).partition("/")
+    modules = [
+        path.stem for path in program.libraries.glob("drivers/*/*.so") if path.stem != "human"
+    ]
+    if module not in modules:
+        raise InputError(f"unknown TORCS robot {module!r:.60}{did_you_mean(module, modules)}")
+    description = read_params(program.data / "drivers" / module / f"{module}.xml", program.data)
+    known = [section.name for section in description["Robots"]["index"].children]
+    if index not in known:
+        raise InputError(
+            f"{name!r:.60}: write {PREFIX}{module}/N, with N one of {', '.join(known)}"
+        )
+    return StockRobot(module, int(index))

@@ -8,11 +8,13 @@ import pandas as pd
 from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations
-from hotlap.experiments.statistics import Anova, anova, differing
-from hotlap.experiments.tables import (
+from hotlap.experiments.statistics import (
     MEASURES,
+    Anova,
+    anova,
     claim_alike,
     claim_lower,
+    differing,
     evidence,
     panels_by,
     paper_figures,

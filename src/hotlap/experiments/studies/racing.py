@@ -9,14 +9,12 @@ import pandas as pd
 from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, combinations, timed_piece
-from hotlap.experiments.statistics import anova
+from hotlap.experiments.statistics import anova, claim_lower, tests_table
 from hotlap.experiments.store import Values
-from hotlap.experiments.tables import claim_lower, tests_table
 from hotlap.policies.catalogue import load_driver
 from hotlap.policies.policy import Policy
-from hotlap.racing.entrants import Racer
 from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
-from hotlap.racing.race import run_races
+from hotlap.racing.race import Racer, run_races
 from hotlap.racing.standings import classify
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario

@@ -9,9 +9,8 @@ import pandas as pd
 from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed
-from hotlap.experiments.statistics import anova
+from hotlap.experiments.statistics import anova, claim_alike, claim_lower, lines_by, spread
 from hotlap.experiments.store import Values, WorkItem, digest
-from hotlap.experiments.tables import claim_alike, claim_lower, lines_by, spread
 from hotlap.text import counted
 from hotlap.world.breeding.raters import TASTES, Rater, trial
 

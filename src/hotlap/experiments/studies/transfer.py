@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hotlap.engines.torcs.baseline import robot_laps_s
-from hotlap.engines.torcs.program import require_program
-from hotlap.engines.torcs.stock import StockRobot
+from hotlap.engines.torcs.program import StockRobot, require_program
 from hotlap.errors import InputError
 from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report, curves_figure
@@ -21,7 +20,7 @@ from hotlap.rollout.tally import Limits
 from hotlap.storage import user_path
 from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
-from hotlap.training.tasks import judged_lap
+from hotlap.training.scoring import judged_lap
 
 GENERATIONS = 30
 CHAMPION, SCRIPTED, ROBOT = "driver", "brisk", StockRobot("inferno", 3)

@@ -13,15 +13,19 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from hotlap.errors import InputError
-from hotlap.optimise.neat.generational import Generational
+from hotlap.optimise.neat.algorithms import Generational, RealTime
 from hotlap.optimise.neat.genome import MAX_INPUTS, MAX_OUTPUTS, Genome, minimal_genome
 from hotlap.optimise.neat.network import Network, Wiring, wire
 from hotlap.optimise.neat.population import PopulationState
-from hotlap.optimise.neat.realtime import RealTime
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.optimise.online.plugins import UNNAMED, find_strategy
-from hotlap.optimise.online.scores import add_score, forget, no_scores
-from hotlap.optimise.online.strategies import SelectionSettings, Strategy
+from hotlap.optimise.online.strategies import (
+    SelectionSettings,
+    Strategy,
+    add_score,
+    forget,
+    no_scores,
+)
 from hotlap.storage import MB, Document, StrPath
 from hotlap.validation import Count, Model, validated
 

@@ -5,7 +5,7 @@ import numpy as np
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import Wiring
 from hotlap.optimise.online.learner import Learner
-from hotlap.optimise.online.scores import add_score, forget
+from hotlap.optimise.online.strategies import add_score, forget
 
 
 class Rounds:

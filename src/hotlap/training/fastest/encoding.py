@@ -12,16 +12,15 @@ from hotlap.policies.line import COLUMNS, HALF_WIDTH, SPEED
 from hotlap.policies.line_driver import Handling, Line, LineDriver
 from hotlap.policies.recovery import RecoverySettings
 from hotlap.storage import StrPath
-from hotlap.training.fastest.genes import Genes
-from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line
-from hotlap.training.fastest.road import resampled, survey
-from hotlap.training.fastest.search_space import (
+from hotlap.training.fastest.genes import (
+    Genes,
     SearchSpace,
     grip_knobs,
     handling_knobs,
     setup_knobs,
     shift_knobs,
 )
+from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line, resampled, survey
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, stock_params
 from hotlap.world.cars.torcs_xml import car_from_params

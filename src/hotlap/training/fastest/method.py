@@ -13,20 +13,17 @@ from threadpoolctl import threadpool_limits
 from hotlap.engines.catalogue import SIMULATOR
 from hotlap.errors import EngineError, InputError
 from hotlap.optimise.neat.genome import Genome
-from hotlap.policies.catalogue import load_kind
+from hotlap.policies.catalogue import load_driver, load_kind
 from hotlap.policies.line_driver import LineDriver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import LineRunConfig
 from hotlap.training.fastest.encoding import LineEncoding
-from hotlap.training.fastest.game import GameEntry, race_afresh
-from hotlap.training.fastest.game_search import GameSearch
+from hotlap.training.fastest.game_search import GameEntry, GameSearch, race_afresh
 from hotlap.training.fastest.genes import Genes, SearchState
-from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
 from hotlap.training.fastest.sim_search import SimSearch
 from hotlap.training.fastest.trajectory import RaceTrajectory
-from hotlap.training.method import Method, Progress, Totals
-from hotlap.training.table import Table
+from hotlap.training.method import Method, Progress, Table, Totals
 from hotlap.training.trial import Trajectory
 from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
@@ -34,6 +31,7 @@ from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car
 from hotlap.world.cars.setups import CarriedSetup
 
+USUAL_RIVAL = "brisk"
 clock_s = time.monotonic
 
 
@@ -85,7 +83,8 @@ class FastestMethod(Method):
         )
         self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
         rival = config.rival or settings.against or config.start or USUAL_RIVAL
-        self._rival_driver = load_rival(rival, scenario.track)
+        self._rival_driver = load_driver(rival)
+        self._rival_driver.check_track(scenario.track)
         first = self.encoding.first_genes()
         saved = saved or FastestState(counters=SearchCounters(), sim=SearchState(genes=first))
         if saved.sim.genes.shapes != first.shapes:
@@ -253,7 +252,7 @@ class FastestMethod(Method):
         trials: Sequence[Trajectory],
         _polish: Sequence[float | None],
     ) -> None:
-        from hotlap.training.fastest.picture import draw_result
+        from hotlap.training.fastest.picture import draw_result, drive_rival
 
         rival = drive_rival(self._rival_driver, self._rival, self.scenario, self._laps)
         draw_result(path, table, trials[0], rival, self.scenario, self._laps)

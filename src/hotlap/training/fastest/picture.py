@@ -8,18 +8,43 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
-from hotlap.rollout.scenario import Scenario
+from hotlap.engines.catalogue import SIMULATOR
+from hotlap.policies.policy import Policy
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario, choose_scenario
+from hotlap.rollout.tally import Limits
 from hotlap.text import readable
-from hotlap.training.fastest.rival import Rival
 from hotlap.training.fastest.trajectory import places_m
+from hotlap.training.method import Table
 from hotlap.training.picture import draw_line, draw_road, save_figure
-from hotlap.training.table import Table
 from hotlap.training.trial import Trajectory
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 _OURS, _THEIRS, _GAME = "#1f4e79", "#9aa5b1", "#c0392b"
 _POINTS = 2000
 _MARKS = 8
+
+
+class Rival(NamedTuple):
+    name: str
+    engine: str
+    readings: Array
+
+
+def drive_rival(rival: Policy, name: str, scenario: Scenario, laps: int) -> Rival:
+    """In the car that the search started from, or with the setup that the rival carries for it."""
+    own = choose_scenario(
+        rival,
+        engine=SIMULATOR if scenario.traits.is_remote else scenario.engine,
+        track=scenario.track,
+        car=scenario.car.reference,
+        setup=None if rival.KNOWS_ITS_CAR else CarriedSetup(scenario.car.setup) or None,
+        torcs_dir=scenario.torcs_dir,
+    )
+    with own.open() as engine:
+        _, readings = Batch(engine, [rival], [own.car]).record(Limits(laps=laps))
+    return Rival(name, own.engine, readings)
 
 
 class LapTrace(NamedTuple):

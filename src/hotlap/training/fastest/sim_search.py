@@ -14,11 +14,8 @@ from hotlap.optimise.cmaes import CmaEs
 from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.genes import BestLap, SearchState
-from hotlap.training.fastest.reference import Reference
-from hotlap.training.fastest.repair import Fault, repair
-from hotlap.training.fastest.rig import CONDITIONS, Rig
-from hotlap.training.fastest.sectors import Sector, cut_sectors
-from hotlap.training.fastest.trials import try_packages, try_window
+from hotlap.training.fastest.rig import CONDITIONS, Reference, Rig, try_packages, try_window
+from hotlap.training.fastest.sectors import Fault, Sector, cut_sectors, repair
 from hotlap.training.variation import Variation
 
 POPULATION = 16

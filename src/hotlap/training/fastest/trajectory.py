@@ -7,9 +7,8 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.block import TICK_S
 from hotlap.rollout.results import Stint
-from hotlap.training.fastest.repair import Fault, onsets
 from hotlap.training.fastest.rig import faults_s
-from hotlap.training.fastest.sectors import RUN_ON_S, Window
+from hotlap.training.fastest.sectors import RUN_ON_S, Fault, Window, onsets
 from hotlap.training.variation import PER_OVERRUN_M2_S
 from hotlap.world.tracks.track import Track
 

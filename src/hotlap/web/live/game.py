@@ -1,14 +1,20 @@
-"""What every live game offers to the connection that plays it."""
+"""What every live game offers to the connection that plays it, and views of tracks and cars."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from hotlap.engines.engine import Engine
 from hotlap.errors import InputError
+from hotlap.rollout.replay import road_of
+from hotlap.rollout.scenario import Scenario
 from hotlap.storage import parse_json
 from hotlap.validation import Model, validated
 
 Message = dict[str, Any]
+
+_OF_ENGINE = "x_m", "y_m", "yaw_rad", "throttle", "brake", "steer"
+_OBSERVED = "speed_x_m_s", "gear", "laps", "last_lap_s", "position"
 
 
 class Ticker:
@@ -58,3 +64,21 @@ class LiveGame(ABC):
         answers = [answer for answer in map(self._answer, orders) if answer]
         self.advance(time_s, budget_s)
         return [*answers, {"view": self.view()}]
+
+
+def track_scene(scenario: Scenario) -> Message:
+    assert scenario.track
+    return {"road": road_of(scenario.track).model_dump(), "track": scenario.track.title}
+
+
+def car_views(engine: Engine) -> list[Message]:
+    """Of one race."""
+    engine.sense()
+    seen = engine.observed
+    columns = {name: engine[name] for name in _OF_ENGINE}
+    columns |= {name: seen[name] for name in _OBSERVED}
+    columns["lap_time_s"] = seen["time_s"] - seen["lap_start_s"]
+    rows = zip(
+        *(values.astype(float).round(3).tolist() for values in columns.values()), strict=True
+    )
+    return [dict(zip(columns, row, strict=True)) for row in rows]

@@ -10,7 +10,7 @@ from typing import TypeVar
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.policies.catalogue import list_drivers, load_driver
 from hotlap.policies.policy import Policy
-from hotlap.racing.entrants import distinct
+from hotlap.racing.race import distinct
 from hotlap.rollout.replay import Replay, is_replay
 from hotlap.training.folder import RunFolder
 from hotlap.world.cars.catalogue import BULLET_CAR, list_cars

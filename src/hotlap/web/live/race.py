@@ -17,12 +17,10 @@ from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, road_of
 from hotlap.rollout.scenario import Scenario, car_for
 from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
-from hotlap.web.live.cars import car_views, track_scene
-from hotlap.web.live.game import LiveGame, Message, Ticker, download
+from hotlap.web.live.game import LiveGame, Message, Ticker, car_views, download, track_scene
 from hotlap.web.live.keyboard import Key, Keyboard, key_params
-from hotlap.web.live.learner import TICKS_PER_S
+from hotlap.web.live.learner import TICKS_PER_S, LearningOpponent, PlayerPace
 from hotlap.web.live.library import Library
-from hotlap.web.live.opponents import LearningOpponent, PlayerPace
 
 MAX_OPPONENTS, MAX_LAPS = 7, 50
 PLAYER = "You"

@@ -20,8 +20,7 @@ from hotlap.rollout.tally import Limits
 from hotlap.text import readable
 from hotlap.training.config import RunConfig, load_config
 from hotlap.training.fitness import paper_fitness
-from hotlap.training.folder import RunFolder
-from hotlap.training.keeping import scenarios_as_they_were
+from hotlap.training.folder import RunFolder, scenarios_as_they_were
 from hotlap.training.online import OnlineMethod
 from hotlap.training.settings import RunSettings
 

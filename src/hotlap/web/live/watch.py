@@ -16,8 +16,7 @@ from hotlap.training.learning import Lap
 from hotlap.training.settings import TargetLap
 from hotlap.training.trainer import Trainer, cpu_clock_s, with_origin
 from hotlap.validation import Model
-from hotlap.web.live.cars import car_views, track_scene
-from hotlap.web.live.game import LiveGame, Message, download
+from hotlap.web.live.game import LiveGame, Message, car_views, download, track_scene
 from hotlap.web.live.learner import LiveLearner
 from hotlap.web.live.library import Library
 from hotlap.world.tracks.track import Track

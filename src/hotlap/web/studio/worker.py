@@ -3,6 +3,7 @@
 `hotlap web` runs this module, and gives it its settings on standard input.
 """
 
+import functools
 import logging
 import os
 import signal
@@ -11,15 +12,19 @@ import time
 from collections.abc import Callable
 from functools import partial
 from threading import Thread
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from sqlalchemy import Update, func, select, update
 from sqlalchemy.orm import Session
 
+from hotlap.engines.engine import NO_WEAR
+from hotlap.engines.sim.simulator import Simulator
+from hotlap.policies.scripted import scripted
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.tally import Limits
 from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
-from hotlap.web.studio.shakedown import shake_down
 from hotlap.web.studio.tables import (
     FAILED,
     PENDING,
@@ -34,12 +39,43 @@ from hotlap.web.studio.tables import (
 )
 from hotlap.world.breeding import algorithm
 from hotlap.world.breeding.algorithm import Individual, Selection, random_individual
+from hotlap.world.breeding.layout import Layout
+from hotlap.world.cars.car import Car
+from hotlap.world.cars.catalogue import BUILTIN_CAR, load_torcs_car
+
+_OUTLINE_STEP_M = 12.0
 
 _MAX_ATTEMPTS = 5  # So that a job which kills its workers does not go on for ever.
 _log = logging.getLogger(__name__)
 
 _POLL_S = 0.05
 _NICENESS = 5  # Pages come before breeding.
+
+
+@functools.cache
+def _car() -> Car:
+    return load_torcs_car(BUILTIN_CAR, torcs_dir="none")
+
+
+def shake_down(layout: Layout) -> dict[str, Any]:
+    """What a card shows, by column. The lap is the second, and so a flying one."""
+    track = layout.track("bred", "Bred")
+    batch = Batch(Simulator(track, [_car()], wear=NO_WEAR), [scripted("brisk")], [_car()])
+    results, readings = batch.record(Limits(laps=2))
+    (stint,) = results.stints()
+    finished, seen = len(stint.lap_times_s) == 2, readings["observation"]
+    seen = seen[seen["laps"] == 1] if finished else seen
+    count = round(layout.length_m / _OUTLINE_STEP_M)
+    stations_m = np.linspace(0, layout.length_m, count, endpoint=False)
+    speeds = np.interp(stations_m, seen["station_m"], seen["speed_x_m_s"], period=track.length_m)
+    pose = layout.sampled(count)
+    outline = {"x_m": pose.x_m, "y_m": pose.y_m, "speed_kmh": 3.6 * speeds}
+    return {
+        "length_m": layout.length_m,
+        "turns": layout.turns,
+        "lap_time_s": round(stint.lap_times_s[1], 3) if finished else None,
+        "outline": {name: each.round().astype(int).tolist() for name, each in outline.items()},
+    }
 
 
 def _parents(

@@ -1,8 +1,7 @@
-"""Writing a driver in a form that another program can use."""
+"""Writing a driver for another program, and making one from a genome of the original NEAT."""
 
 from functools import partial
 from pathlib import Path
-
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.optimise.neat.text_format import write_genome
@@ -15,11 +14,21 @@ from hotlap.rollout.scenario import SetupSource, car_for
 from hotlap.storage import StrPath, replacing, user_path
 from hotlap.text import any_case
 from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar
-from hotlap.world.cars.scr_car import scr_car
+from hotlap.world.cars.catalogue import scr_car
+from hotlap.optimise.neat.text_format import read_genomes
+from hotlap.policies.catalogue import load_network_driver
+from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
+from hotlap.storage import StrPath
+from hotlap.world.cars.catalogue import AnyCar
 
 _COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
 _PICTURES = (".png", ".svg", ".pdf")
 _SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
+
+_SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES}
+
+
 _SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
 
 
@@ -91,3 +100,43 @@ def export_driver(
     with replacing(path) as draft:
         draft.write_text(sealed(text, comment), encoding="utf-8")
     return path
+
+
+def import_driver(
+    path: StrPath,
+    *,
+    genome: int | None = None,
+    like: StrPath | Driver | None = None,
+    car: StrPath | AnyCar | None = None,
+    torcs_dir: StrPath | None = None,
+) -> Driver:
+    """Make a driver from a file of the original NEAT package.
+
+    Args:
+        genome: Which of a population's, counting from 1.
+        like: A driver whose senses, gears and recovery it takes. Otherwise the network's size
+            chooses the senses, and its gears are planned for `car`.
+
+    Raises:
+        InputError: The file cannot be read, or its network does not fit a driver.
+    """
+    genomes = read_genomes(path)
+    if genome is not None and not 1 <= genome <= len(genomes):
+        raise InputError(f"{path}: it has no genome {genome}; they count from 1 to {len(genomes)}")
+    network = genomes[(genome or 1) - 1]
+    model = None if like is None else load_network_driver(like, "like")
+    shapes = {(model.network.inputs, model.network.outputs): model.senses} if model else _SHAPES
+    senses = shapes.get((network.inputs, network.outputs))
+    if senses is None:
+        fitting = ", or ".join(f"{inputs} and {outputs}" for inputs, outputs in shapes)
+        raise InputError(
+            f"{path}: its network does not fit a driver: besides the bias, its inputs and outputs "
+            f"number {network.inputs} and {network.outputs}, where a driver has {fitting}"
+        )
+    if genome is None and len(genomes) > 1:
+        raise InputError(f"{path}: it holds {len(genomes)} genomes; choose one with --genome")
+    if model:
+        return model.model_copy(update={"network": network, "origin": None})
+    return Driver(
+        senses=senses, gearbox=plan_gearbox(scr_car(car, None, torcs_dir)), network=network
+    )
