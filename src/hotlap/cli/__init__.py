@@ -4,7 +4,7 @@ import gc
 import io
 import sys
 import warnings
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Annotated, Any
 
 import typer
@@ -58,15 +58,13 @@ def _refuse_repeats(command: Any, arguments: list[str]) -> None:
     words = list(arguments)
     while words and words[0] in getattr(command, "commands", ()):
         command = command.commands[words.pop(0)]
-    words = [
-        part for word in words for part in (word.split("=", 1) if word[:2] == "--" else [word])
-    ]
+    parts = (word.split("=", 1) if word[:2] == "--" else [word] for word in words)
+    words = list(chain.from_iterable(parts))
     for option in command.params:
         given = {value for flag, value in pairwise(words) if flag in option.opts}
         if len(given) > 1 and option.metavar in _NAMED_THINGS and not option.multiple:
-            raise InputError(
-                f"{option.opts[0]} is given {len(given)} times; this command takes one"
-            )
+            flag = option.opts[0]
+            raise InputError(f"{flag} is given {len(given)} times; this command takes one")
 
 
 def run(arguments: list[str]) -> int:

@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, report
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ def driver_mix(
     driver: options.Driver,
     overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
     out: Out = "mix.json",
-    within_m: Annotated[float, Option(metavar="METRES", help="When to overtake.")] = 40.0,
+    within_m: float = option("METRES", "When to overtake.", default=40.0),
     as_json: options.Json = False,
 ) -> None:
     """Join a driver and an overtaker in one file."""
@@ -68,12 +69,8 @@ def driver_mix(
 def driver_export(
     driver: options.Driver,
     out: Out,
-    format: Annotated[
-        str | None, Option(metavar="python|c|neat|picture", help="Default: by the file's suffix.")
-    ] = None,
-    car: Annotated[
-        str | None, Option("--car", metavar="CAR", help="For its gears. Default: the driver's own.")
-    ] = None,
+    format: str | None = option("python|c|neat|picture", "Default: by the file's suffix."),
+    car: str | None = option("CAR", "For its gears. Default: the driver's own.", name="--car"),
     setup: options.Setup = None,
     torcs_dir: options.TorcsDir = None,
     as_json: options.Json = False,
@@ -90,15 +87,9 @@ def driver_export(
 def driver_import(
     path: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
     out: Out = "driver.json",
-    genome: Annotated[
-        int | None, Option(metavar="N", help="Which of a population, from 1.")
-    ] = None,
-    like: Annotated[
-        str | None, Option(metavar="DRIVER", help="Take its senses, gears and recovery.")
-    ] = None,
-    car: Annotated[
-        str | None, Option("--car", metavar="CAR", help="For its gears. Default: car1-trb1.")
-    ] = None,
+    genome: int | None = option("N", "Which of a population, from 1."),
+    like: str | None = option("DRIVER", "Take its senses, gears and recovery."),
+    car: str | None = option("CAR", "For its gears. Default: car1-trb1.", name="--car"),
     torcs_dir: options.TorcsDir = None,
     as_json: options.Json = False,
 ) -> None:

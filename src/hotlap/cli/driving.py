@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, note_missed_ticks, report, say, table
 from hotlap.text import counted
 
@@ -20,17 +21,11 @@ def drive(
     setup: options.Setup = None,
     fuel: options.Fuel = None,
     engine: options.Engine = None,
-    laps: Annotated[
-        int | None, Option(metavar="N", help="Default: 2, unless --ticks is given.")
-    ] = None,
-    ticks: Annotated[int | None, Option(metavar="N", help="Stop after this many ticks.")] = None,
-    telemetry: Annotated[
-        str | None, Option(metavar="FILE", help="Write every tick to a CSV file.")
-    ] = None,
-    replay: Annotated[
-        str | None, Option(metavar="FILE", help="Record it, for `hotlap web` to show.")
-    ] = None,
-    window: Annotated[bool, Option("--window", help="Watch it in the 3D game.")] = False,
+    laps: int | None = option("N", "Default: 2, unless --ticks is given."),
+    ticks: int | None = option("N", "Stop after this many ticks."),
+    telemetry: str | None = option("FILE", "Write every tick to a CSV file."),
+    replay: str | None = option("FILE", "Record it, for `hotlap web` to show."),
+    window: bool = Option(False, "--window", help="Watch it in the 3D game."),
     torcs_dir: options.TorcsDir = None,
     host: options.Host = None,
     port: options.Port = None,
@@ -58,9 +53,8 @@ def _race_lines(result: "RaceResult") -> list[str]:
             time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
             time += f" ({f.penalty_s:.2f} for cuts)" if f.time_s and f.penalty_s >= 0.005 else ""
             best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
-            rows.append(
-                [f.position, f.driver, f.grid_place, time, best, f"{f.damage:.0f}", f.points]
-            )
+            damage = f"{f.damage:.0f}"
+            rows.append([f.position, f.driver, f.grid_place, time, best, damage, f.points])
         return table(rows)
     tracks = [f"median on {track}" for track in result.standings[0].median_points]
     rows = [["", "driver", "points", "wins", "unfinished", *tracks]]
@@ -79,13 +73,13 @@ def race(
     setup: options.Setup = None,
     fuel: options.Fuel = None,
     engine: options.RaceEngine = "sim",
-    laps: Annotated[int, Option(metavar="N", help="In each race.")] = 3,
-    races: Annotated[int, Option(metavar="N", help="On each track.")] = 1,
-    grid: Annotated[
-        str, Option(metavar="given|shuffled|shuffled-but-last", help="The order at each start.")
-    ] = "given",
-    seed: Annotated[int | None, Option(metavar="N", help="For the shuffles.")] = None,
-    replay: Annotated[str | None, Option(metavar="FILE", help="Record the races.")] = None,
+    laps: int = option("N", "In each race.", default=3),
+    races: int = option("N", "On each track.", default=1),
+    grid: str = option(
+        "given|shuffled|shuffled-but-last", "The order at each start.", default="given"
+    ),
+    seed: int | None = option("N", "For the shuffles."),
+    replay: str | None = option("FILE", "Record the races."),
     torcs_dir: options.TorcsDir = None,
     as_json: options.Json = False,
 ) -> None:
@@ -111,9 +105,9 @@ def overtake(
     setup: options.Setup = None,
     fuel: options.Fuel = None,
     engine: options.RaceEngine = "sim",
-    trials: Annotated[int, Option(metavar="N", help="Each from a random start.")] = 1000,
+    trials: int = option("N", "Each from a random start.", default=1000),
     pace: options.Pace = None,
-    seed: Annotated[int, Option(metavar="N", help="For the starts.")] = 0,
+    seed: int = option("N", "For the starts.", default=0),
     torcs_dir: options.TorcsDir = None,
     as_json: options.Json = False,
 ) -> None:
@@ -127,9 +121,7 @@ def overtake(
         "Ticks off the track": result.ticks_off_track,
     }
     rows = {name: f"{each.mean:.1f} +- {each.deviation:.1f}" for name, each in spreads.items()}
-    head = (
-        f"{result.trials} overtakes of a car at up to {result.pace:g} km/h on {result.track}, "
-        f"engine {result.engine}"
-    )
+    place = f"{result.track}, engine {result.engine}"
+    head = f"{result.trials} overtakes of a car at up to {result.pace:g} km/h on {place}"
     rows = {"Success": f"{result.success_rate:.1%}"} | rows
     report(result, [head, *aligned(rows)], as_json=as_json)

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, report, say
 
 _NAMES = (
@@ -16,25 +17,17 @@ _NAMES = (
 
 def experiment(
     name: Annotated[str, Argument(metavar="NAME|FILE", help=_NAMES)],
-    runs: Annotated[
-        int | None, Option(metavar="N", help="Of each cell. Default: its paper's, or 10.")
-    ] = None,
-    laps: Annotated[int | None, Option(metavar="N", help="Shorten every online run.")] = None,
-    generations: Annotated[int | None, Option(metavar="N", help="Of every offline run.")] = None,
-    population: Annotated[int | None, Option(metavar="N", help="Of every run.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="The first run's.")] = 0,
-    workers: Annotated[int | None, Option(metavar="N", help="Default: one for each core.")] = None,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
-    test_engine: Annotated[
-        str, Option(metavar="sim|torcs", help="Where champions are tested.")
-    ] = "sim",
-    out: Annotated[
-        str, Option(metavar="DIR", help="For reports and finished runs.")
-    ] = "experiments",
+    runs: int | None = option("N", "Of each cell. Default: its paper's, or 10."),
+    laps: int | None = option("N", "Shorten every online run."),
+    generations: int | None = option("N", "Of every offline run."),
+    population: int | None = option("N", "Of every run."),
+    seed: int = option("N", "The first run's.", default=0),
+    workers: int | None = option("N", "Default: one for each core."),
+    cluster: str | None = option("ADDRESS", "A Dask scheduler."),
+    test_engine: str = option("sim|torcs", "Where champions are tested.", default="sim"),
+    out: str = option("DIR", "For reports and finished runs.", default="experiments"),
     torcs_dir: options.TorcsDir = None,
-    vdrift_dir: Annotated[
-        str | None, Option(metavar="DIR", help="VDrift's data folder, for transfer.")
-    ] = None,
+    vdrift_dir: str | None = option("DIR", "VDrift's data folder, for transfer."),
     as_json: options.Json = False,
 ) -> None:
     """Rerun a paper's study, or a grid of your own, and write its report."""

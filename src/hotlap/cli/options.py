@@ -58,6 +58,11 @@ TorcsDir = Annotated[
 ]
 
 
+def option(metavar: str, help: str, *, default: Any = None, name: str | None = None) -> Any:
+    """The default of a parameter that is one command's own option, and takes a value."""
+    return Option(default, *([name] if name else []), metavar=metavar, help=help)
+
+
 def passed(arguments: dict[str, Any]) -> dict[str, Any]:
     """A command's `locals()` as the arguments of the function behind it."""
     return {name: value for name, value in arguments.items() if name != "as_json"}

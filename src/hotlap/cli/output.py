@@ -32,9 +32,8 @@ def report(result: Any, lines: list[str], *, as_json: bool) -> None:
 
 def note_missed_ticks(count: int) -> None:
     if count:
-        say(
-            f"warning: the server went on without our answer in {count} ticks; lengthen its timeout"
-        )
+        advice = "lengthen its timeout"
+        say(f"warning: the server went on without our answer in {count} ticks; {advice}")
 
 
 def aligned(rows: Mapping[str, Any]) -> list[str]:
@@ -50,7 +49,6 @@ def table(rows: Sequence[Sequence[Any]]) -> list[str]:
 def compile_notice() -> Iterator[None]:
     from hotlap.compiled.kernel import on_first_compile
 
-    with on_first_compile(
-        lambda: say("Compiling for this machine. This happens once, and takes under a minute.")
-    ):
+    notice = "Compiling for this machine. This happens once, and takes under a minute."
+    with on_first_compile(lambda: say(notice)):
         yield

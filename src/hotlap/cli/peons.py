@@ -6,6 +6,7 @@ from typer import Option
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import compile_notice, report, say
 from hotlap.text import counted
 
@@ -26,25 +27,16 @@ def peons(
         list[int] | None,
         Option(metavar="N", help="1 to 16, or the novel 17. Give it again to switch. Default: 1."),
     ] = None,
-    method: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="Evolve online in the game, offline before it, both or none. Default: online.",
-        ),
-    ] = None,
-    seconds: Annotated[
-        int | None, Option(metavar="N", help="In each scenario, of 250 steps. Default: 300.")
-    ] = None,
-    generations: Annotated[
-        int | None, Option(metavar="N", help="The most offline. Default: until it stops improving.")
-    ] = None,
-    from_population: Annotated[
-        str | None,
-        Option("--from", metavar="FILE", help="A population, or `trained`. Default: random ones."),
-    ] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
-    out: Annotated[str | None, Option(metavar="FILE", help="Save the last population.")] = None,
+    method: str | None = option(
+        "NAME", "Evolve online in the game, offline before it, both or none. Default: online."
+    ),
+    seconds: int | None = option("N", "In each scenario, of 250 steps. Default: 300."),
+    generations: int | None = option("N", "The most offline. Default: until it stops improving."),
+    from_population: str | None = option(
+        "FILE", "A population, or `trained`. Default: random ones.", name="--from"
+    ),
+    seed: int | None = option("N", "Default: a random one."),
+    out: str | None = option("FILE", "Save the last population."),
     as_json: options.Json = False,
 ) -> None:
     """Play the peon game against a scripted enemy. To be the enemy, use `hotlap web`."""

@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import rich.progress
 from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
+from rich.progress import Progress as Bar
 
 from hotlap.cli.output import say
 from hotlap.training.method import Progress
@@ -33,14 +34,8 @@ def _figures(now: Progress) -> str:
 def _bar() -> Iterator[Callable[[str, int, int, bool], None]]:
     """Yield a function of a text, how much is done, of how much, and whether to start afresh."""
     console = Console(stderr=True)
-    columns = (
-        rich.progress.BarColumn(),
-        rich.progress.TextColumn("{task.description}"),
-        rich.progress.TimeRemainingColumn(),
-    )
-    bar = rich.progress.Progress(
-        *columns, console=console, redirect_stdout=False, speed_estimate_period=3600
-    )
+    columns = BarColumn(), TextColumn("{task.description}"), TimeRemainingColumn()
+    bar = Bar(*columns, console=console, redirect_stdout=False, speed_estimate_period=3600)
     task, tenths = bar.add_task(""), -1
 
     def show(text: str, done: int, total: int, afresh: bool) -> None:

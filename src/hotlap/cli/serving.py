@@ -6,6 +6,7 @@ from typer import Option, Typer
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import compile_notice, report, say
 from hotlap.errors import needs_extra
 from hotlap.text import counted
@@ -37,37 +38,31 @@ _Queue = Annotated[
 @scr_app.command()
 def serve(
     track: options.Track = None,
-    car: Annotated[
-        str | None,
-        Option("--car", metavar="CAR", help="Default: car1-trb1, or hotlap-gt with no TORCS."),
-    ] = None,
+    car: str | None = option(
+        "CAR", "Default: car1-trb1, or hotlap-gt with no TORCS.", name="--car"
+    ),
     setup: options.Setup = None,
     fuel: options.Fuel = None,
-    engine: Annotated[
-        str, Option(metavar="sim|torcs", help="The simulator, or real TORCS.")
-    ] = "sim",
-    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", help="The first client's port.")] = 3001,
-    clients: Annotated[int, Option(metavar="N", help="Up to 10, on successive ports.")] = 1,
+    engine: str = option("sim|torcs", "The simulator, or real TORCS.", default="sim"),
+    host: str = option("ADDRESS", "Where to listen.", default="127.0.0.1"),
+    port: int = option("N", "The first client's port.", default=3001),
+    clients: int = option("N", "Up to 10, on successive ports.", default=1),
     opponent: Annotated[
         list[str] | None, Option(metavar="DRIVER", help="A driver, or torcs:bt/2. May be repeated.")
     ] = None,
-    grid_place: Annotated[int, Option(metavar="N", help="The first client's.")] = 1,
-    laps: Annotated[int | None, Option(metavar="N", help="Default: no end.")] = None,
-    timeout: Annotated[
-        float | None,
-        Option(
-            metavar="SECONDS",
-            help="The wait for each action; 0 waits for ever. Default: 5, and far less for a "
-            "client that skips replies.",
-        ),
-    ] = None,
-    range: Annotated[int, Option(metavar="100|200", help="The sensors' range in metres.")] = 200,
-    noisy: Annotated[bool, Option("--noisy", help="Add noise to the range finders.")] = False,
-    seed: Annotated[int | None, Option(metavar="N", help="For the noise.")] = None,
-    no_fuel: Annotated[bool, Option("--no-fuel", help="Burn no fuel.")] = False,
-    no_damage: Annotated[bool, Option("--no-damage", help="Count damage, but do no harm.")] = False,
-    no_lap_limit: Annotated[bool, Option("--no-lap-limit", help="Let slow cars race on.")] = False,
+    grid_place: int = option("N", "The first client's.", default=1),
+    laps: int | None = option("N", "Default: no end."),
+    timeout: float | None = option(
+        "SECONDS",
+        "The wait for each action; 0 waits for ever. Default: 5, and far less for a "
+        "client that skips replies.",
+    ),
+    range: int = option("100|200", "The sensors' range in metres.", default=200),
+    noisy: bool = Option(False, "--noisy", help="Add noise to the range finders."),
+    seed: int | None = option("N", "For the noise."),
+    no_fuel: bool = Option(False, "--no-fuel", help="Burn no fuel."),
+    no_damage: bool = Option(False, "--no-damage", help="Count damage, but do no harm."),
+    no_lap_limit: bool = Option(False, "--no-lap-limit", help="Let slow cars race on."),
     torcs_dir: options.TorcsDir = None,
     as_json: options.Json = False,
 ) -> None:
@@ -92,34 +87,22 @@ def serve(
 
 
 def web(
-    host: Annotated[str | None, Option(metavar="ADDRESS", help="Default: 127.0.0.1.")] = None,
-    port: Annotated[int | None, Option(metavar="N", help="0 is any. Default: 8000.")] = None,
+    host: str | None = option("ADDRESS", "Default: 127.0.0.1."),
+    port: int | None = option("N", "0 is any. Default: 8000."),
     data: _Data = None,
     database: _Database = None,
     queue: _Queue = None,
-    public_url: Annotated[
-        str | None, Option(metavar="URL", help="Its address, when it is behind a proxy.")
-    ] = None,
-    shared_size: Annotated[
-        int | None, Option(metavar="N", help="Tracks in the shared population. Default: 60.")
-    ] = None,
-    shared_votes: Annotated[
-        int | None, Option(metavar="N", help="Votes that bring its next generation. Default: 60.")
-    ] = None,
-    runs: Annotated[
-        str | None,
-        Option(
-            metavar="DIR",
-            help="The runs and replays to show. Default: on loopback, those here and in runs.",
-        ),
-    ] = None,
+    public_url: str | None = option("URL", "Its address, when it is behind a proxy."),
+    shared_size: int | None = option("N", "Tracks in the shared population. Default: 60."),
+    shared_votes: int | None = option("N", "Votes that bring its next generation. Default: 60."),
+    runs: str | None = option(
+        "DIR", "The runs and replays to show. Default: on loopback, those here and in runs."
+    ),
     track: Annotated[
         list[str] | None,
         Option("--track", metavar="FILE", help="One more track to race on. May be repeated."),
     ] = None,
-    max_games: Annotated[
-        int | None, Option(metavar="N", help="Live games at a time. Default: 12.")
-    ] = None,
+    max_games: int | None = option("N", "Live games at a time. Default: 12."),
     torcs_dir: options.TorcsDir = None,
 ) -> None:
     """Breed tracks, watch cars learn, race them and play the peon game, in a browser."""

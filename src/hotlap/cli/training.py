@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import compile_notice, note_missed_ticks, report
 from hotlap.text import counted
 
@@ -61,96 +62,61 @@ def evolve(
     setup: options.Setup = None,
     fuel: options.Fuel = None,
     engine: options.Engine = None,
-    method: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="online, offline or overtaking, for a network; or fastest, for a racing line, "
-            "which finishes in TORCS if that is installed. Default: online.",
-        ),
-    ] = None,
-    algorithm: Annotated[str | None, Option(metavar="neat|rtneat", help="Default: neat.")] = None,
-    strategy: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, "
-            "adaptive, once, or your own module:object. Default: epsilon-greedy-improved.",
-        ),
-    ] = None,
-    fitness: Annotated[
-        str | None, Option(metavar="NAME", help="paper, or your own module:object. Default: paper.")
-    ] = None,
-    laps: Annotated[
-        int | None, Option(metavar="N", help="Of an online run. Default: 2000.")
-    ] = None,
-    target_lap: Annotated[
-        float | None,
-        Option(metavar="SECONDS", help="Evolve online towards this lap time, not the fastest."),
-    ] = None,
-    generations: Annotated[
-        int | None, Option(metavar="N", help="Of offline and overtaking. Default: 150.")
-    ] = None,
-    polish: Annotated[
-        int | None,
-        Option(
-            metavar="GENERATIONS",
-            help="After online or offline, make the best network fast and clean on whole laps. "
-            "0 turns it off. Default: 70.",
-        ),
-    ] = None,
-    max_simulated_s: Annotated[
-        float | None,
-        Option(metavar="SECONDS", help="End sooner, after this much driving. Not for fastest."),
-    ] = None,
-    minutes: Annotated[
-        float | None, Option(metavar="N", help="The search's time, for fastest. Default: 2.")
-    ] = None,
-    game_share: Annotated[
-        float | None,
-        Option(metavar="SHARE", help="How much of that time is spent in the game. Default: 0.25."),
-    ] = None,
-    standing_start: Annotated[
-        bool | None, Option("--standing-start", help="Make the first lap fastest, not the second.")
-    ] = None,
-    tune_setup: Annotated[
-        bool | None, Option("--tune-setup", help="With fastest, evolve the car's setup too.")
-    ] = None,
-    against: Annotated[
-        str | None,
-        Option(metavar="DRIVER", help="For fastest's picture. Default: --from, or brisk."),
-    ] = None,
+    method: str | None = option(
+        "NAME",
+        "online, offline or overtaking, for a network; or fastest, for a racing line, "
+        "which finishes in TORCS if that is installed. Default: online.",
+    ),
+    algorithm: str | None = option("neat|rtneat", "Default: neat."),
+    strategy: str | None = option(
+        "NAME",
+        "Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, "
+        "adaptive, once, or your own module:object. Default: epsilon-greedy-improved.",
+    ),
+    fitness: str | None = option("NAME", "paper, or your own module:object. Default: paper."),
+    laps: int | None = option("N", "Of an online run. Default: 2000."),
+    target_lap: float | None = option(
+        "SECONDS", "Evolve online towards this lap time, not the fastest."
+    ),
+    generations: int | None = option("N", "Of offline and overtaking. Default: 150."),
+    polish: int | None = option(
+        "GENERATIONS",
+        "After online or offline, make the best network fast and clean on whole laps. "
+        "0 turns it off. Default: 70.",
+    ),
+    max_simulated_s: float | None = option(
+        "SECONDS", "End sooner, after this much driving. Not for fastest."
+    ),
+    minutes: float | None = option("N", "The search's time, for fastest. Default: 2."),
+    game_share: float | None = option(
+        "SHARE", "How much of that time is spent in the game. Default: 0.25."
+    ),
+    standing_start: bool | None = Option(
+        None, "--standing-start", help="Make the first lap fastest, not the second."
+    ),
+    tune_setup: bool | None = Option(
+        None, "--tune-setup", help="With fastest, evolve the car's setup too."
+    ),
+    against: str | None = option("DRIVER", "For fastest's picture. Default: --from, or brisk."),
     pace: options.Pace = None,
-    slot: Annotated[
-        int | None, Option(metavar="TICKS", help="Each network's turn. Default: 1000.")
-    ] = None,
-    handover: Annotated[
-        int | None,
-        Option(metavar="TICKS", help="Blend the controls at each change of network. Default: 0."),
-    ] = None,
-    vary_grip: Annotated[
-        float | None,
-        Option(metavar="SHARE", help="On sim, vary grip by this. Default: 0.03; fastest: 0.01."),
-    ] = None,
-    vary_delay: Annotated[
-        float | None,
-        Option(metavar="TICKS", help="On sim, delay controls by up to this. Default: 0.3."),
-    ] = None,
-    population: Annotated[int | None, Option(metavar="N", help="Default: 100.")] = None,
-    from_driver: Annotated[
-        str | None, Option("--from", metavar="DRIVER", help="A driver to start from.")
-    ] = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
-    workers: Annotated[
-        int | None,
-        Option(metavar="N", help="For generations and the polish. Default: one for each core."),
-    ] = None,
-    config: Annotated[
-        str | None, Option(metavar="FILE", help="Settings in TOML; flags override them.")
-    ] = None,
-    out: Annotated[
-        str | None, Option(metavar="DIR", help="The run's folder. Default: runs/TRACK-N.")
-    ] = None,
+    slot: int | None = option("TICKS", "Each network's turn. Default: 1000."),
+    handover: int | None = option(
+        "TICKS", "Blend the controls at each change of network. Default: 0."
+    ),
+    vary_grip: float | None = option(
+        "SHARE", "On sim, vary grip by this. Default: 0.03; fastest: 0.01."
+    ),
+    vary_delay: float | None = option(
+        "TICKS", "On sim, delay controls by up to this. Default: 0.3."
+    ),
+    population: int | None = option("N", "Default: 100."),
+    from_driver: str | None = option("DRIVER", "A driver to start from.", name="--from"),
+    seed: int | None = option("N", "Default: a random one."),
+    workers: int | None = option(
+        "N", "For generations and the polish. Default: one for each core."
+    ),
+    config: str | None = option("FILE", "Settings in TOML; flags override them."),
+    out: str | None = option("DIR", "The run's folder. Default: runs/TRACK-N."),
     torcs_dir: options.TorcsDir = None,
     host: options.Host = None,
     port: options.Port = None,
@@ -162,9 +128,7 @@ def evolve(
 
 def resume(
     folder: Annotated[str, Argument(metavar="DIR", help="The run's folder.")],
-    minutes: Annotated[
-        float | None, Option(metavar="N", help="For method fastest: search this much more.")
-    ] = None,
+    minutes: float | None = option("N", "For method fastest: search this much more."),
     as_json: options.Json = False,
 ) -> None:
     """Carry a stopped run on from its checkpoint."""

@@ -7,6 +7,7 @@ from typer import Argument, Option, Typer
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, report, table
 
 track_app = Typer(help="Look at tracks, make them and export them.")
@@ -53,7 +54,7 @@ def _export(how: dict[str, Any], as_json: bool) -> None:
 
 @track_app.command()
 def generate(
-    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
+    seed: int | None = option("N", "Default: a random one."),
     out: _Out = ".",
     format: _Format = "torcs",
     name: _Name = None,
