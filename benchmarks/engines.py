@@ -12,7 +12,7 @@ import numpy as np
 
 import hotlap
 import hotlap.gym
-from hotlap.engines.torcs.baseline import time_robot
+from hotlap.engines.torcs.game import time_robot
 from hotlap.engines.torcs.program import require_program
 
 CARS, STEPS = 1024, 3000

@@ -6,7 +6,7 @@ Run: python benchmarks/racing.py
 import time
 
 import hotlap
-from hotlap.engines.torcs.baseline import time_robot
+from hotlap.engines.torcs.game import time_robot
 from hotlap.engines.torcs.program import require_program
 
 FIELD = ("mix", "turn-speeds", "free-distance", "rules", "sample-fast", "sample-slow", "sample")

@@ -12,7 +12,7 @@ import hotlap
 import hotlap.types
 from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.optimise.online.strategies import SelectionSettings
-from hotlap.scr_server.race import ServeSettings
+from hotlap.scr_server.server import ServeSettings
 from hotlap.training.settings import METHODS
 from hotlap.web.server import WebSettings
 

@@ -10,7 +10,7 @@ from places import STORED
 from surface import commands, surface
 
 import hotlap
-from hotlap.scr_server.race import ServeSettings
+from hotlap.scr_server.server import ServeSettings
 from hotlap.training.settings import SETTING_NAMES
 
 FUNCTIONS = {

@@ -3,7 +3,7 @@ from importlib import import_module
 import pytest
 
 import hotlap
-from hotlap.engines.torcs.baseline import Speed, time_robot
+from hotlap.engines.torcs.game import Speed, time_robot
 from hotlap.engines.torcs.program import find_program
 from hotlap.experiments.bench import bench
 from hotlap.experiments.doctor import doctor

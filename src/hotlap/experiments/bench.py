@@ -11,7 +11,7 @@ import numpy as np
 
 from hotlap.engines.engine import NO_WEAR
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.engines.torcs.baseline import Speed, time_robot
+from hotlap.engines.torcs.game import Speed, time_robot
 from hotlap.engines.torcs.program import find_program
 from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch, available_cores

@@ -1,17 +1,25 @@
-"""A population of peons from Python: one game, evolution offline, and the population's file."""
+"""The peon game and its populations, and playing it with no window."""
 
+import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-import pydantic
+from pydantic import BeforeValidator, Field
 
 from hotlap.compiled.random import RandomStream
 from hotlap.compiled.records import Array
+from hotlap.errors import InputError
+from hotlap.optimise.online.learner import Seed
+from hotlap.outputs import check_output
+from hotlap.peons import world
 from hotlap.peons.step import NEURON_VALUES, WEIGHTS, bear_generation, take_steps
-from hotlap.peons.world import PEONS, SCENARIOS, SEATS, STEPS_PER_S, TRAINING, Field, Peons
+from hotlap.peons.world import PEONS, SCENARIOS, SEATS, STEPS_PER_S, TRAINING, Peons, ScenarioNumber
 from hotlap.storage import MB, Document, StrPath, user_path
+from hotlap.text import any_case
+from hotlap.validation import Model, listed, validated
 
 MAX_GENERATIONS = 1000
 _TRIAL_STEPS = 4 * STEPS_PER_S
@@ -19,10 +27,10 @@ _PATIENCE, _GAIN = 30, 0.002
 
 SHIPPED_NAME = "trained"
 
-Weights = Annotated[
-    tuple[Annotated[float, pydantic.Field(ge=-1e6, le=1e6)], ...],
-    pydantic.Field(min_length=WEIGHTS, max_length=WEIGHTS),
-]
+Weight = Annotated[float, Field(ge=-1e6, le=1e6)]
+Weights = Annotated[tuple[Weight, ...], Field(min_length=WEIGHTS, max_length=WEIGHTS)]
+
+MAX_SECONDS = 50_000  # In all. Ages are counted in float32, which is exact for a third more.
 
 
 def seated(networks: Array) -> Array:
@@ -36,7 +44,7 @@ class PeonGame:
     def __init__(
         self, networks: Array, scenario: int, rng: np.random.Generator, *, evolving: bool
     ) -> None:
-        self._fields, self._fitness = Field.zeros(1), np.zeros(PEONS)
+        self._fields, self._fitness = world.Field.zeros(1), np.zeros(PEONS)
         self.field = self._fields[0]
         x, y, age, journey_steps, mines_found, reached = np.zeros((6, SEATS), np.float32)
         neurons, weights = np.zeros(NEURON_VALUES, np.float32), seated(networks)
@@ -123,7 +131,7 @@ class PeonPopulation(Document):
     INDENT = None
 
     kind: Literal["peons"] = "peons"
-    networks: Annotated[tuple[Weights, ...], pydantic.Field(min_length=PEONS, max_length=PEONS)]
+    networks: Annotated[tuple[Weights, ...], Field(min_length=PEONS, max_length=PEONS)]
 
 
 def population_of(networks: Array) -> PeonPopulation:
@@ -141,3 +149,91 @@ def load_networks(source: StrPath | PeonPopulation) -> Array:
         shipped = Path(__file__).with_name(f"{SHIPPED_NAME}.json")
         source = PeonPopulation.load(shipped if is_shipped else user_path(source))
     return np.array(source.networks, np.float32)
+
+
+class _PlaySettings(Model):
+    scenario: Annotated[tuple[ScenarioNumber, ...], Field(min_length=1)]
+    method: Annotated[Literal["online", "offline", "both", "none"], BeforeValidator(any_case)]
+    seconds: Annotated[int, Field(ge=1)]
+    generations: Annotated[int, Field(ge=1, le=MAX_GENERATIONS)] | None
+    seed: Seed
+
+
+@dataclass(frozen=True)
+class PeonResult:
+    """How the peons fared in `play_peons`. A rate is None if no journey ended."""
+
+    survival_rate: float | None  # Of the journeys that ended, the share that ended at a mine.
+    survival_by_second: tuple[float | None, ...]
+    mines_found: int
+    caught: int
+    starved: int
+    scenario: tuple[int, ...]
+    method: str
+    generations: int  # Offline, before the game.
+    seed: int
+    path: Path | None  # Of the population at the end.
+
+
+def _plain(rate: float) -> float | None:
+    return None if np.isnan(rate) else round(float(rate), 4)
+
+
+def play_peons(
+    scenario: int | Sequence[int] = 1,
+    *,
+    method: str = "online",
+    seconds: int = 300,
+    generations: int | None = None,
+    from_population: StrPath | PeonPopulation | None = None,
+    seed: int | None = None,
+    out: StrPath | None = None,
+    progress: Callable[[int], None] | None = None,
+) -> PeonResult:
+    """Play the peon game against a scripted enemy, and return how the peons fared.
+
+    Args:
+        scenario: 1 to 16, or the novel 17. Several are played in turn.
+        method: Evolve `online` in the game, `offline` before it, in `both` ways, or in `none`.
+        seconds: In each scenario, and up to 50,000 in all. A second is 250 steps.
+        generations: The most offline. It also stops after 30 with no gain.
+        from_population: A population's file, or `trained`. By default random networks.
+        seed: By default a random one, which the result gives.
+        out: A new file for the last population.
+        progress: Called with the number of each offline generation.
+
+    Raises:
+        InputError: An argument is bad, or `out` exists.
+    """
+    given = {"method": method, "seconds": seconds, "generations": generations}
+    given["seed"] = secrets.randbits(32) if seed is None else seed
+    settings = validated(_PlaySettings, given | {"scenario": listed(scenario)})
+    if settings.seconds * len(settings.scenario) > MAX_SECONDS:
+        raise InputError(f"seconds: a game may last {MAX_SECONDS:,} in all")
+    trains = settings.method in ("offline", "both")
+    if settings.generations and not trains:
+        raise InputError("generations: it is for method offline or both")
+    path = None if out is None else user_path(out)
+    if path:
+        check_output(path, "out")
+
+    rng, trained_for = np.random.default_rng(settings.seed), 0
+    networks = random_networks(rng) if from_population is None else load_networks(from_population)
+    if trains:
+        most = settings.generations or MAX_GENERATIONS
+        networks, trained_for = evolve_offline(networks, rng, most, progress)
+    evolving = settings.method in ("online", "both")
+    game = PeonGame(networks, settings.scenario[0], rng, evolving=evolving)
+    journeys = game.play(settings.scenario, settings.seconds)
+    if path:
+        population_of(game.networks).save(path)
+    return PeonResult(
+        survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
+        survival_by_second=tuple(map(_plain, survival_rate(journeys))),
+        **{name: int(game.field[name]) for name in ("mines_found", "caught", "starved")},
+        scenario=settings.scenario,
+        method=settings.method,
+        generations=trained_for,
+        seed=settings.seed,
+        path=path,
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.engines.catalogue import GAME
-from hotlap.engines.torcs.baseline import children_cpu_s
+from hotlap.engines.torcs.game import children_cpu_s
 from hotlap.engines.torcs.program import can_run
 from hotlap.errors import EngineError, InputError, warn_input
 from hotlap.optimise.online.strategies import Strategy

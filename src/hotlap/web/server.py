@@ -19,13 +19,12 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
-from hotlap.web import accounts, games, populations, runs, sockets, tracks
+from hotlap.web import games, runs, sockets, studio_pages
 from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
 from hotlap.web.sockets import GameRegistry
 from hotlap.web.studio.database import StudioSettings
-from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.supervisor import supervised
+from hotlap.web.studio.studio import Studio, supervised
 from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -69,7 +68,7 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"
-    for module in (tracks, populations, accounts, games, sockets, runs):
+    for module in (studio_pages, games, sockets, runs):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)

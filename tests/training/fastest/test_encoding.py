@@ -12,10 +12,10 @@ from hotlap.rollout.batch import new_readings
 from hotlap.rollout.results import Stint
 from hotlap.rollout.tally import Limits
 from hotlap.training.fastest.encoding import LineEncoding
+from hotlap.training.fastest.game_search import RaceTrajectory
 from hotlap.training.fastest.profile import CORNERING, SHIFT
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import Fault, Mender, cut_sectors, knot_of, repair
-from hotlap.training.fastest.trajectory import RaceTrajectory
 from hotlap.training.variation import Variation
 
 CAR = load_car("hotlap-gt")

@@ -1,5 +1,9 @@
-"""Real, unpatched TORCS as an engine: a process, in lock-step with Hotlap through a socket."""
+"""Real, unpatched TORCS: as an engine, in lock-step with Hotlap through a socket, and on its own,
+to time its robots."""
 
+import itertools
+import os
+import re
 import shutil
 import signal
 import socket
@@ -11,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -20,7 +24,7 @@ from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.observation import start_clocks
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
-from hotlap.engines.torcs.program import VERSION, Program
+from hotlap.engines.torcs.program import VERSION, Program, StockRobot
 from hotlap.engines.torcs.stage import Entrant, Stage, prepare_window
 from hotlap.engines.torcs.wire import CarReport, Greeting, Order, read_reports, write_orders
 from hotlap.errors import EngineError, InputError
@@ -32,6 +36,9 @@ _SILENCE_S = 60
 MAX_OWN_CARS, MAX_CARS = 10, 40
 _ENDLESS_LAPS = 1_000_000
 _LENGTH_TOLERANCE_M = 0.5
+
+_FIRST_BT = 2  # It drives car1-trb1.
+_TIMEOUT_S = 600
 
 
 def _end(
@@ -226,3 +233,54 @@ class Torcs(TrackEngine):
 
     def close(self) -> None:
         self.process.close()
+
+
+class Speed(NamedTuple):
+    simulated_s: float
+    cpu_s: float
+
+    @property
+    def rate(self) -> float:
+        return self.simulated_s / self.cpu_s
+
+
+def children_cpu_s() -> float:
+    """CPU time of the child processes that have ended."""
+    return os.times().children_user + os.times().children_system
+
+
+def _race(
+    program: Program, track: Track, robots: list[StockRobot], laps: int
+) -> tuple[list[float], float]:
+    """The times at which the leader's laps ended, and the CPU time. No code of Hotlap's is in the
+    process."""
+    with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
+        stage = Stage(Path(scratch), program)
+        stage.prepare(track, robots, laps, burn=True)
+        before_s = children_cpu_s()
+        done = subprocess.run(
+            [*stage.command, "-r", stage.race_file],
+            cwd=stage.data,
+            env=program.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_TIMEOUT_S,
+        )
+    times_s = re.findall(r"Sim Time:\s*([\d.]+)", done.stdout)
+    if done.returncode or not times_s:
+        raise EngineError(f"TORCS's robot finished no lap (exit status {done.returncode})")
+    return list(map(float, times_s)), children_cpu_s() - before_s
+
+
+def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
+    """Race the robot `bt`, or several."""
+    robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
+    ends_s, cpu_s = _race(program, track, robots, laps)
+    return Speed(ends_s[-1], cpu_s)
+
+
+def robot_laps_s(program: Program, track: Track, robot: StockRobot, laps: int) -> list[float]:
+    ends_s, _ = _race(program, track, [robot], laps)
+    return [end_s - start_s for start_s, end_s in itertools.pairwise([0.0, *ends_s])]

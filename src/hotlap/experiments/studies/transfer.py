@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotlap.engines.torcs.baseline import robot_laps_s
+from hotlap.engines.torcs.game import robot_laps_s
 from hotlap.engines.torcs.program import StockRobot, require_program
 from hotlap.errors import InputError
 from hotlap.experiments.findings import Claim

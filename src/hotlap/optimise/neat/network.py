@@ -11,8 +11,7 @@ from hotlap.compiled.maths import growth
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import Mask, Vector, VectorType, where
 from hotlap.errors import InputError
-from hotlap.optimise.neat.genome import Genome, to_genes, to_genome
-from hotlap.optimise.neat.graph import include, position
+from hotlap.optimise.neat.genome import Genome, include, position, to_genes, to_genome
 
 STEEPNESS = 4.924273
 _ONE_LANE = VectorType(1)

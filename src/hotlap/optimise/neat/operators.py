@@ -11,8 +11,7 @@ import numpy as np
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.random import RandomStream, below, signed, uniform
 from hotlap.compiled.records import Array, Float64, Int64
-from hotlap.optimise.neat.genome import MAX_OUTPUTS
-from hotlap.optimise.neat.graph import closes_loop, has_link, list_hidden, position
+from hotlap.optimise.neat.genome import MAX_OUTPUTS, closes_loop, has_link, list_hidden, position
 from hotlap.optimise.neat.settings import MAX_HIDDEN_NODES
 
 # rtNEAT never forgets an innovation in the original. A ring keeps time and memory flat.

@@ -19,10 +19,9 @@ from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import LineRunConfig
 from hotlap.training.fastest.encoding import LineEncoding
-from hotlap.training.fastest.game_search import GameEntry, GameSearch, race_afresh
+from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTrajectory, race_afresh
 from hotlap.training.fastest.genes import Genes, SearchState
 from hotlap.training.fastest.sim_search import SimSearch
-from hotlap.training.fastest.trajectory import RaceTrajectory
 from hotlap.training.method import Method, Progress, Table, Totals
 from hotlap.training.trial import Trajectory
 from hotlap.training.variation import Variation

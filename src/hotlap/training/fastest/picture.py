@@ -14,7 +14,7 @@ from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.text import readable
-from hotlap.training.fastest.trajectory import places_m
+from hotlap.training.fastest.game_search import places_m
 from hotlap.training.method import Table
 from hotlap.training.picture import draw_line, draw_road, save_figure
 from hotlap.training.trial import Trajectory
