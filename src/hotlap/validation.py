@@ -3,15 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, TypeVar, cast
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    GetCoreSchemaHandler,
-    StringConstraints,
-    ValidationError,
-)
+import pydantic
 
 from hotlap.errors import InputError
 
@@ -27,16 +19,16 @@ def _one_printable_line(text: str) -> str:
 # Of something that a user made.
 Name = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
-    AfterValidator(_one_printable_line),
+    pydantic.StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
+    pydantic.AfterValidator(_one_printable_line),
 ]
 
 
 # Of things that a stored file counts. NumPy's integers must hold it, and more.
-Count = Annotated[int, Field(ge=0, lt=2**62)]
+Count = Annotated[int, pydantic.Field(ge=0, lt=2**62)]
 
 
-def _fail_fast(schema: Any, handler: GetCoreSchemaHandler, seen: set[str]) -> None:
+def _fail_fast(schema: Any, handler: pydantic.GetCoreSchemaHandler, seen: set[str]) -> None:
     """Stop at a list's first bad item. Pydantic would describe each, at a kilobyte apiece."""
     if isinstance(schema, dict):
         if schema.get("type") in ("list", "tuple", "dict"):
@@ -50,15 +42,19 @@ def _fail_fast(schema: Any, handler: GetCoreSchemaHandler, seen: set[str]) -> No
             _fail_fast(part, handler, seen)
 
 
-class Model(BaseModel):
+class Model(pydantic.BaseModel):
     """Frozen, typed data that refuses unknown names and non-finite numbers."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
 
     KEY_NOUN: ClassVar[str] = "setting"
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+    def __get_pydantic_core_schema__(
+        cls, source: Any, handler: pydantic.GetCoreSchemaHandler
+    ) -> Any:
         schema = handler(source)
         _fail_fast(schema, handler, set())
         return schema
@@ -71,7 +67,7 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "
     """Build `model` from a user's values, or name the first bad one in an `InputError`."""
     try:
         return model.model_validate(values)
-    except ValidationError as error:
+    except pydantic.ValidationError as error:
         first = error.errors(include_url=False, include_context=False)[0]
         name = ".".join(str(part) for part in first["loc"])
         reason = first["msg"].removeprefix("Value error, ")

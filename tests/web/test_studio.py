@@ -104,7 +104,7 @@ def test_each_visitor_votes_only_on_a_sample_of_their_own(open_site):
     visitors = [site.visitor() for _ in range(2)]
     own, others = (tracks_on(visitor.get("/shared")) for visitor in visitors)
     assert own == tracks_on(visitors[0].get("/shared")) != others
-    assert len(own) == shared.SAMPLE
+    assert len(own) == populations.SAMPLE
     assert vote(visitors[0], min(set(range(1, 31)) - set(own))) == 400
     assert vote(site.visitor(), own[0]) == 404
 

@@ -55,9 +55,7 @@ def _own_files(module: str) -> list[Path]:
         spec = importlib.util.find_spec(top)
     except ValueError:  # It was made in memory.
         return []
-    places = (
-        [Path(p) for p in spec.submodule_search_locations or [spec.origin or ""]] if spec else []
-    )
+    places = map(Path, spec.submodule_search_locations or [spec.origin or ""]) if spec else ()
     libraries = [*site.getsitepackages(), site.getusersitepackages()]
     own = [p for p in places if p.name and not any(map(p.is_relative_to, libraries))]
     return [f for p in own for f in (p.rglob("*.py") if p.is_dir() else [p]) if f.is_file()]

@@ -102,9 +102,8 @@ class _Tester:
             pedal = min(max(speed_m_s - self._speed_m_s, 0.0), 1.0)
             self._tick(pedal, tick * TICK_S / _WINDING_S)
             last_rad, way_rad = way_rad, self._way_rad()
-            pulls_m_s2.append(
-                math.remainder(way_rad - last_rad, math.tau) / TICK_S * self._speed_m_s
-            )
+            turning_rad_s = math.remainder(way_rad - last_rad, math.tau) / TICK_S
+            pulls_m_s2.append(turning_rad_s * self._speed_m_s)
         sums = (sum(pulls_m_s2[k : k + _AVERAGED_TICKS]) for k in range(len(pulls_m_s2)))
         return max(sums) / _AVERAGED_TICKS / GRAVITY_M_S2
 
@@ -125,9 +124,8 @@ def measure_car(car: StrPath | VDriftCar = BULLET_CAR) -> CarFigures:
     """
     found = load_car(car)
     if not isinstance(found, VDriftCar):
-        raise InputError(
-            f"car: {found.name} is in TORCS's format; give {BULLET_CAR} or a .car file"
-        )
+        advice = f"give {BULLET_CAR} or a .car file"
+        raise InputError(f"car: {found.name} is in TORCS's format; {advice}")
     tester = _Tester(found)
     return CarFigures(
         car=found.name,

@@ -49,9 +49,8 @@ def _track_digest(track: Track) -> str:
 
 
 def scenario_digest(scenario: Scenario) -> str:
-    return digest(
-        scenario.engine, scenario.track and _track_digest(scenario.track), scenario.car.model_dump()
-    )
+    track = scenario.track and _track_digest(scenario.track)
+    return digest(scenario.engine, track, scenario.car.model_dump())
 
 
 def timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
@@ -91,12 +90,9 @@ class Session:
         return self._tracks[name]
 
     def test_scenario(self, track: str, car: AnyCar | None = None) -> Scenario:
-        return choose_scenario(
-            engine=BULLET if isinstance(car, VDriftCar) else self.test_engine,
-            track=self.track(track),
-            car=car,
-            torcs_dir=self.torcs_dir,
-        )
+        engine = BULLET if isinstance(car, VDriftCar) else self.test_engine
+        loaded = self.track(track)
+        return choose_scenario(engine=engine, track=loaded, car=car, torcs_dir=self.torcs_dir)
 
     def _config(self, settings: Settings) -> tuple[RunConfig, list[Scenario]]:
         parent = settings.get("from_driver")
@@ -125,11 +121,8 @@ class Session:
         code = fingerprint((fitness, strategy))
         send_by_value(code.modules)
         apart = {"track", "car", "from_driver", "torcs_dir", "seed", "workers"}
-        described = chosen.model_dump(exclude=apart)
-        places = list(map(scenario_digest, scenarios))
-        common = digest(
-            described, config.driver.model_dump(), bool(config.seeds), places, code.digest
-        )
+        described = chosen.model_dump(exclude=apart), config.driver.model_dump(), bool(config.seeds)
+        common = digest(*described, list(map(scenario_digest, scenarios)), code.digest)
         compute = runs.run_online if online else runs.run_generations
         batch = runs.RUNS_PER_BATCH if online and chosen.traits.parallel == "lanes" else 1
         pieces = []
@@ -162,11 +155,8 @@ class Session:
             row |= {"champion": validated(Driver, outcome["champion"])}
             scenario = piece.task.scenarios[0]
             # No other engine takes Bullet's cars.
-            row["scenario"] = (
-                scenario
-                if scenario.traits.is_like_vdrift
-                else replace(scenario, engine=self.test_engine)
-            )
+            engine = scenario.engine if scenario.traits.is_like_vdrift else self.test_engine
+            row["scenario"] = replace(scenario, engine=engine)
             if online and len(curve):
                 parts = {"first_100_s": curve[:100], "first_500_s": curve[:500]}
                 parts["last_100_s"] = curve[-100:]

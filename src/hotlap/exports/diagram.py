@@ -66,9 +66,8 @@ def _draw(axes: Axes, driver: Driver) -> None:
 def draw_networks(parts: Mapping[str, Driver], path: Path, kind: str) -> None:
     rows = max(part.network.inputs for part in parts.values())
     figure = Figure(figsize=(8 * len(parts), 2 + 0.3 * rows), layout="constrained")
-    for axes, (title, part) in zip(
-        figure.subplots(1, len(parts), squeeze=False)[0], parts.items(), strict=True
-    ):
+    panels = figure.subplots(1, len(parts), squeeze=False)[0]
+    for axes, (title, part) in zip(panels, parts.items(), strict=True):
         _draw(axes, part)
         axes.set_title(f"The {title}: blue links excite, red ones inhibit")
     with replacing(path) as draft:

@@ -2,25 +2,21 @@
 
 from functools import partial
 from pathlib import Path
+
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
-from hotlap.optimise.neat.text_format import write_genome
+from hotlap.optimise.neat.text_format import read_genomes, write_genome
 from hotlap.outputs import check_output, is_sealed, sealed
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import load_driver, load_network_driver
 from hotlap.policies.copies import is_gone
+from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
+from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.rollout.scenario import SetupSource, car_for
 from hotlap.storage import StrPath, replacing, user_path
 from hotlap.text import any_case
-from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar
-from hotlap.world.cars.catalogue import scr_car
-from hotlap.optimise.neat.text_format import read_genomes
-from hotlap.policies.catalogue import load_network_driver
-from hotlap.policies.gearbox import plan_gearbox
-from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
-from hotlap.storage import StrPath
-from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, scr_car
 
 _COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
 _PICTURES = (".png", ".svg", ".pdf")
@@ -33,10 +29,7 @@ _SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
 
 
 def _car_for(
-    driver: Policy,
-    car: StrPath | AnyCar | None,
-    setup: SetupSource | None,
-    torcs: StrPath | None,
+    driver: Policy, car: StrPath | AnyCar | None, setup: SetupSource | None, torcs: StrPath | None
 ) -> AnyCar:
     evolved = driver.evolved
     own = evolved.origin.car if evolved and evolved.origin else TORCS_CAR
@@ -75,19 +68,16 @@ def export_driver(
     suffix = path.suffix.lower()
     kind = _SUFFIXES.get(suffix) if format is None else any_case(format)
     if kind not in _COMMENTS:
-        raise InputError(
-            f"format: choose {', '.join(_COMMENTS)}, or end the name with {', '.join(_SUFFIXES)}"
-        )
+        kinds, suffixes = ", ".join(_COMMENTS), ", ".join(_SUFFIXES)
+        raise InputError(f"format: choose {kinds}, or end the name with {suffixes}")
     comment = _COMMENTS[kind]
     check_output(path, "export", partial(is_sealed, comment=comment) if comment else None)
     if kind == "python":
         text = python_client.python_client(driver.fit(_car_for(driver, car, setup, torcs_dir)))
     elif kind == "neat":
-        parts = enumerate(_networks(driver, kind).items(), 1)
-        text = "".join(
-            f"/* Exported by Hotlap: the {n} */\n{write_genome(d.network, k)}"
-            for k, (n, d) in parts
-        )
+        text = ""
+        for number, (role, part) in enumerate(_networks(driver, kind).items(), 1):
+            text += f"/* Exported by Hotlap: the {role} */\n{write_genome(part.network, number)}"
     elif kind == "c":
         _networks(driver, kind)
         text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
@@ -137,6 +127,5 @@ def import_driver(
         raise InputError(f"{path}: it holds {len(genomes)} genomes; choose one with --genome")
     if model:
         return model.model_copy(update={"network": network, "origin": None})
-    return Driver(
-        senses=senses, gearbox=plan_gearbox(scr_car(car, None, torcs_dir)), network=network
-    )
+    gearbox = plan_gearbox(scr_car(car, None, torcs_dir))
+    return Driver(senses=senses, gearbox=gearbox, network=network)

@@ -78,10 +78,8 @@ def _write_torcs(track: Track, title: str, folder: Path, torcs_dir: StrPath | No
         if file.is_file() and file.name != f"{file.parent.name}.xml":
             shutil.copyfile(file, folder / file.name)
     header = params.ensure("Header")
-    header.update(
-        {key: header.text(key) or "Made with Hotlap" for key in ("author", "description")}
-    )
-    header.update({"name": title})
+    credits = {key: header.text(key) or "Made with Hotlap" for key in ("author", "description")}
+    header.update(credits | {"name": title})
     write_params(params, folder / f"{name}.xml")
     if not (folder / f"{name}.png").exists():
         _draw_map(track, folder / f"{name}.png")

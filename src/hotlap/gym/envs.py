@@ -42,10 +42,8 @@ class View:
         stations_m = np.linspace(0, track.length_m, int(track.length_m / _STEP_M))
         half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
         # Points are complex numbers, which turn by a multiplication.
-        left, right = (
-            pose.x_m + 1j * pose.y_m
-            for pose in (track.pose_at(stations_m, side * half_m) for side in (1, -1))
-        )
+        edges = (track.pose_at(stations_m, side * half_m) for side in (1, -1))
+        left, right = (pose.x_m + 1j * pose.y_m for pose in edges)
         self._slabs = np.column_stack([left[:-1], left[1:], right[1:], right[:-1]])
         self._body = np.array([1, 1, -1, -1]) * car.length_m / 2
         self._body = self._body + np.array([1j, -1j, -1j, 1j]) * car.width_m / 2

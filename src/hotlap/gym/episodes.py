@@ -48,15 +48,14 @@ _SCALES = {
 }
 _INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
 Angle = Annotated[float, Field(ge=-180, le=180)]
+BeamAngles = Annotated[tuple[Angle, ...], Field(min_length=BEAMS, max_length=BEAMS)]
 
 
 class EpisodeRules(Model):
     laps: Laps = 1
     start: Literal["grid", "random"] = "grid"
     ends_off_track: bool = True
-    beam_angles_deg: Annotated[tuple[Angle, ...], Field(min_length=BEAMS, max_length=BEAMS)] = (
-        USUAL_BEAMS_DEG
-    )
+    beam_angles_deg: BeamAngles = USUAL_BEAMS_DEG
 
 
 class _Place(Model):
@@ -68,10 +67,8 @@ class _Place(Model):
 class Episodes:
     def __init__(self, engine: TrackEngine, car: Car, rules: EpisodeRules) -> None:
         self.engine, self.rules = engine, rules
-        self.batch, self._cars = (
-            Batch(engine, [None] * engine.count, [car] * engine.count),
-            np.arange(engine.count),
-        )
+        self.batch = Batch(engine, [None] * engine.count, [car] * engine.count)
+        self._cars = np.arange(engine.count)
         self.batch.automate(self._cars, car)
         self._counted_m = np.zeros(engine.count)
         # A random start may be up to a lap before the line.

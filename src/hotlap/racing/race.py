@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -64,7 +64,7 @@ def distinct(names: Sequence[str]) -> list[str]:
 
 
 def enter(given: Sequence[StrPath | Policy], scenario: Scenario) -> list[Racer]:
-    """Each driver gets the venue's car, with its own setup if it carries one for that car."""
+    """Each driver gets the scenario's car, with its own setup if it carries one for that car."""
     racers = []
     for each in given:
         if not is_robot(each):
@@ -82,13 +82,10 @@ def enter(given: Sequence[StrPath | Policy], scenario: Scenario) -> list[Racer]:
 
 def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None) -> list[Racer]:
     """The racers, with enough fuel for `laps` in the car of each that brings its own load."""
+    limits = Limits(laps=laps or math.inf)
     return [
-        racer._replace(
-            entrant=fuelled(racer.driver, racer.entrant, track, Limits(laps=laps or math.inf))
-        )
-        if isinstance(racer.entrant, AnyCar)
-        else racer
-        for racer in racers
+        Racer(name, driver, fuelled(driver, car, track, limits) if isinstance(car, AnyCar) else car)
+        for name, driver, car in racers
     ]
 
 
@@ -208,16 +205,8 @@ def race(
     evolved = (load_driver(each).evolved for each in drivers if not is_robot(each))
     # The first evolved driver may choose the track and the car, but keeps its setup to itself.
     first = next(filter(None, evolved), None)
-    scenarios = choose_scenarios(
-        first,
-        track,
-        with_setup=False,
-        engine=engine,
-        car=car,
-        setup=setup,
-        fuel=fuel,
-        torcs_dir=torcs_dir,
-    )
+    choices: dict[str, Any] = {"car": car, "setup": setup, "fuel": fuel, "torcs_dir": torcs_dir}
+    scenarios = choose_scenarios(first, track, with_setup=False, engine=engine, **choices)
     tracks = [scenario.track for scenario in scenarios if scenario.track]
     names = distinct([each.name for each in tracks])
     tracks = [replace(each, name=name) for each, name in zip(tracks, names, strict=True)]

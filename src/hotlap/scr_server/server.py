@@ -306,6 +306,5 @@ def serve_scr(
         start = partial(_start_race, chosen, scenario, racers)
         race, restarts, ticks = _serve(start, scenario.car, ports, chosen, ready)
     clients = tuple(map(_result, race.entries))
-    return ServeResult(
-        clients, restarts, ticks, chosen.engine, scenario.track_name, scenario.car.name
-    )
+    place = chosen.engine, scenario.track_name, scenario.car.name
+    return ServeResult(clients, restarts, ticks, *place)

@@ -79,11 +79,8 @@ class RunConfig(_StoredRun):
 
 def load_config(path: Path) -> RunConfig | LineRunConfig:
     values, source = RunConfig.read_values(path), f"{path}: not a valid {RunConfig.NOUN}"
-    return (
-        validated(LineRunConfig, values, source)
-        if "start" in values
-        else validated(RunConfig, values, source)
-    )
+    kind: type[RunConfig | LineRunConfig] = LineRunConfig if "start" in values else RunConfig
+    return validated(kind, values, source)
 
 
 def scenarios_of(
@@ -91,9 +88,8 @@ def scenarios_of(
 ) -> list[Scenario]:
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
-    return choose_scenarios(
-        parent, tracks or chosen.track, **{name: getattr(chosen, name) for name in names}
-    )
+    choices = {name: getattr(chosen, name) for name in names}
+    return choose_scenarios(parent, tracks or chosen.track, **choices)
 
 
 def _template(method: str, parent: Driver | None, scenario: Scenario) -> Driver:
@@ -109,9 +105,8 @@ def _template(method: str, parent: Driver | None, scenario: Scenario) -> Driver:
         network = with_more_inputs(parent.network, len(senses.inputs) - parent.network.inputs)
         parent = parent.model_copy(update={"senses": senses, "network": network})
     gearbox = plan_gearbox(scenario.car, parent.gearbox)
-    return parent.model_copy(
-        update={"gearbox": gearbox, "setup": scenario.car.setup, "origin": None}
-    )
+    changes = {"gearbox": gearbox, "setup": scenario.car.setup, "origin": None}
+    return parent.model_copy(update=changes)
 
 
 def _absolute_unless_none(torcs_dir: str) -> str:
@@ -158,10 +153,9 @@ def lasting_reference(track: StrPath | Track, torcs_dir: StrPath | None) -> StrP
 def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, Any]:
     tracks, car = [scenario.track for scenario in scenarios if scenario.track], scenarios[0].car
     given = zip(tracks, chosen.track or ("",), strict=False)
+    names = (name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given)
     settled = {
-        "track": tuple(
-            name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given
-        ),
+        "track": tuple(names),
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
@@ -173,9 +167,7 @@ def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, An
 
 
 def make_config(
-    chosen: RunSettings,
-    from_driver: StrPath | Policy | None,
-    loaded: Sequence[str | Track] = (),
+    chosen: RunSettings, from_driver: StrPath | Policy | None, loaded: Sequence[str | Track] = ()
 ) -> tuple[RunConfig, list[Scenario]]:
     source = from_driver or chosen.from_driver
     parent = None if source is None else load_network_driver(source, "from")

@@ -11,17 +11,10 @@ from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder, keep_copies, scenarios_as_they_were
-from hotlap.training.settings import (
-    MAX_MINUTES,
-    FastestSettings,
-    RunSettings,
-    choose_settings,
-    read_config,
-    refuse_unused,
-)
+from hotlap.training.settings import FastestSettings, choose_settings, extended, read_config
 from hotlap.training.trainer import EvolveResult, OnProgress, Trainer, cpu_clock_s, start_run
 from hotlap.training.variation import warn_unless_varied
-from hotlap.validation import listed, validated
+from hotlap.validation import listed
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import AnyCar, car_params, load_car
 from hotlap.world.cars.vdrift_car import VDriftCar
@@ -116,25 +109,18 @@ def resume(
         run_config = load_config(kept.settings)
         checkpoint = Checkpoint.load(kept.checkpoint) if kept.checkpoint.exists() else None
         if minutes is not None:
-            run_config = run_config.model_copy(
-                update={"settings": _extended(run_config.settings, minutes, checkpoint)}
-            )
+            fastest = checkpoint.fastest if checkpoint else None
+            spent_s = fastest.counters.searched_s if fastest else 0
+            settings = extended(run_config.settings, spent_s, minutes)
+            run_config = run_config.model_copy(update={"settings": settings})
         scenarios = scenarios_as_they_were(kept.path, run_config)
         with start_run(run_config, scenarios, strategy, fitness, checkpoint) as run:
             if minutes is not None:
                 run_config.save(kept.settings)
             if not run.finished:
                 keep_copies(kept.path, scenarios)
-            return Trainer(run_config, scenarios, run, kept, started_cpu_s, checkpoint).finish(
-                progress
-            )
-
-
-def _extended(settings: RunSettings, minutes: float, checkpoint: Checkpoint | None) -> RunSettings:
-    refuse_unused(type(settings), ["minutes"])
-    validated(FastestSettings, {"minutes": minutes})
-    spent_s = checkpoint.fastest.counters.searched_s if checkpoint and checkpoint.fastest else 0
-    return settings.model_copy(update={"minutes": min(spent_s / 60 + minutes, MAX_MINUTES)})
+            trainer = Trainer(run_config, scenarios, run, kept, started_cpu_s, checkpoint)
+            return trainer.finish(progress)
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:

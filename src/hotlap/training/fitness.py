@@ -59,9 +59,8 @@ def fitness_name(fitness: Any, method: str, engine: str) -> Any:
     found = find_fitness(fitness, method, engine)
     if found is _papers(method, engine):
         return "paper"
-    if (found is overtaking_fitness) != (method == "overtaking") and (
-        asks_for_speed(found) or found is overtaking_fitness
-    ):
+    is_misplaced = asks_for_speed(found) if method == "overtaking" else found is overtaking_fitness
+    if is_misplaced:
         raise InputError(f"fitness: {found.__name__} is not for method {method}")
     if asks_for_speed(found):
         return f"hotlap:{found.__name__}"

@@ -59,8 +59,7 @@ def keep_copies(folder: Path, scenarios: Sequence[Scenario]) -> None:
 
 
 def _note_change(reference: str) -> None:
-    message = f"{reference} is gone or has changed, so the run goes on with its own copy"
-    warn_input(message)
+    warn_input(f"{reference} is gone or has changed, so the run goes on with its own copy")
 
 
 def _track_as_it_was(copy: Path, reference: str, settings: RunSettings) -> Track:
@@ -90,7 +89,7 @@ def _car_as_it_was(copy: Path, settings: RunSettings) -> str:
 
 
 def scenarios_as_they_were(folder: Path, config: RunConfig | LineRunConfig) -> list[Scenario]:
-    """A run's venues, from its copies where the originals are gone or have changed.
+    """A run's scenarios, from its copies where the originals are gone or have changed.
 
     A run that has no copies raises `InputError` if a track's length has changed.
     """
@@ -101,15 +100,12 @@ def scenarios_as_they_were(folder: Path, config: RunConfig | LineRunConfig) -> l
         _track_as_it_was(copy, reference, settings) if copy.exists() else reference
         for copy, reference in ((copies.track(k), each) for k, each in enumerate(settings.track))
     ]
-    car = (
-        _car_as_it_was(copy, settings) if (copy := copies.car()) and settings.car else settings.car
-    )
+    car_copy = copies.car()
+    car = _car_as_it_was(car_copy, settings) if car_copy and settings.car else settings.car
     scenarios = scenarios_of(settings.model_copy(update={"car": car}), None, tracks)
     for scenario, length_m in zip(scenarios, config.track_lengths_m, strict=False):
-        if scenario.track and abs(scenario.track.length_m - length_m) > 0.01:
-            raise InputError(
-                f"{scenario.track.reference}: the track has changed since this run began"
-            )
+        if (track := scenario.track) and abs(track.length_m - length_m) > 0.01:
+            raise InputError(f"{track.reference}: the track has changed since this run began")
     return scenarios
 
 

@@ -72,9 +72,8 @@ class GenerationalMethod(NetworkMethod):
     @property
     def finished(self) -> bool:
         counters, settings = self.counters, self.config.settings
-        return counters.generations >= settings.get("generations") or settings.is_spent(
-            counters.simulated_s
-        )
+        is_spent = settings.is_spent(counters.simulated_s)
+        return is_spent or counters.generations >= settings.get("generations")
 
     def advance(self) -> list[GenerationRow]:
         counters, learner, size = self.counters, self.learner, self.config.settings.population
@@ -91,15 +90,13 @@ class GenerationalMethod(NetworkMethod):
         leader = tickets[int(np.argmax(scores))].network.genome
         traits = self.scenario.traits
         kept = _REMOTE_FINALISTS if traits.is_remote else _USUAL_FINALISTS
-        self.leaders = [*self.leaders, leader][
-            -(_SIMULATED_FINALISTS if traits.is_compiled else kept) :
-        ]
+        kept = _SIMULATED_FINALISTS if traits.is_compiled else kept
+        self.leaders = [*self.leaders, leader][-kept:]
         counters.generations += 1
         counters.best_fitness = round(float(max(scores)), 3)
         counters.last_lap_s = round(min(laps_s), 3) if laps_s else None
-        counters.best_lap_s = min(
-            filter(None, (counters.best_lap_s, counters.last_lap_s)), default=None
-        )
+        bests_s = filter(None, (counters.best_lap_s, counters.last_lap_s))
+        counters.best_lap_s = min(bests_s, default=None)
         row = GenerationRow(
             counters.generations,
             counters.best_fitness,

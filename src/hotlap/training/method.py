@@ -27,6 +27,9 @@ from hotlap.training.trial import Trajectory, long_test_laps, try_from_grid, try
 
 _LIMIT_BYTES = 1000 * MB
 
+Trials = Sequence[Trajectory]  # A champion's test on each track.
+PolishLaps = Sequence[float | None]  # The best clean lap of each generation of the polish.
+
 
 @dataclass(frozen=True)
 class Table:
@@ -59,9 +62,8 @@ class Table:
         if not rows and self.has_rows:
             return
         with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                rows if file.tell() else [self.columns, *rows]
-            )
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerows(rows if file.tell() else [self.columns, *rows])
             file.flush()
             os.fsync(file.fileno())
 
@@ -131,15 +133,8 @@ class Method(ExitStack, ABC):
         """Test a champion that has been chosen already."""
 
     @abstractmethod
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        polish_s: Sequence[float | None],
-        /,
-    ) -> None:
-        """Write the run's picture. `polish_s` is the best clean lap of each generation of that."""
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
+        """Write the run's picture."""
 
 
 class NetworkMethod(Method):
@@ -147,12 +142,8 @@ class NetworkMethod(Method):
 
     def __init__(self, config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness) -> None:
         super().__init__()
-        self.config, self.scenarios, self.scenario, self.fitness = (
-            config,
-            scenarios,
-            scenarios[0],
-            fitness,
-        )
+        self.config, self.fitness = config, fitness
+        self.scenarios, self.scenario = scenarios, scenarios[0]
 
     @abstractmethod
     def best_networks(self) -> list[Genome]:
@@ -163,10 +154,9 @@ class NetworkMethod(Method):
         """The car that an SCR server knows. It talks only to the client that it began with."""
 
     def champion(self, polished: Sequence[Genome] = (), /) -> list[Trajectory]:
-        candidates = candidates_of(
-            self.config, self.scenario.traits, self.best_networks(), polished
-        )
-        if self.scenario.traits.is_remote:
+        traits = self.scenario.traits
+        candidates = candidates_of(self.config, traits, self.best_networks(), polished)
+        if traits.is_remote:
             return champion_in_flight(self.config, self.server_batch(), self.fitness, candidates)
         return champion_from_grid(self.config, self.scenarios, self.fitness, candidates)
 
@@ -179,17 +169,9 @@ class NetworkMethod(Method):
             return [try_in_flight(driver, batch, long_test_laps(batch.engine.length_m))]
         return [try_from_grid(driver, scenario) for scenario in self.scenarios]
 
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        polish_s: Sequence[float | None],
-        /,
-    ) -> None:
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
         # Matplotlib takes half a second to import, which a refused command should not wait for.
         from hotlap.training.picture import draw_run
 
-        draw_run(
-            path, table, polish_s, trials, self.scenarios, self.config.settings.get("target_lap")
-        )
+        target_s = self.config.settings.get("target_lap")
+        draw_run(path, table, polish_s, trials, self.scenarios, target_s)

@@ -19,7 +19,7 @@ from hotlap.world.tracks.track import Track
 
 _MAX_POINTS = 5000
 _COLUMNS, _PANEL_IN = 3, (5.0, 4.6)
-_TARGET = "#2e8b57"
+DARK, _LIGHT, RED, _TARGET = "#1f4e79", "#9db4cc", "#c0392b", "#2e8b57"
 
 
 def _draw_target(axes: Axes, target_s: float | None) -> None:
@@ -34,27 +34,18 @@ def _draw_laps(
 ) -> None:
     laps = np.arange(1, len(lap_times_s) + 1)
     stride, window = len(laps) // _MAX_POINTS + 1, max(len(laps) // 40, 1)
-    axes.plot(
-        laps[::stride], lap_times_s[::stride], ".", color="#9db4cc", markersize=3, label="each lap"
-    )
+    shown = laps[::stride], lap_times_s[::stride]
+    axes.plot(*shown, ".", color=_LIGHT, markersize=3, label="each lap")
     if window > 1:
         sums_s = np.cumsum(np.concatenate([[0], lap_times_s]))
         means_s = (sums_s[window:] - sums_s[:-window]) / window
         middles = laps[: len(means_s)] + (window - 1) / 2
-        axes.plot(
-            middles[::stride], means_s[::stride], color="#1f4e79", label=f"mean of {window} laps"
-        )
+        axes.plot(middles[::stride], means_s[::stride], color=DARK, label=f"mean of {window} laps")
     _draw_target(axes, target_s)
     if champion_s is not None:
-        axes.axhline(
-            champion_s, color="#c0392b", linestyle="--", label=f"champion, {champion_s:.2f} s"
-        )
-    axes.set(
-        xlabel="lap",
-        ylabel="lap time (s)",
-        yscale="log",
-        title="Learning, in one car that never stops",
-    )
+        axes.axhline(champion_s, color=RED, linestyle="--", label=f"champion, {champion_s:.2f} s")
+    title = "Learning, in one car that never stops"
+    axes.set(xlabel="lap", ylabel="lap time (s)", yscale="log", title=title)
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 1.5, 2, 3, 4, 5, 7)))
     axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.yaxis.set_minor_formatter(NullFormatter())
@@ -63,7 +54,7 @@ def _draw_laps(
 
 
 def _draw_generations(axes: Axes, table: Table) -> None:
-    for column, colour in (("best", "#1f4e79"), ("mean", "#9db4cc")):
+    for column, colour in (("best", DARK), ("mean", _LIGHT)):
         fitness = table.column(f"{column}_fitness")
         axes.plot(np.arange(len(fitness)) + 1, fitness, ".-", color=colour, ms=3, label=column)
     axes.set(xlabel="generation", ylabel="fitness", title="Learning, a generation at a time")
@@ -72,7 +63,7 @@ def _draw_generations(axes: Axes, table: Table) -> None:
 
 
 def _draw_polish(axes: Axes, laps_s: Sequence[float | None], target_s: float | None) -> None:
-    axes.plot(np.arange(len(laps_s)) + 1, np.array(laps_s, float), ".", color="#1f4e79")
+    axes.plot(np.arange(len(laps_s)) + 1, np.array(laps_s, float), ".", color=DARK)
     _draw_target(axes, target_s)
     axes.set(xlabel="generation", ylabel="best clean lap, with grip varied (s)", title="The polish")
     axes.set_xlim(0, len(laps_s) + 1)
@@ -89,22 +80,14 @@ def draw_road(axes: Axes, track: Track) -> None:
     outline = np.concatenate([np.transpose(left[:2]), np.transpose(right[:2])[::-1]])
     # `fill` would find its limits one edge at a time.
     axes.add_collection(PolyCollection([outline], color="#d5d5d5", linewidth=1))
-    axes.plot(
-        [left.x_m[0], right.x_m[0]],
-        [left.y_m[0], right.y_m[0]],
-        color="black",
-        linewidth=2,
-        zorder=3,
-    )
+    axes.plot(*outline[[0, -1]].T, color="black", linewidth=2, zorder=3)  # The start line.
 
 
 def draw_line(
     figure: Figure, axes: Axes, points_m: Array, speeds_kmh: Array, width: float = 2
 ) -> None:
     pairs = list(np.stack([points_m[:-1], points_m[1:]], axis=1))
-    line = LineCollection(
-        pairs, array=speeds_kmh[:-1], cmap="plasma", linewidth=width, capstyle="round"
-    )
+    line = LineCollection(pairs, array=speeds_kmh[:-1], cmap="plasma", lw=width, capstyle="round")
     axes.add_collection(line)
     axes.autoscale_view()
     axes.set(aspect="equal", title="The champion's line")
@@ -113,18 +96,15 @@ def draw_line(
 
 
 def _draw_speeds(axes: Axes, seen: Array) -> None:
-    axes.plot(seen["station_m"], 3.6 * seen["speed_x_m_s"], ".", color="#1f4e79", markersize=2)
+    axes.plot(seen["station_m"], 3.6 * seen["speed_x_m_s"], ".", color=DARK, markersize=2)
     axes.set(xlabel="from the start line (m)", ylabel="km/h", title="The champion's speed")
 
 
 def _verdict(trial: Trajectory) -> str:
     stint, laps = trial.stint, counted(len(trial.stint.lap_times_s), "lap")
     lap = f"{trial.lap_time_s:.2f} s" if trial.lap_time_s else "no timed lap"
-    return (
-        f"{lap}, clean for {laps}"
-        if trial.clean
-        else f"{lap}, not clean, damage {stint.damage:.0f}"
-    )
+    faults = f"not clean, damage {stint.damage:.0f}"
+    return f"{lap}, clean for {laps}" if trial.clean else f"{lap}, {faults}"
 
 
 def _draw_champion(figure: Figure, axes: Axes, trial: Trajectory, scenario: Scenario) -> None:
@@ -170,9 +150,8 @@ def draw_run(
         _draw_polish(panels.pop(0), polish_s, target_s)
     for axes, trial, scenario in zip(panels, trials, scenarios, strict=True):
         _draw_champion(figure, axes, trial, scenario)
-    save_figure(
-        figure, path, f"The champion in {scenarios[0].car.name}, engine {scenarios[0].engine}"
-    )
+    first = scenarios[0]
+    save_figure(figure, path, f"The champion in {first.car.name}, engine {first.engine}")
 
 
 def save_figure(figure: Figure, path: Path, title: str) -> None:

@@ -6,7 +6,7 @@ more than it can gain, and each generation meets another grip and delay.
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -101,13 +101,8 @@ def first_state(
     best = ranked(config, scenarios, fitness, candidates, quick=True)[:_LEADERS]
     genes = to_genes(best[0])
     weights = genes["weight"][_searched(genes)].tolist()
-    return PolishState(
-        best,
-        best[0],
-        weights,
-        _first_spread(config, scenarios[0], best[0], genes).tolist(),
-        mean=weights,
-    )
+    spread = _first_spread(config, scenarios[0], best[0], genes)
+    return PolishState(best, best[0], weights, spread.tolist(), mean=weights)
 
 
 class Polish(ExitStack):
@@ -120,15 +115,15 @@ class Polish(ExitStack):
     ) -> None:
         super().__init__()
         self.state, self._config, self._scenarios = state, config, polishing_scenarios(scenarios)
+        self._generations: int = config.settings.get("polish") or 0
         self._check()
         self._take_network()
         with ExitStack() as on_failure:
             self._search = self._resumed_search()
             # Idle threads of NumPy's linear algebra would spin on the cores that the cars need.
             on_failure.enter_context(threadpool_limits(1))
-            self._comparison = on_failure.enter_context(
-                Comparison(config, self._scenarios, POLISH_POPULATION, margins=True)
-            )
+            comparison = Comparison(config, self._scenarios, POLISH_POPULATION, margins=True)
+            self._comparison = on_failure.enter_context(comparison)
             self._task = None
             if not asks_for_speed(fitness):
                 task = open_task(config, self._scenarios, fitness, POLISH_POPULATION)
@@ -141,10 +136,8 @@ class Polish(ExitStack):
 
     def _check(self) -> None:
         state, own = self.state, self._config.driver.network
-        shapes = {
-            (each.inputs, each.outputs)
-            for each in (state.network, *state.leaders, *state.finalists)
-        }
+        networks = state.network, *state.leaders, *state.finalists
+        shapes = {(each.inputs, each.outputs) for each in networks}
         fits = bool(state.leaders and self._scenarios) and shapes == {(own.inputs, own.outputs)}
         sizes = {len(state.spread), *map(len, (state.origin, state.mean, *state.spread))}
         fits = fits and sizes == {len(_searched(to_genes(state.network)))}
@@ -156,10 +149,8 @@ class Polish(ExitStack):
         state = self.state
         first = len(state.laps_s) - len(state.ranks)
         random = np.random.default_rng([self._config.settings.seed or 0, max(first, 0)])
-        origin = np.array(state.origin)
-        search = CmaEs(
-            origin, np.array(state.spread), np.ones(len(origin)), POLISH_POPULATION, random
-        )
+        origin, spread = np.array(state.origin), np.array(state.spread)
+        search = CmaEs(origin, spread, np.ones(len(origin)), POLISH_POPULATION, random)
         for ranks in state.ranks:
             search.ask()
             search.tell(np.array(ranks))
@@ -169,7 +160,7 @@ class Polish(ExitStack):
 
     @property
     def finished(self) -> bool:
-        return len(self.state.laps_s) >= (self._config.settings.get("polish") or 0)
+        return len(self.state.laps_s) >= self._generations
 
     def advance(self) -> list[list[float]]:
         """One generation. It adds no row to the run's table."""
@@ -251,14 +242,6 @@ class Polish(ExitStack):
 
     def progress(self, folder: Path) -> Progress:
         state, done = self.state, len(self.state.laps_s)
-        return Progress(
-            folder,
-            done,
-            self._config.settings.get("polish") or 0,
-            "generation",
-            done,
-            state.simulated_s,
-            last_lap_s=next(reversed(state.laps_s), None),
-            engine=self._scenarios[0].engine,
-            stage="polish",
-        )
+        counts = Progress(folder, done, self._generations, "generation", done, state.simulated_s)
+        last_lap_s, engine = next(reversed(state.laps_s), None), self._scenarios[0].engine
+        return replace(counts, last_lap_s=last_lap_s, engine=engine, stage="polish")

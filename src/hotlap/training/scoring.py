@@ -4,13 +4,17 @@ A `Task` applies the run's fitness to a timed lap, to slots or to an overtake. A
 drives whole laps, where leaving the road and damage cost dearly.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
+
 import numpy as np
+
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import NO_WEAR
 from hotlap.optimise.neat.network import Wiring
@@ -23,12 +27,14 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
-from hotlap.training.trial import TIMED_LAPS, after_first_lap
-from hotlap.training.variation import variation_of
-import math
-from itertools import zip_longest
-from hotlap.rollout.tally import Limits
-from hotlap.training.trial import TIMED_LAPS, has_finished, is_clean, timed_lap_s, worst_miss_s
+from hotlap.training.trial import (
+    TIMED_LAPS,
+    after_first_lap,
+    has_finished,
+    is_clean,
+    timed_lap_s,
+    worst_miss_s,
+)
 from hotlap.training.variation import WALL_MARGIN_M, near_misses_s, variation_of
 from hotlap.world.tracks.track import Track
 
@@ -60,9 +66,8 @@ def open_evaluators(
 ) -> list[Evaluator]:
     """One for the run's networks in each scenario. They close with `owner`."""
     with ExitStack() as on_failure:
-        opened = (
-            Evaluator(each, config.driver, usual, config.settings.workers) for each in scenarios
-        )
+        workers = config.settings.workers
+        opened = (Evaluator(each, config.driver, usual, workers) for each in scenarios)
         evaluators = list(map(on_failure.enter_context, opened))
         # This finds out now if no server answers.
         evaluators[0].batches[0].engine.sense()
@@ -106,17 +111,15 @@ class TimedLap(Task):
     def score(self, wirings: Sequence[Wiring], round_number: int) -> Fitnesses:
         # The transfer paper judges one lap from the grid.
         laps, tracks, simulated_s = 1 if self.traits.is_like_vdrift else 2, [], 0.0
+        conditions = self.variation.conditions(round_number)
         for evaluator in self.evaluators:
-            results = evaluator.evaluate(
-                evaluator.variants([wiring.weights for wiring in wirings]),
-                Limits(laps=laps, recovery_ticks=HOPELESS_MS // evaluator.tick_ms),
-                **self.variation.conditions(round_number),
-            )
+            variants = evaluator.variants([wiring.weights for wiring in wirings])
+            limits = Limits(laps=laps, recovery_ticks=HOPELESS_MS // evaluator.tick_ms)
+            results = evaluator.evaluate(variants, limits, **conditions)
             stints = results.stints()
             simulated_s = sum((stint.time_s for stint in stints), simulated_s)
-            tracks.append(
-                stints if laps == 1 else list(map(judged_lap, stints, results.first_laps()))
-            )
+            judged = map(judged_lap, stints, results.first_laps())
+            tracks.append(stints if laps == 1 else list(judged))
         scores = [[checked_score(self.fitness(lap)) for lap in track] for track in tracks]
         laps_s = [time_s for lap in tracks[0] for time_s in lap.lap_times_s]
         return Fitnesses(np.mean(scores, axis=0).tolist(), laps_s, simulated_s)
@@ -212,20 +215,16 @@ def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> 
         return sum(stint.lap_times_s) / len(stint.lap_times_s) + mistakes_s
     left_s = max(laps * length_m - stint.distance_m, 0.0) / _WALKING_M_S + _PER_FAILURE
     # Going slowly is no fault with a target, but failing must cost more than any miss.
-    return (_PER_SECOND_OFF_TARGET * target_s if target_s else stint.time_s / laps) + (
-        left_s / laps + mistakes_s
-    )
+    driven_s = _PER_SECOND_OFF_TARGET * target_s if target_s else stint.time_s / laps
+    return driven_s + (left_s / laps + mistakes_s)
 
 
 def _starts(track: Track, numbers: Array) -> Array:
     """The station, offset and angle of each numbered start. Even numbers are on the grid."""
     along, across, turned = ((0.5 + numbers * stride) % 1.0 for stride in _START_STRIDES)
     room_m = max(track.width_m / 2 - _START_CLEARANCE_M, 0.0)
-    scattered = (
-        _START_SHARE * track.length_m * along,
-        room_m * (2 * across - 1),
-        _START_RAD * (2 * turned - 1),
-    )
+    station_m = _START_SHARE * track.length_m * along
+    scattered = station_m, room_m * (2 * across - 1), _START_RAD * (2 * turned - 1)
     on_grid = (numbers % 2 == 0) | (numbers == TRUE_CONDITIONS)
     return np.where(on_grid, np.c_[[*track.grid_slot(), 0.0]], scattered)[..., None]
 
@@ -265,21 +264,17 @@ class Comparison(ExitStack):
         target_s, laps = self._target_s, laps or TIMED_LAPS + bool(self._target_s)
         numbers = np.broadcast_to(conditions, len(wirings))
         varied, is_true = self._variation.conditions(numbers), numbers == TRUE_CONDITIONS
-        grip, delay = (
-            np.where(is_true, 1.0, varied["grip"]),
-            np.where(is_true, 0.0, varied["delay"]),
-        )
+        grip = np.where(is_true, 1.0, varied["grip"])
+        delay = np.where(is_true, 0.0, varied["delay"])
         stints, costs_s = [], []
         for evaluator, track, most in zip_longest(self._evaluators, self._tracks, ticks):
             tick_s, half_m = evaluator.tick_ms / 1000, track.width_m / 2
             hopeless = 1 if gives_up else int(laps * _HOPELESS_S / tick_s)
-            results = evaluator.evaluate(
-                evaluator.variants([wiring.weights for wiring in wirings]),
-                Limits(most or math.inf, laps, hopeless, safe_position=1 - _EDGE_MARGIN_M / half_m),
-                grip=grip,
-                delay=delay,
-                start=_starts(track, numbers) if scatter else None,
-            )
+            safe_position = 1 - _EDGE_MARGIN_M / half_m
+            limits = Limits(most or math.inf, laps, hopeless, safe_position=safe_position)
+            variants = evaluator.variants([wiring.weights for wiring in wirings])
+            start = _starts(track, numbers) if scatter else None
+            results = evaluator.evaluate(variants, limits, grip=grip, delay=delay, start=start)
             stints.append(results.stints())
             own_s = np.array([cost_s(each, laps, track.length_m, target_s) for each in stints[-1]])
             own_s += self._margins * near_misses_s(results, half_m, tick_s) / laps

@@ -47,7 +47,7 @@ Grip = Annotated[float, Field(ge=0, le=0.5)]
 # A new run settles the default; a stored run that has none is not polished.
 PolishGenerations = Annotated[int, Field(ge=0, le=MAX_POLISH)] | None
 
-_RENAMED = {"from": "from_driver"}
+_RENAMED = {"from": "from_driver"}  # From TOML's key to the setting.
 
 
 def races_ghosts(strategy: Any, fitness: Any) -> bool:
@@ -199,9 +199,7 @@ METHODS: dict[str, type[RunSettings]] = {
     "overtaking": OvertakingSettings,
     "fastest": FastestSettings,
 }
-SETTING_NAMES = tuple(
-    dict.fromkeys(name for kind in METHODS.values() for name in kind.model_fields)
-)
+SETTING_NAMES = {name for kind in METHODS.values() for name in kind.model_fields}
 
 
 class _MethodChoice(Model):
@@ -241,12 +239,19 @@ def choose_settings(given: Mapping[str, Any]) -> RunSettings:
     return validated(kind, values)
 
 
+def extended(settings: RunSettings, spent_s: float, minutes: float) -> RunSettings:
+    """The settings of a search that has had `spent_s`, and is to go on for `minutes` more."""
+    refuse_unused(type(settings), ["minutes"])
+    validated(FastestSettings, {"minutes": minutes})
+    return settings.model_copy(update={"minutes": min(spent_s / 60 + minutes, MAX_MINUTES)})
+
+
 def stored_settings(stored: Any) -> Any:
     """The settings in a run's file, which may also list those of the other methods."""
     if not isinstance(stored, Mapping):
         return stored
     kind = _kind_of(stored)
-    others = set(SETTING_NAMES) - set(kind.model_fields)
+    others = SETTING_NAMES - set(kind.model_fields)
     return validated(kind, {name: value for name, value in stored.items() if name not in others})
 
 

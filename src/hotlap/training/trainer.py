@@ -208,12 +208,8 @@ class Trainer:
         started_cpu_s: float,
         checkpoint: Checkpoint | None = None,
     ) -> None:
-        self._settings, self._scenarios, self._run, self._folder = (
-            config.settings,
-            scenarios,
-            run,
-            folder,
-        )
+        self._settings, self._scenarios = config.settings, scenarios
+        self._run, self._folder = run, folder
         self._table = folder.table(run.TABLE, run.COLUMNS)
         saved = checkpoint or Checkpoint(csv_rows=0, cpu_s=0.0, is_ahead=True)
         self._started_cpu_s, self._is_ahead = started_cpu_s - saved.cpu_s, saved.is_ahead
@@ -262,6 +258,7 @@ class Trainer:
         tracks = tuple(map(track_result, trials, self._scenarios))
         clean, target_s = all(each.clean for each in tracks), settings.get("target_lap")
         on_target = holds_target(trials[0], target_s) if target_s else None
+        is_good = clean and on_target is not False
         return EvolveResult(
             champion=folder.champion,
             lap_time_s=tracks[0].lap_time_s,
@@ -284,9 +281,7 @@ class Trainer:
             polish=len(polish_s),
             target_lap=target_s,
             on_target=on_target,
-            next_command=next_command(
-                settings, folder.path, tracks, good=clean and on_target is not False
-            ),
+            next_command=next_command(settings, folder.path, tracks, good=is_good),
         )
 
     def _save(self) -> bool:

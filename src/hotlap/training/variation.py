@@ -35,13 +35,12 @@ class Variation:
 
 def variation_of(settings: RunSettings, traits: Traits) -> Variation:
     """The variation of a run's work on one engine. Only the simulator has any."""
-    return Variation(
-        settings.vary_grip * traits.is_compiled, settings.vary_delay * traits.is_compiled
-    )
+    is_varied = traits.is_compiled
+    return Variation(settings.vary_grip * is_varied, settings.vary_delay * is_varied)
 
 
 def warn_unless_varied(settings: RunSettings, given: Mapping[str, Any]) -> None:
-    """Only the simulator can be varied. `fastest` rehearses on it, whatever the engine."""
+    """Only the simulator can be varied. `fastest` searches on it first, whatever the engine."""
     asked = [name for name in ("vary_grip", "vary_delay") if given.get(name)]
     if asked and not settings.traits.is_compiled and settings.method != "fastest":
         warn_input(f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim")

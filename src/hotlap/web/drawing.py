@@ -25,9 +25,8 @@ def track_map(outline: dict[str, Any]) -> Map:
     width = _MARGIN * max(max(xs) - min(xs), _ASPECT * (max(ys) - min(ys)))
     left, top = (max(xs) + min(xs) - width) / 2, (max(ys) + min(ys) - width / _ASPECT) / 2
     points = [f"{x},{y}" for x, y in zip(xs + xs[:1], ys + ys[:1], strict=True)]
-    bands = [
-        min(max((kmh - SLOWEST_KMH) // BAND_KMH, 0), BANDS - 1) for kmh in outline["speed_kmh"]
-    ]
+    speeds_kmh = outline["speed_kmh"]
+    bands = [min(max((kmh - SLOWEST_KMH) // BAND_KMH, 0), BANDS - 1) for kmh in speeds_kmh]
     stretches, first = [], 0
     for band, run in groupby(bands):
         last = first + len(list(run))

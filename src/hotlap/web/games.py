@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
@@ -89,11 +88,7 @@ def _start_race(visit: Visit) -> LiveGame:
     return race.LiveRace(scenario, dict(zip(names, drivers, strict=True)), start.laps, library)
 
 
-STARTERS: dict[str, Callable[[Visit], LiveGame]] = {
-    "peons": _start_peons,
-    "watch": _start_watching,
-    "race": _start_race,
-}
+STARTERS = {"peons": _start_peons, "watch": _start_watching, "race": _start_race}
 
 
 def _scenarios(visit: Visit, chosen: str) -> dict[str, Any]:
@@ -129,6 +124,5 @@ def race_page(
     drivers = {f"{RUN_PREFIX}{name}": name for name in visit.library.champions()}
     drivers |= {name: name for name in list_drivers()}
     limits = {"max_laps": race.MAX_LAPS, "max_opponents": race.MAX_OPPONENTS}
-    return visit.page(
-        "race", **_scenarios(visit, track), drivers=drivers, opponent=opponent, **limits
-    )
+    scenarios = _scenarios(visit, track)
+    return visit.page("race", **scenarios, drivers=drivers, opponent=opponent, **limits)

@@ -81,22 +81,14 @@ def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Respon
     if source.run:
         own = summarise(source.run, library.run(source.run).path)
         for engine in installed_engines(library.torcs_dir) if own.has_champion else []:
-            ghosts[f"The champion on {engine}"] = {"run": source.run, "engine": engine}
-            ghosts[f"{_GHOST} on {engine}"] = {
-                "run": source.run,
-                "engine": engine,
-                "driver": _GHOST,
-            }
+            ghosts[f"The champion on {engine}"] = champion = {"run": source.run, "engine": engine}
+            ghosts[f"{_GHOST} on {engine}"] = champion | {"driver": _GHOST}
     ghosts |= {f"Run {name}": {"run": name} for name in library.champions()[:RUNS_PER_PAGE]}
     ghosts |= {f"File {name}": {"file": name} for name in list(library.replays())[:RUNS_PER_PAGE]}
     query = urlencode(source.model_dump(exclude_defaults=True))
-    return visit.page(
-        "replay",
-        source=source,
-        address=f"/recording?{query}" if source.file or source.run else "",
-        ghosts={label: f"/recording?{urlencode(each)}" for label, each in ghosts.items()},
-        path="/runs",
-    )
+    address = f"/recording?{query}" if source.file or source.run else ""
+    links = {label: f"/recording?{urlencode(each)}" for label, each in ghosts.items()}
+    return visit.page("replay", source=source, address=address, ghosts=links, path="/runs")
 
 
 def _recorded(library: Library, source: _Source) -> str:

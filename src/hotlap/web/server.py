@@ -74,9 +74,8 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     explain_failures(app)
     hosts = [*_LOCAL_NAMES, settings.host.lower()] if is_local or public else []
     hosts += [str(public.host).strip("[]")] if public else []
-    app.add_middleware(
-        Guard, hosts=hosts, public_origin=str(public).rstrip("/") if public else None
-    )
+    public_origin = str(public).rstrip("/") if public else None
+    app.add_middleware(Guard, hosts=hosts, public_origin=public_origin)
     return app
 
 
@@ -85,10 +84,8 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, TypeError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise InputError(
-            f"cannot listen on {host:.80}, port {port}: {reason.split(' (')[0]}"
-        ) from None
+        reason = (getattr(error, "strerror", None) or str(error)).split(" (")[0]
+        raise InputError(f"cannot listen on {host:.80}, port {port}: {reason}") from None
     # Connections inherit it. Without it, an answer's body waits 40 ms for its head to be heard.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

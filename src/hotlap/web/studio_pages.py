@@ -1,32 +1,28 @@
 """The studio's pages: one's own populations and the shared one, single tracks, and logging in."""
 
-from typing import Annotated, Any
-from fastapi import APIRouter, Form, Query, Response
-from hotlap.web.studio.populations import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.web.studio.tables import EVOLVED, RANDOM, BredGeneration
-from hotlap.web.visit import Id, ThisVisit
 import io
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated
+from typing import Annotated, Any
+
 from anyio import to_thread
+from fastapi import APIRouter, Form, Query, Response
 from fastapi.concurrency import run_in_threadpool
+
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import why_no_model
-from hotlap.errors import LimitError
+from hotlap.errors import InputError, LimitError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
-from hotlap.web.studio.cards import Card, track_name
-from hotlap.web.studio.tables import from_design
-from hotlap.web.visit import Id, ThisVisit, Visit
-from hotlap.world.tracks.track import Track
-from fastapi import APIRouter, Form, Response
-from hotlap.errors import InputError
 from hotlap.web.guard import status_of
 from hotlap.web.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
-from hotlap.web.visit import ThisVisit, Visit
+from hotlap.web.studio.cards import Card, track_name
+from hotlap.web.studio.populations import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
+from hotlap.web.studio.tables import EVOLVED, RANDOM, BredGeneration, from_design
+from hotlap.web.visit import Id, ThisVisit, Visit
+from hotlap.world.tracks.track import Track
 
 router = APIRouter()
 After = Annotated[int | None, Form()]
@@ -44,13 +40,10 @@ def _state(latest: BredGeneration) -> dict[str, Any]:
 @router.get("/")
 def home(visit: ThisVisit) -> Response:
     studio = visit.studio
-    return visit.page(
-        "home",
-        populations=studio.private.listed(visit.visitor_id),
-        showcase=studio.shared.sheet(visit.visitor_id).cards[:_SHOWCASE],
-        usual=Choices(),
-        sizes=(MIN_SIZE, MAX_SIZE),
-    )
+    own = studio.private.listed(visit.visitor_id)
+    showcase = studio.shared.sheet(visit.visitor_id).cards[:_SHOWCASE]
+    sizes = MIN_SIZE, MAX_SIZE
+    return visit.page("home", populations=own, showcase=showcase, usual=Choices(), sizes=sizes)
 
 
 @router.post("/populations")
@@ -108,9 +101,8 @@ def delete(visit: ThisVisit, population: Id) -> Response:
 @router.get("/favourites")
 def favourites(visit: ThisVisit, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> Response:
     cards = visit.studio.private.favourites(visit.visitor_id, page)
-    return visit.page(
-        "favourites", cards=cards, page=page, is_full=len(cards) == FAVOURITES_PER_PAGE
-    )
+    is_full = len(cards) == FAVOURITES_PER_PAGE
+    return visit.page("favourites", cards=cards, page=page, is_full=is_full)
 
 
 @router.get("/shared")
@@ -140,13 +132,9 @@ class _Download(Model, defer_build=False):
 @router.get("/tracks/{track}")
 def track_page(visit: ThisVisit, track: Id) -> Response:
     found, population = visit.studio.track(visit.visitor_id, track)
-    return visit.page(
-        "track",
-        card=Card(found),
-        layout=from_design(found.design).layout,
-        population=population,
-        has_model=not why_no_model(find_program(visit.library.torcs_dir)),
-    )
+    card, layout = Card(found), from_design(found.design).layout
+    has_model = not why_no_model(find_program(visit.library.torcs_dir))
+    return visit.page("track", card=card, layout=layout, population=population, has_model=has_model)
 
 
 @router.post("/tracks/{track}/vote", status_code=204)
@@ -185,12 +173,10 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
 async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query()]) -> Response:
     """Send a track's files. A model takes a second, so downloads queue apart from votes."""
     chosen = await run_in_threadpool(_chosen, visit, track, how.name)
-    state = visit.request.app.state
-    if state.packing.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
+    queue, torcs_dir = visit.request.app.state.packing, visit.library.torcs_dir
+    if queue.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
         raise LimitError("Many downloads are waiting. Try again in a minute.")
-    return await to_thread.run_sync(
-        _packed, chosen, how.format, visit.library.torcs_dir, limiter=state.packing
-    )
+    return await to_thread.run_sync(_packed, chosen, how.format, torcs_dir, limiter=queue)
 
 
 def _form(visit: Visit, name: str = "", error: InputError | None = None) -> Response:

@@ -101,9 +101,8 @@ def turn_engine(machine: Machine) -> None:
     low_nm, high_nm, drag = machine.torques_nm[cell], machine.torques_nm[cell + 1], machine.drag_nm
     torque_nm = throttle * (low_nm + (place - cell) * (high_nm - low_nm))
     torque_nm -= (1 - throttle) * (drag[0] + (drag[1] + drag[2] * revs) * revs)
-    machine.revs_rad_s = max(
-        revs + torque_nm * SUBSTEP_S / machine.engine_kg_m2, machine.idle_rad_s
-    )
+    gain_rad_s = torque_nm * SUBSTEP_S / machine.engine_kg_m2
+    machine.revs_rad_s = max(revs + gain_rad_s, machine.idle_rad_s)
     machine.clutch.impulse = 0.0
 
 

@@ -9,15 +9,8 @@ from typing import Any
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.engines.bullet import parts
 from hotlap.engines.bullet.ground import Ground, track_ground
-from hotlap.engines.bullet.parts import (
-    GRAVITY_M_S2,
-    SUBSTEP_S,
-    TICK_MS,
-    TORQUE_CELLS,
-    Machine,
-    WheelState,
-)
 from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.bullet.wheels import (
@@ -53,7 +46,7 @@ def _peak_slip(curve: Curve) -> float:
 
 
 def assemble_wheels(car: VDriftCar) -> Array:
-    wheels, loads_n = WheelState.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
+    wheels, loads_n = parts.WheelState.zeros(4), car.load_shares * car.mass_kg * parts.GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
         _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
         load_kn = min(load_n / 1000, MAX_LOAD_KN)
@@ -61,13 +54,13 @@ def assemble_wheels(car: VDriftCar) -> Array:
         wheel["peak_slip"] = _peak_slip(longitudinal_curve(wheel["longitudinal"], load_kn)) / 100
         wheel["peak_slip_rad"] = np.radians(_peak_slip(lateral_curve(wheel["lateral"], load_kn, 0)))
         # A stiffer damper would overshoot within a substep.
-        wheel["damper_n_s_m"] = min(corner.damper_n_s_m, car.mass_kg / 16 / SUBSTEP_S)
+        wheel["damper_n_s_m"] = min(corner.damper_n_s_m, car.mass_kg / 16 / parts.SUBSTEP_S)
     return wheels
 
 
 def assemble_machine(car: VDriftCar) -> Array:
     """A car's record, standing in neutral at its tickover."""
-    machines, motor = Machine.zeros(1), car.engine
+    machines, motor = parts.Machine.zeros(1), car.engine
     places_m = np.reshape([wing.position_m for wing in car.wings], (-1, 3))
     drags_m2 = np.array([wing.drag_area_m2 for wing in car.wings])
     lifts_m2 = np.array([wing.lift_area_m2 for wing in car.wings])
@@ -81,7 +74,7 @@ def assemble_machine(car: VDriftCar) -> Array:
         "limiter_rad_s": motor.limiter_rad_s,
         "engine_kg_m2": motor.inertia_kg_m2,
         "drag_nm": motor.drag_nm,
-        "torques_nm": motor.torque_nm(np.linspace(0, motor.limiter_rad_s, TORQUE_CELLS + 1)),
+        "torques_nm": motor.torque_nm(np.linspace(0, motor.limiter_rad_s, parts.TORQUE_CELLS + 1)),
         "clutch_torque_nm": car.clutch_torque_nm,
         "shift_time_s": car.shift_time_s,
         "top_gear": len(car.gears),
@@ -97,7 +90,7 @@ def assemble_machine(car: VDriftCar) -> Array:
 class Bullet(TrackEngine):
     """The cars start on the grid in their order. They burn no fuel and take no damage."""
 
-    tick_ms = TICK_MS
+    tick_ms = parts.TICK_MS
 
     def __init__(
         self, track: Track, cars: Sequence[VDriftCar], ground: Ground | None = None
@@ -114,10 +107,8 @@ class Bullet(TrackEngine):
     def _near(self, station_m: float) -> int:
         """A bit for each stretch of ground around a station."""
         count = len(self._ground.stretches)
-        behind, ahead = (
-            math.floor((station_m + way_m) / self.length_m * count) % count
-            for way_m in (-_NEAR_M, _NEAR_M)
-        )
+        laps = ((station_m + way_m) / self.length_m for way_m in (-_NEAR_M, _NEAR_M))
+        behind, ahead = (math.floor(lap * count) % count for lap in laps)
         return 1 << behind | 1 << ahead
 
     def _resting_pose(

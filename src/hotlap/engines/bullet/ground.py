@@ -64,17 +64,15 @@ def _half_section(track: Track, stations_m: Array, side: str) -> Array:
     barrier_m = tapered(np.minimum(barrier_m, _INSIDE_SHARE * centre_of_turn_m), _FUNNEL * _ROW_M)
     barrier_m = np.maximum(barrier_m, half_m)
     kerb_m = np.minimum(half_m + border_m, barrier_m)
-    out_m = np.column_stack(
-        [0 * half_m, half_m / 2, half_m, kerb_m, barrier_m, barrier_m + _APRON_M]
-    )
+    edges_m = 0 * half_m, half_m / 2, half_m, kerb_m, barrier_m, barrier_m + _APRON_M
+    out_m = np.column_stack(edges_m)
 
     centre_m = track.height_at(stations_m)
     bank = (track.between(track.column(f"{side}_heights_m"), stations_m) - centre_m) / half_m
     banked_m = np.where(follows_banking[:, None], out_m, np.minimum(out_m, half_m[:, None]))
     heights_m = centre_m[:, None] + bank[:, None] * banked_m
-    heights_m[:, 3] += (
-        (styles == "kerb") * border_height_m * (kerb_m - half_m) / border_m.clip(1e-6)
-    )
+    kerb_height_m = (styles == "kerb") * border_height_m
+    heights_m[:, 3] += kerb_height_m * (kerb_m - half_m) / border_m.clip(1e-6)
     pose = track.pose_at(stations_m[:, None], leftwards * out_m)
     return np.stack([pose.x_m, pose.y_m, heights_m], axis=-1)
 

@@ -5,16 +5,8 @@ import math
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
+from hotlap.engines.bullet import drivetrain
 from hotlap.engines.bullet.barriers import lay_barrier
-from hotlap.engines.bullet.drivetrain import (
-    assisted_steer,
-    brake_wheel,
-    controlled_throttle,
-    lock_differentials,
-    solve_clutch,
-    turn_engine,
-    work_gearbox,
-)
 from hotlap.engines.bullet.parts import (
     GRAVITY_M_S2,
     SUBSTEP_S,
@@ -135,17 +127,16 @@ def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None
     force_n, torque_nm = _air_forces(machine)
     for _ in range(SUBSTEPS):
         for axis in range(3):
-            machine.motion[axis] += (
-                gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
-            ) * SUBSTEP_S
+            pull_m_s2 = gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
+            machine.motion[axis] += pull_m_s2 * SUBSTEP_S
             machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * SUBSTEP_S
         carry_body(machine, wheels)
         for wheel in wheels:
             prepare_tyre(machine, wheel)
-        turn_engine(machine)
-        lock_differentials(machine, wheels)
+        drivetrain.turn_engine(machine)
+        drivetrain.lock_differentials(machine, wheels)
         for _ in range(_PASSES):
-            solve_clutch(machine, wheels)
+            drivetrain.solve_clutch(machine, wheels)
             for wheel in wheels:
                 solve_wheel(machine, wheel)
 
@@ -160,14 +151,15 @@ def _control(value: float, least: float) -> float:
 def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> float:
     """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
-    machine.throttle = controlled_throttle(
-        machine, wheels, _control(car.throttle[0], 0.0) * running
-    )
-    work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
+    pedal = _control(car.throttle[0], 0.0) * running
+    machine.throttle = drivetrain.controlled_throttle(machine, wheels, pedal)
+    drivetrain.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
     for wheel in wheels:
-        brake_wheel(wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0])
+        drivetrain.brake_wheel(
+            wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0]
+        )
     front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
-    return assisted_steer(machine, front, _control(car.steer[0], -1.0))
+    return drivetrain.assisted_steer(machine, front, _control(car.steer[0], -1.0))
 
 
 @inline

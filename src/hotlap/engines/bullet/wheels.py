@@ -146,9 +146,8 @@ def _share_left(other: float, own: float, first: float, second: float) -> float:
 def _hold_along(wheel: WheelState, load_kn: float, speed_m_s: float) -> None:
     curve = longitudinal_curve(wheel.longitudinal, load_kn)
     joint, weights = wheel.along, wheel.combining
-    grip_s = (
-        SUBSTEP_S * wheel.friction * _share_left(wheel.slip_rad, wheel.slip, weights[0], weights[1])
-    )
+    share = _share_left(wheel.slip_rad, wheel.slip, weights[0], weights[1])
+    grip_s = SUBSTEP_S * wheel.friction * share
     slip = max(abs(wheel.slip + curve.shift / 100), _LEAST_SLIP)
     joint.give = slip * speed_m_s / max(force_n(curve, 100 * slip) * grip_s, 1e-9)
     joint.aim_m_s, joint.limit = curve.shift / 100 * speed_m_s, curve.peak_n * grip_s
@@ -158,9 +157,8 @@ def _hold_along(wheel: WheelState, load_kn: float, speed_m_s: float) -> None:
 def _hold_across(wheel: WheelState, load_kn: float, speed_m_s: float, sideways_m_s: float) -> None:
     curve = lateral_curve(wheel.lateral, load_kn, wheel.lean_deg)
     joint, weights = wheel.across, wheel.combining
-    grip_s = (
-        SUBSTEP_S * wheel.friction * _share_left(wheel.slip, wheel.slip_rad, weights[2], weights[3])
-    )
+    share = _share_left(wheel.slip, wheel.slip_rad, weights[2], weights[3])
+    grip_s = SUBSTEP_S * wheel.friction * share
     joint.aim_m_s, joint.limit = math.radians(curve.shift) * speed_m_s, curve.peak_n * grip_s
     slip_deg = math.degrees(max(abs(wheel.slip_rad + math.radians(curve.shift)), _LEAST_SLIP))
     slip_m_s = max(abs(sideways_m_s - joint.aim_m_s), _LEAST_SLIP * speed_m_s)

@@ -22,9 +22,5 @@ def read_groups(datagram: bytes) -> dict[str, list[bytes]]:
 
 def write_groups(groups: Mapping[str, Iterable[float]]) -> bytes:
     """Numbers get six significant digits, as from the patched TORCS."""
-    return "".join(
-        [
-            f"({name} {' '.join([f'{value:g}' for value in values])})"
-            for name, values in groups.items()
-        ]
-    ).encode()
+    texts = {name: " ".join([f"{value:g}" for value in values]) for name, values in groups.items()}
+    return "".join([f"({name} {text})" for name, text in texts.items()]).encode()

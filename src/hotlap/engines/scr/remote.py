@@ -9,19 +9,7 @@ import numpy as np
 
 from hotlap.compiled.lanes import Cars
 from hotlap.engines.engine import Engine
-from hotlap.engines.scr.messages import (
-    BEAMS,
-    CLIENT_ID,
-    FIRST_PORT,
-    IDENTIFIED,
-    KMH_PER_M_S,
-    RESTART,
-    RPM_PER_RAD_S,
-    SHUTDOWN,
-    USUAL_BEAMS_DEG,
-    read_groups,
-    write_groups,
-)
+from hotlap.engines.scr import messages
 from hotlap.engines.sensors.observation import SECTORS, ObservationSpec
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
 from hotlap.errors import EngineError, InputError
@@ -35,14 +23,14 @@ _MAX_BACKLOG = 10_000
 _MEAN_TICK_S = 0.021
 NO_FOCUS = 360
 _MAX_COUNTDOWN_TICKS = _MAX_RESTART_TICKS = 1000
-_IDLE = write_groups({"accel": [0], "brake": [1], "gear": [0], "focus": [NO_FOCUS]})
+_IDLE = messages.write_groups({"accel": [0], "brake": [1], "gear": [0], "focus": [NO_FOCUS]})
 # Fields of an observation, with SCR's name for each and its scale.
 SCALARS = {
     "angle_rad": ("angle", 1.0),
     "track_position": ("trackPos", 1.0),
-    "speed_x_m_s": ("speedX", KMH_PER_M_S),
-    "speed_y_m_s": ("speedY", KMH_PER_M_S),
-    "revs_rad_s": ("rpm", RPM_PER_RAD_S),
+    "speed_x_m_s": ("speedX", messages.KMH_PER_M_S),
+    "speed_y_m_s": ("speedY", messages.KMH_PER_M_S),
+    "revs_rad_s": ("rpm", messages.RPM_PER_RAD_S),
     "fuel_l": ("fuel", 1.0),
     "damage": ("damage", 1.0),
     "station_m": ("distFromStart", 1.0),
@@ -50,7 +38,7 @@ SCALARS = {
     "gear": ("gear", 1.0),
     "position": ("racePos", 1.0),
     "last_lap_s": ("lastLapTime", 1.0),
-    "speed_z_m_s": ("speedZ", KMH_PER_M_S),
+    "speed_z_m_s": ("speedZ", messages.KMH_PER_M_S),
     "height_m": ("z", 1.0),
 }
 _COUNTS = {name: 1 for name, _ in SCALARS.values()}
@@ -92,15 +80,15 @@ class Connection:
     def identify(self, beam_angles_deg: Sequence[float]) -> None:
         self._ending, give_up_s = None, time.monotonic() + CONNECT_S
         while time.monotonic() < give_up_s:
-            self.send(CLIENT_ID + write_groups({"init": beam_angles_deg}))
+            self.send(messages.CLIENT_ID + messages.write_groups({"init": beam_angles_deg}))
             retry_s = time.monotonic() + _RETRY_S
             while time.monotonic() < retry_s:
-                if self._receive(retry_s) == IDENTIFIED:
+                if self._receive(retry_s) == messages.IDENTIFIED:
                     return
         raise EngineError(
             f"no SCR server answered at {self.place} within {CONNECT_S:.0f} s; start `hotlap scr "
             f"serve`, or a race with scr_server in a TORCS that has the SCR patch, and check the "
-            f"port: the first car's is {FIRST_PORT}"
+            f"port: the first car's is {messages.FIRST_PORT}"
         )
 
     def newest(self, wait_s: float) -> bytes:
@@ -113,7 +101,7 @@ class Connection:
             datagram = None if self._ending else self._receive(0.0 if state else deadline_s)
             if datagram is None:
                 break
-            if datagram in (RESTART, SHUTDOWN):
+            if datagram in (messages.RESTART, messages.SHUTDOWN):
                 self._ending = datagram
             elif datagram.startswith(b"("):
                 state = datagram
@@ -125,15 +113,15 @@ class Connection:
         )
 
 
-_COUNTS |= {"curLapTime": 1, "track": BEAMS, "wheelSpinVel": 4, "opponents": SECTORS}
+_COUNTS |= {"curLapTime": 1, "track": messages.BEAMS, "wheelSpinVel": 4, "opponents": SECTORS}
 # Not every server sends these.
 _POSE = {"x_m": "x", "y_m": "y", "yaw_rad": "yaw"}
 
 
 def all_beams(angles_deg: Sequence[float]) -> tuple[float, ...]:
-    if len(angles_deg) > BEAMS:
-        raise InputError(f"SCR has {BEAMS} beams; this driver needs {len(angles_deg)}")
-    return (*angles_deg, *[0.0] * (BEAMS - len(angles_deg)))
+    if len(angles_deg) > messages.BEAMS:
+        raise InputError(f"SCR has {messages.BEAMS} beams; this driver needs {len(angles_deg)}")
+    return (*angles_deg, *[0.0] * (messages.BEAMS - len(angles_deg)))
 
 
 class Remote(Engine):
@@ -142,7 +130,7 @@ class Remote(Engine):
     def __init__(self, host: str, port: int) -> None:
         super().__init__(ControlledCars.zeros(1), 1)
         self._connection = Connection(host, port)
-        self._angles_deg, self._range_m = USUAL_BEAMS_DEG, math.inf
+        self._angles_deg, self._range_m = messages.USUAL_BEAMS_DEG, math.inf
         self._connected, self._seen = False, self.observed[0]
         self._lap_clock_s = self._furthest_m = 0.0
 
@@ -163,7 +151,7 @@ class Remote(Engine):
         car = self.blocks[0]
         controls = {"accel": car["throttle"], "brake": car["brake"], "gear": car["wanted_gear"]}
         controls |= {"steer": car["steer"], "clutch": car["clutch"], "focus": [NO_FOCUS]}
-        self._connection.send(write_groups(controls))
+        self._connection.send(messages.write_groups(controls))
         before_s = float(self._seen["time_s"])
         if self._listen(SILENCE_S):
             elapsed_s = self._seen["time_s"] - before_s
@@ -176,8 +164,8 @@ class Remote(Engine):
     def line_up(self) -> None:
         self.sense()
         for _ in range(_MAX_RESTART_TICKS):
-            self._connection.send(write_groups({"meta": [1]}))
-            if self._connection.newest(SILENCE_S) in (RESTART, SHUTDOWN):
+            self._connection.send(messages.write_groups({"meta": [1]}))
+            if self._connection.newest(SILENCE_S) in (messages.RESTART, messages.SHUTDOWN):
                 break
         self._join()
 
@@ -196,17 +184,16 @@ class Remote(Engine):
     def _listen(self, wait_s: float) -> bool:
         """Take in the next state, or end the car's race if the server has."""
         datagram = self._connection.newest(wait_s)
-        if datagram in (RESTART, SHUTDOWN):
+        if datagram in (messages.RESTART, messages.SHUTDOWN):
             self["retired"] = RACE_OVER
             return False
         self._take(self._numbers(datagram))
         return True
 
     def _numbers(self, datagram: bytes) -> dict[str, list[float]]:
-        groups, state = read_groups(datagram), {}
-        for name, count in (
-            _COUNTS | {name: 1 for name in _POSE.values() if name in groups}
-        ).items():
+        groups, state = messages.read_groups(datagram), {}
+        counts = _COUNTS | {name: 1 for name in _POSE.values() if name in groups}
+        for name, count in counts.items():
             try:
                 state[name] = [float(word) for word in groups[name]]
             except (KeyError, ValueError):
@@ -222,7 +209,7 @@ class Remote(Engine):
         seen, (clock_s,) = self._seen, state["curLapTime"]
         for field, (name, scale) in SCALARS.items():
             seen[field] = state[name][0] / scale
-        seen["beams_m"][:BEAMS] = np.minimum(state["track"], self._range_m)
+        seen["beams_m"][: messages.BEAMS] = np.minimum(state["track"], self._range_m)
         seen["spin_rad_s"], seen["opponents_m"] = state["wheelSpinVel"], state["opponents"]
         if clock_s < self._lap_clock_s and seen["last_lap_s"] > 0:
             seen["laps"] += 1

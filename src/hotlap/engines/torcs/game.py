@@ -61,13 +61,12 @@ class Process:
             limit = struct.pack("ll", _SILENCE_S, 0)
             self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
         self._log = TemporaryFile()  # noqa: SIM115 - it lives as long as the process
+        channel = {"HOTLAP_CHANNEL": str(theirs.fileno())}
         with theirs:
             self._child = subprocess.Popen(
                 stage.command + ([] if window else ["-r", stage.race_file]),
                 cwd=stage.data,
-                env=stage.program.environment
-                | variables
-                | {"HOTLAP_CHANNEL": str(theirs.fileno())},
+                env=stage.program.environment | variables | channel,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
@@ -76,9 +75,8 @@ class Process:
                 start_new_session=True,
             )
         self.pid = self._child.pid
-        self.close = weakref.finalize(
-            self, _end, self._child, self._channel, self._log, stage.local.parent
-        )
+        owned = self._child, self._channel, self._log, stage.local.parent
+        self.close = weakref.finalize(self, _end, *owned)
 
     def send(self, message: memoryview) -> None:
         # If TORCS has gone, the next `receive` finds out why.
@@ -145,11 +143,8 @@ class Torcs(TrackEngine):
         count = len(entrants)
         super().__init__(ControlledCars.zeros(count), count, track, piece_table(track), count)
         self._ours = np.array([isinstance(entrant, Car) for entrant in entrants])
-        self._reports, self._orders, self._window = (
-            CarReport.zeros(count),
-            Order.zeros(count),
-            window,
-        )
+        self._reports, self._orders = CarReport.zeros(count), Order.zeros(count)
+        self._window = window
         # NumPy takes microseconds to make such a view, too long for every tick.
         self._incoming, self._outgoing = self._reports.data, self._orders.data
         with ExitStack() as on_failure:

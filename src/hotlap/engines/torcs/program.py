@@ -91,15 +91,13 @@ class StockRobot:
 def find_robot(name: str, program: Program) -> StockRobot:
     """The robot with a name such as `torcs:inferno/3`."""
     module, _, index = name.strip().lower().removeprefix(PREFIX).partition("/")
-    modules = [
-        path.stem for path in program.libraries.glob("drivers/*/*.so") if path.stem != "human"
-    ]
+    files = program.libraries.glob("drivers/*/*.so")
+    modules = [file.stem for file in files if file.stem != "human"]
     if module not in modules:
         raise InputError(f"unknown TORCS robot {module!r:.60}{did_you_mean(module, modules)}")
     description = read_params(program.data / "drivers" / module / f"{module}.xml", program.data)
     known = [section.name for section in description["Robots"]["index"].children]
     if index not in known:
-        raise InputError(
-            f"{name!r:.60}: write {PREFIX}{module}/N, with N one of {', '.join(known)}"
-        )
+        indices = ", ".join(known)
+        raise InputError(f"{name!r:.60}: write {PREFIX}{module}/N, with N one of {indices}")
     return StockRobot(module, int(index))

@@ -43,9 +43,8 @@ class Stage:
         self.race_file = self.local / "race.xml"
         self.own_track = self.data / "tracks" / OWN_CATEGORY / OWN_TRACK / f"{OWN_TRACK}.xml"
         self.lacks_model = False
-        shutil.copytree(
-            program.data / "config", self.local / "config", copy_function=shutil.copyfile
-        )
+        config = program.data / "config"
+        shutil.copytree(config, self.local / "config", copy_function=shutil.copyfile)
         for folder in ("tracks", "cars"):
             _link_contents(program.data / folder, self.data / folder, [OWN_CATEGORY])
         _link_contents(program.data, self.data)

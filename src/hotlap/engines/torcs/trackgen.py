@@ -114,10 +114,8 @@ def build_model(program: Program, xml: Path) -> None:
                 terrain.update({"track step": scale * step_m})
                 write_params(params, copy)
             attempts[copy] = running.enter_context(_attempt(program, copy))
-            is_last = number == len(_STEP_SCALES) - 1
-            if built := _first_to_succeed(
-                attempts, math.inf if is_last else usual_cpu_s * 4**number
-            ):
+            most_cpu_s = math.inf if number == len(_STEP_SCALES) - 1 else usual_cpu_s * 4**number
+            if built := _first_to_succeed(attempts, most_cpu_s):
                 for file in built.parent.iterdir():
                     if not file.is_symlink():
                         shutil.copyfile(file, xml.parent / file.name)

@@ -61,9 +61,8 @@ def scratch(session: Session) -> Report:
     for letter, (measure, meaning) in zip("abcd", MEASURES.items(), strict=True):
         table = summary(runs, measure, ["strategy"], COLUMNS, paper_figures(f"I{letter}"))
         report.tables[f"Table I({letter}): {meaning}"] = table
-    report.tables["Two-way ANOVA"] = tests_table(
-        {f"{track}, {measure}": test for measure in tests for track, test in tests[measure].items()}
-    )
+    named = {f"{track}, {name}": test for name in tests for track, test in tests[name].items()}
+    report.tables["Two-way ANOVA"] = tests_table(named)
     early = runs.pivot_table("first_100_s", ["track", "strategy"], "algorithm")
     quicker, finished = (early["rtneat"] < early["neat"]).sum(), runs["champion_s"].count()
     worst = "epsilon-greedy is worse than the other three on every track"
@@ -100,25 +99,19 @@ def seeded(session: Session) -> Report:
     both = pd.concat([first, runs], ignore_index=True)
     both["start"] = both["source"].where(both["source"] == "scratch", "seeded")
     report, tests = Report("Seeded evolution", both), by_track(runs, "champion_s", _FACTORS)
-    report.tables[f"Table II: {MEASURES['champion_s']}"] = summary(
-        runs, "champion_s", ["source", "strategy"], COLUMNS, paper_figures("II")
-    )
+    table = summary(runs, "champion_s", ["source", "strategy"], COLUMNS, paper_figures("II"))
+    report.tables[f"Table II: {MEASURES['champion_s']}"] = table
     report.tables["Two-way ANOVA of the champions"] = tests_table(tests)
     ends = both.pivot_table("last_100_s", "track", "start")
     middle = both[both["track"] == TRACKS[1]]
+    starts, seeded_first = by_track(both, "first_100_s", ["start"]), [("seeded", "scratch")]
+    gaps = (f"{track}: {s['seeded']:.1f} s, {s['scratch']:.1f} s" for track, s in ends.iterrows())
     report.claims = [
-        claim_lower(
-            "Seeding speeds up the first 100 laps",
-            by_track(both, "first_100_s", ["start"]),
-            "start",
-            [("seeded", "scratch")],
-        ),
+        claim_lower("Seeding speeds up the first 100 laps", starts, "start", seeded_first),
         Claim(
             "A seeded run ends at least as well as one from scratch",
             bool((ends["seeded"] <= ends["scratch"]).all()),
-            "; ".join(
-                f"{t}: {r['seeded']:.1f} s, {r['scratch']:.1f} s" for t, r in ends.iterrows()
-            ),
+            "; ".join(gaps),
         ),
         claim_alike("NEAT's and rtNEAT's champions are alike", tests, "algorithm"),
         claim_alike("The strategies' champions are alike", tests, "strategy"),
@@ -138,9 +131,8 @@ def generalisation(session: Session) -> Report:
     champions = scratch_runs(session)[["track", *_FACTORS, "run", "champion"]]
     tests = champions.merge(pd.DataFrame({"test_track": UNSEEN}), how="cross")
     scenarios = {name: session.test_scenario(name) for name in UNSEEN}
-    tests["lap_s"] = session.test(
-        list(tests["champion"]), [scenarios[n] for n in tests["test_track"]]
-    )
+    places = [scenarios[name] for name in tests["test_track"]]
+    tests["lap_s"] = session.test(list(tests["champion"]), places)
     tests["unfinished"] = tests["lap_s"].isna().astype(float)
     # Tracks differ in length, so a lap is measured against the mean on its track.
     tests["relative_lap"] = tests["lap_s"] / tests.groupby("test_track")["lap_s"].transform("mean")
@@ -154,9 +146,8 @@ def generalisation(session: Session) -> Report:
     report = Report("Generalisation", tests)
     for name, meaning in (("relative_lap", "Lap over the mean"), ("unfinished", "Unfinished")):
         report.tables[f"{meaning}, on unseen tracks"] = summary(means, name, ["strategy"], COLUMNS)
-    report.tables["Table IV: second laps"] = summary(
-        tests, "lap_s", ["test_track", "strategy"], COLUMNS, paper_figures("IV")
-    )
+    table = summary(tests, "lap_s", ["test_track", "strategy"], COLUMNS, paper_figures("IV"))
+    report.tables["Table IV: second laps"] = table
     report.tables["Two-way ANOVA of laps"] = tests_table(laps)
     report.tables["Two-way ANOVA of unfinished tests"] = tests_table(failures | overall)
     neat_first, oval_last = [ALGORITHMS], [(track, TRACKS[0]) for track in TRACKS[1:]]
@@ -175,9 +166,8 @@ def _measured(title: str, runs: pd.DataFrame, rows: list[str], columns: list[str
 
 
 def slot_length(session: Session) -> Report:
-    runs = evolve_grid(
-        session, track=TRACKS[1:2], algorithm=ALGORITHMS, strategy=["softmax"], slot=SLOTS
-    )
+    track = TRACKS[1:2]
+    runs = evolve_grid(session, track=track, algorithm=ALGORITHMS, strategy=["softmax"], slot=SLOTS)
     report = _measured("The length of a slot", runs, ["slot"], list(COLUMNS))
     start, end = (by_track(runs, m, ["algorithm", "slot"]) for m in ("first_100_s", "last_100_s"))
     (first,), (last,) = start.values(), end.values()
@@ -227,22 +217,19 @@ def offline(session: Session) -> Report:
     runs = pd.concat([online, session.evolve(cells)], ignore_index=True)
     report = Report("Online against offline, at equal simulated time", runs)
     paper = pd.concat([paper_figures("Id"), paper_figures("III")])
-    report.tables[f"Table III: {MEASURES['champion_s']}"] = summary(
-        runs, "champion_s", ["strategy"], COLUMNS, paper
-    )
+    table = summary(runs, "champion_s", ["strategy"], COLUMNS, paper)
+    report.tables[f"Table III: {MEASURES['champion_s']}"] = table
     report.tables["Simulated seconds of a run"] = budgets_s.reset_index()
     tests = by_track(runs, "champion_s", ["algorithm", "strategy"])
     report.tables["Two-way ANOVA"] = tests_table(tests)
-    beaten = {TRACKS[0]: [("offline", other) for other in STRATEGIES]}
-    beaten |= {TRACKS[1]: [("offline", STRATEGIES[0])], TRACKS[2]: [(STRATEGIES[1], "offline")]}
-    texts = (
-        "offline beats every online strategy",
-        "offline beats epsilon-greedy",
-        "improved epsilon-greedy beats offline",
-    )
+    beaten = {
+        "offline beats every online strategy": [("offline", other) for other in STRATEGIES],
+        "offline beats epsilon-greedy": [("offline", STRATEGIES[0])],
+        "improved epsilon-greedy beats offline": [(STRATEGIES[1], "offline")],
+    }
     report.claims = [
-        claim_lower(f"On {track}, {text}", {track: tests[track]}, "strategy", beaten[track])
-        for track, text in zip(TRACKS, texts, strict=True)
+        claim_lower(f"On {track}, {text}", {track: tests[track]}, "strategy", pairs)
+        for track, (text, pairs) in zip(TRACKS, beaten.items(), strict=True)
     ]
     return report
 

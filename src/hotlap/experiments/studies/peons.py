@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,7 @@ from hotlap.experiments.findings import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, timed
 from hotlap.experiments.store import Values, WorkItem, digest
-from hotlap.peons.game import (
-    MAX_GENERATIONS,
-    PeonGame,
-    evolve_offline,
-    random_networks,
-    survival_rate,
-)
+from hotlap.peons import game
 from hotlap.peons.world import NOVEL, SCENARIOS, TRAINING
 
 POPULATIONS, CERTAINTY = 4, 0.99
@@ -55,7 +49,7 @@ class SurvivalCurves(NamedTuple):
 
 def _train(seed: Sequence[int], most: int) -> Values:
     rng = np.random.default_rng(seed)
-    networks, generations = evolve_offline(random_networks(rng), rng, most)
+    networks, generations = game.evolve_offline(game.random_networks(rng), rng, most)
     return {"networks": networks.tolist(), "generations": generations, "simulated_s": 0.0}
 
 
@@ -66,15 +60,15 @@ def _play(
     rates = []
     for run in range(runs):
         rng = np.random.default_rng([seed, run, evolving, *scenarios])
-        own = random_networks(rng) if networks is None else networks
-        journeys = PeonGame(own, scenarios[0], rng, evolving=evolving).play(scenarios, seconds)
+        own = game.random_networks(rng) if networks is None else networks
+        journeys = game.PeonGame(own, scenarios[0], rng, evolving=evolving).play(scenarios, seconds)
         # JSON has no NaN.
-        rates.append(np.nan_to_num(survival_rate(journeys), nan=-1).round(4).tolist())
+        rates.append(np.nan_to_num(game.survival_rate(journeys), nan=-1).round(4).tolist())
     return {"rates": rates, "simulated_s": float(runs * len(scenarios) * seconds)}
 
 
 def _offline_populations(session: Session) -> list[Values]:
-    most = min(session.sizes["generations"] or MAX_GENERATIONS, MAX_GENERATIONS)
+    most = min(session.sizes["generations"] or game.MAX_GENERATIONS, game.MAX_GENERATIONS)
     tasks = [([session.seed, number], most) for number in range(POPULATIONS)]
     items = [WorkItem(digest("peons", task), timed, partial(_train, *task)) for task in tasks]
     return session.store.fetch("evolving offline", items)
@@ -127,6 +121,10 @@ def _row(each: SurvivalCurves) -> dict[str, str]:
     }
 
 
+def _table(labels: Sequence[dict[str, Any]], comparisons: Sequence[SurvivalCurves]) -> pd.DataFrame:
+    return pd.DataFrame([a | _row(b) for a, b in zip(labels, comparisons, strict=True)])
+
+
 def _ends_better(text: str, comparisons: Sequence[SurvivalCurves], by_s: float = np.inf) -> Claim:
     starts = [each.better_from for each in comparisons]
     evidence = "; ".join(
@@ -147,9 +145,8 @@ def _recovers(figure: str, comparisons: Sequence[SurvivalCurves]) -> Claim:
         for (low, end), test in zip(pairs, tests, strict=True)
     )
     held = all(test.statistic > 0 and test.pvalue < 1 - CERTAINTY for test in tests)
-    return Claim(
-        f"Online recovers after the switch to scenario {_SWITCHES[figure]}", held, evidence
-    )
+    text = f"Online recovers after the switch to scenario {_SWITCHES[figure]}"
+    return Claim(text, held, evidence)
 
 
 def _claims(found: list[SurvivalCurves], alone: list[SurvivalCurves]) -> list[Claim]:
@@ -173,10 +170,8 @@ def _figure(found: list[SurvivalCurves]) -> Figure:
     for axes, (name, title) in zip(figure.subplots(2, 2).flat, titles.items(), strict=True):
         for each in (each for each in found if each.figure == name):
             seconds, is_first = np.arange(each.online.shape[1]) + 1, each.population == 1
-            for label, rates, colour in (
-                (each.arm, each.online, "C1"),
-                ("offline", each.offline, "C0"),
-            ):
+            lines = (each.arm, each.online, "C1"), ("offline", each.offline, "C0")
+            for label, rates, colour in lines:
                 style = {"label": label} if is_first else {"alpha": 0.3, "linewidth": 1}
                 axes.plot(seconds, np.nanmean(rates, axis=0), color=colour, **style)
         if name in _SWITCHES:
@@ -205,11 +200,8 @@ def peons(session: Session) -> Report:
         places = [{"scenario": k, "mines": SCENARIOS[k].layout} for k in TRAINING]
         places = [place | {"enemy": SCENARIOS[k].enemy} for k, place in enumerate(places, 1)]
         tables = {
-            title: pd.DataFrame([label | _row(each) for label, each in zip(*pair, strict=True)])
-            for title, pair in {
-                "Survival rates": (labels, found),
-                "Figure 4B, by scenario": (places, alone),
-            }.items()
+            "Survival rates": _table(labels, found),
+            "Figure 4B, by scenario": _table(places, alone),
         }
         tidy, claims = pd.concat(map(_tidy, found)), _claims(found, alone)
         figures = {"Figures 4 and 5": _figure(found)}

@@ -76,11 +76,10 @@ def distances(session: Session) -> Report:
     table = tidy.pivot_table("distance_m", "driver", "track", sort=False)
     best = table.loc[list(DISTANCES_M)[:5]].idxmax()
     share = (table.loc["driver"] / table.loc["longest-beam"]).min()
+    least = f"{share:.0%} at least"
     claims = [
         Claim("The NEAT driver is the best evolved one", set(best) == {"driver"}, ", ".join(best)),
-        Claim(
-            "It is almost as fast as the longest-beam driver", share > 0.9, f"{share:.0%} at least"
-        ),
+        Claim("It is almost as fast as the longest-beam driver", share > 0.9, least),
     ]
     tables = {"Table 3: metres in 10,000 ticks": _beside(table, DISTANCES_M, 0)}
     return Report("Distance raced alone", tidy, claims, tables)
@@ -100,9 +99,8 @@ def _overtakes(scenario: Scenario, driver: Policy, trials: int, seed: int) -> Va
 def overtakes(session: Session) -> Report:
     """A run is 100 trials."""
     scenario, trials = session.test_scenario("wheel-1"), _TRIALS_PER_RUN * session.runs
-    pieces = [
-        timed_piece(_overtakes, scenario, load_driver(n), trials, session.seed) for n in OVERTAKES
-    ]
+    drivers = map(load_driver, OVERTAKES)
+    pieces = [timed_piece(_overtakes, scenario, each, trials, session.seed) for each in drivers]
     found = dict(zip(OVERTAKES, session.store.fetch("overtaking", pieces), strict=True))
     parts = {name: pd.DataFrame(each["columns"]) for name, each in found.items()}
     tidy = pd.concat(parts, names=["driver", "trial"]).reset_index()
@@ -124,9 +122,8 @@ def overtakes(session: Session) -> Report:
 
 def _race(scenario: Scenario, grid: Sequence[tuple[str, Policy]], laps: int) -> Values:
     assert scenario.track
-    (stints,) = run_races(
-        scenario, [[Racer(name, driver, scenario.car) for name, driver in grid]], laps
-    )
+    racers = [Racer(name, driver, scenario.car) for name, driver in grid]
+    (stints,) = run_races(scenario, [racers], laps)
     finishes = classify(scenario.track, [name for name, _ in grid], stints, laps).finishes
     (own,) = (finish for finish in finishes if finish.grid_place == len(grid))
     row = {"position": own.position, "points": own.points, "finished": own.stopped is None}
@@ -137,12 +134,11 @@ def points(session: Session) -> Report:
     rows, pieces = combinations(driver=list(POINTS), track=TRACKS, run=range(session.runs)), []
     drivers = {name: load_driver(name) for name in (*FIELD, *POINTS)}
     scenarios = {track: session.test_scenario(track) for track in TRACKS}
+    laps = min(session.laps or _LAPS, _LAPS)
     for row in rows:
         rng = np.random.default_rng([session.seed, TRACKS.index(row["track"]), row["run"]])
         grid = [(name, drivers[name]) for name in (*rng.permutation(FIELD).tolist(), row["driver"])]
-        pieces.append(
-            timed_piece(_race, scenarios[row["track"]], grid, min(session.laps or _LAPS, _LAPS))
-        )
+        pieces.append(timed_piece(_race, scenarios[row["track"]], grid, laps))
     found = session.store.fetch("racing", pieces)
     tidy = pd.DataFrame([row | each["row"] for row, each in zip(rows, found, strict=True)])
     table = tidy.pivot_table("points", "driver", "track", "median", sort=False)

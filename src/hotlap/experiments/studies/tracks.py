@@ -26,9 +26,8 @@ def _trial(row: dict[str, Any], size: int, generations: int, seed: int) -> Value
 
 
 def _trials(session: Session) -> pd.DataFrame:
-    setups = combinations(
-        mode=["alone"], scoring=["like", "rank"], selection=["tournament", "truncation"]
-    )
+    selections = "tournament", "truncation"
+    setups = combinations(mode=["alone"], scoring=["like", "rank"], selection=selections)
     tastes = list(TASTES)
     rows = [
         setup | {"run": run, "taste": "all" if setup is _SHARED else tastes[run % len(tastes)]}
@@ -42,9 +41,8 @@ def _trials(session: Session) -> pd.DataFrame:
     ]
     curves = [np.array(each["curve"]) for each in session.store.fetch("breeding", items)]
     first, last = (np.array([curve[k] for curve in curves]).round(3) for k in (0, -1))
-    return pd.DataFrame(rows).assign(
-        curve=curves, first=first, last=last, rise=(last - first).round(3)
-    )
+    rise = (last - first).round(3)
+    return pd.DataFrame(rows).assign(curve=curves, first=first, last=last, rise=rise)
 
 
 def tracks(session: Session) -> Report:

@@ -118,23 +118,16 @@ def _evolved(session: Session, scenarios: dict[str, Scenario]) -> pd.DataFrame:
     for labels in combinations(track=list(scenarios), way=[ADAPTED, SCRATCH]):
         scenario = scenarios[labels["track"]]
         assert scenario.track
-        settings: dict[str, Any] = {
-            "engine": "bullet",
-            "method": "offline",
-            "generations": GENERATIONS,
-        }
+        settings = {"engine": "bullet", "method": "offline", "generations": GENERATIONS}
         settings |= {"track": scenario.track.reference, "car": scenario.car.reference}
-        cells.append(
-            (labels, settings | ({"from_driver": CHAMPION} if labels["way"] == ADAPTED else {}))
-        )
+        settings |= {"from_driver": CHAMPION} if labels["way"] == ADAPTED else {}
+        cells.append((labels, settings))
     runs = session.evolve(cells, test=False)
     good = _GOOD_SHARE * runs["curve"].map(max).groupby(runs["track"]).transform("max")
-    reached = (
-        np.flatnonzero(curve >= mark) for curve, mark in zip(runs["curve"], good, strict=True)
-    )
-    return runs.assign(
-        good_at_generation=[each[0] + 1 if len(each) else np.nan for each in reached]
-    )
+    marked = zip(runs["curve"], good, strict=True)
+    reached = (np.flatnonzero(curve >= mark) for curve, mark in marked)
+    runs["good_at_generation"] = [each[0] + 1 if len(each) else np.nan for each in reached]
+    return runs
 
 
 def _results(session: Session) -> pd.DataFrame:
@@ -145,22 +138,16 @@ def _results(session: Session) -> pd.DataFrame:
         for name in IN_TORCS.values()
     )
     pieces = [timed_piece(_time_robot, scenario) for scenario in in_torcs]
-    found = session.store.fetch("timing TORCS's robot", pieces)
-    robots = [
-        {"track": t, "way": "robot"} | each["row"] for t, each in zip(IN_TORCS, found, strict=True)
-    ]
+    found = zip(IN_TORCS, session.store.fetch("timing TORCS's robot", pieces), strict=True)
+    robots = [{"track": track, "way": "robot"} | each["row"] for track, each in found]
     drivers = {COPIED: load_driver(CHAMPION), SCRIPTED: load_driver(SCRIPTED)}
-    given = [
-        row | {"champion": drivers[row["way"]]}
-        for row in combinations(track=TRACKS, way=list(drivers))
-    ]
+    cells = combinations(track=TRACKS, way=list(drivers))
+    given = [row | {"champion": drivers[row["way"]]} for row in cells]
     rows: list[dict[str, Any]] = [*_evolved(session, scenarios).to_dict("records"), *given]
     pieces = [timed_piece(_test, scenarios[row["track"]], row["champion"]) for row in rows]
     tests = session.store.fetch("testing", pieces)
-    tidy = pd.DataFrame(
-        [*(row | each["row"] for row, each in zip(rows, tests, strict=True)), *robots]
-    )
-    return tidy.astype(dict.fromkeys(_UNITS, float))
+    rows = [row | each["row"] for row, each in zip(rows, tests, strict=True)]
+    return pd.DataFrame([*rows, *robots]).astype(dict.fromkeys(_UNITS, float))
 
 
 def _means(tidy: pd.DataFrame) -> pd.DataFrame:
@@ -168,12 +155,10 @@ def _means(tidy: pd.DataFrame) -> pd.DataFrame:
     measures = [*_UNITS, "fitness", "raced_percent", "good_at_generation"]
     means = tidy.groupby(["track", "way"])[measures].agg(lambda values: values.mean(skipna=False))
     means = means.unstack().swaplevel(axis=1).reindex(list(TRACKS))
-    means[SCRIPTED, "overhead_percent"] = (
-        100 - 100 * means["robot", "lap_s"] / means[SCRIPTED, "lap_s"]
-    )
-    means[ADAPTED, "improvement_percent"] = (
-        100 * means[ADAPTED, "fitness"] / means[COPIED, "fitness"] - 100
-    )
+    robot_s, scripted_s = means["robot", "lap_s"], means[SCRIPTED, "lap_s"]
+    means[SCRIPTED, "overhead_percent"] = 100 - 100 * robot_s / scripted_s
+    adapted, copied = means[ADAPTED, "fitness"], means[COPIED, "fitness"]
+    means[ADAPTED, "improvement_percent"] = 100 * adapted / copied - 100
     return means
 
 

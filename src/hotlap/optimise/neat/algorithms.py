@@ -1,12 +1,20 @@
 """NEAT, which replaces the whole population at once, and rtNEAT, which replaces one genome."""
 
 import numpy as np
-from hotlap.compiled.records import Array
-from hotlap.optimise.neat.population import Population
-from hotlap.optimise.neat.reproduction import BRED, CLONED, VARIED, Parents, breed, move_rows, shares
+
 from hotlap.compiled.kernel import kernel
 from hotlap.compiled.random import uniform
-from hotlap.optimise.neat.reproduction import BRED, Parents, breed, move_rows, shares
+from hotlap.compiled.records import Array
+from hotlap.optimise.neat.population import Population
+from hotlap.optimise.neat.reproduction import (
+    BRED,
+    CLONED,
+    VARIED,
+    Parents,
+    breed,
+    move_rows,
+    shares,
+)
 
 _PENALTY = 0.01
 _YOUTH_AGE = 10
@@ -54,9 +62,8 @@ class Generational(Population):
         if (self.births // self.size) % _CULL_EVERY == 0:
             old = np.flatnonzero(ages >= _CULL_AGE)
             penalised[old[-1] if len(old) else 0] = True
-        return np.where(penalised, _PENALTY, 1.0) * np.where(
-            ages <= _YOUTH_AGE, self.settings.youth_bonus, 1.0
-        )
+        bonuses = np.where(ages <= _YOUTH_AGE, self.settings.youth_bonus, 1.0)
+        return np.where(penalised, _PENALTY, 1.0) * bonuses
 
     def _note_records(self, order: Array, bests: Array) -> None:
         better = bests > self.species["record"][order]

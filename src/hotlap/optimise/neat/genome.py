@@ -88,9 +88,7 @@ def with_more_inputs(genome: Genome, count: int) -> Genome:
 def minimal_genome(inputs: int, outputs: int) -> Genome:
     """Every input and the bias linked to every output."""
     pairs = itertools.product(range(inputs + 1, inputs + 1 + outputs), range(inputs + 1))
-    links = tuple(
-        Link(number, source, target, 0.0) for number, (target, source) in enumerate(pairs)
-    )
+    links = tuple(Link(k, source, target, 0.0) for k, (target, source) in enumerate(pairs))
     return Genome(inputs=inputs, outputs=outputs, links=links)
 
 

@@ -68,11 +68,8 @@ def find_innovation(breeder: Breeder, source: int, target: int, kind: int) -> in
     """The record of this same mutation in another genome, or -1."""
     records = breeder.innovation_records
     for index in range(min(breeder.innovations, REMEMBERED)):
-        if (
-            records[index, 0] == source
-            and records[index, 1] == target
-            and records[index, 2] == kind
-        ):
+        known = records[index]
+        if known[0] == source and known[1] == target and known[2] == kind:
             return index
     return -1
 
@@ -131,16 +128,13 @@ def add_node(genes: Array, size: int, breeder: Breeder) -> int:
         source, target, weight, recurrent = old.source, old.target, old.weight, old.recurrent
         record = find_innovation(breeder, source, target, old.innovation)
         # A link that was re-enabled after a split can be split again, by another node.
-        if (
-            record < 0
-            or position(breeder.hidden, hidden, breeder.innovation_records[record, 4]) >= 0
-        ):
+        records = breeder.innovation_records
+        if record < 0 or position(breeder.hidden, hidden, records[record, 4]) >= 0:
             record = record_innovation(breeder, source, target, old.innovation)
         number, node = breeder.innovation_records[record, 3], breeder.innovation_records[record, 4]
         _insert(genes, size, (number, source, node), 1.0, recurrent)
-        _insert(
-            genes, size + 1, (number + 1, node, target), weight * breeder.split_weight_share, False
-        )
+        split_weight = weight * breeder.split_weight_share
+        _insert(genes, size + 1, (number + 1, node, target), split_weight, False)
         return size + 2
     return size
 

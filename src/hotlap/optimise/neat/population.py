@@ -8,19 +8,9 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
+from hotlap.optimise.neat import reproduction
 from hotlap.optimise.neat.genome import Gene, Genome, Number, to_genes, to_genome
 from hotlap.optimise.neat.operators import REMEMBERED, Breeder
-from hotlap.optimise.neat.reproduction import (
-    CLONED,
-    REWEIGHTED,
-    Parents,
-    Pool,
-    breed,
-    find_oldest,
-    group_by_species,
-    move_rows,
-    speciate,
-)
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.validation import Count, Model
 
@@ -28,6 +18,7 @@ _THRESHOLD_STEP, _MIN_THRESHOLD = 0.1, 0.3
 _MAX_GENES = 20_000_000
 _SPECIES = np.dtype([("age", np.int64), ("improved_age", np.int64), ("record", np.float64)])
 _COUNTERS = ("random_state", "next_innovation", "next_node", "innovations", "threshold")
+InnovationRecord = tuple[Number, Number, int, Number, Number]
 
 
 class PopulationState(Model):
@@ -43,9 +34,7 @@ class PopulationState(Model):
     next_node: Number
     innovations: Number
     threshold: float
-    innovation_records: Annotated[
-        list[tuple[Number, Number, int, Number, Number]], Field(max_length=REMEMBERED)
-    ]
+    innovation_records: Annotated[list[InnovationRecord], Field(max_length=REMEMBERED)]
     innovation_weights: Annotated[list[float], Field(max_length=REMEMBERED)]
 
     @model_validator(mode="after")
@@ -82,7 +71,7 @@ class Population(ABC):
 
         genes = np.zeros((2 * size, settings.max_links), Gene.dtype())
         genes[:size, : len(start.links)] = to_genes(start)
-        self.pool = Pool(genes, np.full(2 * size, len(start.links)), Breeder.zeros(1))
+        self.pool = reproduction.Pool(genes, np.full(2 * size, len(start.links)), Breeder.zeros(1))
         self.breeder = breeder = self.pool.breeders[0]
         for name, value in settings:
             if name in (Breeder.dtype().names or ()):
@@ -103,10 +92,10 @@ class Population(ABC):
     def vary(self) -> None:
         """Start from a good genome: one exact copy, and the rest with mutated weights."""
         first = np.zeros(1, np.intp)
-        origins = np.where(np.arange(self.size) == 0, CLONED, REWEIGHTED)
-        parents = Parents(np.zeros(self.size), first, first, first + 1)
-        breed(self.pool, parents, self.species_of, origins)
-        move_rows(self.pool, self.size, 0, self.size)
+        origins = np.where(np.arange(self.size) == 0, reproduction.CLONED, reproduction.REWEIGHTED)
+        parents = reproduction.Parents(np.zeros(self.size), first, first, first + 1)
+        reproduction.breed(self.pool, parents, self.species_of, origins)
+        reproduction.move_rows(self.pool, self.size, 0, self.size)
         self._regroup()
 
     @abstractmethod
@@ -134,7 +123,7 @@ class Population(ABC):
         """Each row's species: a present one, each of which has an entry in `founders`, or a new."""
         room = np.concatenate([founders, np.zeros(len(rows), np.intp)])
         species = np.zeros(len(rows), np.intp)
-        count = speciate(self.pool, rows, room, len(founders), species)
+        count = reproduction.speciate(self.pool, rows, room, len(founders), species)
         if count > len(founders):
             newcomers = np.zeros(count - len(founders), _SPECIES)
             newcomers["age"], newcomers["record"] = 1, -np.finfo(float).max
@@ -150,7 +139,7 @@ class Population(ABC):
     def _founders(self) -> Array:
         """Each species' oldest member."""
         founders = np.empty(len(self.species), np.intp)
-        find_oldest(self.serials, self.species_of, founders)
+        reproduction.find_oldest(self.serials, self.species_of, founders)
         return founders
 
     def _regroup(self) -> None:
@@ -166,11 +155,12 @@ class Population(ABC):
         """These rows' species, best first; the rows in that order; each species' start and size."""
         by_fitness = rows[(-fitness[rows]).argsort(kind="stable")]
         table, ranking = np.zeros((4, len(self.species)), np.intp), np.empty_like(by_fitness)
-        count = group_by_species(by_fitness, self.species_of, table, ranking)
+        count = reproduction.group_by_species(by_fitness, self.species_of, table, ranking)
         return table[0, :count], ranking, table[1, :count], table[2, :count]
 
     def state(self) -> PopulationState:
         remembered = min(int(self.breeder["innovations"]), REMEMBERED)
+        records = self.breeder["innovation_records"][:remembered].tolist()
         return PopulationState.model_construct(
             genomes=[self.genome(row) for row in range(self.size)],
             serials=self.serials.tolist(),
@@ -179,9 +169,7 @@ class Population(ABC):
             births=self.births,
             record=self.record,
             stagnant_generations=self.stagnant_generations,
-            innovation_records=list(
-                map(tuple, self.breeder["innovation_records"][:remembered].tolist())
-            ),
+            innovation_records=list(map(tuple, records)),
             innovation_weights=self.breeder["innovation_weights"][:remembered].tolist(),
             **{name: self.breeder[name].item() for name in _COUNTERS},
         )
@@ -195,8 +183,6 @@ class Population(ABC):
         self.stagnant_generations = state.stagnant_generations
         for name in _COUNTERS:
             self.breeder[name] = getattr(state, name)
-        records = np.reshape(state.innovation_records, (-1, 5))
+        records, weights = np.reshape(state.innovation_records, (-1, 5)), state.innovation_weights
         self.breeder["innovation_records"][: len(records)] = records
-        self.breeder["innovation_weights"][: len(state.innovation_weights)] = (
-            state.innovation_weights
-        )
+        self.breeder["innovation_weights"][: len(weights)] = weights

@@ -53,16 +53,13 @@ def _lines(text: str, path: Path) -> Iterator[tuple[str, Numbers, str]]:
 
 
 def _genome(roles: dict[float, float], genes: list[Numbers], place: str) -> Genome:
-    inputs, outputs, hidden = (
-        [node for node, role in roles.items() if role == wanted]
-        for wanted in (_INPUT, _OUTPUT, _HIDDEN)
-    )
+    kinds = _INPUT, _OUTPUT, _HIDDEN
+    inputs, outputs, hidden = ([node for node in roles if roles[node] == kind] for kind in kinds)
     numbers = {node: index for index, node in enumerate([*inputs, None, *outputs, *hidden])}
     numbers |= {node: len(inputs) for node, role in roles.items() if role == _BIAS}
     links, last = [], -1
-    for _, source, target, weight, recurrent, innovation, _, enabled in sorted(
-        genes, key=lambda gene: gene[5]
-    ):
+    by_innovation = sorted(genes, key=lambda gene: gene[5])
+    for _, source, target, weight, recurrent, innovation, _, enabled in by_innovation:
         if source not in numbers or target not in numbers:
             raise InputError(f"{place}: a gene joins {source:g} and {target:g}, and one is no node")
         last = max(last + 1, int(innovation) - 1)

@@ -24,18 +24,16 @@ def import_object(name: str, setting: str) -> Any:
         found = pkgutil.resolve_name(name)
         return found() if isinstance(found, type) else found
     except Exception as error:  # A user's module may raise anything.
-        raise InputError(
-            f"{setting}: cannot load {name!r:.100}: {type(error).__name__}: {error}"
-        ) from error
+        reason = f"{type(error).__name__}: {error}"
+        raise InputError(f"{setting}: cannot load {name!r:.100}: {reason}") from error
 
 
 def find_strategy(strategy: str | Strategy, settings: SelectionSettings) -> Strategy:
     if isinstance(strategy, str) and strategy in STRATEGIES:
         return STRATEGIES[strategy](settings)
     if isinstance(strategy, str) and ":" not in strategy and strategy != UNNAMED:
-        known = (
-            did_you_mean(strategy, STRATEGIES) or f"; use {', '.join(STRATEGIES)} or module:object"
-        )
+        advice = f"; use {', '.join(STRATEGIES)} or module:object"
+        known = did_you_mean(strategy, STRATEGIES) or advice
         raise InputError(f"unknown strategy {strategy!r:.80}{known}")
     found = import_object(strategy, "strategy") if isinstance(strategy, str) else strategy
     if isinstance(found, type) or not isinstance(found, Strategy):

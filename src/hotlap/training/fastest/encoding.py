@@ -12,14 +12,7 @@ from hotlap.policies.line import COLUMNS, HALF_WIDTH, SPEED
 from hotlap.policies.line_driver import Handling, Line, LineDriver
 from hotlap.policies.recovery import RecoverySettings
 from hotlap.storage import StrPath
-from hotlap.training.fastest.genes import (
-    Genes,
-    SearchSpace,
-    grip_knobs,
-    handling_knobs,
-    setup_knobs,
-    shift_knobs,
-)
+from hotlap.training.fastest.genes import Genes, SearchSpace, setup_knobs
 from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line, resampled, survey
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, stock_params
@@ -91,9 +84,7 @@ class LineEncoding:
         wheelbase_m = min(car.front.x_m - car.rear.x_m, 10)
         self._handling = handling = start.handling if start else Handling(wheelbase_m=wheelbase_m)
         gearbox = plan_gearbox(car, start.gearbox if start else None)
-        self.knobs = SearchSpace(
-            [*handling_knobs(handling), *grip_knobs(), *shift_knobs(gearbox), *setup]
-        )
+        self.knobs = SearchSpace(handling, gearbox, setup)
         self._guess(start)
 
     def _guess(self, start: LineDriver | None) -> None:

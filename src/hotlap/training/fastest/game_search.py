@@ -81,17 +81,15 @@ class RaceTrajectory:
         faults, speeds_m_s = [], self.readings["observation"]["speed_x_m_s"]
         for tick in onsets(self._times_s, faulty):
             side = np.sign(self._positions[tick]) * (abs(self._positions[tick]) > _NEAR_EDGE)
-            move_m = min(
-                _LEAST_MOVE_M + beyond_m[tick:][:_EXCURSION_TICKS].max().clip(min=0), _MOST_MOVE_M
-            )
+            furthest_m = beyond_m[tick:][:_EXCURSION_TICKS].max().clip(min=0)
+            move_m = min(_LEAST_MOVE_M + furthest_m, _MOST_MOVE_M)
             cutting = beyond_m[tick] > 0 and side * self._turning(tick) > 0
             cause = self._start_of_spin(tick)
             if cause is None:
-                faults.append(
-                    Fault(self.places_m[tick], speeds_m_s[tick], -side * move_m, not cutting)
-                )
+                fault = Fault(self.places_m[tick], speeds_m_s[tick], -side * move_m, not cutting)
             else:
-                faults.append(Fault(self.places_m[cause], speeds_m_s[cause]))
+                fault = Fault(self.places_m[cause], speeds_m_s[cause])
+            faults.append(fault)
         return faults
 
     def _start_of_spin(self, tick: int) -> int | None:
@@ -128,9 +126,8 @@ class RaceTrajectory:
         """Where a window's time stops counting."""
         end_s = np.interp(window.to_m, np.maximum.accumulate(self.places_m), self._times_s)
         end_m = np.interp(end_s + RUN_ON_S, self._times_s, self.places_m)
-        return min(
-            max(float(end_m), window.to_m), self.laps * self.track.length_m - _LAST_READING_M
-        )
+        last_m = self.laps * self.track.length_m - _LAST_READING_M
+        return min(max(float(end_m), window.to_m), last_m)
 
 
 Races = Generator[None, None, list[RaceTrajectory]]
@@ -261,9 +258,8 @@ class GameSearch:
     def _prove(self) -> Generator[None, None, list[Fault]]:
         """The present genes count as clean only if they also are with late controls."""
         driver = self.encoding.driver(self.genes.local, self._package)
-        trajectories = yield from self._race(
-            [GameEntry(driver, fresh=True), GameEntry(driver, _LATE_TICKS)]
-        )
+        entries = GameEntry(driver, fresh=True), GameEntry(driver, _LATE_TICKS)
+        trajectories = yield from self._race(entries)
         self.latest = trajectories[0]
         faults = [fault for trajectory in trajectories for fault in trajectory.faults()]
         laps_s = [trajectory.clean_lap_s for trajectory in trajectories]

@@ -109,7 +109,8 @@ class Knob(NamedTuple):
 
 
 class SearchSpace:
-    def __init__(self, knobs: Sequence[Knob]) -> None:
+    def __init__(self, handling: Handling, gearbox: Gearbox, setup: Sequence[Knob]) -> None:
+        knobs = [*_handling_knobs(handling), *_grip_knobs(), *_shift_knobs(gearbox), *setup]
         self._knobs = knobs
         self._bounds = np.array([(k.gene(k.low), k.gene(k.high)) for k in knobs]).T
 
@@ -125,7 +126,7 @@ class SearchSpace:
         return np.square(genes - genes.clip(*self._bounds)).sum(axis=-1)
 
 
-def handling_knobs(start: Handling) -> Iterator[Knob]:
+def _handling_knobs(start: Handling) -> Iterator[Knob]:
     """A longer wheelbase would act as a bolder line, and cut corners once the car is slowed."""
     for name, value in start:
         low, high = Handling.model_fields[name].metadata
@@ -133,7 +134,7 @@ def handling_knobs(start: Handling) -> Iterator[Knob]:
             yield Knob((name,), value, _HANDLING_STEP, low.ge, high.le)
 
 
-def grip_knobs() -> Iterator[Knob]:
+def _grip_knobs() -> Iterator[Knob]:
     """Factors on the point mass's figures, named as in `Grip`."""
     yield Knob(("cornering",), 1.0, 0.02, 0.2, 3.0)
     yield Knob(("braking",), 1.0, 0.04, 0.2, 3.0)
@@ -141,7 +142,7 @@ def grip_knobs() -> Iterator[Knob]:
     yield Knob(("hills",), 1.0, 0.1, 0.05, 3.0)
 
 
-def shift_knobs(start: Gearbox) -> Iterator[Knob]:
+def _shift_knobs(start: Gearbox) -> Iterator[Knob]:
     """Shares of each gear's top speed, so that they follow the ratios."""
     for gear, up_m_s in enumerate(start.up_m_s):
         yield Knob((f"up {gear}",), max(up_m_s / start.top_speeds_m_s[gear], 0.3), 0.015, 0.3, 0.99)

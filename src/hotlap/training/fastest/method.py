@@ -22,7 +22,7 @@ from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTrajectory, race_afresh
 from hotlap.training.fastest.genes import Genes, SearchState
 from hotlap.training.fastest.sim_search import SimSearch
-from hotlap.training.method import Method, Progress, Table, Totals
+from hotlap.training.method import Method, PolishLaps, Progress, Table, Totals, Trials
 from hotlap.training.trial import Trajectory
 from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
@@ -70,15 +70,11 @@ class FastestMethod(Method):
         assert scenario.track
         self.config, self.scenario, settings = config, scenario, config.settings
         self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
-        self._sim_budget_s = self._budget_s * (
-            1 - (not scenario.traits.is_compiled) * settings.game_share
-        )
+        game_share = 0 if scenario.traits.is_compiled else settings.game_share
+        self._sim_budget_s = self._budget_s * (1 - game_share)
+        place = scenario.track, scenario.torcs_car
         self.encoding = LineEncoding(
-            scenario.track,
-            scenario.torcs_car,
-            config.start,
-            tune_setup=settings.tune_setup,
-            torcs_dir=settings.torcs_dir,
+            *place, config.start, tune_setup=settings.tune_setup, torcs_dir=settings.torcs_dir
         )
         self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
         rival = config.rival or settings.against or config.start or USUAL_RIVAL
@@ -148,13 +144,10 @@ class FastestMethod(Method):
     def _sim_search(self) -> SimSearch:
         if not isinstance(self._stage, SimSearch):
             settings, self._handed_over = self.config.settings, False
+            variation = Variation(settings.vary_grip, settings.vary_delay)
+            tune_fuel = settings.tune_setup and settings.fuel is None
             self._stage = SimSearch(
-                self.encoding,
-                self._sim,
-                self._laps,
-                Variation(settings.vary_grip, settings.vary_delay),
-                self._random(),
-                tune_fuel=settings.tune_setup and settings.fuel is None,
+                self.encoding, self._sim, self._laps, variation, self._random(), tune_fuel=tune_fuel
             )
         return self._stage
 
@@ -165,9 +158,8 @@ class FastestMethod(Method):
             if start is None or not self._handed_over:
                 genes, best = self._genes_for_the_game(), start and start.best
                 start = SearchState(genes=genes, spreads=sim.spreads[1:], best=best)
-            self._stage = GameSearch(
-                self.encoding, start, self._laps, self.scenario, self._random()
-            )
+            random = self._random()
+            self._stage = GameSearch(self.encoding, start, self._laps, self.scenario, random)
             self.enter_context(self._stage.game)
         return self._stage
 
@@ -227,10 +219,8 @@ class FastestMethod(Method):
         """The best clean lap, or with none the latest try. Its time is that of a new race."""
         self._collect()
         standing = self._game or self._sim
-        driver, trajectory = self._race_afresh(
-            standing.best.genes if standing.best else standing.genes
-        )
-        return [self._trial(driver, trajectory)]
+        genes = standing.best.genes if standing.best else standing.genes
+        return [self._trial(*self._race_afresh(genes))]
 
     def test(self, driver: Policy) -> list[Trajectory]:
         driver = load_kind(driver, LineDriver, "the run's champion is not one of method fastest")
@@ -238,19 +228,11 @@ class FastestMethod(Method):
         car = load_torcs_car(scenario.car, setup=setup or None, torcs_dir=scenario.torcs_dir)
         return [self._trial(driver, self._race_in(car, driver))]
 
-    def _trial(self, driver: LineDriver, trajectory: RaceTrajectory) -> Trajectory:
-        finished = trajectory.lap_s is not None
-        return Trajectory(
-            driver, trajectory.stint, trajectory.readings, trajectory.clean_lap_s, finished
-        )
+    def _trial(self, driver: LineDriver, race: RaceTrajectory) -> Trajectory:
+        finished = race.lap_s is not None
+        return Trajectory(driver, race.stint, race.readings, race.clean_lap_s, finished)
 
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        _polish: Sequence[float | None],
-    ) -> None:
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
         from hotlap.training.fastest.picture import draw_result, drive_rival
 
         rival = drive_rival(self._rival_driver, self._rival, self.scenario, self._laps)

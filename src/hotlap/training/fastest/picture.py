@@ -16,12 +16,12 @@ from hotlap.rollout.tally import Limits
 from hotlap.text import readable
 from hotlap.training.fastest.game_search import places_m
 from hotlap.training.method import Table
-from hotlap.training.picture import draw_line, draw_road, save_figure
+from hotlap.training.picture import DARK, RED, draw_line, draw_road, save_figure
 from hotlap.training.trial import Trajectory
 from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
-_OURS, _THEIRS, _GAME = "#1f4e79", "#9aa5b1", "#c0392b"
+_OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED
 _POINTS = 2000
 _MARKS = 8
 
@@ -59,9 +59,8 @@ def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> LapTr
     seen, start_m = readings["observation"], (laps - 1) * track.length_m
     reached_m = np.maximum.accumulate(places_m(seen, track.length_m))
     columns = seen["time_s"], 3.6 * seen["speed_x_m_s"], seen["track_position"]
-    trace = LapTrace(
-        *(np.interp(start_m + stations_m, reached_m, c, right=np.nan) for c in columns)
-    )
+    along_m = start_m + stations_m
+    trace = LapTrace(*(np.interp(along_m, reached_m, each, right=np.nan) for each in columns))
     # A standing lap's clock runs from the grid.
     return trace._replace(time_s=trace.time_s - (laps > 1) * trace.time_s[0])
 
@@ -122,6 +121,5 @@ def draw_result(
 
     kind = "flying lap" if laps > 1 else "standing start"
     lap = f"{kind} in {champion.lap_time_s:.2f} s" if champion.lap_time_s else "no clean lap"
-    save_figure(
-        figure, path, f"{track.name} in {scenario.car.name}, engine {scenario.engine}: {lap}"
-    )
+    title = f"{track.name} in {scenario.car.name}, engine {scenario.engine}: {lap}"
+    save_figure(figure, path, title)

@@ -69,10 +69,8 @@ class Rig(Batch):
         `conditions` numbers each car's grip and delay.
         """
         for first, package in enumerate(packages):
-            cars, table = (
-                self.cars[first :: len(packages)],
-                self._encoding.table(local, package.grip),
-            )
+            cars = self.cars[first :: len(packages)]
+            table = self._encoding.table(local, package.grip)
             self.set_params(cars, package.handling)
             self.aids.update(cars, chassis_values(package.car, package.gearbox))
             for car in cars:
@@ -139,11 +137,10 @@ class Reference:
         """Those of each car."""
         times_s = np.arange(len(self._faulty)) * MOMENT_S
         middles_m = (self.places_m[:-1] + self.places_m[1:]) / 2
+        speeds_m_s, on_road = self.speeds_m_s, ~self._strayed
         return [
             [
-                Fault(
-                    middles_m[k, car], self.speeds_m_s[k, car], too_fast=not self._strayed[k, car]
-                )
+                Fault(middles_m[k, car], speeds_m_s[k, car], too_fast=on_road[k, car])
                 for k in onsets(times_s, faulty)
             ]
             for car, faulty in enumerate(self._faulty.T)

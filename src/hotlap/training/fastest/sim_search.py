@@ -93,9 +93,8 @@ class SimSearch:
         self.simulated_s += now.simulated_s
         self._doubts: list[Fault] = []
         if now.finished:
-            lap = BestLap(
-                genes=genes.copy(), time_s=now.lap_s, risk_s=now.mistakes_s, clean=now.clean
-            )
+            figures = {"time_s": now.lap_s, "risk_s": now.mistakes_s}
+            lap = BestLap(genes=genes.copy(), clean=now.clean, **figures)
             if lap.clean and lap.beats(self.best) and not self._prove(package):
                 lap = lap.model_copy(update={"risk_s": lap.risk_s + _UNPROVED_SHARE * lap.time_s})
             self.best = lap if lap.beats(self.best) else self.best
@@ -161,21 +160,20 @@ class SimSearch:
         half = CONDITIONS // _TWINS
         cars = self.generations % half + half * np.arange(_TWINS)
         with ThreadPoolExecutor(self._workers) as pool:
-            jobs = [pool.submit(self._breed_shared, cars, strictness.mean())]
+            tasks = [pool.submit(self._breed_shared, cars, strictness.mean())]
             for sector, own in zip(self._sectors, strictness, strict=True):
-                jobs.append(pool.submit(self._breed_sector, sector, cars, own))
-        self.simulated_s += sum(job.result() for job in jobs)
+                tasks.append(pool.submit(self._breed_sector, sector, cars, own))
+        self.simulated_s += sum(task.result() for task in tasks)
         for sector in self._sectors:
             sector.write(self.genes.local)
         self.generations += 1
 
     def _breed_shared(self, cars: Array, strictness: float) -> float:
-        genes, candidates, workers = self.genes, self._shared.ask(), max(self._workers // 2, 1)
-        packages = [self.encoding.package(shared, genes.fuel_l) for shared in candidates]
+        local, fuel_l = self.genes.local, self.genes.fuel_l
+        candidates, workers = self._shared.ask(), max(self._workers // 2, 1)
+        packages = [self.encoding.package(shared, fuel_l) for shared in candidates]
         with self._rig() as rig:
-            scores = try_packages(
-                rig, self.reference, cars, packages, genes.local, self._laps, workers
-            )
+            scores = try_packages(rig, self.reference, cars, packages, local, self._laps, workers)
         idle_s = _IDLE_GENE_S * self.encoding.knobs.excess(candidates)
         self._shared.tell(scores.time_s + strictness * scores.mistakes_s + idle_s)
         return scores.simulated_s

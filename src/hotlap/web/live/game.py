@@ -78,7 +78,5 @@ def car_views(engine: Engine) -> list[Message]:
     columns = {name: engine[name] for name in _OF_ENGINE}
     columns |= {name: seen[name] for name in _OBSERVED}
     columns["lap_time_s"] = seen["time_s"] - seen["lap_start_s"]
-    rows = zip(
-        *(values.astype(float).round(3).tolist() for values in columns.values()), strict=True
-    )
-    return [dict(zip(columns, row, strict=True)) for row in rows]
+    rounded = (values.astype(float).round(3).tolist() for values in columns.values())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*rounded, strict=True)]

@@ -40,10 +40,8 @@ class LiveLearner:
         reference = lasting_reference(track, given.get("torcs_dir"))
         chosen = validated(OnlineSettings, given | {"track": reference})
         config, (scenario,) = make_config(chosen, None, [track])
-        self.run, self._ticker = (
-            OnlineMethod(config, scenario, paper_fitness, None, None),
-            Ticker(TICKS_PER_S),
-        )
+        self.run = OnlineMethod(config, scenario, paper_fitness, None, None)
+        self._ticker = Ticker(TICKS_PER_S)
         self.run.advance_by(0)
 
     def advance(self, simulated_s: float, budget_s: float) -> list[Lap]:

@@ -62,14 +62,12 @@ class LiveRace(LiveGame):
             for car, (name, driver) in enumerate(opponents.items())
             if driver is None
         }
-        drivers = [
-            each or self._learners[car].driver for car, each in enumerate(opponents.values())
-        ]
-        cars = [car_for(each, scenario.car, None, None, scenario.torcs_dir) for each in drivers]
-        cars = [
-            fuelled(*pair, scenario.track, Limits(laps=1))
-            for pair in zip(drivers, cars, strict=True)
-        ]
+        given = enumerate(opponents.values())
+        drivers = [each or self._learners[car].driver for car, each in given]
+        cars = []
+        for driver in drivers:
+            own = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
+            cars.append(fuelled(driver, own, scenario.track, Limits(laps=1)))
         cars.append(scenario.car)
         engine = scenario.open(cars, len(cars), wear=NO_WEAR)
         self._batch, self._ticker = Batch(engine, [*drivers, Keyboard()], cars), Ticker(TICKS_PER_S)
@@ -108,9 +106,8 @@ class LiveRace(LiveGame):
         track = self._scenario.track
         assert track
         trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
-        replay = Replay(
-            engine=self._scenario.engine, roads={track.name: road_of(track)}, races=[trace]
-        )
+        roads = {track.name: road_of(track)}
+        replay = Replay(engine=self._scenario.engine, roads=roads, races=[trace])
         if not self._library.can_keep:
             return download("race.json", replay.as_json(), "Saved as race.json.")
         name = self._library.keep_replay(replay, f"race-{track.name}")

@@ -100,6 +100,5 @@ def record_lap(folder: RunFolder, lap: int) -> Replay:
         raise InputError(
             "This run comes out differently here: it is from another machine or release."
         )
-    return solo_replay(
-        recorder, scenario.engine, scenario.track, f"lap {lap} of {folder.path.name}", [lap_s]
-    )
+    name = f"lap {lap} of {folder.path.name}"
+    return solo_replay(recorder, scenario.engine, scenario.track, name, [lap_s])

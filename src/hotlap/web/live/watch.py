@@ -90,8 +90,9 @@ class Watch(LiveGame):
         folder = RunFolder.numbered(run.scenario.track_name, self._library.room())
         with folder.held():
             folder.begin(run.config, run.scenarios)
-            job = Trainer(run.config, run.scenarios, run, folder, cpu_clock_s() - self._cpu_s)
-            end = job.conclude(self._laps)
+            started_cpu_s = cpu_clock_s() - self._cpu_s
+            trainer = Trainer(run.config, run.scenarios, run, folder, started_cpu_s)
+            end = trainer.conclude(self._laps)
         result = "cannot do two laps yet"
         if end.lap_time_s:
             faults = "" if end.clean else ", but is not clean"
@@ -106,11 +107,8 @@ class Watch(LiveGame):
 
     def view(self) -> Message:
         run, batch, learning = self._run, self._run.batch, self._run.learning
-        (car,), seen, (matrix, values) = (
-            car_views(batch.engine),
-            batch.engine.observed,
-            batch.network_of(0),
-        )
+        (car,), seen = car_views(batch.engine), batch.engine.observed
+        matrix, values = batch.network_of(0)
         beams_m = seen["beams_m"][0, : len(run.config.driver.observation.beam_angles_deg)]
         role = "trial" if learning.is_trying else "known"
         view = {

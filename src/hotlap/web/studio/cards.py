@@ -56,9 +56,8 @@ def cards_of(session: Session, generation_id: int) -> list[Card]:
     chosen = select(BredTrack).where(BredTrack.generation_id == generation_id)
     tracks = session.scalars(chosen.order_by(BredTrack.position)).all()
     counts = Counter(track.shown_as for track in tracks)
-    return [
-        Card(each, twins=counts[each.position] - 1) for each in tracks if each.position in counts
-    ]
+    shown = (track for track in tracks if track.position in counts)
+    return [Card(track, twins=counts[track.position] - 1) for track in shown]
 
 
 def sheet_of(

@@ -46,9 +46,8 @@ def _open_queue(settings: StudioSettings) -> Huey:
         if not settings.queue:
             return SqliteHuey(filename=str(settings.file("queue.db")), **options)
         waits = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _REDIS_WAIT_S)
-        queue = RedisHuey(
-            connection_pool=ConnectionPool.from_url(settings.queue, **waits), **options
-        )
+        pool = ConnectionPool.from_url(settings.queue, **waits)
+        queue = RedisHuey(connection_pool=pool, **options)
         queue.pending_count()
     except ValueError:
         raise InputError("queue: give redis://HOST:PORT/NUMBER") from None
@@ -102,9 +101,8 @@ class Orders:
         """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
         idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
-        lost = update(BredGeneration).where(
-            BredGeneration.state == PENDING, BredGeneration.touched_s <= now_s - idle_s
-        )
+        is_idle = BredGeneration.touched_s <= now_s - idle_s
+        lost = update(BredGeneration).where(BredGeneration.state == PENDING, is_idle)
         with self._database.writing() as session:
             ids = session.scalars(lost.values(touched_s=now_s).returning(BredGeneration.id)).all()
         for generation_id in ids:

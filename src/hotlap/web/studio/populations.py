@@ -1,24 +1,35 @@
 """Private populations, which only their owner can see or change, and the one large shared
 population, which everybody's votes drive on."""
 
+import functools
 import time
 from typing import Annotated, Any, NamedTuple
+
+import numpy as np
 from pydantic import Field
-from sqlalchemy import delete, func, select
+from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
+
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.validation import Model, Name, validated
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.orders import Orders
-from hotlap.web.studio.tables import EVOLVED, FAILED, PENDING, RANDOM, SIMILAR, BredGeneration, BredPopulation, BredTrack, Visitor, Vote
-from hotlap.world.breeding.algorithm import LIKED, Scoring, Selection
-import functools
-import numpy as np
-from sqlalchemy import bindparam, func, select, update
 from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.tables import EVOLVED, FAILED, PENDING, RANDOM, READY, BredGeneration, BredPopulation, BredTrack, Vote, from_design
-from hotlap.world.breeding.algorithm import MIDDLE, representatives
+from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.tables import (
+    EVOLVED,
+    FAILED,
+    PENDING,
+    RANDOM,
+    READY,
+    SIMILAR,
+    BredGeneration,
+    BredPopulation,
+    BredTrack,
+    Visitor,
+    Vote,
+    from_design,
+)
+from hotlap.world.breeding.algorithm import LIKED, MIDDLE, Scoring, Selection, representatives
 
 MIN_SIZE, MAX_SIZE = 4, 100
 MAX_POPULATIONS, MAX_GENERATIONS = 100, 1000
@@ -67,14 +78,9 @@ def _take_turn(session: Session, visitor_id: int) -> None:
 
 
 def _check_room(session: Session, visitor_id: int) -> None:
-    pending, own = (
-        BredGeneration.state == PENDING,
-        select(BredPopulation.id).filter_by(owner_id=visitor_id),
-    )
-    if (
-        _count(session, BredGeneration, pending, BredGeneration.population_id.in_(own))
-        >= MAX_OWN_ORDERS
-    ):
+    pending = BredGeneration.state == PENDING
+    own = BredGeneration.population_id.in_(select(BredPopulation.id).filter_by(owner_id=visitor_id))
+    if _count(session, BredGeneration, pending, own) >= MAX_OWN_ORDERS:
         raise LimitError(f"You have {MAX_OWN_ORDERS} generations under way. Wait for one of them.")
     if _count(session, BredGeneration, pending) >= MAX_ORDERS:
         raise LimitError("The studio is busy. Try again in a minute.")
@@ -88,10 +94,8 @@ class PrivatePopulations:
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             _check_room(session, visitor_id)
-            if (
-                _count(session, BredPopulation, BredPopulation.owner_id == visitor_id)
-                >= MAX_POPULATIONS
-            ):
+            owned = _count(session, BredPopulation, BredPopulation.owner_id == visitor_id)
+            if owned >= MAX_POPULATIONS:
                 raise LimitError(f"You may have {MAX_POPULATIONS} populations. Delete one first.")
             population = BredPopulation(owner_id=visitor_id, created_s=time.time(), **dict(choices))
             session.add(population)

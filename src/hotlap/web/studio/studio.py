@@ -65,9 +65,8 @@ class Studio:
         if is_shared and all(card.track.id != track_id for card in sample):
             raise InputError("That track is not in your sample. Load the page again.")
         if score not in SCORES[ballot.scoring]:
-            raise InputError(
-                f"A score here is one of {', '.join(map(str, SCORES[ballot.scoring]))}."
-            )
+            allowed = ", ".join(map(str, SCORES[ballot.scoring]))
+            raise InputError(f"A score here is one of {allowed}.")
         vote = {"track_id": track_id, "visitor_id": visitor_id, "score": score}
         self.database.write(self._cast, **vote, cast_s=time.time())
         if is_shared:

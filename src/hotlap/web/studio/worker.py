@@ -23,20 +23,9 @@ from hotlap.engines.sim.simulator import Simulator
 from hotlap.policies.scripted import scripted
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.tally import Limits
+from hotlap.web.studio import tables
 from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
-from hotlap.web.studio.tables import (
-    FAILED,
-    PENDING,
-    RANDOM,
-    READY,
-    BredGeneration,
-    BredPopulation,
-    BredTrack,
-    Vote,
-    from_design,
-    to_design,
-)
 from hotlap.world.breeding import algorithm
 from hotlap.world.breeding.algorithm import Individual, Selection, random_individual
 from hotlap.world.breeding.layout import Layout
@@ -79,44 +68,46 @@ def shake_down(layout: Layout) -> dict[str, Any]:
 
 
 def _parents(
-    session: Session, order: BredGeneration
+    session: Session, order: tables.BredGeneration
 ) -> tuple[list[Individual], list[float | None]]:
     """The generation before, and its mean scores. Near-duplicates share the one shown's."""
     rows = session.execute(
-        select(BredTrack.design, BredTrack.shown_as, func.avg(Vote.score))
-        .join(BredGeneration)
+        select(tables.BredTrack.design, tables.BredTrack.shown_as, func.avg(tables.Vote.score))
+        .join(tables.BredGeneration)
         .filter_by(population_id=order.population_id, number=order.number - 1)
-        .outerjoin(Vote)
-        .group_by(BredTrack.id)
-        .order_by(BredTrack.position)
+        .outerjoin(tables.Vote)
+        .group_by(tables.BredTrack.id)
+        .order_by(tables.BredTrack.position)
     ).all()
     scores = [rows[shown_as][2] for _, shown_as, _ in rows]
-    return [from_design(row[0]) for row in rows], [score and float(score) for score in scores]
+    return [tables.from_design(row[0]) for row in rows], [
+        score and float(score) for score in scores
+    ]
 
 
-def _bred(database: Database, order: BredGeneration) -> list[Individual]:
+def _bred(database: Database, order: tables.BredGeneration) -> list[Individual]:
     with database.reading() as session:
-        population = session.get_one(BredPopulation, order.population_id)
+        population = session.get_one(tables.BredPopulation, order.population_id)
     rng, size = np.random.default_rng(order.seed), population.size
-    if order.kind == RANDOM:
+    if order.kind == tables.RANDOM:
         return algorithm.first_generation(size, rng)
     if order.model:
-        return algorithm.more_like(from_design(order.model), size, rng)
+        return algorithm.more_like(tables.from_design(order.model), size, rng)
     with database.reading() as session:
         parents, scores = _parents(session, order)
     selection, niching = cast(Selection, population.selection), bool(population.is_shared)
     return algorithm.next_generation(parents, scores, size, selection, rng, niching=niching)
 
 
-def _tracks(database: Database, order: BredGeneration) -> list[BredTrack]:
+def _tracks(database: Database, order: tables.BredGeneration) -> list[tables.BredTrack]:
     individuals = _bred(database, order)
     shown_as = algorithm.representatives([each.layout for each in individuals])
     return [
-        BredTrack(
+        tables.BredTrack(
             generation_id=order.id,
             position=position,
             shown_as=shown_as[position],
-            design=to_design(individual),
+            design=tables.to_design(individual),
             **shake_down(individual.layout),
         )
         for position, individual in enumerate(individuals)
@@ -124,14 +115,14 @@ def _tracks(database: Database, order: BredGeneration) -> list[BredTrack]:
 
 
 def _if_pending(generation_id: int) -> Update:
-    pending = update(BredGeneration).filter_by(id=generation_id, state=PENDING)
+    pending = update(tables.BredGeneration).filter_by(id=generation_id, state=tables.PENDING)
     return pending.values(touched_s=time.time())
 
 
 def fill_order(database: Database, generation_id: int) -> None:
     with database.writing() as session:
-        begun = _if_pending(generation_id).values(attempts=BredGeneration.attempts + 1)
-        order = session.scalar(begun.returning(BredGeneration))
+        begun = _if_pending(generation_id).values(attempts=tables.BredGeneration.attempts + 1)
+        order = session.scalar(begun.returning(tables.BredGeneration))
     if order is None:
         return
     tracks = []
@@ -141,8 +132,8 @@ def fill_order(database: Database, generation_id: int) -> None:
         _log.exception("Generation %d could not be bred", generation_id)
     with database.writing() as session:
         # Of two workers with the same order, only the first finds it pending.
-        ended = _if_pending(generation_id).values(state=READY if tracks else FAILED)
-        if session.scalar(ended.returning(BredGeneration.id)):
+        ended = _if_pending(generation_id).values(state=tables.READY if tracks else tables.FAILED)
+        if session.scalar(ended.returning(tables.BredGeneration.id)):
             session.add_all(tracks)
 
 

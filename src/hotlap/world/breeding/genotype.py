@@ -62,9 +62,8 @@ def random_genotype(rng: Generator) -> Genotype:
     long_m = rng.uniform(380, 720)
     half_axes_m = long_m * np.array([1.0, rng.uniform(0.45, 0.9)])
     radii, angles_rad = np.sqrt(rng.random(3 * count)), rng.uniform(0, math.tau, 3 * count)
-    places_m = half_axes_m * np.column_stack(
-        [radii * np.cos(angles_rad), radii * np.sin(angles_rad)]
-    )
+    directions = np.column_stack([np.cos(angles_rad), np.sin(angles_rad)])
+    places_m = half_axes_m * (radii[:, None] * directions)
     crowded = np.tril(np.linalg.norm(places_m[:, None] - places_m, axis=2) < _SPACING_M, -1)
     places_m = _untangled(places_m[~crowded.any(axis=1)][:count])
     count = len(places_m)

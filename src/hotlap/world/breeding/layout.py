@@ -86,9 +86,8 @@ class Layout:
     def _starts(self, x_m: float, y_m: float, heading_rad: float) -> Pose:
         headings_rad = heading_rad + np.cumsum(self.turns_rad) - self.turns_rad
         zeros = np.zeros(len(headings_rad))
-        moves = along_arc(
-            Pose(zeros, zeros, headings_rad), self.curvatures_per_m, self.lengths_m, 0
-        )
+        starts = Pose(zeros, zeros, headings_rad)
+        moves = along_arc(starts, self.curvatures_per_m, self.lengths_m, 0)
         return Pose(
             x_m + moves.x_m.cumsum() - moves.x_m, y_m + moves.y_m.cumsum() - moves.y_m, headings_rad
         )
@@ -174,9 +173,8 @@ def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
             return _from_start_line(centres_m, radii_m, turns_rad, lengths_m, headings_rad)
         if cramped.any():
             tighter_m = np.maximum(np.abs(radii_m) * _TIGHTENING, MIN_RADIUS_M)
-            radii_m = np.where(
-                cramped | np.roll(cramped, 1), np.copysign(tighter_m, radii_m), radii_m
-            )
+            tightened = cramped | np.roll(cramped, 1)
+            radii_m = np.where(tightened, np.copysign(tighter_m, radii_m), radii_m)
         else:
             # Its neighbours' circles can make a slight corner bend the other way.
             radii_m = np.copysign(radii_m, turns_rad)
@@ -186,9 +184,7 @@ def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
 def _keeps_clear_of_itself(layout: Layout) -> bool:
     count = math.ceil(layout.length_m / _SAMPLE_M)
     pose = layout.sampled(count)
-    squares = (
-        np.subtract.outer(pose.x_m, pose.x_m) ** 2 + np.subtract.outer(pose.y_m, pose.y_m) ** 2
-    )
+    squares = sum(np.subtract.outer(axis_m, axis_m) ** 2 for axis_m in (pose.x_m, pose.y_m))
     first, second = np.nonzero(squares < (OVERALL_WIDTH_M + _SPARE_M) ** 2)
     steps = np.minimum(abs(first - second), count - abs(first - second))
     return bool(steps.max() * layout.length_m / count <= _SAME_STRETCH_M)

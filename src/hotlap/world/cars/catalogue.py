@@ -157,9 +157,8 @@ def _fuelled(car: Car, fuel: float | None) -> Car:
     if fuel is None:
         return car
     if not 0 < fuel <= car.tank_l:
-        raise InputError(
-            f"fuel: {car.name} takes more than 0 and up to {car.tank_l:g} l, not {fuel:g}"
-        )
+        allowed = f"more than 0 and up to {car.tank_l:g} l"
+        raise InputError(f"fuel: {car.name} takes {allowed}, not {fuel:g}")
     return car.model_copy(update={"fuel_l": float(fuel)})
 
 

@@ -108,10 +108,8 @@ def _wheel_mass_and_inertia(wheel: Config) -> tuple[float, float]:
     """A wheel's mass and inertia: as given, or those of hoops of rubber and aluminium."""
     width_m, aspect, radius_m = _tyre_size(wheel["tire"])
     mass_kg = inertia_kg_m2 = 0.0
-    for outer_m, (thick_m, density) in (
-        (radius_m, _RUBBER),
-        (radius_m - width_m * aspect, _ALUMINIUM),
-    ):
+    layers = (radius_m, _RUBBER), (radius_m - width_m * aspect, _ALUMINIUM)
+    for outer_m, (thick_m, density) in layers:
         hoop_kg = density * width_m * math.pi * thick_m * (2 * outer_m - thick_m)
         mass_kg, inertia_kg_m2 = mass_kg + hoop_kg, inertia_kg_m2 + hoop_kg * outer_m**2
     return wheel.number("mass", mass_kg), wheel.number("inertia", inertia_kg_m2)

@@ -57,9 +57,8 @@ def find_torcs(torcs_dir: StrPath | None = None) -> Installation | None:
     """
     chosen = torcs_dir or os.environ.get(VARIABLE)
     if not chosen:
-        found = (
-            _installation_in(Path(prefix)) for prefix in _PREFIXES if Path(prefix).is_absolute()
-        )
+        prefixes = filter(Path.is_absolute, map(Path, _PREFIXES))
+        found = map(_installation_in, prefixes)
         return next(filter(None, found), None)
     if str(chosen).lower() == "none":
         return None

@@ -42,10 +42,8 @@ MAX_MAGNITUDE = 1e12
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _NUMBER = re.compile(r"\s*[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?\s*")
 _NEEDED = {"section": ["name"], "attnum": ["name", "val"], "attstr": ["name", "val"]}
-_CUT_SHORT = {
-    expat.errors.codes[reason]
-    for reason in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
-}
+_ENDINGS = expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN
+_CUT_SHORT = {expat.errors.codes[reason] for reason in _ENDINGS}
 
 
 def si_factor(unit: str) -> float | None:

@@ -86,9 +86,8 @@ def _survey_line(points_m: Floats, columns: dict[str, Floats]) -> Survey:
     if np.ptp(heights_m) > np.ptp(points_m, axis=0).min():
         raise InputError("its heights span more than its map does; x and y are level, and z is up")
     kept = distinct_points(points_m)
-    right_m, left_m = (
-        (columns[side] if side in columns else columns[WIDTH] / 2)[kept] for side in (RIGHT, LEFT)
-    )
+    halves_m = (columns[side] if side in columns else columns[WIDTH] / 2 for side in (RIGHT, LEFT))
+    right_m, left_m = (each[kept] for each in halves_m)
     if min(right_m.min(), left_m.min()) < 0:
         raise InputError("a width is negative; both are distances from the line")
     points_m, heights_m = points_m[kept], heights_m[kept]

@@ -60,9 +60,8 @@ class KeptTrack(Document):
         if max(max(row[10:]) for row in self.segments) >= len(self.roadsides):
             raise ValueError("it uses a roadside that it does not list")
         starts_m = [*(row[0] for row in self.segments), self.length_m]
-        gaps_m = (
-            b - a - row[4] for (a, b), row in zip(pairwise(starts_m), self.segments, strict=True)
-        )
+        spans_m = zip(pairwise(starts_m), self.segments, strict=True)
+        gaps_m = (end_m - start_m - row[4] for (start_m, end_m), row in spans_m)
         if starts_m[0] or max(map(abs, gaps_m)) > 0.1:
             raise ValueError("its segments' stations and lengths do not add up to its length")
         return self
@@ -73,15 +72,13 @@ def kept_track(track: Track) -> KeptTrack:
     surfaces: dict[Surface, int] = {}
     roadsides: dict[Roadside, int] = {}
 
+    def cell(value: object) -> object:
+        if isinstance(value, Surface):
+            return surfaces.setdefault(value, len(surfaces))
+        return roadsides.setdefault(value, len(roadsides)) if isinstance(value, Roadside) else value
+
     def row(part: Segment | Roadside) -> list[object]:
-        return [
-            surfaces.setdefault(each, len(surfaces))
-            if isinstance(each, Surface)
-            else roadsides.setdefault(each, len(roadsides))
-            if isinstance(each, Roadside)
-            else each
-            for each in vars(part).values()
-        ]
+        return list(map(cell, vars(part).values()))
 
     values = {name: getattr(track, name) for name in ("name", "title", "length_m", "is_surveyed")}
     values |= {"grid": astuple(track.grid), "segments": list(map(row, track.segments))}

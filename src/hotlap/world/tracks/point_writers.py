@@ -32,13 +32,10 @@ def write_centre_line(track: Track, path: Path) -> None:
 def _cross_sections(track: Track, stations_m: Floats) -> Floats:
     """Four points from the left edge to the right one, at each station."""
     shares = np.linspace(0, 1, 4)
-    pose = track.pose_at(
-        stations_m[:, None], _widths_m(track, stations_m)[:, None] * (0.5 - shares)
-    )
-    left_m, right_m = (
-        track.between(track.column(f"{side}_heights_m"), stations_m)[:, None]
-        for side in ("left", "right")
-    )
+    offsets_m = _widths_m(track, stations_m)[:, None] * (0.5 - shares)
+    pose = track.pose_at(stations_m[:, None], offsets_m)
+    edges_m = track.column("left_heights_m"), track.column("right_heights_m")
+    left_m, right_m = (track.between(each, stations_m)[:, None] for each in edges_m)
     return np.stack([pose.x_m, pose.y_m, left_m + (right_m - left_m) * shares], axis=-1)
 
 

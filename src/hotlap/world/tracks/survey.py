@@ -93,11 +93,8 @@ def _rounded_corners(points_m: Floats) -> tuple[Floats, Floats, Floats]:
     knots_m = np.column_stack([stations_m[:-1] - half_arcs_m, stations_m[:-1] + half_arcs_m])
     headings_rad = np.column_stack([after_rad - turns_rad, after_rad])
     laps = np.array([-1, 0, 1])[:, None]
-    return (
-        (knots_m.ravel() + laps * stations_m[-1]).ravel(),
-        (headings_rad.ravel() + laps * after_rad[-1]).ravel(),
-        stations_m,
-    )
+    all_knots_m = (knots_m.ravel() + laps * stations_m[-1]).ravel()
+    return all_knots_m, (headings_rad.ravel() + laps * after_rad[-1]).ravel(), stations_m
 
 
 def _windowed(at_m: Floats, stations_m: Floats, values: Floats, period_m: float | None) -> Floats:
@@ -124,9 +121,8 @@ def _closed_plan(turns_rad: Floats, step_m: float) -> _Alignment:
     chords = np.sinc(turns_rad / math.tau) * np.array([np.cos(middles_rad), np.sin(middles_rad)])
     lengths_m = step_m - np.linalg.lstsq(chords, step_m * chords.sum(axis=1))[0]
     moves_m = (chords * lengths_m).T
-    return _Alignment(
-        headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m
-    )
+    starts_m = moves_m.cumsum(axis=0) - moves_m
+    return _Alignment(headings_rad, lengths_m, turns_rad / lengths_m, starts_m)
 
 
 def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:

@@ -68,10 +68,8 @@ class ProfileReader:
         return start_m + t * rise_m + t * (1 - t) * bulge_m
 
     def _edges(self, section: Section, end: str, graded_m: float | None) -> Floats:
-        left_m, right_m = (
-            section.number(f"z {end} {side}", float(last_m))
-            for side, last_m in zip(_SIDES, self._edges_m, strict=True)
-        )
+        lasts_m = zip(_SIDES, self._edges_m.tolist(), strict=True)
+        left_m, right_m = (section.number(f"z {end} {side}", last_m) for side, last_m in lasts_m)
         centre_m = section.number(f"z {end}", None)
         if centre_m is not None:
             left_m = right_m = centre_m
@@ -79,20 +77,16 @@ class ProfileReader:
             centre_m = (left_m + right_m) / 2 if graded_m is None else graded_m
         banking_rad = section.number(f"banking {end}", math.atan2(left_m - right_m, self._width_m))
         if abs(banking_rad) > MAX_BANKING_RAD:
-            raise InputError(
-                f"segment {section.name!r:.60} is banked at {math.degrees(banking_rad):.0f} degrees"
-            )
+            degrees = math.degrees(banking_rad)
+            raise InputError(f"segment {section.name!r:.60} is banked at {degrees:.0f} degrees")
         tilt_m = math.tan(banking_rad) * self._width_m / 2
         return np.array([centre_m + tilt_m, centre_m - tilt_m])
 
     def _tangents(self, section: Section, end: str) -> Floats:
         key = f"profil {end} tangent"
-        return np.array(
-            [
-                section.number(key, section.number(f"{key} {side}", float(slope)))
-                for side, slope in zip(_SIDES, self._slopes, strict=True)
-            ]
-        )
+        lasts = zip(_SIDES, self._slopes.tolist(), strict=True)
+        own = (section.number(f"{key} {side}", last) for side, last in lasts)
+        return np.array([section.number(key, slope) for slope in own])
 
 
 class Surfaces:

@@ -109,9 +109,8 @@ def _part_of(roadside: Roadside, step: int, count: int) -> Roadside:
     if start_m == end_m:
         return roadside
     growth_m = (end_m - start_m) / count
-    return replace(
-        roadside, verge_widths_m=(start_m + step * growth_m, start_m + (step + 1) * growth_m)
-    )
+    widths_m = start_m + step * growth_m, start_m + (step + 1) * growth_m
+    return replace(roadside, verge_widths_m=widths_m)
 
 
 def _segments(
@@ -121,9 +120,8 @@ def _segments(
     version, main = _version(root), root["Main Track"]
     width_m = main.number("width", 15.0)
     if not MIN_WIDTH_M <= width_m <= MAX_WIDTH_M:
-        raise InputError(
-            f"it is {width_m:g} m wide; a road may be {MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m"
-        )
+        allowed = f"{MIN_WIDTH_M:g} to {MAX_WIDTH_M:g} m"
+        raise InputError(f"it is {width_m:g} m wide; a road may be {allowed}")
     surface = surfaces.named_in(main, surfaces["asphalt"])
     left_side = RoadsideReader(main, "Left", version, surfaces)
     right_side = RoadsideReader(main, "Right", version, surfaces)
