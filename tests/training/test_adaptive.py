@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from run_folders import laps_of
 
 from hotlap import InputError, drive, evolve, resume
-from hotlap.training.archive import STRETCHES, Ghost, passage_between
+from hotlap.training.archive import STRETCHES, Ghost, passage_of
 from hotlap.training.settings import OnlineSettings
 
 FILES = "checkpoint.json", "settings.json"
@@ -18,14 +18,14 @@ FILES = "checkpoint.json", "settings.json"
 def test_a_ghost_keeps_all_the_time_and_distance_that_it_is_given(start, laps, time_s):
     ghost = Ghost.guessing([1.0] * STRETCHES)
     before_s = sum(ghost.totals_s)
-    ghost.add(passage_between(start, start + laps), time_s)
+    ghost.add(passage_of(start, start + laps), time_s)
     assert ghost.laps == pytest.approx(laps, abs=1e-9)
     assert sum(ghost.totals_s) - before_s == pytest.approx(time_s, abs=1e-6)
 
 
 def test_a_ghost_learns_where_the_lap_is_slow():
     ghost = Ghost.guessing([1.0] * STRETCHES)
-    slow, quick = passage_between(0.75, 1.25), passage_between(0.25, 0.75)
+    slow, quick = passage_of(0.75, 1.25), passage_of(0.25, 0.75)
     for _ in range(100):
         ghost.add(slow, 40)
         ghost.add(quick, 10)

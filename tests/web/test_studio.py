@@ -9,7 +9,7 @@ from sqlalchemy import func, select, text
 from studios import scores_on, tracks_on
 
 from hotlap import InputError, load_track
-from hotlap.web.studio import worker
+from hotlap.web.studio import populations, worker
 from hotlap.web.studio.tables import Base, BredGeneration, BredTrack, Vote
 
 ACCOUNT = {"name": "Visitor One", "password": "long enough"}

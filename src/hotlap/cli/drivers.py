@@ -38,7 +38,7 @@ def _save(driver: "Document", out: str, as_json: bool) -> None:
 
 
 @driver_app.command("list")
-def driver_list(as_json: options.Json = False) -> None:
+def driver_list(as_json: bool = options.JSON) -> None:
     """Name the shipped and scripted drivers."""
     infos = {name: hotlap.driver_info(name) for name in hotlap.list_drivers()}
     drivers = [{"name": name, "kind": info["kind"]} for name, info in infos.items()]
@@ -47,7 +47,7 @@ def driver_list(as_json: options.Json = False) -> None:
 
 
 @driver_app.command("info")
-def driver_info(driver: options.Driver, as_json: options.Json = False) -> None:
+def driver_info(driver: options.Driver, as_json: bool = options.JSON) -> None:
     """Describe a driver, and where it came from."""
     info = hotlap.driver_info(driver)
     report(info, aligned(_flattened(info)), as_json=as_json)
@@ -59,7 +59,7 @@ def driver_mix(
     overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
     out: Out = "mix.json",
     within_m: float = option("METRES", "When to overtake.", default=40.0),
-    as_json: options.Json = False,
+    as_json: bool = options.JSON,
 ) -> None:
     """Join a driver and an overtaker in one file."""
     _save(hotlap.mix_drivers(driver, overtaker, within_m=within_m), out, as_json)
@@ -71,15 +71,14 @@ def driver_export(
     out: Out,
     format: str | None = option("python|c|neat|picture", "Default: by the file's suffix."),
     car: str | None = option("CAR", "For its gears. Default: the driver's own.", name="--car"),
-    setup: options.Setup = None,
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    setup: str | None = options.SETUP,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write a stand-alone SCR client, a C file, NEAT's text or a picture."""
+    arguments = options.passed(locals())
     with compile_notice():
-        path = hotlap.export_driver(
-            driver, out, format=format, car=car, setup=setup, torcs_dir=torcs_dir
-        )
+        path = hotlap.export_driver(**arguments)
     report({"path": path}, [f"Written: {path}"], as_json=as_json)
 
 
@@ -90,8 +89,8 @@ def driver_import(
     genome: int | None = option("N", "Which of a population, from 1."),
     like: str | None = option("DRIVER", "Take its senses, gears and recovery."),
     car: str | None = option("CAR", "For its gears. Default: car1-trb1.", name="--car"),
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Make a driver from a genome."""
     driver = hotlap.import_driver(path, genome=genome, like=like, car=car, torcs_dir=torcs_dir)

@@ -16,20 +16,20 @@ if TYPE_CHECKING:
 
 def drive(
     driver: options.Driver,
-    track: options.Track = None,
-    car: options.Car = None,
-    setup: options.Setup = None,
-    fuel: options.Fuel = None,
-    engine: options.Engine = None,
+    track: str | None = options.TRACK,
+    car: str | None = options.CAR,
+    setup: str | None = options.SETUP,
+    fuel: float | None = options.FUEL,
+    engine: str | None = options.ENGINE,
     laps: int | None = option("N", "Default: 2, unless --ticks is given."),
     ticks: int | None = option("N", "Stop after this many ticks."),
     telemetry: str | None = option("FILE", "Write every tick to a CSV file."),
     replay: str | None = option("FILE", "Record it, for `hotlap web` to show."),
     window: bool = Option(False, "--window", help="Watch it in the 3D game."),
-    torcs_dir: options.TorcsDir = None,
-    host: options.Host = None,
-    port: options.Port = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    host: str | None = options.HOST,
+    port: int | None = options.PORT,
+    as_json: bool = options.JSON,
 ) -> None:
     """Time a driver from a standing start."""
     arguments = options.passed(locals())
@@ -68,11 +68,11 @@ def race(
         list[str],
         Argument(metavar="DRIVER...", help="In the grid's order. On torcs, also torcs:inferno/3."),
     ],
-    track: options.Tracks = None,
-    car: options.Car = None,
-    setup: options.Setup = None,
-    fuel: options.Fuel = None,
-    engine: options.RaceEngine = "sim",
+    track: list[str] | None = options.TRACKS,
+    car: str | None = options.CAR,
+    setup: str | None = options.SETUP,
+    fuel: float | None = options.FUEL,
+    engine: str = options.RACE_ENGINE,
     laps: int = option("N", "In each race.", default=3),
     races: int = option("N", "On each track.", default=1),
     grid: str = option(
@@ -80,8 +80,8 @@ def race(
     ),
     seed: int | None = option("N", "For the shuffles."),
     replay: str | None = option("FILE", "Record the races."),
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Race drivers against each other, for points."""
     arguments = options.passed(locals())
@@ -100,16 +100,16 @@ def race(
 
 def overtake(
     driver: options.Driver,
-    track: options.Track = None,
-    car: options.Car = None,
-    setup: options.Setup = None,
-    fuel: options.Fuel = None,
-    engine: options.RaceEngine = "sim",
+    track: str | None = options.TRACK,
+    car: str | None = options.CAR,
+    setup: str | None = options.SETUP,
+    fuel: float | None = options.FUEL,
+    engine: str = options.RACE_ENGINE,
     trials: int = option("N", "Each from a random start.", default=1000),
-    pace: options.Pace = None,
+    pace: float | None = options.PACE,
     seed: int = option("N", "For the starts.", default=0),
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Test how a driver passes a slower car."""
     arguments = options.given(locals())

@@ -26,9 +26,9 @@ def experiment(
     cluster: str | None = option("ADDRESS", "A Dask scheduler."),
     test_engine: str = option("sim|torcs", "Where champions are tested.", default="sim"),
     out: str = option("DIR", "For reports and finished runs.", default="experiments"),
-    torcs_dir: options.TorcsDir = None,
+    torcs_dir: str | None = options.TORCS_DIR,
     vdrift_dir: str | None = option("DIR", "VDrift's data folder, for transfer."),
-    as_json: options.Json = False,
+    as_json: bool = options.JSON,
 ) -> None:
     """Rerun a paper's study, or a grid of your own, and write its report."""
     arguments = options.passed(locals())
@@ -46,7 +46,9 @@ def experiment(
 
 
 def bench(
-    track: options.Track = None, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
+    track: str | None = options.TRACK,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Measure the simulator's speed against real TORCS's."""
     from hotlap.experiments.bench import bench
@@ -71,14 +73,13 @@ def bench(
     report(result, lines, as_json=as_json)
 
 
-def doctor(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+def doctor(torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON) -> None:
     """Say what is installed, what is missing, and how to mend it."""
     from hotlap.experiments.doctor import doctor
 
     checks = doctor(torcs_dir=torcs_dir)
-    rows = {
-        f"{'ok     ' if check.ok else 'missing'} {check.name}": check.detail
-        + (f". To mend: {check.fix}" if check.fix else "")
-        for check in checks
-    }
+    rows = {}
+    for check in checks:
+        fix = f". To mend: {check.fix}" if check.fix else ""
+        rows[f"{'ok     ' if check.ok else 'missing'} {check.name}"] = check.detail + fix
     report({"checks": checks}, aligned(rows), as_json=as_json)

@@ -4,63 +4,40 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
-Track = Annotated[
-    str | None,
-    Option(
-        "--track",
-        metavar="TRACK",
-        help="A name from `hotlap track list`, or a path. FILE.csv@10 scales a centre line.",
-    ),
-]
-Tracks = Annotated[
-    list[str] | None,
-    Option("--track", metavar="TRACK", help="A name or a path. May be given several times."),
-]
+
+def option(metavar: str, help: str, *, default: Any = None, name: str | None = None) -> Any:
+    """The default of a parameter that is an option, and takes a value."""
+    return Option(default, *([name] if name else []), metavar=metavar, help=help)
+
+
+JSON = Option(False, "--json", help="Print one JSON object and nothing else.")
+TRACK = option(
+    "TRACK",
+    "A name from `hotlap track list`, or a path. FILE.csv@10 scales a centre line.",
+    name="--track",
+)
+TRACKS = option("TRACK", "A name or a path. May be given several times.", name="--track")
 Driver = Annotated[
     str,
     Argument(metavar="DRIVER", help="A file, a run's folder, or a name from `hotlap driver list`."),
 ]
-Pace = Annotated[
-    float | None, Option(metavar="KMH", help="The overtaken car's top speed. Default: 50.")
-]
-RaceEngine = Annotated[
-    str, Option(metavar="sim|torcs|bullet", help="The simulator, real TORCS, or Bullet.")
-]
-Car = Annotated[
-    str | None,
-    Option(
-        "--car",
-        metavar="CAR",
-        help="A name or path. Default: hotlap-coupe on bullet, car1-trb1 on a TORCS track, else "
-        "hotlap-gt.",
-    ),
-]
-Setup = Annotated[str | None, Option(metavar="FILE", help="A TORCS setup file for the car.")]
-Fuel = Annotated[
-    float | None, Option(metavar="LITRES", help="Fuel at the start. Default: the car's own.")
-]
-Engine = Annotated[
-    str | None,
-    Option(
-        metavar="sim|torcs|bullet|scr",
-        help="Hotlap's simulator, real TORCS, VDrift's cars on Bullet, an SCR server, or your own "
-        "module:Class. Default: sim.",
-    ),
-]
-Host = Annotated[
-    str | None, Option(metavar="ADDRESS", help="The SCR server's. Default: 127.0.0.1.")
-]
-Port = Annotated[int | None, Option(metavar="N", help="The SCR server's. Default: 3001.")]
-TorcsDir = Annotated[
-    str | None,
-    Option(metavar="DIR", help="Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places."),
-]
-
-
-def option(metavar: str, help: str, *, default: Any = None, name: str | None = None) -> Any:
-    """The default of a parameter that is one command's own option, and takes a value."""
-    return Option(default, *([name] if name else []), metavar=metavar, help=help)
+PACE = option("KMH", "The overtaken car's top speed. Default: 50.")
+RACE_ENGINE = option("sim|torcs|bullet", "The simulator, real TORCS, or Bullet.", default="sim")
+CAR = option(
+    "CAR",
+    "A name or path. Default: hotlap-coupe on bullet, car1-trb1 on a TORCS track, else hotlap-gt.",
+    name="--car",
+)
+SETUP = option("FILE", "A TORCS setup file for the car.")
+FUEL = option("LITRES", "Fuel at the start. Default: the car's own.")
+ENGINE = option(
+    "sim|torcs|bullet|scr",
+    "Hotlap's simulator, real TORCS, VDrift's cars on Bullet, an SCR server, or your own "
+    "module:Class. Default: sim.",
+)
+HOST = option("ADDRESS", "The SCR server's. Default: 127.0.0.1.")
+PORT = option("N", "The SCR server's. Default: 3001.")
+TORCS_DIR = option("DIR", "Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places.")
 
 
 def passed(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def peons(
     ),
     seed: int | None = option("N", "Default: a random one."),
     out: str | None = option("FILE", "Save the last population."),
-    as_json: options.Json = False,
+    as_json: bool = options.JSON,
 ) -> None:
     """Play the peon game against a scripted enemy. To be the enemy, use `hotlap web`."""
     arguments = options.given(locals())

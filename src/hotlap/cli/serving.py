@@ -13,36 +13,29 @@ from hotlap.text import counted
 
 scr_app = Typer(help="Speak the Simulated Car Racing protocol.")
 
-_Data = Annotated[
-    str | None,
-    Option(metavar="DIR", help="For the database and the queue. Default: your data folder."),
-]
-_Database = Annotated[
-    str | None,
-    Option(
-        metavar="URL",
-        envvar="HOTLAP_DATABASE",
-        help="postgresql://USER@HOST/NAME. Default: SQLite, in the data folder.",
-    ),
-]
-_Queue = Annotated[
-    str | None,
-    Option(
-        metavar="URL",
-        envvar="HOTLAP_QUEUE",
-        help="redis://HOST:PORT/NUMBER, which `hotlap worker` must then serve. Default: SQLite.",
-    ),
-]
+_DATA = option("DIR", "For the database and the queue. Default: your data folder.")
+_DATABASE = Option(
+    None,
+    metavar="URL",
+    envvar="HOTLAP_DATABASE",
+    help="postgresql://USER@HOST/NAME. Default: SQLite, in the data folder.",
+)
+_QUEUE = Option(
+    None,
+    metavar="URL",
+    envvar="HOTLAP_QUEUE",
+    help="redis://HOST:PORT/NUMBER, which `hotlap worker` must then serve. Default: SQLite.",
+)
 
 
 @scr_app.command()
 def serve(
-    track: options.Track = None,
+    track: str | None = options.TRACK,
     car: str | None = option(
         "CAR", "Default: car1-trb1, or hotlap-gt with no TORCS.", name="--car"
     ),
-    setup: options.Setup = None,
-    fuel: options.Fuel = None,
+    setup: str | None = options.SETUP,
+    fuel: float | None = options.FUEL,
     engine: str = option("sim|torcs", "The simulator, or real TORCS.", default="sim"),
     host: str = option("ADDRESS", "Where to listen.", default="127.0.0.1"),
     port: int = option("N", "The first client's port.", default=3001),
@@ -63,8 +56,8 @@ def serve(
     no_fuel: bool = Option(False, "--no-fuel", help="Burn no fuel."),
     no_damage: bool = Option(False, "--no-damage", help="Count damage, but do no harm."),
     no_lap_limit: bool = Option(False, "--no-lap-limit", help="Let slow cars race on."),
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Stand in for the patched TORCS, for SCR clients."""
     arguments = options.passed(locals())
@@ -89,9 +82,9 @@ def serve(
 def web(
     host: str | None = option("ADDRESS", "Default: 127.0.0.1."),
     port: int | None = option("N", "0 is any. Default: 8000."),
-    data: _Data = None,
-    database: _Database = None,
-    queue: _Queue = None,
+    data: str | None = _DATA,
+    database: str | None = _DATABASE,
+    queue: str | None = _QUEUE,
     public_url: str | None = option("URL", "Its address, when it is behind a proxy."),
     shared_size: int | None = option("N", "Tracks in the shared population. Default: 60."),
     shared_votes: int | None = option("N", "Votes that bring its next generation. Default: 60."),
@@ -103,7 +96,7 @@ def web(
         Option("--track", metavar="FILE", help="One more track to race on. May be repeated."),
     ] = None,
     max_games: int | None = option("N", "Live games at a time. Default: 12."),
-    torcs_dir: options.TorcsDir = None,
+    torcs_dir: str | None = options.TORCS_DIR,
 ) -> None:
     """Breed tracks, watch cars learn, race them and play the peon game, in a browser."""
     given = options.given(locals())
@@ -112,7 +105,9 @@ def web(
     serve(given, lambda url: say(f"The studio is at {url} until Ctrl-C."))
 
 
-def worker(data: _Data = None, database: _Database = None, queue: _Queue = None) -> None:
+def worker(
+    data: str | None = _DATA, database: str | None = _DATABASE, queue: str | None = _QUEUE
+) -> None:
     """Breed and test-drive tracks for a studio, which may be on another machine."""
     given = options.given(locals())
     with needs_extra("web", "worker"):

@@ -21,11 +21,9 @@ def _test_line(test: "TrackResult", result: "EvolveResult") -> str:
     if test.clean:
         return f"The champion laps in {test.lap_time_s:.2f} s on {place}, and is clean for {laps}."
     pace = f"laps in {test.lap_time_s:.2f} s" if test.lap_time_s else "set no time"
-    return (
-        f"The champion {pace} on {place}, and {'drove' if test.completed else 'stopped after'} "
-        f"{laps} with {counted(test.ticks_off_track, 'tick')} off the track and {test.damage:.0f} "
-        "damage."
-    )
+    ending = "drove" if test.completed else "stopped after"
+    faults = f"{counted(test.ticks_off_track, 'tick')} off the track and {test.damage:.0f} damage"
+    return f"The champion {pace} on {place}, and {ending} {laps} with {faults}."
 
 
 def _target_line(result: "EvolveResult") -> str:
@@ -57,11 +55,11 @@ def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_j
 
 
 def evolve(
-    track: options.Tracks = None,
-    car: options.Car = None,
-    setup: options.Setup = None,
-    fuel: options.Fuel = None,
-    engine: options.Engine = None,
+    track: list[str] | None = options.TRACKS,
+    car: str | None = options.CAR,
+    setup: str | None = options.SETUP,
+    fuel: float | None = options.FUEL,
+    engine: str | None = options.ENGINE,
     method: str | None = option(
         "NAME",
         "online, offline or overtaking, for a network; or fastest, for a racing line, "
@@ -98,7 +96,7 @@ def evolve(
         None, "--tune-setup", help="With fastest, evolve the car's setup too."
     ),
     against: str | None = option("DRIVER", "For fastest's picture. Default: --from, or brisk."),
-    pace: options.Pace = None,
+    pace: float | None = options.PACE,
     slot: int | None = option("TICKS", "Each network's turn. Default: 1000."),
     handover: int | None = option(
         "TICKS", "Blend the controls at each change of network. Default: 0."
@@ -117,10 +115,10 @@ def evolve(
     ),
     config: str | None = option("FILE", "Settings in TOML; flags override them."),
     out: str | None = option("DIR", "The run's folder. Default: runs/TRACK-N."),
-    torcs_dir: options.TorcsDir = None,
-    host: options.Host = None,
-    port: options.Port = None,
-    as_json: options.Json = False,
+    torcs_dir: str | None = options.TORCS_DIR,
+    host: str | None = options.HOST,
+    port: int | None = options.PORT,
+    as_json: bool = options.JSON,
 ) -> None:
     """Evolve a driver, and leave it in a run folder."""
     _train(hotlap.evolve, options.passed(locals()), as_json)
@@ -129,7 +127,7 @@ def evolve(
 def resume(
     folder: Annotated[str, Argument(metavar="DIR", help="The run's folder.")],
     minutes: float | None = option("N", "For method fastest: search this much more."),
-    as_json: options.Json = False,
+    as_json: bool = options.JSON,
 ) -> None:
     """Carry a stopped run on from its checkpoint."""
     _train(hotlap.resume, {"folder": folder, "minutes": minutes}, as_json)

@@ -14,21 +14,19 @@ track_app = Typer(help="Look at tracks, make them and export them.")
 car_app = Typer(help="Look at cars.")
 
 _Track = Annotated[str, Argument(metavar="TRACK", help="A name or a path.")]
-_Out = Annotated[str, Option(metavar="DIR", help="The folder to put it in.")]
-_Format = Annotated[
-    str,
-    Option(
-        "--format",
-        metavar="torcs|vdrift|csv",
-        help="A TORCS folder, VDrift's road files, or a centre line.",
-    ),
-]
-_Name = Annotated[str | None, Option(metavar="TEXT", help="Its name in the game.")]
-_Install = Annotated[bool, Option("--install", help="Also put it in the installed TORCS.")]
+_OUT = option("DIR", "The folder to put it in.", default=".")
+_FORMAT = option(
+    "torcs|vdrift|csv",
+    "A TORCS folder, VDrift's road files, or a centre line.",
+    name="--format",
+    default="torcs",
+)
+_NAME = option("TEXT", "Its name in the game.")
+_INSTALL = Option(False, "--install", help="Also put it in the installed TORCS.")
 
 
 @track_app.command("list")
-def track_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+def track_list(torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON) -> None:
     """Name the built-in tracks and the installed TORCS's."""
     rows: list[dict[str, Any]] = []
     for name, path in hotlap.list_tracks(torcs_dir=torcs_dir).items():
@@ -39,7 +37,7 @@ def track_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False
 
 @track_app.command("info")
 def track_info(
-    track: _Track, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
+    track: _Track, torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON
 ) -> None:
     """Measure a track."""
     info = hotlap.track_info(track, torcs_dir=torcs_dir)
@@ -55,12 +53,12 @@ def _export(how: dict[str, Any], as_json: bool) -> None:
 @track_app.command()
 def generate(
     seed: int | None = option("N", "Default: a random one."),
-    out: _Out = ".",
-    format: _Format = "torcs",
-    name: _Name = None,
-    install: _Install = False,
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    out: str = _OUT,
+    format: str = _FORMAT,
+    name: str | None = _NAME,
+    install: bool = _INSTALL,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Make a random circuit."""
     how = options.passed(locals())
@@ -70,19 +68,19 @@ def generate(
 @track_app.command()
 def export(
     track: _Track,
-    out: _Out = ".",
-    format: _Format = "torcs",
-    name: _Name = None,
-    install: _Install = False,
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    out: str = _OUT,
+    format: str = _FORMAT,
+    name: str | None = _NAME,
+    install: bool = _INSTALL,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write any track for TORCS or VDrift, or as a centre line."""
     _export(options.passed(locals()), as_json)
 
 
 @car_app.command("list")
-def car_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+def car_list(torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON) -> None:
     """Name the built-in cars and the installed TORCS's."""
     cars = [
         {"name": name, "format": "VDrift" if path.suffix == ".car" else "TORCS", "path": path}
@@ -94,7 +92,7 @@ def car_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) 
 @car_app.command("measure")
 def car_measure(
     car: Annotated[str, Argument(metavar="CAR", help="hotlap-coupe, a .car file or its folder.")],
-    as_json: options.Json = False,
+    as_json: bool = options.JSON,
 ) -> None:
     """Road-test a car of VDrift's format on engine bullet."""
     with compile_notice():

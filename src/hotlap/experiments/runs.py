@@ -11,6 +11,7 @@ from hotlap.optimise.online.strategies import Strategy
 from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
+from hotlap.rollout.tally import Limits
 from hotlap.training.champion import candidates_of, ranked
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness

@@ -170,14 +170,10 @@ class Session:
         """Each champion's second lap, or NaN if it does not finish."""
         places = {id(scenario): scenario_digest(scenario) for scenario in scenarios}
         drivers = {id(champion): digest(champion.model_dump()) for champion in champions}
-        pieces = [
-            WorkItem(
-                digest("test", drivers[id(champion)], places[id(scenario)]),
-                runs.test_champions,
-                runs.TestTask(champion, scenario),
-                places[id(scenario)],
-                _TESTS_PER_BATCH if scenario.traits.parallel == "lanes" else 1,
-            )
-            for champion, scenario in zip(champions, scenarios, strict=True)
-        ]
+        pieces = []
+        for champion, scenario in zip(champions, scenarios, strict=True):
+            place, task = places[id(scenario)], runs.TestTask(champion, scenario)
+            key = digest("test", drivers[id(champion)], place)
+            batch = _TESTS_PER_BATCH if scenario.traits.parallel == "lanes" else 1
+            pieces.append(WorkItem(key, runs.test_champions, task, place, batch))
         return [each["lap_s"] or np.nan for each in self.store.fetch("testing", pieces)]

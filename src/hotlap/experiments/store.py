@@ -55,9 +55,8 @@ class Workers(ExitStack):
         try:
             client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError):
-            raise InputError(
-                f"cluster: no Dask scheduler answered at {address!r:.80} within {_CONNECT_S} s"
-            ) from None
+            problem = f"no Dask scheduler answered at {address!r:.80} within {_CONNECT_S} s"
+            raise InputError(f"cluster: {problem}") from None
         return self.enter_context(client)
 
     def do(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:

@@ -22,7 +22,7 @@ from hotlap.text import any_case
 from hotlap.validation import Model, Name, validated
 from hotlap.world.breeding.algorithm import random_individual
 from hotlap.world.torcs_files.install import find_torcs
-from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.tracks.catalogue import list_tracks, load_track
 from hotlap.world.tracks.point_writers import write_centre_line, write_vdrift_track
 from hotlap.world.tracks.torcs_folder import folder_contents

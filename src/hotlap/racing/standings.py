@@ -82,15 +82,13 @@ def standings(races: Sequence[Classification]) -> tuple[Standing, ...]:
     table = []
     for name, by_track in results.items():
         own = [finish for finishes in by_track.values() for finish in finishes]
+        points = {track: [finish.points for finish in each] for track, each in by_track.items()}
         standing = Standing(
             driver=name,
             points=sum(finish.points for finish in own),
             wins=sum(finish.position == 1 for finish in own),
             unfinished=sum(finish.stopped is not None for finish in own),
-            median_points={
-                track: float(statistics.median(finish.points for finish in finishes))
-                for track, finishes in by_track.items()
-            },
+            median_points={track: float(statistics.median(each)) for track, each in points.items()},
         )
         table.append((-standing.points, sorted(finish.position for finish in own), standing))
     return tuple(row[2] for row in sorted(table, key=lambda row: row[:2]))

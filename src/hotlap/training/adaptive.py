@@ -19,16 +19,7 @@ from hotlap.optimise.neat.network import Network, Wiring
 from hotlap.optimise.online.rounds import Rounds
 from hotlap.rollout.results import Stint
 from hotlap.rollout.tally import Limits
-from hotlap.training.archive import (
-    STRETCHES,
-    Attempt,
-    Elite,
-    Ghost,
-    Goal,
-    Passage,
-    Row,
-    passage_between,
-)
+from hotlap.training.archive import STRETCHES, Attempt, Elite, Ghost, Goal, Passage, Row, passage_of
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.learning import Learning
 
@@ -130,9 +121,8 @@ class AdaptiveLearning(Learning):
 
     def _hand_over(self, laps: int) -> Limits:
         state, recovering = self.state, self._recovering
-        due = not state.stable or (
-            state.tidying_s is None and state.debt_s <= 0 and not self._is_on_target
-        )
+        can_spare = state.tidying_s is None and state.debt_s <= 0
+        due = not state.stable or (can_spare and not self._is_on_target)
         if due and not state.attempt and not recovering:
             state.attempt = Attempt(state.queue.pop(0), Ghost.guessing(self._ghost.times_s))
         if state.attempt:
@@ -152,7 +142,7 @@ class AdaptiveLearning(Learning):
         gain_m = max(stint.distance_m - state.lost_m, 0.0)
         state.lost_m = max(state.lost_m - stint.distance_m, 0.0)
         end_m = float(self.batch.observations["station_m", self.car]) + state.lost_m
-        return passage_between((end_m - gain_m) / length_m, end_m / length_m)
+        return passage_of((end_m - gain_m) / length_m, end_m / length_m)
 
     def _score(self, stint: Stint) -> None:
         state, passage = self.state, self._passage(stint)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import Wiring, wire_genome
@@ -15,9 +15,7 @@ from hotlap.optimise.neat.network import Wiring, wire_genome
 STRETCHES = 64
 _GUESS_PASSES = 0.3  # What a new ghost's guess at each stretch counts for.
 
-PerStretch = Annotated[
-    list[Annotated[float, Field(gt=0)]], Field(min_length=STRETCHES, max_length=STRETCHES)
-]
+PerStretch = Annotated[list[PositiveFloat], Field(min_length=STRETCHES, max_length=STRETCHES)]
 # The stretches that a car went through, each with the share of it that was covered.
 Passage = list[tuple[int, float]]
 
@@ -31,12 +29,10 @@ Row = Annotated[int, Field(ge=0)]
 Seconds = Annotated[float, Field(ge=0)]
 
 
-def passage_between(start_laps: float, end_laps: float) -> Passage:
+def passage_of(start_laps: float, end_laps: float) -> Passage:
     start, end = start_laps * STRETCHES, end_laps * STRETCHES
-    return [
-        (at % STRETCHES, min(end, at + 1) - max(start, at))
-        for at in range(math.floor(start), math.floor(end) + 1)
-    ]
+    stretches = range(math.floor(start), math.floor(end) + 1)
+    return [(at % STRETCHES, min(end, at + 1) - max(start, at)) for at in stretches]
 
 
 @dataclass

@@ -14,15 +14,8 @@ from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness, asks_for_speed
-from hotlap.training.scoring import Comparison, Laps, cost_s, open_task
-from hotlap.training.trial import (
-    TIMED_LAPS,
-    Trajectory,
-    holds_target,
-    long_test_laps,
-    try_from_grid,
-    try_in_flight,
-)
+from hotlap.training.scoring import Comparison, Laps, open_task
+from hotlap.training.trial import Trajectory, cost_s, long_test_laps, try_from_grid, try_in_flight
 
 _SIMULATED_CANDIDATES, _USUAL_CANDIDATES, _REMOTE_CANDIDATES = 256, 16, 3
 _SCOUTS = 8  # The candidates that first show how fast a lap can be.
@@ -149,7 +142,7 @@ def _first_to_last(
     target_s, tests = config.settings.get("target_lap"), []
     for network in networks:
         tests.append(trials := test(config.driver_with(network)))
-        if all(each.clean and (not target_s or holds_target(each, target_s)) for each in trials):
+        if all(each.clean and (not target_s or each.holds(target_s)) for each in trials):
             return trials
     return min(tests, key=lambda trials: _standing(trials, config, length_m))
 
@@ -178,7 +171,7 @@ def champion_in_flight(
 ) -> list[Trajectory]:
     """The same on an SCR server, in the race that is running, since a restart crashes some."""
     length_m, target_s = batch.engine.length_m, config.settings.get("target_lap")
-    short = [try_in_flight(config.driver_with(each), batch, TIMED_LAPS) for each in candidates]
+    short = [try_in_flight(config.driver_with(each), batch) for each in candidates]
 
     def standing(index: int) -> tuple[bool, bool, float]:
         trial = short[index]

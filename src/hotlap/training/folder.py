@@ -28,8 +28,7 @@ from hotlap.world.cars.catalogue import AnyCar, is_stand_in, load_car, stock_par
 from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import find_torcs
-from hotlap.world.torcs_files.reader import read_params
-from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.torcs_files.param_xml import read_params, write_params
 from hotlap.world.tracks.catalogue import reloaded
 from hotlap.world.tracks.kept import kept_track, read_kept_track
 from hotlap.world.tracks.torcs_folder import source_file

@@ -22,19 +22,12 @@ from hotlap.optimise.online.learner import checked_score
 from hotlap.racing.overtaking import attempt, draw_starts, with_slower_car
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.evaluator import Evaluator
-from hotlap.rollout.results import Stint
+from hotlap.rollout.results import Results, Stint
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
-from hotlap.training.trial import (
-    TIMED_LAPS,
-    after_first_lap,
-    has_finished,
-    is_clean,
-    timed_lap_s,
-    worst_miss_s,
-)
+from hotlap.training.trial import TIMED_LAPS, cost_s, has_finished, judged_lap, timed_lap_s
 from hotlap.training.variation import WALL_MARGIN_M, near_misses_s, variation_of
 from hotlap.world.tracks.track import Track
 
@@ -48,11 +41,6 @@ _START_SHARE, _START_CLEARANCE_M, _START_RAD = 0.7, 2.0, 0.25
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
 _EDGE_MARGIN_M = 1.0
-# Seconds that a mistake costs.
-_PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.3
-_PER_UNCLEAN_METRE, _PER_FAILURE = 0.002, 10.0
-_WALKING_M_S = 10.0  # For the way that a car did not drive.
-_PER_SECOND_OFF_TARGET = 2.0
 
 
 class Fitnesses(NamedTuple):
@@ -92,15 +80,6 @@ class Task(ExitStack, ABC):
     @abstractmethod
     def score(self, wirings: Sequence[Wiring], round_number: int) -> Fitnesses:
         """Score the networks, all under the conditions that the round's number decides."""
-
-
-def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
-    """The second lap. For a car that stopped short it is half of all that the car did, so that
-    getting further always scores more."""
-    if len(whole.lap_times_s) == 2:
-        return after_first_lap(whole, warm_up)
-    ticks, time_s, distance_m = whole.ticks // 2, whole.time_s / 2, whole.distance_m / 2
-    return replace(whole, ticks=ticks, time_s=time_s, distance_m=distance_m, lap_times_s=())
 
 
 class TimedLap(Task):
@@ -201,24 +180,6 @@ class Laps(NamedTuple):
         return np.lexsort((own_s, ~self.finished, ~self.clean))
 
 
-def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> float:
-    """What a drive of `laps` costs for each lap, in seconds."""
-    finished = has_finished(stint, laps)
-    off_track_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
-    mistakes_s = _PER_SECOND_OFF_TRACK * off_track_s + _PER_ROOT_OF_DAMAGE * math.sqrt(stint.damage)
-    mistakes_s = mistakes_s / laps
-    if not is_clean(stint, finished=finished):
-        mistakes_s += _PER_UNCLEAN_METRE * length_m
-    if finished and target_s:
-        return _PER_SECOND_OFF_TARGET * worst_miss_s(stint, target_s) + mistakes_s
-    if finished:
-        return sum(stint.lap_times_s) / len(stint.lap_times_s) + mistakes_s
-    left_s = max(laps * length_m - stint.distance_m, 0.0) / _WALKING_M_S + _PER_FAILURE
-    # Going slowly is no fault with a target, but failing must cost more than any miss.
-    driven_s = _PER_SECOND_OFF_TARGET * target_s if target_s else stint.time_s / laps
-    return driven_s + (left_s / laps + mistakes_s)
-
-
 def _starts(track: Track, numbers: Array) -> Array:
     """The station, offset and angle of each numbered start. Even numbers are on the grid."""
     along, across, turned = ((0.5 + numbers * stride) % 1.0 for stride in _START_STRIDES)
@@ -266,7 +227,7 @@ class Comparison(ExitStack):
         varied, is_true = self._variation.conditions(numbers), numbers == TRUE_CONDITIONS
         grip = np.where(is_true, 1.0, varied["grip"])
         delay = np.where(is_true, 0.0, varied["delay"])
-        stints, costs_s = [], []
+        tracks, stints, costs_s = [], [], []
         for evaluator, track, most in zip_longest(self._evaluators, self._tracks, ticks):
             tick_s, half_m = evaluator.tick_ms / 1000, track.width_m / 2
             hopeless = 1 if gives_up else int(laps * _HOPELESS_S / tick_s)
@@ -275,19 +236,21 @@ class Comparison(ExitStack):
             variants = evaluator.variants([wiring.weights for wiring in wirings])
             start = _starts(track, numbers) if scatter else None
             results = evaluator.evaluate(variants, limits, grip=grip, delay=delay, start=start)
+            tracks.append(results[None])
             stints.append(results.stints())
             own_s = np.array([cost_s(each, laps, track.length_m, target_s) for each in stints[-1]])
             own_s += self._margins * near_misses_s(results, half_m, tick_s) / laps
             # A long track would otherwise outweigh the others.
             costs_s.append(own_s * (self._tracks[0].length_m / track.length_m))
         finished = np.array([[has_finished(stint, laps) for stint in row] for row in stints])
-        faultless = np.array([[is_clean(s, finished=True) for s in row] for row in stints])
+        whole = Results.join(tracks)  # With a row for each track.
+        clean = replace(whole, completed=finished).clean
         return Laps(
             cost_s=np.mean(costs_s, axis=0),
             finished=np.asarray(finished.all(axis=0)),
-            clean=(finished & faultless).all(axis=0),
-            damage=np.max([[stint.damage for stint in row] for row in stints], axis=0) / laps,
+            clean=np.asarray(clean.all(axis=0)),
+            damage=whole.damage.max(axis=0) / laps,
             lap_s=np.array(list(map(timed_lap_s, stints[0])), float),
-            ticks=np.transpose([[stint.ticks for stint in row] for row in stints]),
+            ticks=whole.ticks.T,
             simulated_s=sum(stint.time_s for row in stints for stint in row),
         )

@@ -29,9 +29,9 @@ from hotlap.training.method import Method, NetworkMethod, Progress
 from hotlap.training.online import OnlineMethod
 from hotlap.training.polish import Polish, first_state
 from hotlap.training.settings import MAX_POLISH, RunSettings
-from hotlap.training.trial import Trajectory, holds_target
+from hotlap.training.trial import Trajectory
+from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.torcs_files.writer import write_params
 
 _MORE_POLISH = 4  # Times as much.
 
@@ -257,7 +257,7 @@ class Trainer:
             run.draw(folder.picture, self._table, trials, polish_s)
         tracks = tuple(map(track_result, trials, self._scenarios))
         clean, target_s = all(each.clean for each in tracks), settings.get("target_lap")
-        on_target = holds_target(trials[0], target_s) if target_s else None
+        on_target = trials[0].holds(target_s) if target_s else None
         is_good = clean and on_target is not False
         return EvolveResult(
             champion=folder.champion,

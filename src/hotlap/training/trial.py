@@ -1,5 +1,6 @@
-"""A champion's test: laps from the grid, with fuel burning and damage counting."""
+"""A champion's test, with fuel burning and damage counting, and how any stint's laps are judged."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ TARGET_TOLERANCE = 0.03
 _LEAST_LAPS, _MOST_LAPS, _MOST_M = 3, 10, 70_000.0
 _BLAMELESS = RETIREMENTS[OUT_OF_FUEL], RETIREMENTS[RACE_OVER]
 _COUNTED = ("ticks", "time_s", "distance_m", "ticks_off_track", "ticks_recovering", "damage")
+# Seconds that a mistake costs.
+_PER_SECOND_OFF_TRACK, _PER_ROOT_OF_DAMAGE = 3.0, 0.3
+_PER_UNCLEAN_METRE, _PER_FAILURE = 0.002, 10.0
+_WALKING_M_S = 10.0  # For the way that a car did not drive.
+_PER_SECOND_OFF_TARGET = 2.0
 
 
 class Trajectory(NamedTuple):
@@ -35,6 +41,9 @@ class Trajectory(NamedTuple):
     @property
     def clean(self) -> bool:
         return is_clean(self.stint, finished=self.finished)
+
+    def holds(self, target_s: float) -> bool:
+        return self.finished and worst_miss_s(self.stint, target_s) <= TARGET_TOLERANCE * target_s
 
 
 def long_test_laps(length_m: float) -> int:
@@ -63,14 +72,37 @@ def worst_miss_s(stint: Stint, target_s: float) -> float:
     return max((abs(lap_s - target_s) for lap_s in stint.lap_times_s[1:]), default=target_s)
 
 
-def holds_target(trial: Trajectory, target_s: float) -> bool:
-    return trial.finished and worst_miss_s(trial.stint, target_s) <= TARGET_TOLERANCE * target_s
-
-
-def after_first_lap(whole: Stint, first_lap: Stint) -> Stint:
+def _after_first_lap(whole: Stint, first_lap: Stint) -> Stint:
     """The rest of a stint."""
     rest = {name: getattr(whole, name) - getattr(first_lap, name) for name in _COUNTED}
     return replace(whole, **rest, lap_times_s=whole.lap_times_s[1:])
+
+
+def judged_lap(whole: Stint, warm_up: Stint) -> Stint:
+    """The second lap. For a car that stopped short it is half of all that the car did, so that
+    getting further always scores more."""
+    if len(whole.lap_times_s) == 2:
+        return _after_first_lap(whole, warm_up)
+    ticks, time_s, distance_m = whole.ticks // 2, whole.time_s / 2, whole.distance_m / 2
+    return replace(whole, ticks=ticks, time_s=time_s, distance_m=distance_m, lap_times_s=())
+
+
+def cost_s(stint: Stint, laps: int, length_m: float, target_s: float | None) -> float:
+    """What a drive of `laps` costs for each lap, in seconds."""
+    finished = has_finished(stint, laps)
+    off_track_s = stint.time_s * stint.ticks_off_track / max(stint.ticks, 1)
+    mistakes_s = _PER_SECOND_OFF_TRACK * off_track_s + _PER_ROOT_OF_DAMAGE * math.sqrt(stint.damage)
+    mistakes_s = mistakes_s / laps
+    if not is_clean(stint, finished=finished):
+        mistakes_s += _PER_UNCLEAN_METRE * length_m
+    if finished and target_s:
+        return _PER_SECOND_OFF_TARGET * worst_miss_s(stint, target_s) + mistakes_s
+    if finished:
+        return sum(stint.lap_times_s) / len(stint.lap_times_s) + mistakes_s
+    left_s = max(laps * length_m - stint.distance_m, 0.0) / _WALKING_M_S + _PER_FAILURE
+    # Going slowly is no fault with a target, but failing must cost more than any miss.
+    driven_s = _PER_SECOND_OFF_TARGET * target_s if target_s else stint.time_s / laps
+    return driven_s + (left_s / laps + mistakes_s)
 
 
 def is_fault(seen: Array) -> Array:
@@ -94,13 +126,13 @@ def try_from_grid(driver: Driver, scenario: Scenario) -> Trajectory:
     return _trial(driver, results.stints()[0], readings, laps)
 
 
-def try_in_flight(driver: Driver, batch: Batch, laps: int) -> Trajectory:
+def try_in_flight(driver: Driver, batch: Batch, laps: int = TIMED_LAPS) -> Trajectory:
     """In a car that is under way. What happens before it first crosses the line is not held
     against the driver, who may have been handed the car in the grass."""
     batch.set_table(0, wire_genome(driver.network).weights)
     results, readings = batch.record(Limits(laps=laps))
     (stint,) = results.stints()
     if len(stint.lap_times_s) >= TIMED_LAPS:
-        rest = after_first_lap(stint, results.first_laps()[0])
+        rest = _after_first_lap(stint, results.first_laps()[0])
         stint = replace(stint, ticks_off_track=rest.ticks_off_track, damage=rest.damage)
     return _trial(driver, stint, readings, laps)

@@ -23,7 +23,7 @@ from hotlap.web.live.peons import LivePeons, PeonStart
 from hotlap.web.studio.cards import track_name
 from hotlap.web.studio.tables import from_design
 from hotlap.web.visit import ThisVisit, Visit
-from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.tracks.catalogue import DEFAULT_TRACK, load_track
 from hotlap.world.tracks.torcs_folder import track_params
 from hotlap.world.tracks.track import Track

@@ -14,8 +14,8 @@ from hotlap import EngineError, drive, load_car, load_driver, load_track
 from hotlap.engines.scr import remote
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.profile import CORNERING
+from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.torcs_files.writer import write_params
 
 BEST_ROBOT_S = 40.99  # inferno's, on g-track-1 in car1-trb1.
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlap.world.breeding import algorithm
+from hotlap.world.breeding.algorithm import TASTES, Rater, trial
 from hotlap.world.breeding.genotype import Genotype, crossover, mutate
 from hotlap.world.breeding.layout import MIN_RADIUS_M, OVERALL_WIDTH_M, lay_out
-from hotlap.world.breeding.raters import TASTES, Rater, trial
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 

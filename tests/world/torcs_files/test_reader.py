@@ -3,8 +3,8 @@ from xml_files import params, write
 
 from hotlap import InputError
 from hotlap.world.torcs_files.install import find_torcs
+from hotlap.world.torcs_files.param_xml import read_params, si_factor
 from hotlap.world.torcs_files.params import Number, Section, Text, overlaid
-from hotlap.world.torcs_files.reader import read_params, si_factor
 
 
 @pytest.mark.parametrize(

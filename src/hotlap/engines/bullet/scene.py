@@ -7,9 +7,9 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet import step as port
-from hotlap.engines.bullet.barriers import HALF_SLAB_M
 from hotlap.engines.bullet.ground import Ground, Mesh
 from hotlap.engines.bullet.parts import GRAVITY_M_S2, TICK_S
+from hotlap.engines.bullet.step import HALF_SLAB_M
 from hotlap.errors import needs_extra
 from hotlap.world.cars.vdrift_car import VDriftCar
 

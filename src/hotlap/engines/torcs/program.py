@@ -9,7 +9,7 @@ from pathlib import Path
 from hotlap.errors import InputError, did_you_mean
 from hotlap.storage import StrPath
 from hotlap.world.torcs_files.install import INSTALL_HINT, find_torcs
-from hotlap.world.torcs_files.reader import read_params
+from hotlap.world.torcs_files.param_xml import read_params
 
 VERSION = "1.3.7"
 ROBOT = Path(__file__).with_name("robot") / "hotlap.so"

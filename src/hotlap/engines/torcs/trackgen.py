@@ -12,8 +12,7 @@ from tempfile import TemporaryDirectory
 
 from hotlap.engines.torcs.program import Program
 from hotlap.errors import EngineError
-from hotlap.world.torcs_files.reader import read_params
-from hotlap.world.torcs_files.writer import write_params
+from hotlap.world.torcs_files.param_xml import read_params, write_params
 
 _WAIT_S = 300  # A trackgen that waits for a dead display uses no CPU.
 _STEP_SCALES = 1.0, 1.1, 0.7, 1.5

@@ -12,7 +12,7 @@ from hotlap.experiments.session import Session, combinations, timed
 from hotlap.experiments.statistics import anova, claim_alike, claim_lower, lines_by, spread
 from hotlap.experiments.store import Values, WorkItem, digest
 from hotlap.text import counted
-from hotlap.world.breeding.raters import TASTES, Rater, trial
+from hotlap.world.breeding.algorithm import TASTES, Rater, trial
 
 GENERATIONS, POPULATION = 10, 20
 _SHARED = {"mode": "shared", "scoring": "like", "selection": "truncation"}

@@ -20,7 +20,7 @@ from hotlap.rollout.tally import Limits
 from hotlap.storage import user_path
 from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
-from hotlap.training.scoring import judged_lap
+from hotlap.training.trial import judged_lap
 
 GENERATIONS = 30
 CHAMPION, SCRIPTED, ROBOT = "driver", "brisk", StockRobot("inferno", 3)

@@ -134,12 +134,9 @@ class LineEncoding:
         tops_m_s = plan_gearbox(car).top_speeds_m_s
         up_m_s = [round(top * values[f"up {gear}"], 2) for gear, top in enumerate(tops_m_s[:-1])]
         down_m_s = [round(speed_m_s * values["down"], 2) for speed_m_s in up_m_s]
-        return Package(
-            car,
-            {name: values.get(name, float(fixed)) for name, fixed in self._handling},
-            Gearbox(top_speeds_m_s=tops_m_s, up_m_s=up_m_s, down_m_s=down_m_s),
-            _point_mass(car, values),
-        )
+        handling = {name: values.get(name, float(fixed)) for name, fixed in self._handling}
+        gearbox = Gearbox(top_speeds_m_s=tops_m_s, up_m_s=up_m_s, down_m_s=down_m_s)
+        return Package(car, handling, gearbox, _point_mass(car, values))
 
     def lay(self, local: Array, grip: Grip, from_m: float, to_m: float, table: Array) -> Array:
         """Bring a stretch of a table up to date. Returns the rows that it wrote to."""

@@ -153,10 +153,8 @@ def _shift_knobs(start: Gearbox) -> Iterator[Knob]:
 def setup_knobs(stock: Section, car: Car) -> Iterator[Knob]:
     """Those that the car's files leave room for, starting from its present setup."""
     for pattern, step in (_SCALED | _SHIFTED).items():
-        for paths in dict.fromkeys(
-            tuple(dict.fromkeys(pattern.format(end=end, side=side) for side in _SIDES))
-            for end in _ENDS
-        ):
+        axles = ([pattern.format(end=end, side=side) for side in _SIDES] for end in _ENDS)
+        for paths in dict.fromkeys(tuple(dict.fromkeys(axle)) for axle in axles):
             found = [number for path in paths if isinstance(number := stock.find(path), Number)]
             if len(found) < len(paths):
                 continue

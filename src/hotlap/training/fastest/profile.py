@@ -219,11 +219,9 @@ def survey(track: Track, car: Car) -> Array:
     cells["climb"] = climbs = _blurred(rises_m / cell_m, _HILL_M / cell_m)
     cells["dip_per_m"] = (np.roll(climbs, -1) - np.roll(climbs, 1)) / (2 * cell_m)
     cells["pace"] = 1.0
-    right_m, left_m = (
-        cells["half_width_m"]
-        + (room_m(track, side)[segments] - car.overall_width_m / 2).clip(max=0)
-        for side in ("right", "left")
-    )
+    half_car_m = car.overall_width_m / 2
+    spare_m = (room_m(track, side)[segments] - half_car_m for side in ("right", "left"))
+    right_m, left_m = (cells["half_width_m"] + each.clip(max=0) for each in spare_m)
     lows_m, highs_m = _FIRST_MARGIN_M - right_m, left_m - _FIRST_MARGIN_M
     cells["offset_m"] = _smoothest_offsets_m(track, lows_m.clip(max=0), highs_m.clip(min=0))
     return cells

@@ -135,16 +135,13 @@ class Reference:
 
     def faults(self) -> list[list[Fault]]:
         """Those of each car."""
-        times_s = np.arange(len(self._faulty)) * MOMENT_S
-        middles_m = (self.places_m[:-1] + self.places_m[1:]) / 2
-        speeds_m_s, on_road = self.speeds_m_s, ~self._strayed
-        return [
-            [
-                Fault(middles_m[k, car], speeds_m_s[k, car], too_fast=on_road[k, car])
-                for k in onsets(times_s, faulty)
-            ]
-            for car, faulty in enumerate(self._faulty.T)
-        ]
+        return list(map(self._faults_of, range(self._faulty.shape[1])))
+
+    def _faults_of(self, car: int) -> list[Fault]:
+        places_m, on_road = self.places_m[:, car], ~self._strayed[:, car]
+        middles_m, speeds_m_s = (places_m[:-1] + places_m[1:]) / 2, self.speeds_m_s[:, car]
+        moments = onsets(np.arange(len(on_road)) * MOMENT_S, self._faulty[:, car])
+        return [Fault(middles_m[k], speeds_m_s[k], too_fast=on_road[k]) for k in moments]
 
     def moments_before(self, place_m: float) -> Array:
         """For each car, the last moment before it passes a place."""

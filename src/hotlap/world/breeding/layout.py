@@ -184,7 +184,8 @@ def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
 def _keeps_clear_of_itself(layout: Layout) -> bool:
     count = math.ceil(layout.length_m / _SAMPLE_M)
     pose = layout.sampled(count)
-    squares = sum(np.subtract.outer(axis_m, axis_m) ** 2 for axis_m in (pose.x_m, pose.y_m))
+    east_m, north_m = np.subtract.outer(pose.x_m, pose.x_m), np.subtract.outer(pose.y_m, pose.y_m)
+    squares = east_m**2 + north_m**2
     first, second = np.nonzero(squares < (OVERALL_WIDTH_M + _SPARE_M) ** 2)
     steps = np.minimum(abs(first - second), count - abs(first - second))
     return bool(steps.max() * layout.length_m / count <= _SAME_STRETCH_M)

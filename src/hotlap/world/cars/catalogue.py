@@ -15,8 +15,8 @@ from hotlap.world.cars.torcs_xml import car_from_params
 from hotlap.world.cars.vdrift import SUFFIX, read_vdrift_car
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import INSTALL_HINT, builtin_files, find_file, find_torcs
+from hotlap.world.torcs_files.param_xml import read_params
 from hotlap.world.torcs_files.params import Section, overlaid
-from hotlap.world.torcs_files.reader import read_params
 
 BUILTIN_CAR = "hotlap-gt"
 TORCS_CAR = "car1-trb1"

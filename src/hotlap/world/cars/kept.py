@@ -5,8 +5,8 @@ from pathlib import Path
 from hotlap.storage import Document, replacing
 from hotlap.world.cars.setups import LOOKS
 from hotlap.world.cars.vdrift_car import VDriftCar
+from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.torcs_files.writer import write_params
 
 SUFFIX = ".car.json"
 

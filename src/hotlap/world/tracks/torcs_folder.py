@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from hotlap.world.torcs_files.param_xml import read_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.torcs_files.reader import read_params
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.catalogue import list_tracks, reloaded
 from hotlap.world.tracks.torcs_sections import SURFACE_KEYS

@@ -13,8 +13,8 @@ import numpy as np
 
 from hotlap.errors import InputError, naming, warn_input
 from hotlap.text import readable
+from hotlap.world.torcs_files.param_xml import read_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.torcs_files.reader import read_params
 from hotlap.world.tracks.torcs_sections import ProfileReader, RoadsideReader, Surfaces, is_spline
 from hotlap.world.tracks.track import (
     MAX_LENGTH_M,
