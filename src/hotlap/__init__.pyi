@@ -4,14 +4,14 @@ from .errors import InputError as InputError
 from .errors import InputWarning as InputWarning
 from .experiments.experiment import experiment as experiment
 from .experiments.proving import measure_car as measure_car
-from .exports.export import export_driver as export_driver
-from .exports.importing import import_driver as import_driver
+from .exports.driver import export_driver as export_driver
+from .exports.driver import import_driver as import_driver
 from .exports.track import export_track as export_track
 from .exports.track import generate_track as generate_track
 from .optimise.neat.network import Network as Network
 from .optimise.neat.text_format import read_genomes as read_genomes
 from .optimise.online.learner import Learner as Learner
-from .peons.play import play_peons as play_peons
+from .peons.game import play_peons as play_peons
 from .policies.catalogue import driver_info as driver_info
 from .policies.catalogue import list_drivers as list_drivers
 from .policies.catalogue import load_driver as load_driver
@@ -31,6 +31,6 @@ from .world.cars.catalogue import list_cars as list_cars
 from .world.cars.catalogue import load_car as load_car
 from .world.tracks.catalogue import list_tracks as list_tracks
 from .world.tracks.catalogue import load_track as load_track
-from .world.tracks.info import track_info as track_info
+from .world.tracks.catalogue import track_info as track_info
 
 _LOADED_S: float

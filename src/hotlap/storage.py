@@ -1,12 +1,16 @@
-"""Reading and writing the files that users keep: bounded, versioned and atomic."""
+"""Reading and writing the files that users keep: bounded, versioned and atomic.
+
+A command may write over only a file that Hotlap wrote and nobody has changed.
+"""
 
 import errno
+import hashlib
 import json
 import os
 import secrets
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -24,6 +28,8 @@ _DRAFT = ".draft"
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 # On Windows a file cannot be replaced while a viewer, an indexer or a virus scanner has it open.
 _REPLACE_PAUSES_S = 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8
+_CHECKSUM_NOTE = "Hotlap replaces this file only while it matches this checksum:"
+_MAX_SEALED_BYTES = 500_000_000
 
 
 def user_path(given: StrPath) -> Path:
@@ -179,3 +185,41 @@ class Document(Model):
                 f"{newest}; upgrade Hotlap"
             )
         return values
+
+
+def check_output(path: Path, setting: str, is_ours: Callable[[Path], bool] | None = None) -> None:
+    """Raise `InputError` unless `path` is in a folder, and is new, empty or `is_ours`."""
+    if os.path.isdir(path) or not os.path.isdir(path.absolute().parent):  # noqa: PTH112
+        raise InputError(f"{setting}: {path} is a folder, or is in one that does not exist")
+    if os.path.isfile(path) and (not path.stat().st_size or (is_ours and is_ours(path))):  # noqa: PTH113
+        return
+    if os.path.lexists(path):
+        other = f" and is no {setting} file as Hotlap wrote it" if is_ours else ""
+        raise InputError(f"{setting}: {path} exists{other}; choose another name")
+
+
+def check_apart(**outputs: Path | None) -> None:
+    """Raise `InputError` if two of a command's outputs are one file."""
+    settings: dict[str, str] = {}
+    for setting, path in outputs.items():
+        # The usual file systems of Windows and macOS ignore letter case.
+        if path and settings.setdefault(place := str(path.resolve()).lower(), setting) != setting:
+            raise InputError(f"{settings[place]} and {setting} are both {path}; give two names")
+
+
+def checksum(content: bytes) -> str:
+    """A digest that is the same whichever line ends a system or Git has given the text."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def sealed(text: str, comment: str) -> str:
+    """The text and a last line with its checksum. `comment` is a comment around `{}`."""
+    return f"{text}{comment.format(f'{_CHECKSUM_NOTE} {checksum(text.encode())}')}\n"
+
+
+def is_sealed(path: Path, comment: str) -> bool:
+    """Whether a file is still just as `sealed` made it."""
+    if path.stat().st_size > _MAX_SEALED_BYTES:
+        return False
+    text = path.read_text("utf-8", errors="replace")
+    return text == sealed(text[: text.rfind("\n", 0, -1) + 1], comment)

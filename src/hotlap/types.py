@@ -1,7 +1,7 @@
 """The classes that Hotlap returns, or passes to your code, for annotations and `isinstance`."""
 
 from hotlap.engines.own import Controls, Game
-from hotlap.experiments.findings import ExperimentResult
+from hotlap.experiments.experiment import ExperimentResult
 from hotlap.experiments.proving import CarFigures
 from hotlap.exports.track import ExportedTrack
 from hotlap.optimise.neat.genome import Genome

@@ -5,8 +5,7 @@ import pytest
 from xml_files import oval, write
 
 import hotlap
-from hotlap.racing.race import Racer, batch_of, enter
-from hotlap.racing.standings import classify
+from hotlap.racing.race import Racer, batch_of, classify, enter
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits, lap_limit_s

@@ -2,7 +2,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from hotlap.web.server import WebSettings, make_app
-from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.database import Orders
 from hotlap.web.studio.studio import Studio
 from hotlap.web.studio.worker import fill_order
 

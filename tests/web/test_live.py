@@ -72,7 +72,7 @@ def test_only_listed_things_can_be_chosen(open_site, path, cause):
 
 
 def test_a_game_outlives_frames_that_are_late(open_site, monkeypatch):
-    monkeypatch.setattr("hotlap.web.sockets._FRAME_S", 0)
+    monkeypatch.setattr("hotlap.web.games._FRAME_S", 0)
     with connect(open_site().visitor(), "peons") as socket:
         steps = [next_with(socket, "view")["view"]["steps"] for _ in range(20)]
     assert steps == sorted(steps)

@@ -28,8 +28,7 @@ def _flattened(info: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _save(driver: "Document", out: str, as_json: bool) -> None:
-    from hotlap.outputs import check_output
-    from hotlap.storage import user_path
+    from hotlap.storage import check_output, user_path
 
     path = user_path(out)
     check_output(path, "out")

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import Field
 
 from hotlap.errors import InputError, did_you_mean
-from hotlap.experiments.findings import MAX_RUNS
+from hotlap.experiments.experiment import MAX_RUNS
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Cell, Session, combinations
 from hotlap.experiments.statistics import MEASURES, anova, panels_by, spread, summary, tests_table

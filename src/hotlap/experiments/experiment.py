@@ -1,14 +1,15 @@
-"""Running an experiment through to its report."""
+"""Running an experiment through to its report. What it returns needs no extra, unlike the rest."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from hotlap.engines.catalogue import TorcsEngineName, require_engine
 from hotlap.errors import InputError, needs_extra
-from hotlap.experiments.findings import MAX_RUNS, ExperimentResult
 from hotlap.optimise.online.learner import PopulationSize
 from hotlap.rollout.batch import available_cores
 from hotlap.rollout.drive import Laps
@@ -17,6 +18,31 @@ from hotlap.storage import StrPath, held, user_path
 from hotlap.text import counted
 from hotlap.training.settings import Generations
 from hotlap.validation import Model, validated
+
+MAX_RUNS = 100_000
+
+
+@dataclass(frozen=True)
+class Claim:
+    claim: str
+    held: bool
+    evidence: str
+
+    def __post_init__(self) -> None:
+        # Statistics compare to NumPy's booleans, which `json` and `is True` do not know.
+        object.__setattr__(self, "held", bool(self.held))
+
+
+@dataclass(frozen=True)
+class ExperimentResult:
+    """An experiment's report and CSV, the verdict on each of its claims, and its cost."""
+
+    report: Path
+    csv: Path
+    claims: tuple[Claim, ...]
+    # Of all the work in the report, some of which may have been kept from before.
+    simulated_s: float
+    cpu_s: float
 
 
 class _Options(Model):

@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hotlap.experiments.findings import Claim
-from hotlap.outputs import check_output, checksum, is_sealed, sealed
-from hotlap.storage import replacing
+from hotlap.experiments.experiment import Claim
+from hotlap.storage import check_output, checksum, is_sealed, replacing, sealed
 from hotlap.text import readable
 
 _MARK = "<!doctype html><!-- A Hotlap report, for the CSV of checksum "

@@ -13,11 +13,10 @@ import pandas as pd
 from hotlap.engines.catalogue import BULLET
 from hotlap.errors import InputError
 from hotlap.experiments import runs
-from hotlap.experiments.findings import MAX_RUNS
+from hotlap.experiments.experiment import MAX_RUNS
 from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
 from hotlap.experiments.store import Store, Values, WorkItem, digest, send_by_value
-from hotlap.optimise.online.plugins import UNNAMED, find_strategy
-from hotlap.optimise.online.strategies import SelectionSettings
+from hotlap.optimise.online.strategies import UNNAMED, SelectionSettings, find_strategy
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario, choose_scenario

@@ -15,7 +15,7 @@ from scipy import stats
 from statsmodels.formula.api import ols
 from statsmodels.stats.anova import anova_lm
 
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Lines
 
 PROCEDURES = ("SNK", "Tukey", "Scheffé", "Bonferroni")
@@ -171,10 +171,8 @@ def tests_table(results: Mapping[str, Anova]) -> pd.DataFrame:
 
 
 def lines_by(runs: pd.DataFrame, factors: Sequence[str]) -> Lines:
-    groups = (
-        runs.groupby([*factors], sort=False)["curve"] if factors else [(["all"], runs["curve"])]
-    )
-    return {_label(key): list(curves) for key, curves in groups}
+    lines = runs.groupby([*factors], sort=False) if factors else [(["all"], runs)]
+    return {_label(key): list(part["curve"]) for key, part in lines}
 
 
 def panels_by(runs: pd.DataFrame, panels: Sequence[str], lines: Sequence[str]) -> dict[str, Lines]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.optimise.neat.text_format import read_genomes, write_genome
-from hotlap.outputs import check_output, is_sealed, sealed
 from hotlap.policies.catalogue import load_driver, load_network_driver
 from hotlap.policies.copies import is_gone
 from hotlap.policies.gearbox import plan_gearbox
@@ -14,7 +13,7 @@ from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.rollout.scenario import SetupSource, car_for
-from hotlap.storage import StrPath, replacing, user_path
+from hotlap.storage import StrPath, check_output, is_sealed, replacing, sealed, user_path
 from hotlap.text import any_case
 from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, scr_car
 

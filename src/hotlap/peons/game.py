@@ -13,11 +13,10 @@ from hotlap.compiled.random import RandomStream
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
-from hotlap.outputs import check_output
 from hotlap.peons import world
 from hotlap.peons.step import NEURON_VALUES, WEIGHTS, bear_generation, take_steps
 from hotlap.peons.world import PEONS, SCENARIOS, SEATS, STEPS_PER_S, TRAINING, Peons, ScenarioNumber
-from hotlap.storage import MB, Document, StrPath, user_path
+from hotlap.storage import MB, Document, StrPath, check_output, user_path
 from hotlap.text import any_case
 from hotlap.validation import Model, listed, validated
 
@@ -134,10 +133,6 @@ class PeonPopulation(Document):
     networks: Annotated[tuple[Weights, ...], Field(min_length=PEONS, max_length=PEONS)]
 
 
-def population_of(networks: Array) -> PeonPopulation:
-    return PeonPopulation(networks=networks.tolist())
-
-
 def random_networks(rng: np.random.Generator) -> Array:
     """Random weights, with a row per peon."""
     return rng.standard_normal((PEONS, WEIGHTS), np.float32)
@@ -226,7 +221,7 @@ def play_peons(
     game = PeonGame(networks, settings.scenario[0], rng, evolving=evolving)
     journeys = game.play(settings.scenario, settings.seconds)
     if path:
-        population_of(game.networks).save(path)
+        PeonPopulation(networks=game.networks.tolist()).save(path)
     return PeonResult(
         survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
         survival_by_second=tuple(map(_plain, survival_rate(journeys))),

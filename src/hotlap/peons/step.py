@@ -10,19 +10,7 @@ from hotlap.compiled.memory import load, store
 from hotlap.compiled.random import RandomStream, below, uniform
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import WIDTH, Vector, maximum, splat, sqrt, where
-from hotlap.peons.world import (
-    BASE,
-    BASE_RADIUS,
-    CATCH_RADIUS,
-    MINE_RADIUS,
-    PEON_SPEED,
-    PEONS,
-    SEATS,
-    STARVING_STEPS,
-    Field,
-    Peons,
-    move_enemy,
-)
+from hotlap.peons import world
 
 QUADRANTS = 4
 EYES, HIDDEN, OUTPUTS = 2 * QUADRANTS, 6, 2
@@ -55,7 +43,7 @@ def _nearness(away: Vector) -> Vector:
 
 
 @inline
-def look(field: Field, peons: Peons, x: Vector, y: Vector) -> None:
+def look(field: world.Field, peons: world.Peons, x: Vector, y: Vector) -> None:
     enemy_east, enemy_north = field.enemy_x - x, field.enemy_y - y
     enemy_nearness = _nearness(distance(enemy_east, enemy_north))
     for quadrant in range(QUADRANTS):
@@ -71,16 +59,18 @@ def look(field: Field, peons: Peons, x: Vector, y: Vector) -> None:
 
 
 @inline
-def _fire(peons: Peons, first_seat: int, bias: int, first_source: int, sources: int) -> Vector:
-    total = load(peons.weights, bias * SEATS + first_seat)
+def _fire(
+    peons: world.Peons, first_seat: int, bias: int, first_source: int, sources: int
+) -> Vector:
+    total = load(peons.weights, bias * world.SEATS + first_seat)
     for source in range(sources):
-        weight = load(peons.weights, (bias + 1 + source) * SEATS + first_seat)
+        weight = load(peons.weights, (bias + 1 + source) * world.SEATS + first_seat)
         total += weight * load(peons.neurons, (first_source + source) * WIDTH)
     return total / (abs(total) + 1.0)
 
 
 @inline
-def think(peons: Peons, first_seat: int) -> tuple[Vector, Vector]:
+def think(peons: world.Peons, first_seat: int) -> tuple[Vector, Vector]:
     """How far to go east and north, as shares of a full step."""
     for neuron in range(HIDDEN):
         fired = _fire(peons, first_seat, neuron * (EYES + 1), 0, EYES)
@@ -92,11 +82,11 @@ def think(peons: Peons, first_seat: int) -> tuple[Vector, Vector]:
 
 
 @inline
-def mine_reached(field: Field, x: Vector, y: Vector) -> Vector:
+def mine_reached(field: world.Field, x: Vector, y: Vector) -> Vector:
     reached = splat(-1.0)
     for mine in range(field.mines):
         away = distance(field.mine_x[mine] - x, field.mine_y[mine] - y)
-        reached = where(away < MINE_RADIUS, float(mine), reached)
+        reached = where(away < world.MINE_RADIUS, float(mine), reached)
     return reached
 
 
@@ -109,9 +99,9 @@ def _gaussian(stream: RandomStream) -> float:
 def _parent(stream: RandomStream, fitness: Array) -> int:
     """Draw one of the best, by counting ranks: a kernel cannot allocate a sorted copy."""
     rank = below(stream, _PARENTS)
-    for peon in range(PEONS):
+    for peon in range(world.PEONS):
         ahead = 0
-        for other in range(PEONS):
+        for other in range(world.PEONS):
             is_level = (fitness[other] == fitness[peon]) & (other < peon)
             ahead += (fitness[other] > fitness[peon]) | is_level
         if ahead == rank:
@@ -134,7 +124,7 @@ def bear(stream: RandomStream, fitness: Array, parents: Array, children: Array, 
 
 @kernel
 def bear_generation(streams: Array, fitness: Array, parents: Array, children: Array) -> None:
-    for seat in range(PEONS):
+    for seat in range(world.PEONS):
         bear(streams[0], fitness, parents, children, seat)
 
 
@@ -144,30 +134,33 @@ def productivity(mines_found: float, age: float) -> float:
 
 
 @inline
-def _send_home(field: Field, peons: Peons, peon: int) -> None:
+def _send_home(field: world.Field, peons: world.Peons, peon: int) -> None:
     """Put a peon anywhere in the base, so that copies of one network do not walk as one."""
-    radius, turn_rad = BASE_RADIUS * math.sqrt(uniform(field)), math.tau * uniform(field)
-    peons.x[peon] = BASE + radius * math.cos(turn_rad)
-    peons.y[peon] = BASE + radius * math.sin(turn_rad)
+    radius, turn_rad = world.BASE_RADIUS * math.sqrt(uniform(field)), math.tau * uniform(field)
+    peons.x[peon] = world.BASE + radius * math.cos(turn_rad)
+    peons.y[peon] = world.BASE + radius * math.sin(turn_rad)
     peons.journey_steps[peon] = 0.0
 
 
 @inline
-def _replace(field: Field, peons: Peons, peon: int, fitness: Array) -> None:
+def _replace(field: world.Field, peons: world.Peons, peon: int, fitness: Array) -> None:
     peons.age[peon] = peons.mines_found[peon] = 0.0
     if field.evolving:
-        for other in range(PEONS):
+        for other in range(world.PEONS):
             fitness[other] = productivity(peons.mines_found[other], peons.age[other])
         bear(field, fitness, peons.weights, peons.weights, peon)
     _send_home(field, peons, peon)
 
 
 @inline
-def _walk(field: Field, peons: Peons, first: int) -> None:
+def _walk(field: world.Field, peons: world.Peons, first: int) -> None:
     x, y = load(peons.x, first), load(peons.y, first)
     look(field, peons, x, y)
     east, north = think(peons, first)
-    x, y = clamp(x + east * PEON_SPEED, 0.0, 1.0), clamp(y + north * PEON_SPEED, 0.0, 1.0)
+    x, y = (
+        clamp(x + east * world.PEON_SPEED, 0.0, 1.0),
+        clamp(y + north * world.PEON_SPEED, 0.0, 1.0),
+    )
     store(peons.x, first, x)
     store(peons.y, first, y)
     store(peons.reached, first, mine_reached(field, x, y))
@@ -176,13 +169,13 @@ def _walk(field: Field, peons: Peons, first: int) -> None:
 
 
 @inline
-def _is_caught(field: Field, x: float, y: float) -> bool:
-    is_near = (x - field.enemy_x) ** 2 + (y - field.enemy_y) ** 2 < CATCH_RADIUS**2
-    return is_near and (x - BASE) ** 2 + (y - BASE) ** 2 > BASE_RADIUS**2
+def _is_caught(field: world.Field, x: float, y: float) -> bool:
+    is_near = (x - field.enemy_x) ** 2 + (y - field.enemy_y) ** 2 < world.CATCH_RADIUS**2
+    return is_near and (x - world.BASE) ** 2 + (y - world.BASE) ** 2 > world.BASE_RADIUS**2
 
 
 @inline
-def _meet_fate(field: Field, peons: Peons, peon: int, fitness: Array) -> None:
+def _meet_fate(field: world.Field, peons: world.Peons, peon: int, fitness: Array) -> None:
     if _is_caught(field, peons.x[peon], peons.y[peon]):
         field.caught += 1
         _replace(field, peons, peon, fitness)
@@ -191,22 +184,22 @@ def _meet_fate(field: Field, peons: Peons, peon: int, fitness: Array) -> None:
         field.last_mine = int(peons.reached[peon])
         peons.mines_found[peon] += 1.0
         _send_home(field, peons, peon)
-    elif peons.journey_steps[peon] >= STARVING_STEPS:
+    elif peons.journey_steps[peon] >= world.STARVING_STEPS:
         field.starved += 1
         _replace(field, peons, peon, fitness)
 
 
 @kernel
-def take_steps(fields: Array, peons: Peons, fitness: Array, steps: int) -> None:
+def take_steps(fields: Array, peons: world.Peons, fitness: Array, steps: int) -> None:
     """Play some steps of the game. `fitness` is room to rank the peons in."""
     align_stack()
     field = fields[0]
     for _ in range(steps):
-        for peon in range(PEONS if field.steps == 0 else 0):
+        for peon in range(world.PEONS if field.steps == 0 else 0):
             _send_home(field, peons, peon)
         field.steps += 1
-        move_enemy(field, peons)
-        for first in range(0, SEATS, WIDTH):
+        world.move_enemy(field, peons)
+        for first in range(0, world.SEATS, WIDTH):
             _walk(field, peons, first)
-        for peon in range(PEONS):
+        for peon in range(world.PEONS):
             _meet_fate(field, peons, peon, fitness)

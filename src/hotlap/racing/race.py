@@ -1,7 +1,9 @@
-"""Races between any drivers, on one track or several: who takes part, and in which car."""
+"""Races between any drivers, on one track or several: who takes part and in which car, the order
+at the flag, and the points over several races."""
 
 import math
 import secrets
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -21,7 +23,6 @@ from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
 from hotlap.policies.catalogue import load_driver, name_of
 from hotlap.policies.policy import Policy
-from hotlap.racing.standings import Classification, Standing, classify, standings
 from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.drive import Laps, fuelled, is_fuel_given
 from hotlap.rollout.replay import (
@@ -41,7 +42,93 @@ from hotlap.validation import Model, validated
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
+POINTS = (10, 8, 6, 5, 4, 3, 2, 1)
+
 _CARS_PER_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class Finish:
+    driver: str
+    position: int
+    grid_place: int
+    points: int
+    laps: int
+    time_s: float | None  # If it finished, with its penalty.
+    best_lap_s: float | None  # Of those that cut no corner and hit no barrier.
+    damage: float
+    ticks_in_contact: int
+    stopped: str | None  # Why it did not finish.
+    penalty_s: float = 0.0  # For cutting corners.
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One race, with the winner first."""
+
+    track: str
+    finishes: tuple[Finish, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    driver: str
+    points: int
+    wins: int
+    unfinished: int
+    median_points: dict[str, float]  # By track. The paper's score is their sum.
+
+
+def classify(
+    track: Track, names: Sequence[str], stints: Sequence[Stint], laps: int
+) -> Classification:
+    """From names and stints in the grid's order. Those that stopped rank by how far they got."""
+
+    def order(slot: int) -> tuple[bool, float]:
+        stint = stints[slot]
+        if len(stint.lap_times_s) >= laps:
+            return False, sum(stint.lap_times_s) + stint.penalty_s
+        return True, -(track.grid_slot(slot)[0] + stint.distance_m)
+
+    def finish(place: int, slot: int) -> Finish:
+        stint, (stopped, time_s) = stints[slot], order(slot)
+        return Finish(
+            driver=names[slot],
+            position=place + 1,
+            grid_place=slot + 1,
+            points=POINTS[place] if place < len(POINTS) else 0,
+            laps=len(stint.lap_times_s),
+            time_s=None if stopped else round(time_s, 3),
+            best_lap_s=stint.best_lap_s and round(stint.best_lap_s, 3),
+            damage=stint.damage,
+            ticks_in_contact=stint.ticks_in_contact,
+            stopped=stint.retired if stopped else None,
+            penalty_s=round(stint.penalty_s, 3),
+        )
+
+    slots = sorted(range(len(names)), key=order)
+    return Classification(track.name, tuple(finish(*pair) for pair in enumerate(slots)))
+
+
+def standings(races: Sequence[Classification]) -> tuple[Standing, ...]:
+    """By points; a tie goes to the better best finish."""
+    results: dict[str, dict[str, list[Finish]]] = {}
+    for race in races:
+        for finish in race.finishes:
+            results.setdefault(finish.driver, {}).setdefault(race.track, []).append(finish)
+    table = []
+    for name, by_track in results.items():
+        own = [finish for finishes in by_track.values() for finish in finishes]
+        points = {track: [finish.points for finish in each] for track, each in by_track.items()}
+        standing = Standing(
+            driver=name,
+            points=sum(finish.points for finish in own),
+            wins=sum(finish.position == 1 for finish in own),
+            unfinished=sum(finish.stopped is not None for finish in own),
+            median_points={track: float(statistics.median(each)) for track, each in points.items()},
+        )
+        table.append((-standing.points, sorted(finish.position for finish in own), standing))
+    return tuple(row[2] for row in sorted(table, key=lambda row: row[:2]))
 
 
 class Racer(NamedTuple):

@@ -12,7 +12,6 @@ from hotlap.engines.catalogue import GAME, SIMULATOR
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.torcs.stage import require_display
 from hotlap.errors import InputError
-from hotlap.outputs import check_apart
 from hotlap.policies.catalogue import load_driver, name_of
 from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch, OnReadings
@@ -20,7 +19,7 @@ from hotlap.rollout.replay import MAX_SAMPLES, Recorder, check_replay_path, solo
 from hotlap.rollout.scenario import SetupSource, choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.rollout.telemetry import telemetry_file
-from hotlap.storage import StrPath, user_path
+from hotlap.storage import StrPath, check_apart, user_path
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, AnyCar, load_car

@@ -9,8 +9,7 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.outputs import check_output
-from hotlap.storage import MB, Document
+from hotlap.storage import MB, Document, check_output
 from hotlap.validation import Model
 from hotlap.world.tracks.track import Track
 

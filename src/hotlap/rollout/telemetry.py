@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.outputs import check_output
 from hotlap.rollout.batch import new_readings
-from hotlap.storage import replacing
+from hotlap.storage import check_output, replacing
 
 _WHEELS = ("front_right", "front_left", "rear_right", "rear_left")
 _SENSED = (

@@ -41,6 +41,8 @@ _LAST_WORD_S = 0.5
 
 
 class ServeSettings(Model):
+    """Their names are those of the command line's flags."""
+
     engine: TorcsEngineName = "sim"
     host: Annotated[str, Field(min_length=1)] = LOOPBACK
     port: Annotated[int, Field(ge=0, le=65536 - MAX_OWN_CARS)] = FIRST_PORT  # 0 takes free ones.

@@ -97,16 +97,9 @@ class GenerationalMethod(NetworkMethod):
         counters.last_lap_s = round(min(laps_s), 3) if laps_s else None
         bests_s = filter(None, (counters.best_lap_s, counters.last_lap_s))
         counters.best_lap_s = min(bests_s, default=None)
-        row = GenerationRow(
-            counters.generations,
-            counters.best_fitness,
-            round(float(np.mean(scores)), 3),
-            counters.last_lap_s,
-            learner.species,
-            learner.evaluations,
-            round(counters.simulated_s, 3),
-        )
-        return [row]
+        mean, simulated_s = round(float(np.mean(scores)), 3), round(counters.simulated_s, 3)
+        figures = counters.best_fitness, mean, counters.last_lap_s, learner.species
+        return [GenerationRow(counters.generations, *figures, learner.evaluations, simulated_s)]
 
     def progress(self, folder: Path) -> Progress:
         counters, done = self.counters, self.counters.generations

@@ -13,8 +13,7 @@ from hotlap.errors import LimitError, NotFoundError
 from hotlap.policies.catalogue import load_driver
 from hotlap.rollout.replay import Replay
 from hotlap.validation import Model
-from hotlap.web.live.library import Library
-from hotlap.web.live.recordings import record_drive, record_lap, repeatable_laps_s, summarise
+from hotlap.web.live.library import Library, record_drive, record_lap, repeatable_laps_s, summarise
 from hotlap.web.visit import ThisVisit
 
 router = APIRouter()

@@ -19,10 +19,10 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
-from hotlap.web import games, runs, sockets, studio_pages
+from hotlap.web import games, runs, studio_pages
+from hotlap.web.games import GameRegistry
 from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
-from hotlap.web.sockets import GameRegistry
 from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio, supervised
 from hotlap.world.torcs_files.install import find_torcs
@@ -68,7 +68,7 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"
-    for module in (studio_pages, games, sockets, runs):
+    for module in (studio_pages, games, runs):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
@@ -107,7 +107,7 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             access_log=False,
             proxy_headers=settings.public_url is not None,
             timeout_graceful_shutdown=_LAST_REQUESTS_S,
-            ws_max_size=sockets.MAX_ORDER_BYTES,
+            ws_max_size=games.MAX_ORDER_BYTES,
             ws_per_message_deflate=False,
         )
         with closing(studio.database), supervised(studio, own), suppress(KeyboardInterrupt):

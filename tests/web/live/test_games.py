@@ -8,12 +8,10 @@ from hypothesis import strategies as st
 import hotlap
 from hotlap.rollout.scenario import choose_scenario
 from hotlap.training.folder import RunFolder
-from hotlap.web.live.learner import LearningOpponent, PlayerPace
-from hotlap.web.live.library import Library
+from hotlap.web.live.learner import LearningOpponent, PlayerPace, Watch, WatchStart
+from hotlap.web.live.library import Library, record_lap
 from hotlap.web.live.peons import LivePeons, PeonStart
 from hotlap.web.live.race import LiveRace
-from hotlap.web.live.recordings import record_lap
-from hotlap.web.live.watch import Watch, WatchStart
 
 OVAL = hotlap.load_track("hotlap-oval")
 

@@ -11,15 +11,15 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet import parts
 from hotlap.engines.bullet.ground import Ground, track_ground
-from hotlap.engines.bullet.scene import Scene
-from hotlap.engines.bullet.step import push_bodies, read_bodies
-from hotlap.engines.bullet.wheels import (
+from hotlap.engines.bullet.mechanics import (
     MAX_LOAD_KN,
     Curve,
     force_n,
     lateral_curve,
     longitudinal_curve,
 )
+from hotlap.engines.bullet.scene import Scene
+from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.state import ControlledCars

@@ -9,7 +9,7 @@ import math
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet import drivetrain
+from hotlap.engines.bullet import mechanics
 from hotlap.engines.bullet.parts import (
     GRAVITY_M_S2,
     SUBSTEP_S,
@@ -22,14 +22,6 @@ from hotlap.engines.bullet.parts import (
     bounded,
     cross,
     dot,
-)
-from hotlap.engines.bullet.wheels import (
-    DROOP_M,
-    carry_body,
-    lift_off,
-    prepare_tyre,
-    solve_wheel,
-    touch_down,
 )
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
@@ -127,7 +119,7 @@ def read_bodies(
         for k, wheel in enumerate(wheels[index]):
             x_m, y_m, z_m = wheel.hub_m[0], wheel.hub_m[1], wheel.hub_m[2]
             _to_world(port, RAY_FROM + k, x_m, y_m, z_m + _RAY_ABOVE_M, True)
-            _to_world(port, RAY_TO + k, x_m, y_m, z_m - wheel.radius_m - DROOP_M, True)
+            _to_world(port, RAY_TO + k, x_m, y_m, z_m - wheel.radius_m - mechanics.DROOP_M, True)
     return near
 
 
@@ -140,7 +132,7 @@ def _meet_ground(
     if material[BUMP_M] > 0.0:
         waves = material[BUMP_RAD_PER_M]
         z_m += material[BUMP_M] / 4 * (math.sin(waves * hit_m[0]) + math.sin(waves * hit_m[1]))
-    touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
+    mechanics.touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
     slick, treaded = material[FRICTION], material[TREADED_FRICTION]
     wheel.friction = (1 - wheel.tread) * slick + wheel.tread * treaded
     wheel.rolling_factor, wheel.drag_n_s_m = material[ROLLING_FACTOR], material[DRAG]
@@ -167,15 +159,15 @@ def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None
             pull_m_s2 = gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
             machine.motion[axis] += pull_m_s2 * SUBSTEP_S
             machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * SUBSTEP_S
-        carry_body(machine, wheels)
+        mechanics.carry_body(machine, wheels)
         for wheel in wheels:
-            prepare_tyre(machine, wheel)
-        drivetrain.turn_engine(machine)
-        drivetrain.lock_differentials(machine, wheels)
+            mechanics.prepare_tyre(machine, wheel)
+        mechanics.turn_engine(machine)
+        mechanics.lock_differentials(machine, wheels)
         for _ in range(_PASSES):
-            drivetrain.solve_clutch(machine, wheels)
+            mechanics.solve_clutch(machine, wheels)
             for wheel in wheels:
-                solve_wheel(machine, wheel)
+                mechanics.solve_wheel(machine, wheel)
 
 
 @inline
@@ -189,14 +181,14 @@ def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> floa
     """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
     pedal = _control(car.throttle[0], 0.0) * running
-    machine.throttle = drivetrain.controlled_throttle(machine, wheels, pedal)
-    drivetrain.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
+    machine.throttle = mechanics.controlled_throttle(machine, wheels, pedal)
+    mechanics.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
     for wheel in wheels:
-        drivetrain.brake_wheel(
+        mechanics.brake_wheel(
             wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0]
         )
     front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
-    return drivetrain.assisted_steer(machine, front, _control(car.steer[0], -1.0))
+    return mechanics.assisted_steer(machine, front, _control(car.steer[0], -1.0))
 
 
 @inline
@@ -241,7 +233,7 @@ def push_bodies(
         steer = _take_controls(car, machine, own)
         for k, wheel in enumerate(own):
             if hits[4 * index + k] == NO_HIT:
-                lift_off(wheel)
+                mechanics.lift_off(wheel)
             else:
                 _meet_ground(machine, wheel, port, k, materials[hits[4 * index + k]], steer)
         _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -GRAVITY_M_S2)))

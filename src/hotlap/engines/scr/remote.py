@@ -45,6 +45,8 @@ _COUNTS = {name: 1 for name, _ in SCALARS.values()}
 
 
 class Connection:
+    """A client's end of an SCR conversation. Every wait is bounded."""
+
     def __init__(self, host: str, port: int) -> None:
         self.place = f"{host}:{port}"
         self._ending: bytes | None = None

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations
 from hotlap.experiments.statistics import (

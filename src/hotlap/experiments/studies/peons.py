@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from hotlap.compiled.records import Array
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, timed
 from hotlap.experiments.store import Values, WorkItem, digest

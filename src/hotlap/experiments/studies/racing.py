@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, combinations, timed_piece
 from hotlap.experiments.statistics import anova, claim_lower, tests_table
@@ -14,8 +14,7 @@ from hotlap.experiments.store import Values
 from hotlap.policies.catalogue import load_driver
 from hotlap.policies.policy import Policy
 from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
-from hotlap.racing.race import Racer, run_races
-from hotlap.racing.standings import classify
+from hotlap.racing.race import Racer, classify, run_races
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits

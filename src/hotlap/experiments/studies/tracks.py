@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed
 from hotlap.experiments.statistics import anova, claim_alike, claim_lower, lines_by, spread
@@ -36,9 +36,8 @@ def _trials(session: Session) -> pd.DataFrame:
     ]
     size = session.sizes.get("population") or POPULATION
     how = size, session.sizes.get("generations") or GENERATIONS, session.seed
-    items = [
-        WorkItem(digest("tracks", row, how), timed, partial(_trial, row, *how)) for row in rows
-    ]
+    works = ((digest("tracks", row, how), partial(_trial, row, *how)) for row in rows)
+    items = [WorkItem(key, timed, work) for key, work in works]
     curves = [np.array(each["curve"]) for each in session.store.fetch("breeding", items)]
     first, last = (np.array([curve[k] for curve in curves]).round(3) for k in (0, -1))
     rise = (last - first).round(3)

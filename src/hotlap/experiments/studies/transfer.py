@@ -8,7 +8,7 @@ import pandas as pd
 from hotlap.engines.torcs.game import robot_laps_s
 from hotlap.engines.torcs.program import StockRobot, require_program
 from hotlap.errors import InputError
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed_piece
 from hotlap.experiments.store import Values

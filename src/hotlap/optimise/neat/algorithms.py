@@ -6,21 +6,14 @@ from hotlap.compiled.kernel import kernel
 from hotlap.compiled.random import uniform
 from hotlap.compiled.records import Array
 from hotlap.optimise.neat.population import Population
-from hotlap.optimise.neat.reproduction import (
-    BRED,
-    CLONED,
-    VARIED,
-    Parents,
-    breed,
-    move_rows,
-    shares,
-)
+from hotlap.optimise.neat.reproduction import BRED, CLONED, VARIED, Parents, breed, move_rows
 
 _PENALTY = 0.01
 _YOUTH_AGE = 10
 _CULL_EVERY, _CULL_AGE = 30, 20
 _CLONE_ABOVE_QUOTA = 5
 _RESTART_GRACE = 5
+_TINY = float(np.finfo(float).tiny)
 
 _ONE_CHILD = np.array([BRED])
 
@@ -31,7 +24,7 @@ class Generational(Population):
         fitness = np.where(evaluated, fitness, -np.finfo(float).max)
         order, ranking, starts, sizes = self._rank(fitness, rows)
         champions = ranking[starts]
-        means = np.add.reduceat(shares(fitness, evaluated)[ranking], starts) / sizes
+        means = np.add.reduceat(_shares(fitness, evaluated)[ranking], starts) / sizes
         quotas = _whole_quotas(means * self._age_factors(order), self.size)
         self._note_records(order, fitness[champions])
 
@@ -126,7 +119,7 @@ class RealTime(Population):
         eligible = evaluated.nonzero()[0]
         if len(eligible) < 2:
             return eligible[:0]
-        weights = shares(fitness, evaluated)
+        weights = _shares(fitness, evaluated)
         worst = _worst(eligible, fitness, weights, self.species_of, np.bincount(self.species_of))
 
         _, ranking, starts, sizes = self._rank(fitness, eligible[eligible != worst])
@@ -143,3 +136,21 @@ class RealTime(Population):
             self._steer_threshold()
             self._regroup()
         return np.array([worst])
+
+
+@kernel
+def _fill_shares(fitness: Array, evaluated: Array, weights: Array) -> None:
+    lowest, highest = 0.0, -np.inf
+    for row in range(len(fitness)):
+        if evaluated[row]:
+            lowest, highest = min(lowest, fitness[row]), max(highest, fitness[row])
+    span = max(highest - lowest, _TINY)
+    for row in range(len(fitness)):
+        weights[row] = ((fitness[row] - lowest) / span if evaluated[row] else 0.0) + 1e-9
+
+
+def _shares(fitness: Array, evaluated: Array) -> Array:
+    """Fitness as weights above zero. Negative scores shift all upwards; no score counts least."""
+    weights = np.empty(len(fitness))
+    _fill_shares(fitness, evaluated, weights)
+    return weights

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.random import below, uniform
 from hotlap.compiled.records import Array
@@ -18,8 +16,6 @@ from hotlap.optimise.neat.operators import (
 
 # How a child comes about: the usual way, or from its species' champion alone.
 BRED, CLONED, VARIED, REWEIGHTED = range(4)
-
-_TINY = float(np.finfo(float).tiny)
 
 
 class Pool(NamedTuple):
@@ -156,21 +152,3 @@ def find_oldest(serials: Array, species_of: Array, oldest: Array) -> None:
         known = oldest[species_of[row]]
         if known < 0 or serials[row] < serials[known]:
             oldest[species_of[row]] = row
-
-
-@kernel
-def _fill_shares(fitness: Array, evaluated: Array, weights: Array) -> None:
-    lowest, highest = 0.0, -np.inf
-    for row in range(len(fitness)):
-        if evaluated[row]:
-            lowest, highest = min(lowest, fitness[row]), max(highest, fitness[row])
-    span = max(highest - lowest, _TINY)
-    for row in range(len(fitness)):
-        weights[row] = ((fitness[row] - lowest) / span if evaluated[row] else 0.0) + 1e-9
-
-
-def shares(fitness: Array, evaluated: Array) -> Array:
-    """Fitness as weights above zero. Negative scores shift all upwards; no score counts least."""
-    weights = np.empty(len(fitness))
-    _fill_shares(fitness, evaluated, weights)
-    return weights

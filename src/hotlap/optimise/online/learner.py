@@ -18,11 +18,12 @@ from hotlap.optimise.neat.genome import MAX_INPUTS, MAX_OUTPUTS, Genome, minimal
 from hotlap.optimise.neat.network import Network, Wiring, wire
 from hotlap.optimise.neat.population import PopulationState
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
-from hotlap.optimise.online.plugins import UNNAMED, find_strategy
 from hotlap.optimise.online.strategies import (
+    UNNAMED,
     SelectionSettings,
     Strategy,
     add_score,
+    find_strategy,
     forget,
     no_scores,
 )

@@ -72,9 +72,9 @@ class FastestMethod(Method):
         self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
         game_share = 0 if scenario.traits.is_compiled else settings.game_share
         self._sim_budget_s = self._budget_s * (1 - game_share)
-        place = scenario.track, scenario.torcs_car
+        track, car, tunes = scenario.track, scenario.torcs_car, settings.tune_setup
         self.encoding = LineEncoding(
-            *place, config.start, tune_setup=settings.tune_setup, torcs_dir=settings.torcs_dir
+            track, car, config.start, tune_setup=tunes, torcs_dir=settings.torcs_dir
         )
         self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
         rival = config.rival or settings.against or config.start or USUAL_RIVAL

@@ -93,8 +93,9 @@ class SimSearch:
         self.simulated_s += now.simulated_s
         self._doubts: list[Fault] = []
         if now.finished:
-            figures = {"time_s": now.lap_s, "risk_s": now.mistakes_s}
-            lap = BestLap(genes=genes.copy(), clean=now.clean, **figures)
+            lap = BestLap(
+                genes=genes.copy(), time_s=now.lap_s, risk_s=now.mistakes_s, clean=now.clean
+            )
             if lap.clean and lap.beats(self.best) and not self._prove(package):
                 lap = lap.model_copy(update={"risk_s": lap.risk_s + _UNPROVED_SHARE * lap.time_s})
             self.best = lap if lap.beats(self.best) else self.best

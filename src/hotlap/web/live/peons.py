@@ -7,13 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from hotlap.peons import world
-from hotlap.peons.game import (
-    PeonGame,
-    PeonPopulation,
-    load_networks,
-    population_of,
-    random_networks,
-)
+from hotlap.peons.game import PeonGame, PeonPopulation, load_networks, random_networks
 from hotlap.peons.world import MAX_MINES, PEONS, PERSON, SCENARIOS, STEPS_PER_S, ScenarioNumber
 from hotlap.validation import Model, validated
 from hotlap.web.live.game import LiveGame, Message, Ticker, download
@@ -91,7 +85,7 @@ class LivePeons(LiveGame):
             self._begin(load_networks(_read_population(order.load)))
             return {"notice": "The population is loaded."}
         if order.save:
-            text = population_of(self._game.networks).model_dump_json()
+            text = PeonPopulation(networks=self._game.networks.tolist()).model_dump_json()
             return download("peons.json", text, "Saved as peons.json.")
         return None
 

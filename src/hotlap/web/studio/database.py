@@ -1,6 +1,15 @@
-"""A studio's settings, its database on SQLite or PostgreSQL, and that one's transactions."""
+"""A studio's settings, its database on SQLite or PostgreSQL, and its orders to the workers.
 
-from collections.abc import Iterator
+The database holds the truth, and the queue only rings a bell. A generation is ordered once because
+its number is unique, and a job that is lost is queued again.
+"""
+
+import json
+import logging
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
@@ -9,9 +18,13 @@ from typing import Annotated, Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from huey import Huey, RedisHuey, SqliteHuey
+from huey.registry import Message
+from huey.serializer import Serializer
 from platformdirs import user_data_path
 from pydantic import Field
-from sqlalchemy import URL, Executable, create_engine, event, func, make_url, select
+from redis import ConnectionPool, RedisError
+from sqlalchemy import URL, Executable, create_engine, event, func, make_url, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
@@ -19,7 +32,7 @@ from sqlalchemy.orm import Session
 from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import Model
-from hotlap.web.studio.tables import Base
+from hotlap.web.studio.tables import PENDING, Base, BredGeneration
 
 _DRIVERS = {
     "sqlite": "sqlite",
@@ -28,6 +41,11 @@ _DRIVERS = {
 }
 _WAIT_S = 30
 _MIGRATION_LOCK = 0x686F746C6170
+
+_LOST_AFTER_S, _PATIENCE = 15.0, 20
+_REDIS_WAIT_S = 5
+_QUEUE_ERRORS = (RedisError, sqlite3.Error)
+_log = logging.getLogger(__name__)
 
 
 class StudioSettings(Model):
@@ -125,3 +143,83 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
         self._direct.dispose()
+
+
+class _Json(Serializer):  # type: ignore[misc]
+    """Jobs as JSON. With pickles, whoever can write to the queue could run code in workers."""
+
+    def _serialize(self, message: Message) -> bytes:
+        return json.dumps(message._asdict()).encode()
+
+    def _deserialize(self, data: bytes) -> Message:
+        fields = json.loads(data)
+        return Message(**fields | {"args": tuple(fields["args"])})
+
+
+def _open_queue(settings: StudioSettings) -> Huey:
+    options = {"name": "hotlap", "results": False, "serializer": _Json()}
+    try:
+        if not settings.queue:
+            return SqliteHuey(filename=str(settings.file("queue.db")), **options)
+        waits = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _REDIS_WAIT_S)
+        pool = ConnectionPool.from_url(settings.queue, **waits)
+        queue = RedisHuey(connection_pool=pool, **options)
+        queue.pending_count()
+    except ValueError:
+        raise InputError("queue: give redis://HOST:PORT/NUMBER") from None
+    except _QUEUE_ERRORS as error:
+        raise InputError(f"queue: cannot open it: {error}") from None
+    return queue
+
+
+def _not_a_worker(generation_id: int) -> None:
+    raise AssertionError("only a worker breeds")
+
+
+class Orders:
+    def __init__(
+        self,
+        settings: StudioSettings,
+        database: Database,
+        work: Callable[[int], None] = _not_a_worker,
+    ) -> None:
+        self._database, self.queue = database, _open_queue(settings)
+
+        def breed(generation_id: int) -> None:
+            work(generation_id)
+
+        self._breed = self.queue.task()(breed)
+
+    def place(
+        self, session: Session, population_id: int, number: int, kind: str, model: Any = None
+    ) -> int | None:
+        """The new generation's id, or None if it is on order already. `ring` after the commit."""
+        order = self._database.insert(BredGeneration).values(
+            population_id=population_id,
+            number=number,
+            kind=kind,
+            model=model,
+            seed=secrets.randbits(62),
+            state=PENDING,
+            attempts=0,
+            touched_s=time.time(),
+        )
+        return session.scalar(order.on_conflict_do_nothing().returning(BredGeneration.id))
+
+    def ring(self, generation_id: int | None) -> None:
+        try:
+            if generation_id is not None:
+                self._breed(generation_id)
+        except _QUEUE_ERRORS as error:
+            _log.warning("The queue is down, so a generation must wait: %s", error)
+
+    def ring_again(self, idle_s: float = _LOST_AFTER_S) -> None:
+        """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
+        idle_s *= _PATIENCE if self.queue.pending_count() else 1
+        now_s = time.time()
+        is_idle = BredGeneration.touched_s <= now_s - idle_s
+        lost = update(BredGeneration).where(BredGeneration.state == PENDING, is_idle)
+        with self._database.writing() as session:
+            ids = session.scalars(lost.values(touched_s=now_s).returning(BredGeneration.id)).all()
+        for generation_id in ids:
+            self.ring(generation_id)

@@ -13,8 +13,7 @@ from sqlalchemy.orm import Session
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.validation import Model, Name, validated
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
-from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.database import Database, Orders, StudioSettings
 from hotlap.web.studio.tables import (
     EVOLVED,
     FAILED,

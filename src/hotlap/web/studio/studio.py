@@ -14,8 +14,7 @@ from sqlalchemy import bindparam, select
 from hotlap.errors import InputError, NotFoundError
 from hotlap.web.studio.accounts import Accounts
 from hotlap.web.studio.cards import track_name
-from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.database import Database, Orders, StudioSettings
 from hotlap.web.studio.populations import Choices, PrivatePopulations, SharedPopulation
 from hotlap.web.studio.tables import SIMILAR, BredGeneration, BredPopulation, BredTrack, Vote
 from hotlap.world.breeding.algorithm import SCORES

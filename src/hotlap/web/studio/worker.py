@@ -24,8 +24,7 @@ from hotlap.policies.scripted import scripted
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.tally import Limits
 from hotlap.web.studio import tables
-from hotlap.web.studio.database import Database, StudioSettings
-from hotlap.web.studio.orders import Orders
+from hotlap.web.studio.database import Database, Orders, StudioSettings
 from hotlap.world.breeding import algorithm
 from hotlap.world.breeding.algorithm import Individual, Selection, random_individual
 from hotlap.world.breeding.layout import Layout
@@ -47,7 +46,7 @@ def _car() -> Car:
 
 
 def shake_down(layout: Layout) -> dict[str, Any]:
-    """What a card shows, by column. The lap is the second, and so a flying one."""
+    """Test-drive a track with `brisk`, for a flying lap. Returns what a card shows, by column."""
     track = layout.track("bred", "Bred")
     batch = Batch(Simulator(track, [_car()], wear=NO_WEAR), [scripted("brisk")], [_car()])
     results, readings = batch.record(Limits(laps=2))

@@ -27,6 +27,7 @@ BUILTIN_CARS = builtin_files(_BUILTIN) | builtin_files(_BUILTIN, SUFFIX)
 
 AnyCar = Car | VDriftCar
 
+# What an SCR client needs of car1-trb1: its gearing, wheels and steering.
 _RATIOS, _FINAL_RATIO = (3.0, 1.9, 1.4, 1.1, 0.9, 0.77), 4.5
 _RADII_M = {"front": 0.3306, "rear": 0.3276}
 _LIMITER_RAD_S, _LOCK_RAD = 958.395, math.radians(21)
@@ -163,7 +164,7 @@ def _fuelled(car: Car, fuel: float | None) -> Car:
 
 
 def _stand_in() -> Car:
-    """The built-in car with those figures of car1-trb1's. It is never simulated."""
+    """The built-in car with car1-trb1's figures. It is never simulated."""
     values = load_torcs_car(BUILTIN_CAR).model_dump()
     values |= {"name": TORCS_CAR, "reference": TORCS_CAR, "steer_lock_rad": _LOCK_RAD}
     values["gears"] = [values["gears"][0] | {"ratio": ratio} for ratio in _RATIOS]

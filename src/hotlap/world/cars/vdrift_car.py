@@ -8,15 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from hotlap.validation import Model
-from hotlap.world.cars.car import (
-    GRAVITY_M_S2,
-    MAX_GEARS,
-    MAX_TORQUE_POINTS,
-    NotNegative,
-    Positive,
-    Setup,
-    Share,
-)
+from hotlap.world.cars import car
 
 MAX_WINGS = 16
 
@@ -33,8 +25,8 @@ class Pacejka(Model):
     lateral: Annotated[tuple[float, ...], Field(min_length=13, max_length=13)]  # a0-a10, a111, a112
     longitudinal: Annotated[tuple[float, ...], Field(min_length=11, max_length=11)]  # b0-b10
     combining: tuple[float, float, float, float]  # gx1, gx2, gy1, gy2
-    rolling_resistance: tuple[Share, Share]  # At rest, and per squared speed.
-    tread: Share
+    rolling_resistance: tuple[car.Share, car.Share]  # At rest, and per squared speed.
+    tread: car.Share
 
     @model_validator(mode="after")
     def _grips(self) -> Self:
@@ -56,12 +48,12 @@ class VDriftWheel(Model):
     toe_rad: Lean  # It points left.
     ackermann_rad: Lean
     lock_rad: Annotated[float, Field(ge=-1.2, le=1.2)]
-    brake_torque_nm: NotNegative
+    brake_torque_nm: car.NotNegative
     spring_n_m: Annotated[float, Field(gt=0, le=2e6)]
     anti_roll_n_m: Annotated[float, Field(ge=0, le=2e6)]
-    damper_n_s_m: NotNegative
+    damper_n_s_m: car.NotNegative
     travel_m: Annotated[float, Field(ge=0, le=1)]
-    drive_ratio: NotNegative  # Its share of the gearbox's torque, times the final drive.
+    drive_ratio: car.NotNegative  # Its share of the gearbox's torque, times the final drive.
     tyre: Pacejka
 
 
@@ -72,14 +64,14 @@ class VDriftWing(Model):
 
 
 class VDriftMotor(Model):
-    idle_rad_s: Positive
+    idle_rad_s: car.Positive
     limiter_rad_s: Annotated[float, Field(gt=0, le=10_000)]
     inertia_kg_m2: Annotated[float, Field(ge=0.001)]
     drag_nm: tuple[float, float, float]  # Coefficients of 1, rad/s and its square.
     # Pairs of rad/s and Nm.
     torque_curve: Annotated[
-        tuple[tuple[NotNegative, NotNegative], ...],
-        Field(min_length=2, max_length=MAX_TORQUE_POINTS),
+        tuple[tuple[car.NotNegative, car.NotNegative], ...],
+        Field(min_length=2, max_length=car.MAX_TORQUE_POINTS),
     ]
 
     @model_validator(mode="after")
@@ -107,9 +99,9 @@ class VDriftMotor(Model):
 class AntiSlip(NamedTuple):
     """The differentials' greatest locking torques."""
 
-    front_nm: NotNegative
-    rear_nm: NotNegative
-    centre_nm: NotNegative
+    front_nm: car.NotNegative
+    rear_nm: car.NotNegative
+    centre_nm: car.NotNegative
 
 
 class VDriftCar(Model):
@@ -118,16 +110,16 @@ class VDriftCar(Model):
     name: str
     reference: str  # What `load_car` takes to load it again, from any folder.
     mass_kg: Annotated[float, Field(ge=50, le=100_000)]
-    inertia_kg_m2: tuple[Positive, Positive, Positive]
-    hull_m: Annotated[tuple[tuple[Point, Positive], ...], Field(min_length=1, max_length=64)]
+    inertia_kg_m2: tuple[car.Positive, car.Positive, car.Positive]
+    hull_m: Annotated[tuple[tuple[Point, car.Positive], ...], Field(min_length=1, max_length=64)]
     wings: Annotated[tuple[VDriftWing, ...], Field(max_length=MAX_WINGS)]
     engine: VDriftMotor
-    clutch_torque_nm: Positive
+    clutch_torque_nm: car.Positive
     shift_time_s: Annotated[float, Field(ge=0, le=10)]
     reverse: Annotated[float, Field(ge=-100, le=-0.01)]
-    gears: Annotated[tuple[Ratio, ...], Field(min_length=1, max_length=MAX_GEARS)]
+    gears: Annotated[tuple[Ratio, ...], Field(min_length=1, max_length=car.MAX_GEARS)]
     anti_slip: AntiSlip
-    fuel_l: NotNegative
+    fuel_l: car.NotNegative
     # Front right, front left, rear right, rear left.
     wheels: tuple[VDriftWheel, VDriftWheel, VDriftWheel, VDriftWheel]
 
@@ -141,7 +133,7 @@ class VDriftCar(Model):
         return self
 
     @property
-    def setup(self) -> Setup:
+    def setup(self) -> car.Setup:
         """An empty setup, since VDrift has no setup files."""
         return {}
 
@@ -169,7 +161,7 @@ class VDriftCar(Model):
     @property
     def peak_braking_m_s2(self) -> float:
         """The deceleration if each tyre gave its most on asphalt, under a quarter of the weight."""
-        load_kn = self.mass_kg * GRAVITY_M_S2 / 4000
+        load_kn = self.mass_kg * car.GRAVITY_M_S2 / 4000
         formulas = (wheel.tyre.longitudinal for wheel in self.wheels)
         return sum(load_kn * max(b[1] * load_kn + b[2], 1.0) for b in formulas) / self.mass_kg
 

@@ -1,20 +1,19 @@
 """TORCS's parameter XML. It is read with its units and external entities, within fixed limits.
 
-Writing parameter XML as TORCS needs it: in one file, in SI units, and in its own letter case.
+It is written as TORCS needs it: in one file, in SI units, and in its own letter case.
 """
 
+import itertools
 import math
 import re
 from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
 from xml.parsers import expat
+
 from hotlap.errors import InputError
 from hotlap.storage import MB, read_text
-from hotlap.world.torcs_files.params import Number, Section, Text, Unreadable, Value
-import itertools
-from pathlib import Path
-from xml.etree import ElementTree
 from hotlap.text import readable
-from hotlap.world.torcs_files.params import Number, Section, Text
+from hotlap.world.torcs_files.params import Number, Section, Text, Unreadable, Value
 
 # These are TORCS's factors, not the standard's: its foot is slightly long, `lbs` is a mass even in
 # a spring rate, and a litre is 1.
