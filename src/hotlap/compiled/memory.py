@@ -83,21 +83,40 @@ def row(_: Any, field: Any, index: Any) -> Any:
     return (VectorType(width)(field, types.intp), emit) if _holds_floats(field) else None
 
 
+def _row_addresses(context: Any, builder: Any, field: Any, width: int, *place: Any) -> list[Any]:
+    """Pointers to `width` floats of each row of a field. `place` is its value and a first lane."""
+    first, step = _address(context, builder, field, *place, width), math.prod(field.shape[1:])
+    return [builder.gep(first, [INT32(k * step // width)]) for k in range(field.shape[0])]
+
+
 @intrinsic
 def rows(_: Any, field: Any, start: Any = None) -> Any:
     """Every `row` of a record's field, as a tuple; or one register of each, from lane `start`."""
-    count, whole = field.shape[0], math.prod(field.shape[1:])
-    is_part = isinstance(start, types.Integer)
-    result = types.UniTuple(VectorType(min(whole, REGISTER_LANES) if is_part else whole), count)
+    is_part, whole = isinstance(start, types.Integer), math.prod(field.shape[1:])
+    width = min(whole, REGISTER_LANES) if is_part else whole
+    result = types.UniTuple(VectorType(width), field.shape[0])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = values[1] if is_part else context.get_constant(types.intp, 0)
-        data = _address(context, builder, field, values[0], first, result.dtype.width)
-        step = whole // result.dtype.width
-        places = [builder.gep(data, [INT32(k * step)]) for k in range(count)]
+        places = _row_addresses(context, builder, field, width, values[0], first)
         return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
 
     return result(field, types.intp if is_part else types.none), emit
+
+
+@intrinsic
+def store_rows(_: Any, field: Any, start: Any, vectors: Any) -> Any:
+    """Write a tuple of vectors to the `rows` of a record's field, from lane `start` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        widest = VectorType(max(kind.width for kind in vectors))
+        places = _row_addresses(context, builder, field, widest.width, *values[:2])
+        for index, (kind, target) in enumerate(zip(vectors, places, strict=True)):
+            vector = context.cast(builder, builder.extract_value(values[2], index), kind, widest)
+            _store_whole(builder, vector, target)
+        return context.get_dummy_value()
+
+    return types.none(field, types.intp, vectors), emit
 
 
 @intrinsic
@@ -131,6 +150,17 @@ def lane_bits(_: Any, mask: Any) -> Any:
 def in_lane(_: Any, vector: Any, lane: Any) -> Any:
     """One number of a vector."""
     return types.float32(vector, types.intp), lambda _, b, __, values: b.extract_element(*values)
+
+
+@intrinsic
+def spilled(_: Any, vector: Any) -> Any:
+    """A vector's lanes on the stack, for a loop to index. `in_lane` copies them at each turn."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        slot = cgutils.alloca_once_value(builder, values[0])
+        return builder.bitcast(slot, ir.FloatType().as_pointer())
+
+    return types.CPointer(types.float32)(vector), emit
 
 
 class _VectorRecord(types.Record):  # type: ignore[misc]

@@ -3,6 +3,7 @@ import pytest
 from traces import SINGLE_CAR, beams_of, load_trace
 
 from hotlap import load_car, load_track
+from hotlap.engines.sensors.course import JOINED, Piece
 from hotlap.engines.sensors.frame import Frame, _time_laps, start_frames
 from hotlap.engines.sim.simulator import Simulator
 
@@ -68,3 +69,22 @@ def test_a_lap_is_timed_between_ticks_and_not_won_by_reversing_over_the_line():
     assert frame.laps == 0
     _time_laps(frame, 1, 8, 1000.0)
     assert (frame.laps, frame.last_lap_s, frame.distance_m) == (1, 7.75, 1011)
+
+
+@pytest.mark.parametrize("name", ["wheel-1", "ruudskogen"])
+def test_beams_on_spirals_end_within_two_millimetres_of_the_edge(torcs, name):
+    sim, poses = scattered(name, 1000)
+    assert Piece(*sim.pieces[JOINED, 0]).length_m < 0.4 * sim.pieces.shape[1]
+    angles_deg = np.linspace(-180, 170, 19)
+    beams_m = beams_of(sim, angles_deg, 100)
+    headings_rad = sim["yaw_rad"][:, None] - np.radians(angles_deg)
+    ends_m = (sim["x_m"] + 1j * sim["y_m"])[:, None] + beams_m * np.exp(1j * headings_rad)
+    along_m = np.zeros(beams_m.shape) + poses[:, :1]
+    for share in np.linspace(0, 1, 50).tolist() + [1] * 5:  # Slide along the track beside each ray.
+        pose = sim.track.pose_at(along_m)
+        points_m = ends_m - (1 - share) * beams_m * np.exp(1j * headings_rad)
+        seen_m = (points_m - pose.x_m - 1j * pose.y_m) * np.exp(-1j * pose.heading_rad)
+        along_m += 0.8 * seen_m.real
+    # Tracks do not quite close.
+    counted = (beams_m < 100) & (abs(poses[:, :1] - sim.length_m / 2) < sim.length_m / 2 - 150)
+    assert abs(abs(seen_m.imag) - sim.track.width_m / 2)[counted].max() < 0.002

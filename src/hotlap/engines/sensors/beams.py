@@ -1,7 +1,7 @@
-"""Range finders: exact distances to the road's edge, for all the beams of a block of cars.
+"""Range finders: distances to the road's edge, for all the beams of a block of cars.
 
-A vector holds eight rays: one beam of eight cars, or eight beams of a car that is alone. Rays first
-walk from piece to piece by a cheap test, and then meet the edge of the piece that they end in.
+A vector holds one beam of each car, or the beams of a car that is alone. Rays first walk from piece
+to piece by a cheap test, and then meet the edge of the piece that they end in.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.memory import as_vectors, gather, load_register, store
+from hotlap.compiled.maths import clamp
+from hotlap.compiled.memory import as_vectors, gather, load_register, rows, store, store_rows
 from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
 from hotlap.compiled.vectors import (
     REGISTER_LANES,
@@ -23,7 +24,7 @@ from hotlap.compiled.vectors import (
     sqrt,
     where,
 )
-from hotlap.engines.sensors.course import Piece
+from hotlap.engines.sensors.course import JOINED, Piece, next_index, piece_in
 from hotlap.engines.sensors.state import CarStates
 
 MAX_BEAMS = 32
@@ -31,6 +32,21 @@ OFF_TRACK = -1.0
 _MAX_WALK = 2000
 
 PerBeam = Annotated[Array, (np.float32, (MAX_BEAMS, LANES))]
+
+
+class Ray(NamedTuple):
+    """A ray in the piece that it has reached.
+
+    In a piece's frame, k (x^2 + y^2) - 2 y is constant along each edge, for any curvature k. That
+    is a quadratic in the distance t along a ray: k t^2 - 2 b t + c = 0.
+    """
+
+    piece: Vector
+    lean: Vector  # To the left, on entering it.
+    bend: Vector
+    b: Vector
+    c_left: Vector
+    c_right: Vector
 
 
 class Fans(Record):
@@ -41,11 +57,10 @@ class Fans(Record):
     cos: PerBeam
     sin: PerBeam
     reach_m: PerBeam
-    # During a cast: each ray's direction, its piece, and how it leant to the left on entering that.
+    # During a cast: each ray's direction, and its `Ray`.
     east: PerBeam
     north: PerBeam
-    piece: PerBeam
-    lean: PerBeam
+    rays: Annotated[Array, (np.float32, (len(Ray._fields), MAX_BEAMS, LANES))]
     count: Int64  # The most beams that any of the cars has.
 
 
@@ -66,26 +81,41 @@ class Sight(NamedTuple):
     # The way to the centre of the piece's arc, times its curvature: a normal, on a straight.
     inward_x: Vector
     inward_y: Vector
+    c_left: Vector
+    c_right: Vector
 
 
 @inline
 def _sight(car: CarStates, piece: Piece) -> Sight:
     east_m, north_m, bend = piece.x_m - car.x_m, piece.y_m - car.y_m, piece.curvature_per_m
-    return Sight(east_m, north_m, bend * east_m - piece.sin, bend * north_m + piece.cos)
+    half_m, right_m = piece.half_width_m, north_m * piece.cos - east_m * piece.sin
+    squared = east_m * east_m + north_m * north_m - half_m * half_m
+    level, width_m = bend * squared + (right_m + right_m), half_m + half_m
+    inward_x, inward_y = bend * east_m - piece.sin, bend * north_m + piece.cos
+    return Sight(east_m, north_m, inward_x, inward_y, level + width_m, level - width_m)
 
 
 @inline
-def _point_rays(car: CarStates, fans: Fans, home: Piece, rays: int) -> int:
-    """Start every ray in its car's piece. Returns a bit for each vector that points backwards."""
-    sight, backwards = _sight(car, home), 0
+def _is_between(east: Vector, north: Vector, gate: Piece, sight: Sight, half_m: Vector) -> Mask:
+    """Whether rays cross a piece's start within `half_m` of its middle; if negative, backwards."""
+    beside_m = east * sight.north_m - north * sight.east_m
+    return abs(beside_m) < half_m * (east * gate.cos + north * gate.sin)
+
+
+@inline
+def _point_rays(car: CarStates, fans: Fans, home: tuple[Vector, Piece], rays: int) -> int:
+    """Start each ray in its car's piece. Returns a bit for each vector that may go out behind."""
+    index, piece = home
+    sight, backwards, bend = _sight(car, piece), 0, piece.curvature_per_m
     for start in range(0, rays, REGISTER_LANES):
         cos, sin = load_register(fans.cos, start), load_register(fans.sin, start)
         east, north = cos * car.yaw_cos - sin * car.yaw_sin, sin * car.yaw_cos + cos * car.yaw_sin
         store(fans.east, start, east)
         store(fans.north, start, north)
-        store(fans.piece, start, where(east == east, car.piece, car.piece))
-        store(fans.lean, start, east * sight.inward_x + north * sight.inward_y)
-        backwards |= any_lane(east * home.cos + north * home.sin < 0.0) << (start // REGISTER_LANES)
+        b = east * sight.inward_x + north * sight.inward_y
+        store_rows(fans.rays, start, Ray(index, b, bend, b, sight.c_left, sight.c_right))
+        behind = _is_between(east, north, piece, sight, -piece.half_width_m)
+        backwards |= any_lane(behind) << start // REGISTER_LANES
     return backwards
 
 
@@ -98,10 +128,12 @@ def _pass_gate(
     A ray that is between the gate's posts has not met the outside of a turn. It has met the inside
     only if it came parallel to the track on the way, too near the centre of the arc.
     """
-    piece, gate = pieces
-    index, onward_index, step = move
-    sight, post = _sight(car, piece), _sight(car, gate)
-    half_m = step * minimum(piece.half_width_m, gate.half_width_m)
+    (piece, onward), (index, onward_index, step) = pieces, move
+    sight, ahead = _sight(car, piece), _sight(car, onward)
+    gate, post = (onward, ahead) if step > 0.0 else (piece, sight)
+    limit_m = fans.range_m + gate.half_width_m
+    in_range = post.east_m * post.east_m + post.north_m * post.north_m < limit_m * limit_m
+    half_m = where(in_range, step * minimum(piece.half_width_m, gate.half_width_m), 0.0)
     inside = 1.0 - abs(piece.curvature_per_m) * piece.half_width_m
     passed = 0
     while active:
@@ -109,85 +141,64 @@ def _pass_gate(
         active &= active - 1
         start = group * REGISTER_LANES
         east, north = load_register(fans.east, start), load_register(fans.north, start)
-        ray_index, lean = load_register(fans.piece, start), load_register(fans.lean, start)
-        new_lean = north * gate.cos - east * gate.sin
-        beside_m = east * post.north_m - north * post.east_m
-        between = abs(beside_m) < half_m * (east * gate.cos + north * gate.sin)
+        ray, lean = Ray(*rows(fans.rays, start)), north * gate.cos - east * gate.sin
+        between = _is_between(east, north, gate, post, half_m)
         nearness = step * (east * sight.inward_y - north * sight.inward_x)
-        clear = (lean * new_lean >= 0.0) | (nearness >= inside)
-        passes = (ray_index == index) & between & clear
-        # As sums, because LLVM would turn plain choices into masked stores, which AMD's chips
-        # take a dozen cycles over.
-        store(fans.piece, start, ray_index + where(passes, onward_index - index, 0.0))
-        store(fans.lean, start, lean + where(passes, new_lean - lean, 0.0))
+        passes = (ray.piece == index) & between & ((ray.lean * lean >= 0.0) | (nearness >= inside))
+        moved = Ray(
+            where(passes, onward_index, ray.piece),
+            where(passes, lean, ray.lean),
+            where(passes, onward.curvature_per_m, ray.bend),
+            where(passes, east * ahead.inward_x + north * ahead.inward_y, ray.b),
+            where(passes, ahead.c_left, ray.c_left),
+            where(passes, ahead.c_right, ray.c_right),
+        )
+        store_rows(fans.rays, start, moved)
         passed |= any_lane(passes) << group
     return passed
 
 
 @inline
-def _walk(car: CarStates, fans: Fans, pieces: Array, home: Piece, active: int, step: float) -> int:
-    """Follow rays forwards (step 1) or backwards (-1) to the piece where they end. Returns a bit
-    for each vector in which one left its car's piece."""
-    index, piece, count, moved = car.piece, home, len(pieces), 0
-    on_road = abs(car.offset_m) <= car.half_width_m
+def _walk(car: CarStates, fans: Fans, table: Array, home: Any, active: int, step: float) -> None:
+    """Follow rays forwards (step 1) or backwards (-1) to the piece where they end."""
+    (index, piece), on_road = home, abs(car.offset_m) <= car.half_width_m
     for _ in range(_MAX_WALK):
         if not active:
             break
-        onward_index = index + step
-        onward_index = where(
-            onward_index < 0.0, count - 1, where(onward_index >= count, 0.0, onward_index)
-        )
-        onward = Piece(*gather(pieces, onward_index))
-        gate = onward if step > 0.0 else piece
-        post, limit_m = _sight(car, gate), fans.range_m + gate.half_width_m
-        in_range = post.east_m * post.east_m + post.north_m * post.north_m < limit_m * limit_m
-        move = where(in_range & on_road, index, -1.0), onward_index, step
-        active = _pass_gate(car, fans, active, (piece, gate), move)
-        index, piece, moved = onward_index, onward, moved | active
-    return moved
+        onward_index = next_index(index, step, piece_in(table[0]).length_m)
+        onward, move = Piece(*gather(table, onward_index)), where(on_road, index, -1.0)
+        active = _pass_gate(car, fans, active, (piece, onward), (move, onward_index, step))
+        index, piece = onward_index, onward
 
 
 @inline
-def _reach_m(car: CarStates, piece: Piece, east: Vector, north: Vector, leftwards: Mask) -> Vector:
-    """Where rays leave the road, if their piece went on for ever.
-
-    In a piece's frame, k (x^2 + y^2) - 2 y is constant along each edge, for any curvature k. That
-    is a quadratic in the distance t along a ray: k t^2 - 2 b t + c = 0.
-    """
-    bend, half_m, sight = piece.curvature_per_m, piece.half_width_m, _sight(car, piece)
-    right_m = sight.north_m * piece.cos - sight.east_m * piece.sin
-    squared = sight.east_m * sight.east_m + sight.north_m * sight.north_m - half_m * half_m
-    level, width_m = bend * squared + (right_m + right_m), half_m + half_m
-    c_left, c_right = level + width_m, level - width_m
-    b = east * sight.inward_x + north * sight.inward_y
+def _reach_m(ray: Ray) -> Vector:
+    """Where rays leave the road, if their piece went on for ever."""
+    _, lean, bend, b, c_left, c_right = ray
     room_left, room_right = b * b - bend * c_left, b * b - bend * c_right
     # A ray that heads for the inside of a turn and misses it ends on the outside.
-    hits_left = (leftwards & (room_left >= 0.0)) | (~leftwards & (room_right < 0.0))
+    hits_left = ((lean > 0.0) & (room_left >= 0.0)) | (~(lean > 0.0) & (room_right < 0.0))
     root = sqrt(maximum(where(hits_left, room_left, room_right), 0.0))
     root = where(hits_left, root, -root)
     # Of the two ways to write the solution, take the one that subtracts no near-equal numbers.
     alike = b * root > 0.0
-    c = where(hits_left, c_left, c_right)
-    return where(alike, c, b - root) / where(alike, b + root, bend)
+    return where(alike, where(hits_left, c_left, c_right), b - root) / where(alike, b + root, bend)
 
 
 @inline
 def cast_beams(block: CarStates, block_fans: Fans, pieces: Array) -> None:
     """Fill `reach_m` for a block of cars. Off the road every beam reads -1, as in SCR."""
-    car, fans = as_vectors(block), as_vectors(block_fans)
+    car, fans, table = as_vectors(block), as_vectors(block_fans), pieces[JOINED]
     rays = fans.count * len(block.piece)
-    home = Piece(*gather(pieces, car.piece))
+    if not rays:
+        return
+    index = Piece(*gather(table, car.piece)).station_m
+    home = index, Piece(*gather(table, index))
     backwards = _point_rays(car, fans, home, rays)
-    moved = _walk(car, fans, pieces, home, (1 << -(-rays // REGISTER_LANES)) - 1, 1.0)
-    moved |= _walk(car, fans, pieces, home, backwards, -1.0)
+    _walk(car, fans, table, home, (1 << -(-rays // REGISTER_LANES)) - 1, 1.0)
+    _walk(car, fans, table, home, backwards, -1.0)
     on_road = abs(car.offset_m) <= car.half_width_m
     for start in range(0, rays, REGISTER_LANES):
-        east, north = load_register(fans.east, start), load_register(fans.north, start)
-        leftwards = load_register(fans.lean, start) > 0.0
-        if moved >> (start // REGISTER_LANES) & 1:
-            piece = Piece(*gather(pieces, load_register(fans.piece, start)))
-            reach_m = _reach_m(car, piece, east, north, leftwards)
-        else:
-            reach_m = _reach_m(car, home, east, north, leftwards)
-        reach_m = minimum(maximum(where(reach_m > -1.0, reach_m, fans.range_m), 0.0), fans.range_m)
+        reach_m = _reach_m(Ray(*rows(fans.rays, start)))
+        reach_m = clamp(where(reach_m > -1.0, reach_m, fans.range_m), 0.0, fans.range_m)
         store(fans.reach_m, start, where(on_road, reach_m, OFF_TRACK))

@@ -5,7 +5,7 @@ from hotlap.compiled.maths import atan2, clamp, cos, sin
 from hotlap.compiled.memory import gather
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import Vector, any_lane, maximum, sqrt, where
-from hotlap.engines.sensors.course import Piece, course_length_m
+from hotlap.engines.sensors.course import EXACT, Piece, course_length_m, next_index
 from hotlap.engines.sensors.state import CarStates
 
 _MAX_WALK = 64
@@ -40,10 +40,9 @@ def locate(car: CarStates, pieces: Array) -> None:
     only, so that it cannot bounce across the gap that most tracks have at their start line.
     """
     car.yaw_cos, car.yaw_sin = cos(car.yaw_rad), sin(car.yaw_rad)
-    count = len(pieces)
     walked = 0.0 * car.piece
     for _ in range(_MAX_WALK):
-        piece = Piece(*gather(pieces, car.piece))
+        piece = Piece(*gather(pieces[EXACT], car.piece))
         along_m = _project(car, piece)
         station_m = piece.station_m + clamp(along_m, 0.0, piece.length_m)
         car.station_m = clamp(station_m, 0.0, course_length_m(pieces))
@@ -53,6 +52,5 @@ def locate(car: CarStates, pieces: Array) -> None:
             break
         step = where(onwards, 1.0, where(backwards, -1.0, 0.0))
         walked += step
-        index = car.piece + step
-        car.piece = where(index < 0.0, count - 1, where(index >= count, 0.0, index))
+        car.piece = next_index(car.piece, step, len(pieces[EXACT]))
     car.angle_rad = atan2(car.angle_sin, car.angle_cos)

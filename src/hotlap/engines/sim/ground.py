@@ -2,10 +2,10 @@
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from hotlap.compiled.hints import unknown
+from hotlap.compiled.hints import plain_index, unknown
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, wave
-from hotlap.compiled.memory import hold_row, in_lane, lane_bits, rows, store
+from hotlap.compiled.memory import hold_row, lane_bits, rows, spilled, store, store_rows
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import (
     REGISTER_LANES,
@@ -43,10 +43,8 @@ def shortest_m(gap_m: Vector, lap_m: float) -> Vector:
 
 
 @inline
-def _segment_at(table: Array, guess: int, station_m: float) -> int:
+def _segment_at(table: Array, station_m: float) -> int:
     low, high = 0, len(table) // 2
-    if table[2 * guess, 0] <= station_m < table[2 * guess, 1]:
-        return guess
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (middle, high) if table[2 * middle, 0] <= station_m else (low, middle)
@@ -60,14 +58,25 @@ def hold_rows(held: Array, table: Array, place: tuple[Vector, Vector], wanted: M
     Few places leave their segment in one tick, so those go one by one.
     """
     (station_m, offset_m), (from_m, to_m, side, segment) = place, rows(held)[:4]
-    past, short = station_m >= to_m, station_m < from_m
-    lanes = lane_bits((past | short | (where(offset_m > 0.0, 1.0, -1.0) != side)) & wanted)
-    guesses = clamp(segment + where(past, 1.0, where(short, -1.0, 0.0)), 0.0, len(table) // 2 - 1)
+    past, short, left = station_m >= to_m, station_m < from_m, offset_m > 0.0
+    lanes = lane_bits((past | short | (where(left, 1.0, -1.0) != side)) & wanted)
+    if not lanes:
+        return
+    segment = clamp(segment + where(past, 1.0, where(short, -1.0, 0.0)), 0.0, len(table) // 2 - 1)
+    guesses, stations_m = spilled(segment * 2.0 + where(left, 1.0, 0.0)), spilled(station_m)
     while lanes:
         lane = trailing_zeros(lanes)
         lanes &= lanes - 1
-        found = _segment_at(table, int(in_lane(guesses, lane)), in_lane(station_m, lane))
-        hold_row(held, lane, table, 2 * found + (in_lane(offset_m, lane) > 0.0))
+        index = plain_index(int(guesses[lane]))
+        if table[index, 0] <= stations_m[lane] < table[index, 1]:
+            hold_row(held, lane, table, index)
+        else:
+            hold_row(
+                held,
+                lane,
+                table,
+                2 * _segment_at(table, stations_m[lane]) + (int(guesses[lane]) & 1),
+            )
 
 
 @inline
@@ -86,10 +95,11 @@ def downhill(car: Block, ground_m: Vector) -> tuple[Vector, Vector]:
 def _enter_strips(car: Block, terrain: Terrain, index: Vector) -> None:
     index = clamp(index, 0.0, len(terrain.strips) - 1)
     lanes, car.strip_index = lane_bits(index != car.strip_index), index
+    indices = spilled(index)
     while lanes:
         lane = trailing_zeros(lanes)
         lanes &= lanes - 1
-        hold_row(car.strip, lane, terrain.strips, int(in_lane(index, lane)))
+        hold_row(car.strip, lane, terrain.strips, int(indices[lane]))
 
 
 @inline
@@ -134,12 +144,6 @@ def _advanced(trace: Trace) -> Trace:
 
 
 @inline
-def _keep(field: Array, trace: Trace, start: int) -> None:
-    for index in range(len(trace)):
-        store(field, index * (field.size // len(trace)) + start, trace[index])
-
-
-@inline
 def _lay_path(car: Block) -> None:
     """Kinks and ledges stay as sharp as in TORCS, where they bottom springs and lift wheels."""
     size = car.path_m.size // STEPS
@@ -149,7 +153,7 @@ def _lay_path(car: Block) -> None:
             left_m, entered_m = old.line_m + old.ripple_m, new.line_m + new.ripple_m
             store(car.path_m, step * size + start, where(new.first_step > step, left_m, entered_m))
             old, new = _advanced(old), _advanced(new)
-        _keep(car.left_trace, Trace(0.0 * new.turn, *new[1:]), start)
+        store_rows(car.left_trace, start, Trace(0.0 * new.turn, *new[1:]))
 
 
 @inline
@@ -195,7 +199,7 @@ def follow_ground(car: Block, terrain: Terrain, ahead_s: float = TICK_S) -> None
         ripple_heights_m(car) - ripple_m,
     )
     rise_m = (end_m - start_m) * (1 / STEPS)
-    _keep(car.trace, Trace(start_m, rise_m, ripple_m, before_m, turn, crossing_step), 0)
+    store_rows(car.trace, 0, Trace(start_m, rise_m, ripple_m, before_m, turn, crossing_step))
     _lay_path(car)
 
 
