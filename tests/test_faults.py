@@ -22,7 +22,7 @@ from pathlib import Path
 from hotlap.cli import run
 from hotlap.training import trainer
 
-job.CHECKPOINT_S, job._CHECKPOINT_SHARE = 0, 1e9
+trainer.CHECKPOINT_S, trainer._CHECKPOINT_SHARE = 0, 1e9
 countdown = iter(range(5, -1, -1))
 
 def sync(descriptor):

@@ -50,7 +50,7 @@ class _Gatherer:
             self.imports.add(f"import {name}")
         elif not callable(value):
             self.constants.append(assignment(name, value))
-        elif not value.__module__.startswith("hotlap."):
+        elif value.__module__.partition(".")[0] in sys.stdlib_module_names:
             self.imports.add(f"from {value.__module__} import {name}")
         else:
             self.definitions.append(self._source(name, value))

@@ -154,9 +154,9 @@ class LineDriver(Document, Policy):
         changes = {"handling": Handling(**dict(held)), "line": line}
         return self.model_copy(update=changes | {"origin": unproved(self.origin)})
 
-    def info(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         line = {"length_m": round(self.line.length_m, 1), "points": len(self.line.offsets_m)}
-        return {"kind": self.kind, "format": self.format} | line | super().info()
+        return line | super()._details()
 
     def check_track(self, track: Track) -> None:
         if abs(track.length_m - self.line.length_m) > _SAME_LENGTH_M:

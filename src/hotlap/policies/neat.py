@@ -204,15 +204,13 @@ class Driver(Document, Policy):
         weights[:, wiring.genes["enabled"]] = parameters
         return [fit._replace(table=table) for table in wiring.reweighted(weights)]
 
-    def info(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         enabled = [link for link in self.network.links if link.enabled]
         return {
-            "kind": self.kind,
-            "format": self.format,
             "inputs": self.network.inputs,
             "outputs": self.network.outputs,
             "hidden_nodes": self.network.hidden_nodes,
             "links": len(enabled),
             "recurrent_links": sum(link.recurrent for link in enabled),
             "beam_angles_deg": self.senses.beam_angles_deg,
-        } | super().info()
+        } | super()._details()

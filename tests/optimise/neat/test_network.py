@@ -37,7 +37,7 @@ def test_a_recurrent_link_remembers_until_reset():
 
 def test_dead_ends_and_unfed_nodes_are_pruned():
     wasteful = genome((0, 2, 1.0), (0, 5, 1.0), (6, 2, 3.0), (0, 8, 1.0, False), (8, 2, 2.0))
-    assert wire_genome(wasteful).neurons == 1
+    assert len(wire_genome(wasteful).weights) == 1
     assert Network(wasteful).evaluate([0.3]) == pytest.approx([sigmoid(0.3)], abs=1e-5)
 
 
