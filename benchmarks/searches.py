@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 import hotlap
 from hotlap.engines.sim.block import TICK_S
 from hotlap.optimise.cmaes import CmaEs
+from hotlap.rollout.batch import available_cores
 from hotlap.rollout.results import Results
 from hotlap.rollout.tally import Limits
-from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest import sectors, sim_search
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.rig import Rig

@@ -12,8 +12,9 @@ import pytest
 import hotlap
 from hotlap.compiled import maths
 from hotlap.compiled.kernel import kernel
+from hotlap.compiled.lanes import Lanes
 from hotlap.compiled.memory import gather, load, store
-from hotlap.compiled.records import PerCar, PerWheel, Record, from_plain, to_plain
+from hotlap.compiled.records import PerCar, PerWheel, Record
 from hotlap.compiled.vectors import WIDTH
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step_blocks
@@ -64,9 +65,10 @@ def test_a_lane_of_a_record_survives_plain_values():
         speed: PerCar
         spin: PerWheel
 
-    source, target = Example.zeros(2, lanes=8)
+    source, target = blocks = Example.zeros(2, lanes=8)
     source["speed"], source["spin"] = np.arange(8) / 3, np.arange(32).reshape(4, 8) / 7
-    from_plain(target, to_plain(source, 5), 2)
+    cars = Lanes(blocks, 16, 8)
+    cars.update(8 + 2, cars.plain(5))
     assert target["speed"][2] == source["speed"][5]
     assert np.array_equal(target["spin"][:, 2], source["spin"][:, 5])
 
@@ -75,7 +77,7 @@ def test_a_lane_of_a_record_survives_plain_values():
 def test_the_physics_is_compiled_to_vector_instructions():
     sim = Simulator(hotlap.load_track("hotlap-oval"), [hotlap.load_car("hotlap-gt")] * 9)
     fresh = numba.njit(error_model="numpy", _nrt=False)(step_blocks.py_func)
-    fresh(sim.blocks, sim.terrain, 1)
+    fresh(sim.blocks, sim.terrain)
     code = fresh.inspect_llvm(fresh.signatures[0])
     vector = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* <\d+ x float>", code))
     scalar = len(re.findall(r"= f(?:mul|add|sub|div)[ a-z]* (?:float|double)", code))

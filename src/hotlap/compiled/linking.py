@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -17,11 +18,19 @@ from hotlap.compiled.kernel import kernel
 
 
 def address_of(compiled: Any, *examples: Any) -> int:
-    """The address of a kernel's code for arguments like these, which is compiled if need be."""
-    return _address(compiled, tuple(map(numba.typeof, examples)))
+    """The address of a kernel's code for arguments like these, with arrays in C's order."""
+    kinds = (
+        _array_type(each.dtype, each.ndim) if isinstance(each, np.ndarray) else numba.typeof(each)
+        for each in examples
+    )
+    return _address(compiled, tuple(kinds))
 
 
-@functools.cache
+@functools.cache  # Numba takes milliseconds over a large record.
+def _array_type(dtype: Any, dimensions: int) -> Any:
+    return types.Array(numba.from_dtype(dtype), dimensions, "C")
+
+
 def address_for(function: Callable[..., None], kinds: tuple[Any, ...]) -> int:
     """The same for an `inline` function and Numba's types, which Python need have no values of."""
     compiled: Any = kernel(function)

@@ -62,6 +62,8 @@ def load_driver(driver: StrPath | Policy) -> Policy:
     """
     if isinstance(driver, Policy):
         return driver
+    if not isinstance(driver, str | os.PathLike):
+        raise InputError(f"a driver is a name, a path or a loaded driver, not {driver!r:.60}")
     text = os.fspath(driver)
     name = text.strip().lower() if isinstance(driver, str) else ""
     if name in SCRIPTS:

@@ -53,7 +53,7 @@ class LineParams(Params):
 
 
 class LineState(State):
-    """Of the last tick."""
+    """Of the last tick that it drove."""
 
     time_s: PrecisePerCar
     nose_error_rad: PerCar
@@ -80,10 +80,10 @@ def _yaw_error_rad_s(last: LineState, nose_error_rad: Vector, time_s: Vector) ->
     elapsed_s = rounded(time_s - last.time_s)
     is_known = (last.time_s > 0.0) & (elapsed_s > 0.0) & (elapsed_s < 0.2)
     rate_rad_s = (nose_error_rad - last.nose_error_rad) / maximum(elapsed_s, 1e-6)
-    last.yaw_error_rad_s += _YAW_SMOOTHING * (
-        where(is_known, rate_rad_s, 0.0) - last.yaw_error_rad_s
-    )
-    last.time_s, last.nose_error_rad = time_s, nose_error_rad
+    gain_rad_s = _YAW_SMOOTHING * (where(is_known, rate_rad_s, 0.0) - last.yaw_error_rad_s)
+    last.yaw_error_rad_s += last.is_driving * gain_rad_s
+    last.time_s = where(last.is_driving > 0.0, time_s, last.time_s)
+    last.nose_error_rad = nose_error_rad
     return last.yaw_error_rad_s
 
 
@@ -126,8 +126,10 @@ def _pedal(
     most = maximum(most, _PULLING_AWAY * (1.0 - abs(speed_m_s) / _CRAWL_M_S))
     least = -_held(-last.pedal, locking, last.locking, params.brake_rise, params.brake_damping)
     gain_s_m = where(short_m_s > 0.0, params.throttle_gain_s_m, params.brake_gain_s_m)
-    last.pedal = clamp(gain_s_m * short_m_s, least, most)
-    last.spinning, last.locking = spinning, locking
+    is_driving = last.is_driving > 0.0
+    last.pedal = where(is_driving, clamp(gain_s_m * short_m_s, least, most), last.pedal)
+    last.spinning = where(is_driving, spinning, last.spinning)
+    last.locking = where(is_driving, locking, last.locking)
     return last.pedal
 
 

@@ -111,6 +111,6 @@ class MixedDriver(Document, Policy):
         parts = zip(self.networks.items(), shares, strict=True)
         return self.model_copy(update={k: part.with_parameters(own) for (k, part), own in parts})
 
-    def info(self) -> dict[str, Any]:
+    def _details(self) -> dict[str, Any]:
         parts = {role: part.info() for role, part in self.networks.items()}
-        return {"kind": self.kind, "format": self.format, "within_m": self.within_m} | parts
+        return {"within_m": self.within_m} | parts

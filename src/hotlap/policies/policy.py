@@ -60,7 +60,7 @@ class Program(NamedTuple):
 
 
 class Fit(NamedTuple):
-    """A policy made ready for one car. Its variants share all but `table`."""
+    """A policy made ready for one car. Its variants differ only in `params` and `table`."""
 
     policy: "Policy"
     car: AnyCar
@@ -128,7 +128,8 @@ class Policy:
 
     def variants(self, fit: Fit, parameters: Array) -> Sequence[Fit]:
         """The fit of `with_parameters` for each row. A kind may have a quicker way."""
-        return [self._with_parameters(row).fit(fit.car, fit) for row in parameters]
+        fits = (self._with_parameters(row).fit(fit.car, fit) for row in parameters)
+        return [fit._replace(params=each.params, table=each.table) for each in fits]
 
     @property
     def evolved(self) -> Any:
@@ -142,6 +143,9 @@ class Policy:
 
     def info(self) -> dict[str, Any]:
         """What `driver_info` says of it."""
+        return {name: getattr(self, name) for name in ("kind", "format")} | self._details()
+
+    def _details(self) -> dict[str, Any]:
         if not (evolved := self.evolved):
             return {}
         origin = evolved.origin and evolved.origin.model_dump(exclude_defaults=True)

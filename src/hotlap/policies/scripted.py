@@ -110,8 +110,8 @@ class ScriptedDriver(Document, Policy):
         constants = {name: own.reshape(np.shape(value)).tolist() for (name, value), own in parts}
         return type(self)(name=self.name, constants=constants)
 
-    def info(self) -> dict[str, Any]:
-        return {"kind": self.kind, "name": self.name, "description": SCRIPTS[self.name].description}
+    def _details(self) -> dict[str, Any]:
+        return {"name": self.name, "description": SCRIPTS[self.name].description}
 
 
 def scripted(name: str, **changes: float) -> ScriptedDriver:

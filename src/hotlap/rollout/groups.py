@@ -1,5 +1,6 @@
 """The policies of a batch's cars. Those with the same code and wiring are one group."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,8 @@ from hotlap.policies.gearbox import Chassis
 from hotlap.policies.policy import Action, Fit, Own, Program
 
 
-def _address(program: Program, lanes: int) -> int:
+@functools.cache
+def _address(program: Any, lanes: int) -> int:
     params, state, *others = (
         with_vector_fields(numba.from_dtype(record.dtype(lanes)), lanes)
         for record in (program.params, program.state, Chassis, Observation, Action)

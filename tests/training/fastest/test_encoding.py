@@ -113,7 +113,7 @@ def test_a_car_that_has_finished_is_not_charged_for_rolling_on(encoding):
     rig, costs_s = Rig(encoding, 8, Variation(0, 0)), []
     for companion in (package, slow):
         rig.line_up([package, companion], local, np.arange(8))
-        costs_s.append(rig.drive(Limits(10_000, laps=1)).mistakes_s[0])
+        costs_s.append(rig.drive(Limits(10_000, laps=1))[1][0])
     assert costs_s[0] == costs_s[1]
 
 
