@@ -22,7 +22,7 @@ from run_folders import StopError, stop_after
 
 import hotlap
 from hotlap.training import trainer
-from hotlap.world.cars.kept import KeptCar
+from hotlap.world.cars.catalogue import KeptCar
 
 NEWEST = max(STORED.iterdir(), key=lambda path: tuple(map(int, path.name.split("."))))
 NEURAL, LINE = "drivers/neural.json", "drivers/line.json"

@@ -5,8 +5,7 @@ from hotlap.errors import needs_extra
 with needs_extra("gym", "hotlap.gym"):
     import gymnasium
 
-from hotlap.gym.envs import HotlapEnv, HotlapVectorEnv
-from hotlap.gym.episodes import SENSES
+from hotlap.gym.envs import SENSES, HotlapEnv, HotlapVectorEnv
 
 __all__ = ["SENSES", "HotlapEnv", "HotlapVectorEnv"]
 

@@ -157,10 +157,8 @@ def _walk(field: world.Field, peons: world.Peons, first: int) -> None:
     x, y = load(peons.x, first), load(peons.y, first)
     look(field, peons, x, y)
     east, north = think(peons, first)
-    x, y = (
-        clamp(x + east * world.PEON_SPEED, 0.0, 1.0),
-        clamp(y + north * world.PEON_SPEED, 0.0, 1.0),
-    )
+    x = clamp(x + east * world.PEON_SPEED, 0.0, 1.0)
+    y = clamp(y + north * world.PEON_SPEED, 0.0, 1.0)
     store(peons.x, first, x)
     store(peons.y, first, y)
     store(peons.reached, first, mine_reached(field, x, y))

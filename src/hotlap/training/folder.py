@@ -23,9 +23,16 @@ from hotlap.training.method import Table
 from hotlap.training.online import OnlineMethod, OnlineState
 from hotlap.training.polish import PolishState
 from hotlap.training.settings import RunSettings
-from hotlap.world.cars import kept
-from hotlap.world.cars.catalogue import AnyCar, is_stand_in, load_car, stock_params
-from hotlap.world.cars.setups import CarriedSetup
+from hotlap.world.cars.catalogue import (
+    KEPT_SUFFIX,
+    AnyCar,
+    KeptCar,
+    is_stand_in,
+    load_car,
+    stock_params,
+    write_kept_params,
+)
+from hotlap.world.cars.torcs_xml import CarriedSetup
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import find_torcs
 from hotlap.world.torcs_files.param_xml import read_params, write_params
@@ -52,9 +59,9 @@ def keep_copies(folder: Path, scenarios: Sequence[Scenario]) -> None:
     if copies.car() or is_stand_in(car, torcs_dir):
         return
     if isinstance(car, VDriftCar):
-        kept.KeptCar(car=car).save(copies.car_folder / f"{car.name}{kept.SUFFIX}")
+        KeptCar(car=car).save(copies.car_folder / f"{car.name}{KEPT_SUFFIX}")
     else:
-        kept.write_kept_params(stock_params(car, torcs_dir), copies.car_folder / f"{car.name}.xml")
+        write_kept_params(stock_params(car, torcs_dir), copies.car_folder / f"{car.name}.xml")
 
 
 def _note_change(reference: str) -> None:

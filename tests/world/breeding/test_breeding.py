@@ -5,8 +5,14 @@ from hypothesis import strategies as st
 
 from hotlap.world.breeding import algorithm
 from hotlap.world.breeding.algorithm import TASTES, Rater, trial
-from hotlap.world.breeding.genotype import Genotype, crossover, mutate
-from hotlap.world.breeding.layout import MIN_RADIUS_M, OVERALL_WIDTH_M, lay_out
+from hotlap.world.breeding.layout import (
+    MIN_RADIUS_M,
+    OVERALL_WIDTH_M,
+    Genotype,
+    crossover,
+    lay_out,
+    mutate,
+)
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 

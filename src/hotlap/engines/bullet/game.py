@@ -11,13 +11,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet import parts
 from hotlap.engines.bullet.ground import Ground, track_ground
-from hotlap.engines.bullet.mechanics import (
-    MAX_LOAD_KN,
-    Curve,
-    force_n,
-    lateral_curve,
-    longitudinal_curve,
-)
+from hotlap.engines.bullet.mechanics import peak_slips
 from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.engine import TrackEngine
@@ -25,9 +19,6 @@ from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.state import ControlledCars
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.track import Track
-
-# Some curves never stop rising. The aids then aim for these, in percent and degrees.
-_MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
 
 _NEAR_M = 20.0
 _TICKS_PER_LOOK = 8  # For the stretches that are near. A car covers under 10 m in that time.
@@ -41,18 +32,12 @@ def _fill(record: Any, values: Mapping[str, Any]) -> None:
         record[name] = value
 
 
-def _peak_slip(curve: Curve) -> float:
-    return max(_MOST_SLIP, key=lambda slip: force_n(curve, slip))
-
-
 def assemble_wheels(car: VDriftCar) -> Array:
     wheels, loads_n = parts.WheelState.zeros(4), car.load_shares * car.mass_kg * parts.GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
         _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
-        load_kn = min(load_n / 1000, MAX_LOAD_KN)
         wheel["static_load_n"] = load_n
-        wheel["peak_slip"] = _peak_slip(longitudinal_curve(wheel["longitudinal"], load_kn)) / 100
-        wheel["peak_slip_rad"] = np.radians(_peak_slip(lateral_curve(wheel["lateral"], load_kn, 0)))
+        wheel["peak_slip"], wheel["peak_slip_rad"] = peak_slips(wheel, load_n)
         # A stiffer damper would overshoot within a substep.
         wheel["damper_n_s_m"] = min(corner.damper_n_s_m, car.mass_kg / 16 / parts.SUBSTEP_S)
     return wheels

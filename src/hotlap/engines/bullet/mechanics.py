@@ -9,7 +9,10 @@ formula's force at the present slip, and solves for its last slip.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
@@ -46,6 +49,8 @@ _STEEPEST_COS = 0.3
 MAX_LOAD_KN = 30.0
 _CREEP_M_S = 0.1
 _LEAST_SLIP = 1e-4
+# Some curves never stop rising. The aids then aim for these, in percent and degrees.
+_MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
 
 
 @inline
@@ -326,3 +331,12 @@ def solve_wheel(machine: Machine, wheel: WheelState) -> None:
         push(machine, wheel.forward, impulse_n_s)
         slip_m_s = speed_along(machine, wheel.sideways)
         push(machine, wheel.sideways, resist(wheel.across, slip_m_s, wheel.sideways_per_kg))
+
+
+def peak_slips(wheel: Array, load_n: float) -> tuple[float, float]:
+    """The slip ratio, and the slip angle in radians, at which a tyre grips best."""
+    load_kn = min(load_n / 1000, MAX_LOAD_KN)
+    along = longitudinal_curve(wheel["longitudinal"], load_kn)
+    across = lateral_curve(wheel["lateral"], load_kn, 0)
+    percent, degrees = (max(_MOST_SLIP, key=partial(force_n, each)) for each in (along, across))
+    return percent / 100, np.radians(degrees)

@@ -9,20 +9,8 @@ import math
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet import mechanics
-from hotlap.engines.bullet.parts import (
-    GRAVITY_M_S2,
-    SUBSTEP_S,
-    SUBSTEPS,
-    TICK_MS,
-    TICK_S,
-    Machine,
-    Triple,
-    WheelState,
-    bounded,
-    cross,
-    dot,
-)
+from hotlap.engines.bullet import mechanics, parts
+from hotlap.engines.bullet.parts import Machine, Triple, WheelState, bounded, cross, dot
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
 from hotlap.engines.sensors.state import NOT_FINITE, ControlledCars
@@ -154,11 +142,11 @@ def _air_forces(machine: Machine) -> tuple[Triple, Triple]:
 @inline
 def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None:
     force_n, torque_nm = _air_forces(machine)
-    for _ in range(SUBSTEPS):
+    for _ in range(parts.SUBSTEPS):
         for axis in range(3):
             pull_m_s2 = gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
-            machine.motion[axis] += pull_m_s2 * SUBSTEP_S
-            machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * SUBSTEP_S
+            machine.motion[axis] += pull_m_s2 * parts.SUBSTEP_S
+            machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * parts.SUBSTEP_S
         mechanics.carry_body(machine, wheels)
         for wheel in wheels:
             mechanics.prepare_tyre(machine, wheel)
@@ -184,9 +172,8 @@ def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> floa
     machine.throttle = mechanics.controlled_throttle(machine, wheels, pedal)
     mechanics.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
     for wheel in wheels:
-        mechanics.brake_wheel(
-            wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0]
-        )
+        brake = _control(car.brake[0], 0.0) if running else 1.0
+        mechanics.brake_wheel(wheel, brake, machine.motion[0])
     front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
     return mechanics.assisted_steer(machine, front, _control(car.steer[0], -1.0))
 
@@ -202,7 +189,7 @@ def _hand_over(machine: Machine, port: Array, speeds: Triple, spins: Triple) -> 
     x, y, z = motion[3] - spins[0], motion[4] - spins[1], motion[5] - spins[2]
     _to_world(port, TWIST, x / per_kg[3], y / per_kg[4], z / per_kg[5], False)
     # The tyres had to feel gravity, but Bullet adds it too.
-    port[IMPULSE, 2] += GRAVITY_M_S2 * TICK_S / per_kg[0]
+    port[IMPULSE, 2] += parts.GRAVITY_M_S2 * parts.TICK_S / per_kg[0]
     for axis in range(0 if sane else 3):
         port[IMPULSE, axis] = port[TWIST, axis] = 0.0
     return sane
@@ -236,9 +223,9 @@ def push_bodies(
                 mechanics.lift_off(wheel)
             else:
                 _meet_ground(machine, wheel, port, k, materials[hits[4 * index + k]], steer)
-        _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -GRAVITY_M_S2)))
+        _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -parts.GRAVITY_M_S2)))
         if not _hand_over(machine, port, speeds, spins):
             car.retired[0] = NOT_FINITE
         unsettled |= _is_unsettled(machine, own)
-        car.time_ms[0] += TICK_MS
+        car.time_ms[0] += parts.TICK_MS
     return unsettled

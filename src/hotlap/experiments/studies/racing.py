@@ -66,10 +66,8 @@ def _distance(scenario: Scenario, driver: Policy) -> Values:
 def distances(session: Session) -> Report:
     """Both engines are deterministic, so one run stands for the paper's median of ten."""
     rows = combinations(driver=list(DISTANCES_M), track=TRACKS)
-    pieces = [
-        timed_piece(_distance, session.test_scenario(r["track"]), load_driver(r["driver"]))
-        for r in rows
-    ]
+    drives = ((session.test_scenario(row["track"]), load_driver(row["driver"])) for row in rows)
+    pieces = [timed_piece(_distance, scenario, driver) for scenario, driver in drives]
     found = [each["distance_m"] for each in session.store.fetch("driving", pieces)]
     tidy = pd.DataFrame(rows).assign(distance_m=found)
     table = tidy.pivot_table("distance_m", "driver", "track", sort=False)

@@ -133,10 +133,8 @@ def _evolved(session: Session, scenarios: dict[str, Scenario]) -> pd.DataFrame:
 def _results(session: Session) -> pd.DataFrame:
     """A row for each run, for each given driver on each track, and for TORCS's robot."""
     scenarios = _scenarios(session)
-    in_torcs = (
-        choose_scenario(engine="torcs", track=session.track(name), torcs_dir=session.torcs_dir)
-        for name in IN_TORCS.values()
-    )
+    tracks, torcs_dir = map(session.track, IN_TORCS.values()), session.torcs_dir
+    in_torcs = (choose_scenario(engine="torcs", track=each, torcs_dir=torcs_dir) for each in tracks)
     pieces = [timed_piece(_time_robot, scenario) for scenario in in_torcs]
     found = zip(IN_TORCS, session.store.fetch("timing TORCS's robot", pieces), strict=True)
     robots = [{"track": track, "way": "robot"} | each["row"] for track, each in found]

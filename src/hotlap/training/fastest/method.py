@@ -28,7 +28,7 @@ from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car
-from hotlap.world.cars.setups import CarriedSetup
+from hotlap.world.cars.torcs_xml import CarriedSetup
 
 USUAL_RIVAL = "brisk"
 clock_s = time.monotonic

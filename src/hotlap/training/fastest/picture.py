@@ -18,7 +18,7 @@ from hotlap.training.fastest.game_search import places_m
 from hotlap.training.method import Table
 from hotlap.training.picture import DARK, RED, draw_line, draw_road, save_figure
 from hotlap.training.trial import Trajectory
-from hotlap.world.cars.setups import CarriedSetup
+from hotlap.world.cars.torcs_xml import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 _OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED

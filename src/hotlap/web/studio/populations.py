@@ -12,22 +12,10 @@ from sqlalchemy.orm import Session
 
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.validation import Model, Name, validated
+from hotlap.web.studio import tables
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
 from hotlap.web.studio.database import Database, Orders, StudioSettings
-from hotlap.web.studio.tables import (
-    EVOLVED,
-    FAILED,
-    PENDING,
-    RANDOM,
-    READY,
-    SIMILAR,
-    BredGeneration,
-    BredPopulation,
-    BredTrack,
-    Visitor,
-    Vote,
-    from_design,
-)
+from hotlap.web.studio.tables import BredGeneration, BredPopulation, BredTrack, Visitor, Vote
 from hotlap.world.breeding.algorithm import LIKED, MIDDLE, Scoring, Selection, representatives
 
 MIN_SIZE, MAX_SIZE = 4, 100
@@ -77,7 +65,7 @@ def _take_turn(session: Session, visitor_id: int) -> None:
 
 
 def _check_room(session: Session, visitor_id: int) -> None:
-    pending = BredGeneration.state == PENDING
+    pending = BredGeneration.state == tables.PENDING
     own = BredGeneration.population_id.in_(select(BredPopulation.id).filter_by(owner_id=visitor_id))
     if _count(session, BredGeneration, pending, own) >= MAX_OWN_ORDERS:
         raise LimitError(f"You have {MAX_OWN_ORDERS} generations under way. Wait for one of them.")
@@ -99,7 +87,7 @@ class PrivatePopulations:
             population = BredPopulation(owner_id=visitor_id, created_s=time.time(), **dict(choices))
             session.add(population)
             session.flush()
-            kind, model = (SIMILAR, like.design) if like else (RANDOM, None)
+            kind, model = (tables.SIMILAR, like.design) if like else (tables.RANDOM, None)
             order = self._orders.place(session, population.id, 1, kind, model)
         self._orders.ring(order)
         return population.id
@@ -114,16 +102,16 @@ class PrivatePopulations:
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             latest = newest(session, _owned(session, visitor_id, population_id).id)
-            number = latest.number + (latest.state != FAILED)
-            if latest.state == PENDING or after not in (None, number - 1):
+            number = latest.number + (latest.state != tables.FAILED)
+            if latest.state == tables.PENDING or after not in (None, number - 1):
                 return
             if number > MAX_GENERATIONS:
                 raise LimitError(f"A population may have {MAX_GENERATIONS:,} generations.")
             _check_room(session, visitor_id)
-            if latest.state == FAILED:
+            if latest.state == tables.FAILED:
                 session.delete(latest)
                 session.flush()
-            kind = RANDOM if number == 1 and kind == EVOLVED else kind
+            kind = tables.RANDOM if number == 1 and kind == tables.EVOLVED else kind
             order = self._orders.place(session, population_id, number, kind, model)
         self._orders.ring(order)
 
@@ -205,7 +193,7 @@ class SharedPopulation:
         )
         with database.writing() as session:
             self.id: int = session.execute(made.returning(BredPopulation.id)).scalar_one()
-            order = orders.place(session, self.id, 1, RANDOM)
+            order = orders.place(session, self.id, 1, tables.RANDOM)
         orders.ring(order)
 
     def _read_cards(self, generation_id: int) -> list[Card]:
@@ -235,19 +223,19 @@ class SharedPopulation:
         """Order the next generation if it has the votes. Call it after a vote's commit."""
         if number >= self._ordered and self.votes_in(generation_id) >= self.votes_needed:
             with self._database.writing() as session:
-                order = self._orders.place(session, self.id, number + 1, EVOLVED)
+                order = self._orders.place(session, self.id, number + 1, tables.EVOLVED)
             self._ordered = number + 1
             self._orders.ring(order)
 
     def catch_up(self) -> None:
         """Make up for a server that died between a vote and its order, or a failed worker."""
         latest = self.latest()
-        if latest.state == READY:
+        if latest.state == tables.READY:
             self.move_on_from(latest.id, latest.number)
-        elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(BredGeneration).filter_by(id=latest.id, state=FAILED)
+        elif latest.state == tables.FAILED and latest.touched_s < time.time() - _RETRY_S:
+            failed = update(BredGeneration).filter_by(id=latest.id, state=tables.FAILED)
             with self._database.writing() as session:
-                session.execute(failed.values(state=PENDING, attempts=0))
+                session.execute(failed.values(state=tables.PENDING, attempts=0))
 
     def hall_of_fame(self) -> list[Card]:
         """The best-liked tracks of all generations, with near-duplicates shown as one."""
@@ -258,7 +246,7 @@ class SharedPopulation:
         best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()
-        shown = representatives([from_design(track.design).layout for track, _, _ in rows])
+        shown = representatives([tables.from_design(track.design).layout for track, _, _ in rows])
         return [
             Card(track, mean_score=summed / count, votes=count)
             for k, (track, count, summed) in enumerate(rows)

@@ -6,8 +6,7 @@ from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, UniqueCon
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from hotlap.world.breeding.algorithm import Individual
-from hotlap.world.breeding.genotype import Genotype
-from hotlap.world.breeding.layout import Layout
+from hotlap.world.breeding.layout import Genotype, Layout
 
 PENDING, READY, FAILED = "pending", "ready", "failed"
 RANDOM, EVOLVED, SIMILAR = "random", "evolved", "similar"

@@ -79,9 +79,8 @@ def _parents(
         .order_by(tables.BredTrack.position)
     ).all()
     scores = [rows[shown_as][2] for _, shown_as, _ in rows]
-    return [tables.from_design(row[0]) for row in rows], [
-        score and float(score) for score in scores
-    ]
+    parents = [tables.from_design(row[0]) for row in rows]
+    return parents, [score and float(score) for score in scores]
 
 
 def _bred(database: Database, order: tables.BredGeneration) -> list[Individual]:

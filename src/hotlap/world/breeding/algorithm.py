@@ -10,8 +10,14 @@ import numpy as np
 from numpy.random import Generator
 
 from hotlap.world.breeding import algorithm
-from hotlap.world.breeding.genotype import Genotype, crossover, mutate, random_genotype
-from hotlap.world.breeding.layout import Layout, lay_out
+from hotlap.world.breeding.layout import (
+    Genotype,
+    Layout,
+    crossover,
+    lay_out,
+    mutate,
+    random_genotype,
+)
 from hotlap.world.tracks.track import Floats
 
 Selection = Literal["tournament", "truncation"]
@@ -162,10 +168,8 @@ TASTES: dict[str, Callable[[Layout], float]] = {
 @functools.cache
 def _marks() -> dict[str, Floats]:
     tracks = algorithm.first_generation(_CALIBRATION_TRACKS, np.random.default_rng(0))
-    return {
-        name: np.quantile([measure(each.layout) for each in tracks], _SHARES)
-        for name, measure in TASTES.items()
-    }
+    layouts = [each.layout for each in tracks]
+    return {name: np.quantile(list(map(taste, layouts)), _SHARES) for name, taste in TASTES.items()}
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
-"""Cars by name or path, and the car that an SCR server is taken to have."""
+"""Cars by name or path, the car that an SCR server is taken to have, and a car as a run keeps it:
+one file that needs no other, and that `load_car` reads."""
 
 import math
 import os
@@ -6,16 +7,14 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hotlap.errors import InputError
-from hotlap.storage import StrPath, user_path
+from hotlap.storage import Document, StrPath, replacing, user_path
 from hotlap.text import readable
-from hotlap.world.cars import kept
 from hotlap.world.cars.car import Car, Setup
-from hotlap.world.cars.setups import with_setup
-from hotlap.world.cars.torcs_xml import car_from_params
+from hotlap.world.cars.torcs_xml import LOOKS, car_from_params, with_setup
 from hotlap.world.cars.vdrift import SUFFIX, read_vdrift_car
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import INSTALL_HINT, builtin_files, find_file, find_torcs
-from hotlap.world.torcs_files.param_xml import read_params
+from hotlap.world.torcs_files.param_xml import read_params, write_params
 from hotlap.world.torcs_files.params import Section, overlaid
 
 BUILTIN_CAR = "hotlap-gt"
@@ -31,6 +30,8 @@ AnyCar = Car | VDriftCar
 _RATIOS, _FINAL_RATIO = (3.0, 1.9, 1.4, 1.1, 0.9, 0.77), 4.5
 _RADII_M = {"front": 0.3306, "rear": 0.3276}
 _LIMITER_RAD_S, _LOCK_RAD = 958.395, math.radians(21)
+
+KEPT_SUFFIX = ".car.json"
 
 
 def list_cars(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
@@ -73,7 +74,7 @@ def vdrift_file(car: StrPath) -> Path | None:
     if isinstance(car, str) and car.strip().lower() == BULLET_CAR:
         return BUILTIN_CARS[BULLET_CAR]
     path = user_path(car)
-    if path.name.lower().endswith((SUFFIX, kept.SUFFIX)) and not os.path.isdir(path):  # noqa: PTH112
+    if path.name.lower().endswith((SUFFIX, KEPT_SUFFIX)) and not os.path.isdir(path):  # noqa: PTH112
         return path
     is_name = isinstance(car, str) and car.strip().lower() in (BUILTIN_CAR, TORCS_CAR, "")
     files = [] if is_name or not os.path.isdir(path) else sorted(path.glob(f"*{SUFFIX}"))  # noqa: PTH112
@@ -101,8 +102,8 @@ def load_car(
     """
     if not isinstance(car, AnyCar) and (file := vdrift_file(car)):
         reference = BULLET_CAR if file == BUILTIN_CARS[BULLET_CAR] else str(file.absolute())
-        is_kept = file.name.lower().endswith(kept.SUFFIX)
-        car = kept.read_kept_car(file) if is_kept else read_vdrift_car(file, reference)
+        is_kept = file.name.lower().endswith(KEPT_SUFFIX)
+        car = read_kept_car(file) if is_kept else read_vdrift_car(file, reference)
     if not isinstance(car, VDriftCar):
         return load_torcs_car(car, setup=setup, fuel=fuel, torcs_dir=torcs_dir)
     if setup:
@@ -193,3 +194,25 @@ def scr_car(
     if usual and setup is None and TORCS_CAR not in list_cars(torcs_dir=torcs_dir):
         return _stand_in()
     return load_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)
+
+
+class KeptCar(Document):
+    """The file of a `VDriftCar`."""
+
+    NOUN = "kept car"
+
+    car: VDriftCar
+
+
+def read_kept_car(path: Path) -> VDriftCar:
+    return KeptCar.load(path).car.model_copy(update={"reference": str(path.absolute())})
+
+
+def write_kept_params(stock: Section, path: Path) -> None:
+    """Write a TORCS car with its category's values and limits, and without its looks."""
+    whole = Section(stock.name)
+    for part in stock.changed({"Car/category": ""}).children:
+        if part.name.lower() not in map(str.lower, LOOKS):
+            whole.add(part)
+    with replacing(path) as draft:
+        write_params(whole, draft, path.stem, exact=True)

@@ -197,10 +197,8 @@ def _hull(file: Config, centre_m: Floats, wheels: list[Values]) -> list[tuple[An
     hull = file["body"]["hull"]
     rows = [hull.numbers(key, 4) for key in hull.values]
     spheres = [((_point(*row[:3]) - centre_m).tolist(), row[3]) for row in rows]
-    return spheres or [
-        (np.add(wheel["hub_m"], (0, 0, wheel["radius_m"] / 2)).tolist(), wheel["radius_m"])
-        for wheel in wheels
-    ]
+    hubs = ((wheel["hub_m"], wheel["radius_m"]) for wheel in wheels)
+    return spheres or [(np.add(hub_m, (0, 0, r_m / 2)).tolist(), r_m) for hub_m, r_m in hubs]
 
 
 def _gears(gearbox: Config) -> list[float]:
