@@ -125,11 +125,9 @@ def _standing(
 ) -> tuple[bool, bool, float]:
     """Lower is better."""
     laps, target_s = long_test_laps(length_m), config.settings.get("target_lap")
-    return (
-        not all(trial.clean for trial in trials),
-        not all(trial.finished for trial in trials),
-        sum(cost_s(trial.stint, laps, length_m, target_s) for trial in trials),
-    )
+    clean, finished = all(each.clean for each in trials), all(each.finished for each in trials)
+    total_s = sum(cost_s(each.stint, laps, length_m, target_s) for each in trials)
+    return not clean, not finished, total_s
 
 
 def _first_to_last(

@@ -129,14 +129,10 @@ class FastestMethod(Method):
 
     def _step(self, stage: SimSearch | GameSearch, lap_s: float, clean: bool) -> Step:
         counters, self._last_lap_s = self.counters, lap_s if lap_s < math.inf else None
-        return Step(
-            round(counters.searched_s, 2),
-            int(isinstance(stage, GameSearch)),
-            counters.generations,
-            round(self._last_lap_s or math.nan, 3),
-            int(clean),
-            round(counters.simulated_s, 1),
-        )
+        searched_s, in_game = round(counters.searched_s, 2), int(isinstance(stage, GameSearch))
+        shown_s = round(self._last_lap_s or math.nan, 3)
+        simulated_s = round(counters.simulated_s, 1)
+        return Step(searched_s, in_game, counters.generations, shown_s, int(clean), simulated_s)
 
     def _random(self) -> np.random.Generator:
         return np.random.default_rng([self.config.settings.seed or 0, self.counters.generations])

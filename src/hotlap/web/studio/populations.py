@@ -247,8 +247,5 @@ class SharedPopulation:
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()
         shown = representatives([tables.from_design(track.design).layout for track, _, _ in rows])
-        return [
-            Card(track, mean_score=summed / count, votes=count)
-            for k, (track, count, summed) in enumerate(rows)
-            if shown[k] == k
-        ][:_HALL]
+        cards = (Card(track, mean_score=summed / n, votes=n) for track, n, summed in rows)
+        return [card for k, card in enumerate(cards) if shown[k] == k][:_HALL]

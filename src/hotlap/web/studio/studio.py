@@ -13,6 +13,7 @@ import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from subprocess import DEVNULL, PIPE
 from threading import Event, Semaphore, Thread
 from typing import NamedTuple
 
@@ -206,9 +207,7 @@ class Studio:
 def _start_worker(settings: StudioSettings) -> "subprocess.Popen[bytes]":
     """Start a worker that ends when its pipe does, so even a killed server leaves none."""
     command = [sys.executable, "-P", "-m", "hotlap.web.studio.worker"]
-    worker = subprocess.Popen(
-        command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
-    )
+    worker = subprocess.Popen(command, 0, stdin=PIPE, stdout=DEVNULL, start_new_session=True)
     assert worker.stdin
     worker.stdin.write(settings.model_dump_json().encode() + b"\n")
     return worker

@@ -183,9 +183,8 @@ class Layout:
         zeros = np.zeros(len(headings_rad))
         starts = Pose(zeros, zeros, headings_rad)
         moves = along_arc(starts, self.curvatures_per_m, self.lengths_m, 0)
-        return Pose(
-            x_m + moves.x_m.cumsum() - moves.x_m, y_m + moves.y_m.cumsum() - moves.y_m, headings_rad
-        )
+        starts_m = x_m + moves.x_m.cumsum() - moves.x_m, y_m + moves.y_m.cumsum() - moves.y_m
+        return Pose(*starts_m, headings_rad)
 
     def sampled(self, count: int) -> Pose:
         """Evenly spaced poses, from the start line."""
