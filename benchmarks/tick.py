@@ -36,6 +36,4 @@ if __name__ == "__main__":
     physics_ns = least_ns(lambda: [sim.step() for _ in range(5)], 5)
     sensors_ns = least_ns(lambda: [sim.sense() for _ in range(5)], 5)
     print(f"A whole tick: {whole_ns:.0f} ns for a car")
-    print(
-        f"Alone, with a call from Python: physics {physics_ns:.0f}, sensors {sensors_ns:.0f}"
-    )
+    print(f"Alone, with a call from Python: physics {physics_ns:.0f}, sensors {sensors_ns:.0f}")

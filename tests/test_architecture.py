@@ -27,7 +27,10 @@ def nodes(outside=""):
 
 
 def words(node):
-    return {getattr(each, "id", getattr(each, "value", None)) for each in ast.walk(node)}
+    """Its texts, and the names of its constants and classes."""
+    names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+    texts = {each.value for each in ast.walk(node) if isinstance(each, ast.Constant)}
+    return texts | {name for name in names if name[0].isupper()}
 
 
 def test_no_class_name_is_defined_twice():

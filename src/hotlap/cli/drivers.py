@@ -6,6 +6,7 @@ from typer import Argument, Option, Typer
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, report
 
 if TYPE_CHECKING:
@@ -27,8 +28,7 @@ def _flattened(info: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _save(driver: "Document", out: str, as_json: bool) -> None:
-    from hotlap.outputs import check_output
-    from hotlap.storage import user_path
+    from hotlap.storage import check_output, user_path
 
     path = user_path(out)
     check_output(path, "out")
@@ -37,7 +37,7 @@ def _save(driver: "Document", out: str, as_json: bool) -> None:
 
 
 @driver_app.command("list")
-def driver_list(as_json: options.Json = False) -> None:
+def driver_list(as_json: bool = options.JSON) -> None:
     """Name the shipped and scripted drivers."""
     infos = {name: hotlap.driver_info(name) for name in hotlap.list_drivers()}
     drivers = [{"name": name, "kind": info["kind"]} for name, info in infos.items()]
@@ -46,7 +46,7 @@ def driver_list(as_json: options.Json = False) -> None:
 
 
 @driver_app.command("info")
-def driver_info(driver: options.Driver, as_json: options.Json = False) -> None:
+def driver_info(driver: options.Driver, as_json: bool = options.JSON) -> None:
     """Describe a driver, and where it came from."""
     info = hotlap.driver_info(driver)
     report(info, aligned(_flattened(info)), as_json=as_json)
@@ -57,8 +57,8 @@ def driver_mix(
     driver: options.Driver,
     overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
     out: Out = "mix.json",
-    within_m: Annotated[float, Option(metavar="METRES", help="When to overtake.")] = 40.0,
-    as_json: options.Json = False,
+    within_m: float = option("METRES", "When to overtake.", default=40.0),
+    as_json: bool = options.JSON,
 ) -> None:
     """Join a driver and an overtaker in one file."""
     _save(hotlap.mix_drivers(driver, overtaker, within_m=within_m), out, as_json)
@@ -68,21 +68,16 @@ def driver_mix(
 def driver_export(
     driver: options.Driver,
     out: Out,
-    format: Annotated[
-        str | None, Option(metavar="python|c|neat|picture", help="Default: by the file's suffix.")
-    ] = None,
-    car: Annotated[
-        str | None, Option("--car", metavar="CAR", help="For its gears. Default: the driver's own.")
-    ] = None,
-    setup: options.Setup = None,
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    format: str | None = option("python|c|neat|picture", "Default: by the file's suffix."),
+    car: str | None = option("CAR", "For its gears. Default: the driver's own.", name="--car"),
+    setup: str | None = options.SETUP,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Write a stand-alone SCR client, a C file, NEAT's text or a picture."""
+    arguments = options.passed(locals())
     with compile_notice():
-        path = hotlap.export_driver(
-            driver, out, format=format, car=car, setup=setup, torcs_dir=torcs_dir
-        )
+        path = hotlap.export_driver(**arguments)
     report({"path": path}, [f"Written: {path}"], as_json=as_json)
 
 
@@ -90,17 +85,11 @@ def driver_export(
 def driver_import(
     path: Annotated[str, Argument(metavar="FILE", help="A genome in the original NEAT's text.")],
     out: Out = "driver.json",
-    genome: Annotated[
-        int | None, Option(metavar="N", help="Which of a population, from 1.")
-    ] = None,
-    like: Annotated[
-        str | None, Option(metavar="DRIVER", help="Take its senses, gears and recovery.")
-    ] = None,
-    car: Annotated[
-        str | None, Option("--car", metavar="CAR", help="For its gears. Default: car1-trb1.")
-    ] = None,
-    torcs_dir: options.TorcsDir = None,
-    as_json: options.Json = False,
+    genome: int | None = option("N", "Which of a population, from 1."),
+    like: str | None = option("DRIVER", "Take its senses, gears and recovery."),
+    car: str | None = option("CAR", "For its gears. Default: car1-trb1.", name="--car"),
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Make a driver from a genome."""
     driver = hotlap.import_driver(path, genome=genome, like=like, car=car, torcs_dir=torcs_dir)

@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.options import option
 from hotlap.cli.output import aligned, compile_notice, report, say
 
 _NAMES = (
@@ -16,26 +17,18 @@ _NAMES = (
 
 def experiment(
     name: Annotated[str, Argument(metavar="NAME|FILE", help=_NAMES)],
-    runs: Annotated[
-        int | None, Option(metavar="N", help="Of each cell. Default: its paper's, or 10.")
-    ] = None,
-    laps: Annotated[int | None, Option(metavar="N", help="Shorten every online run.")] = None,
-    generations: Annotated[int | None, Option(metavar="N", help="Of every offline run.")] = None,
-    population: Annotated[int | None, Option(metavar="N", help="Of every run.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="The first run's.")] = 0,
-    workers: Annotated[int | None, Option(metavar="N", help="Default: one for each core.")] = None,
-    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler.")] = None,
-    test_engine: Annotated[
-        str, Option(metavar="sim|torcs", help="Where champions are tested.")
-    ] = "sim",
-    out: Annotated[
-        str, Option(metavar="DIR", help="For reports and finished runs.")
-    ] = "experiments",
-    torcs_dir: options.TorcsDir = None,
-    vdrift_dir: Annotated[
-        str | None, Option(metavar="DIR", help="VDrift's data folder, for transfer.")
-    ] = None,
-    as_json: options.Json = False,
+    runs: int | None = option("N", "Of each cell. Default: its paper's, or 10."),
+    laps: int | None = option("N", "Shorten every online run."),
+    generations: int | None = option("N", "Of every offline run."),
+    population: int | None = option("N", "Of every run."),
+    seed: int = option("N", "The first run's.", default=0),
+    workers: int | None = option("N", "Default: one for each core."),
+    cluster: str | None = option("ADDRESS", "A Dask scheduler."),
+    test_engine: str = option("sim|torcs", "Where champions are tested.", default="sim"),
+    out: str = option("DIR", "For reports and finished runs.", default="experiments"),
+    torcs_dir: str | None = options.TORCS_DIR,
+    vdrift_dir: str | None = option("DIR", "VDrift's data folder, for transfer."),
+    as_json: bool = options.JSON,
 ) -> None:
     """Rerun a paper's study, or a grid of your own, and write its report."""
     arguments = options.passed(locals())
@@ -53,7 +46,9 @@ def experiment(
 
 
 def bench(
-    track: options.Track = None, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
+    track: str | None = options.TRACK,
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
     """Measure the simulator's speed against real TORCS's."""
     from hotlap.experiments.bench import bench
@@ -78,14 +73,13 @@ def bench(
     report(result, lines, as_json=as_json)
 
 
-def doctor(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+def doctor(torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON) -> None:
     """Say what is installed, what is missing, and how to mend it."""
     from hotlap.experiments.doctor import doctor
 
     checks = doctor(torcs_dir=torcs_dir)
-    rows = {
-        f"{'ok     ' if check.ok else 'missing'} {check.name}": check.detail
-        + (f". To mend: {check.fix}" if check.fix else "")
-        for check in checks
-    }
+    rows = {}
+    for check in checks:
+        fix = f". To mend: {check.fix}" if check.fix else ""
+        rows[f"{'ok     ' if check.ok else 'missing'} {check.name}"] = check.detail + fix
     report({"checks": checks}, aligned(rows), as_json=as_json)

@@ -1,6 +1,7 @@
 """What an experiment's workers do. They need no files: a task carries all that it uses."""
 
 import copy
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -23,7 +24,8 @@ from hotlap.training.trainer import cpu_clock_s
 from hotlap.training.trial import TIMED_LAPS, timed_lap_s
 
 Values = dict[str, Any]
-RUNS_PER_BATCH = BATCH_LANES
+# More would keep the lanes busier, but are all lost if the experiment is stopped.
+RUNS_PER_BATCH = 4 * BATCH_LANES
 
 
 class RunTask(NamedTuple):
@@ -63,39 +65,41 @@ def _with_cpu(outcomes: list[Values], cpu_s: float) -> list[Values]:
     return [each | {"cpu_s": round(cpu_s * each["simulated_s"] / total_s, 4)} for each in outcomes]
 
 
-def _learn(learnings: Sequence[Learning]) -> list[list[float]]:
-    """Each car's lap times. A car gets its next slot as soon as its last one ends."""
-    batch, curves = learnings[0].batch, [list[float]() for _ in learnings]
-    for learning in learnings:
-        batch.start(learning.car, learning.begin_slot())
-    left = len(learnings)
-    while left:
-        for car, stint in batch.advance()[1].items():
-            curves[car] += [lap.lap_time_s for lap in learnings[car].end_slot(stint)]
-            if learnings[car].finished:
-                left -= 1
-            else:
-                batch.start(car, learnings[car].begin_slot())
-    return curves
-
-
 def run_online(tasks: Sequence[RunTask]) -> list[Values]:
-    """Runs on one track, as one block of the simulator, or one run on another engine."""
-    start_s, cars = cpu_clock_s(), [task.scenarios[0].car for task in tasks]
-    with tasks[0].scenarios[0].open(cars, wear=NO_WEAR) as engine:
-        batch = Batch(engine, [task.config.driver for task in tasks], cars)
-        learnings = []
-        for car, task in enumerate(tasks):
+    """Runs in one scenario. On the simulator they share a block, in which a car gets its next slot
+    as soon as the last one ends, and its next run likewise."""
+    start_s, scenario, waiting = cpu_clock_s(), tasks[0].scenarios[0], iter(enumerate(tasks))
+    cars, curves = [scenario.car] * min(len(tasks), BATCH_LANES), [list[float]() for _ in tasks]
+    going: dict[int, tuple[int, Learning]] = {}
+    outcomes: dict[int, Values] = {}
+
+    def begin(car: int) -> None:
+        for number, task in itertools.islice(waiting, 1):
+            batch.load_state(car, on_the_grid)
+            batch.assign([car], task.config.driver.fit(scenario.car))
+            batch.vary(1.0, 0.0, car)
             # Users' objects may keep state, which runs must not share.
             fitness, strategy = copy.deepcopy((task.fitness, task.strategy))
             learner = task.config.learner(None, strategy)
-            learnings.append(start_learning(task.config, learner, fitness, batch, car))
-        curves = _learn(learnings)
-    outcomes = [
-        _outcome(task, learning.leaders, curve, learning.counters.simulated_s)
-        for task, learning, curve in zip(tasks, learnings, curves, strict=True)
-    ]
-    return _with_cpu(outcomes, cpu_clock_s() - start_s)
+            going[car] = number, start_learning(task.config, learner, fitness, batch, car)
+            batch.start(car, going[car][1].begin_slot())
+
+    with scenario.open(cars, wear=NO_WEAR) as engine:
+        batch = Batch(engine, [None] * len(cars), cars)
+        on_the_grid = batch.state(0)
+        for car in range(len(cars)):
+            begin(car)
+        while going:
+            for car, stint in batch.advance()[1].items():
+                number, learning = going[car]
+                curves[number] += [lap.lap_time_s for lap in learning.end_slot(stint)]
+                if learning.finished:
+                    ended = learning.leaders, curves[number], learning.counters.simulated_s
+                    outcomes[going.pop(car)[0]] = _outcome(tasks[number], *ended)
+                    begin(car)
+                else:
+                    batch.start(car, learning.begin_slot())
+    return _with_cpu([outcomes[number] for number in range(len(tasks))], cpu_clock_s() - start_s)
 
 
 def run_generations(tasks: Sequence[RunTask]) -> list[Values]:

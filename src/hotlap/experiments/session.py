@@ -13,12 +13,10 @@ import pandas as pd
 from hotlap.engines.catalogue import BULLET
 from hotlap.errors import InputError
 from hotlap.experiments import runs
-from hotlap.experiments.findings import MAX_RUNS
+from hotlap.experiments.experiment import MAX_RUNS
 from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
-from hotlap.experiments.store import Store, Values, WorkItem, digest
-from hotlap.experiments.workers import send_by_value
-from hotlap.optimise.online.plugins import UNNAMED, find_strategy
-from hotlap.optimise.online.strategies import SelectionSettings
+from hotlap.experiments.store import Store, Values, WorkItem, digest, send_by_value
+from hotlap.optimise.online.strategies import UNNAMED, SelectionSettings, find_strategy
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario, choose_scenario
@@ -50,9 +48,8 @@ def _track_digest(track: Track) -> str:
 
 
 def scenario_digest(scenario: Scenario) -> str:
-    return digest(
-        scenario.engine, scenario.track and _track_digest(scenario.track), scenario.car.model_dump()
-    )
+    track = scenario.track and _track_digest(scenario.track)
+    return digest(scenario.engine, track, scenario.car.model_dump())
 
 
 def timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
@@ -92,12 +89,9 @@ class Session:
         return self._tracks[name]
 
     def test_scenario(self, track: str, car: AnyCar | None = None) -> Scenario:
-        return choose_scenario(
-            engine=BULLET if isinstance(car, VDriftCar) else self.test_engine,
-            track=self.track(track),
-            car=car,
-            torcs_dir=self.torcs_dir,
-        )
+        engine = BULLET if isinstance(car, VDriftCar) else self.test_engine
+        loaded = self.track(track)
+        return choose_scenario(engine=engine, track=loaded, car=car, torcs_dir=self.torcs_dir)
 
     def _config(self, settings: Settings) -> tuple[RunConfig, list[Scenario]]:
         parent = settings.get("from_driver")
@@ -126,11 +120,8 @@ class Session:
         code = fingerprint((fitness, strategy))
         send_by_value(code.modules)
         apart = {"track", "car", "from_driver", "torcs_dir", "seed", "workers"}
-        described = chosen.model_dump(exclude=apart)
-        places = list(map(scenario_digest, scenarios))
-        common = digest(
-            described, config.driver.model_dump(), bool(config.seeds), places, code.digest
-        )
+        described = chosen.model_dump(exclude=apart), config.driver.model_dump(), bool(config.seeds)
+        common = digest(*described, list(map(scenario_digest, scenarios)), code.digest)
         compute = runs.run_online if online else runs.run_generations
         batch = runs.RUNS_PER_BATCH if online and chosen.traits.parallel == "lanes" else 1
         pieces = []
@@ -138,8 +129,7 @@ class Session:
         for seed in (chosen.seed + number for number in numbers):
             own = config.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
             task = runs.RunTask(own, scenarios, fitness, strategy)
-            group = chosen.engine, _track_digest(scenarios[0].track)
-            pieces.append(WorkItem(digest(common, seed), compute, task, group, batch))
+            pieces.append(WorkItem(digest(common, seed), compute, task, places[0], batch))
         return pieces
 
     def evolve(self, cells: Sequence[Cell], *, test: bool = True) -> pd.DataFrame:
@@ -163,11 +153,8 @@ class Session:
             row |= {"champion": validated(Driver, outcome["champion"])}
             scenario = piece.task.scenarios[0]
             # No other engine takes Bullet's cars.
-            row["scenario"] = (
-                scenario
-                if scenario.traits.is_like_vdrift
-                else replace(scenario, engine=self.test_engine)
-            )
+            engine = scenario.engine if scenario.traits.is_like_vdrift else self.test_engine
+            row["scenario"] = replace(scenario, engine=engine)
             if online and len(curve):
                 parts = {"first_100_s": curve[:100], "first_500_s": curve[:500]}
                 parts["last_100_s"] = curve[-100:]
@@ -181,14 +168,10 @@ class Session:
         """Each champion's second lap, or NaN if it does not finish."""
         places = {id(scenario): scenario_digest(scenario) for scenario in scenarios}
         drivers = {id(champion): digest(champion.model_dump()) for champion in champions}
-        pieces = [
-            WorkItem(
-                digest("test", drivers[id(champion)], places[id(scenario)]),
-                runs.test_champions,
-                runs.TestTask(champion, scenario),
-                places[id(scenario)],
-                _TESTS_PER_BATCH if scenario.traits.parallel == "lanes" else 1,
-            )
-            for champion, scenario in zip(champions, scenarios, strict=True)
-        ]
+        pieces = []
+        for champion, scenario in zip(champions, scenarios, strict=True):
+            place, task = places[id(scenario)], runs.TestTask(champion, scenario)
+            key = digest("test", drivers[id(champion)], place)
+            batch = _TESTS_PER_BATCH if scenario.traits.parallel == "lanes" else 1
+            pieces.append(WorkItem(key, runs.test_champions, task, place, batch))
         return [each["lap_s"] or np.nan for each in self.store.fetch("testing", pieces)]

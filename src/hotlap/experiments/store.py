@@ -1,18 +1,99 @@
-"""Finished work, kept in an experiment's folder under a digest of all that decided it."""
+"""An experiment's work. It is done in this process, on this machine's cores or on Dask, and kept in
+the experiment's folder under a digest of all that decided it."""
 
 import hashlib
 import json
-from collections.abc import Callable, Hashable, Sequence
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import as_completed
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from pickle import PicklingError
+from types import ModuleType
 from typing import Any, NamedTuple
 
+import cloudpickle
+
+from hotlap.engines.seating import BATCH_LANES
+from hotlap.errors import EngineError, InputError
 from hotlap.experiments.fingerprint import hotlap_digest
-from hotlap.experiments.workers import Workers
+from hotlap.pool import WorkerKilledError, open_pool
 from hotlap.storage import MB, Document
+
+Work = Callable[[], Any]
+_CONNECT_S = 15
 
 Values = dict[str, Any]
 OnProgress = Callable[[str, int, int], None]
+
+
+def send_by_value(modules: Iterable[ModuleType]) -> None:
+    """Have a user's modules travel with the work, since a worker may not have their files."""
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+        try:
+            cloudpickle.dumps(module)
+        except (TypeError, PicklingError):
+            # It holds a lock or an open file, say, so each worker must import it.
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _do(packed: bytes) -> Any:
+    return cloudpickle.loads(packed)()
+
+
+class Workers(ExitStack):
+    """Processes or a cluster. They start when there is work, and end with the `with`."""
+
+    def __init__(self, count: int, cluster: str | None) -> None:
+        super().__init__()
+        self.count, self._pool = count, None
+        self._client: Any = None if cluster is None else self._connect(cluster)
+        if self._client:
+            self.count = sum(self._client.nthreads().values()) or count
+
+    def _connect(self, address: str) -> Any:
+        import distributed
+
+        try:
+            client = distributed.Client(address, timeout=_CONNECT_S, set_as_default=False)
+        except (OSError, ValueError):
+            problem = f"no Dask scheduler answered at {address!r:.80} within {_CONNECT_S} s"
+            raise InputError(f"cluster: {problem}") from None
+        return self.enter_context(client)
+
+    def do(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        """Each work's number and result, as they end."""
+        if self._client:
+            yield from self._on_cluster(works)
+        elif self.count == 1 or len(works) == 1:
+            yield from enumerate(work() for work in works)
+        else:
+            yield from self._on_cores(works)
+
+    def _on_cores(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        if self._pool is None:
+            self._pool = pool = open_pool(self.count)
+            self.callback(pool.shutdown, kill_workers=True)
+        assert self._pool
+        futures = {self._pool.submit(work): number for number, work in enumerate(works)}
+        try:
+            yield from ((futures[each], each.result()) for each in as_completed(futures))
+        except WorkerKilledError:
+            raise EngineError("a worker was killed; run the same command to carry on") from None
+
+    def _on_cluster(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
+        import distributed
+
+        # The scheduler gives a lost worker's tasks to another.
+        submit = self._client.submit
+        futures = {submit(_do, cloudpickle.dumps(w), pure=False): k for k, w in enumerate(works)}
+        try:
+            for each in distributed.as_completed(list(futures), loop=self._client.loop):
+                yield futures.pop(each), each.result()
+        except (distributed.KilledWorker, distributed.CancelledError):
+            raise EngineError("the cluster was lost; run the same command to carry on") from None
 
 
 class Kept(Document):
@@ -38,15 +119,17 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def _batches(items: Sequence[WorkItem]) -> list[list[WorkItem]]:
+def _batches(items: Sequence[WorkItem], workers: int) -> list[list[WorkItem]]:
+    """As few as the items allow, unless that would leave workers idle while lanes wait."""
     groups: dict[Hashable, list[WorkItem]] = {}
     for item in items:
         groups.setdefault((item.compute, item.group, item.batch), []).append(item)
-    return [
-        group[first : first + group[0].batch]
-        for group in groups.values()
-        for first in range(0, len(group), group[0].batch)
-    ]
+    batches = []
+    for group in groups.values():
+        share = max(math.ceil(len(items) / workers), BATCH_LANES)
+        count = math.ceil(len(group) / min(group[0].batch, share))
+        batches += [group[first::count] for first in range(count)]
+    return batches
 
 
 class Store:
@@ -64,7 +147,8 @@ class Store:
     def fetch(self, stage: str, items: Sequence[WorkItem]) -> list[Values]:
         """Each item's result, from the folder or else from the workers."""
         unique = {item.key: item for item in items}
-        batches = _batches([each for each in unique.values() if not self._path(each).exists()])
+        missing = [each for each in unique.values() if not self._path(each).exists()]
+        batches = _batches(missing, self._workers.count)
         done = len(unique) - sum(map(len, batches))
         report = partial(self._progress or (lambda *_: None), stage)
         report(done, len(unique))

@@ -1,26 +1,30 @@
-"""Races between any drivers, on one track or several."""
+"""Races between any drivers, on one track or several: who takes part and in which car, the order
+at the flag, and the points over several races."""
 
+import math
 import secrets
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from hotlap.engines.catalogue import SIMULATOR, traits_of
+from hotlap.engines.engine import Engine
 from hotlap.engines.seating import seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
+from hotlap.engines.torcs.program import PREFIX, StockRobot, find_robot, require_program
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import load_driver, name_of
 from hotlap.policies.policy import Policy
-from hotlap.racing.entrants import Racer, batch_of, distinct, enter, is_robot, with_own_fuel
-from hotlap.racing.standings import Classification, Standing, classify, standings
-from hotlap.rollout.batch import available_cores
-from hotlap.rollout.drive import Laps, is_fuel_given
+from hotlap.rollout.batch import Batch, available_cores
+from hotlap.rollout.drive import Laps, fuelled, is_fuel_given
 from hotlap.rollout.replay import (
     MAX_SAMPLES,
     RaceTrace,
@@ -30,7 +34,7 @@ from hotlap.rollout.replay import (
     road_of,
 )
 from hotlap.rollout.results import Stint
-from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenarios
+from hotlap.rollout.scenario import Scenario, SetupSource, car_for, choose_scenarios
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
@@ -38,7 +42,144 @@ from hotlap.validation import Model, validated
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
+POINTS = (10, 8, 6, 5, 4, 3, 2, 1)
+
 _CARS_PER_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class Finish:
+    driver: str
+    position: int
+    grid_place: int
+    points: int
+    laps: int
+    time_s: float | None  # If it finished, with its penalty.
+    best_lap_s: float | None  # Of those that cut no corner and hit no barrier.
+    damage: float
+    ticks_in_contact: int
+    stopped: str | None  # Why it did not finish.
+    penalty_s: float = 0.0  # For cutting corners.
+
+
+@dataclass(frozen=True)
+class Classification:
+    """One race, with the winner first."""
+
+    track: str
+    finishes: tuple[Finish, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    driver: str
+    points: int
+    wins: int
+    unfinished: int
+    median_points: dict[str, float]  # By track. The paper's score is their sum.
+
+
+def classify(
+    track: Track, names: Sequence[str], stints: Sequence[Stint], laps: int
+) -> Classification:
+    """From names and stints in the grid's order. Those that stopped rank by how far they got."""
+
+    def order(slot: int) -> tuple[bool, float]:
+        stint = stints[slot]
+        if len(stint.lap_times_s) >= laps:
+            return False, sum(stint.lap_times_s) + stint.penalty_s
+        return True, -(track.grid_slot(slot)[0] + stint.distance_m)
+
+    def finish(place: int, slot: int) -> Finish:
+        stint, (stopped, time_s) = stints[slot], order(slot)
+        return Finish(
+            driver=names[slot],
+            position=place + 1,
+            grid_place=slot + 1,
+            points=POINTS[place] if place < len(POINTS) else 0,
+            laps=len(stint.lap_times_s),
+            time_s=None if stopped else round(time_s, 3),
+            best_lap_s=stint.best_lap_s and round(stint.best_lap_s, 3),
+            damage=stint.damage,
+            ticks_in_contact=stint.ticks_in_contact,
+            stopped=stint.retired if stopped else None,
+            penalty_s=round(stint.penalty_s, 3),
+        )
+
+    slots = sorted(range(len(names)), key=order)
+    return Classification(track.name, tuple(finish(*pair) for pair in enumerate(slots)))
+
+
+def standings(races: Sequence[Classification]) -> tuple[Standing, ...]:
+    """By points; a tie goes to the better best finish."""
+    results: dict[str, dict[str, list[Finish]]] = {}
+    for race in races:
+        for finish in race.finishes:
+            results.setdefault(finish.driver, {}).setdefault(race.track, []).append(finish)
+    table = []
+    for name, by_track in results.items():
+        own = [finish for finishes in by_track.values() for finish in finishes]
+        points = {track: [finish.points for finish in each] for track, each in by_track.items()}
+        standing = Standing(
+            driver=name,
+            points=sum(finish.points for finish in own),
+            wins=sum(finish.position == 1 for finish in own),
+            unfinished=sum(finish.stopped is not None for finish in own),
+            median_points={track: float(statistics.median(each)) for track, each in points.items()},
+        )
+        table.append((-standing.points, sorted(finish.position for finish in own), standing))
+    return tuple(row[2] for row in sorted(table, key=lambda row: row[:2]))
+
+
+class Racer(NamedTuple):
+    name: str
+    driver: Policy | None  # None for a robot or a client, which drives itself.
+    entrant: AnyCar | StockRobot
+
+
+def is_robot(given: StrPath | Policy) -> bool:
+    return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The same names, with a number after each repeat."""
+    found: dict[str, None] = {}
+    for name in names:
+        numbered = (f"{name} ({number})" for number in range(2, len(names) + 2))
+        found[next(each for each in chain([name], numbered) if each not in found)] = None
+    return list(found)
+
+
+def enter(given: Sequence[StrPath | Policy], scenario: Scenario) -> list[Racer]:
+    """Each driver gets the scenario's car, with its own setup if it carries one for that car."""
+    racers = []
+    for each in given:
+        if not is_robot(each):
+            driver = load_driver(each)
+            car = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
+            racers.append(Racer(name_of(each), driver, car))
+        elif scenario.traits.is_game:
+            robot = find_robot(str(each), require_program(scenario.torcs_dir))
+            racers.append(Racer(robot.name, None, robot))
+        else:
+            raise InputError(f"{each!r:.60} is one of TORCS's robots, and needs --engine torcs")
+    names = distinct([racer.name for racer in racers])
+    return [racer._replace(name=name) for racer, name in zip(racers, names, strict=True)]
+
+
+def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None) -> list[Racer]:
+    """The racers, with enough fuel for `laps` in the car of each that brings its own load."""
+    limits = Limits(laps=laps or math.inf)
+    return [
+        Racer(name, driver, fuelled(driver, car, track, limits) if isinstance(car, AnyCar) else car)
+        for name, driver, car in racers
+    ]
+
+
+def batch_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Batch:
+    cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
+    return Batch(engine, [racer.driver for racer in racers], cars)
+
 
 Grid = Sequence[Racer]
 
@@ -151,16 +292,8 @@ def race(
     evolved = (load_driver(each).evolved for each in drivers if not is_robot(each))
     # The first evolved driver may choose the track and the car, but keeps its setup to itself.
     first = next(filter(None, evolved), None)
-    scenarios = choose_scenarios(
-        first,
-        track,
-        with_setup=False,
-        engine=engine,
-        car=car,
-        setup=setup,
-        fuel=fuel,
-        torcs_dir=torcs_dir,
-    )
+    choices: dict[str, Any] = {"car": car, "setup": setup, "fuel": fuel, "torcs_dir": torcs_dir}
+    scenarios = choose_scenarios(first, track, with_setup=False, engine=engine, **choices)
     tracks = [scenario.track for scenario in scenarios if scenario.track]
     names = distinct([each.name for each in tracks])
     tracks = [replace(each, name=name) for each, name in zip(tracks, names, strict=True)]

@@ -1,5 +1,7 @@
-"""What every method of evolution offers to the job that sees it through."""
+"""What every method of evolution offers to the `Trainer`, and the table that it fills."""
 
+import csv
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -7,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
+from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.policies.catalogue import load_kind
@@ -14,11 +19,62 @@ from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
+from hotlap.storage import MB, read_text, replacing, writing
 from hotlap.training.champion import candidates_of, champion_from_grid, champion_in_flight
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
-from hotlap.training.table import Table
 from hotlap.training.trial import Trajectory, long_test_laps, try_from_grid, try_in_flight
+
+_LIMIT_BYTES = 1000 * MB
+
+Trials = Sequence[Trajectory]  # A champion's test on each track.
+PolishLaps = Sequence[float | None]  # The best clean lap of each generation of the polish.
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    columns: Sequence[str]
+
+    @property
+    def has_rows(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size > len(",".join(self.columns)) + 2
+
+    def check(self, count: int) -> list[str]:
+        """The heading and that many rows, or an `InputError`. A spreadsheet may have saved it."""
+        lines = read_text(self.path, _LIMIT_BYTES).splitlines() if count else []
+        lines = [line.strip() for line in lines if line.strip(", \t")][: count + 1]
+        if count and len(lines) <= count:
+            raise InputError(f"{self.path}: rows are missing that the checkpoint counts on")
+        heading, commas = ",".join(self.columns), len(self.columns) - 1
+        if count and (lines[0] != heading or any(line.count(",") != commas for line in lines)):
+            raise InputError(f"{self.path}: it has been changed; its columns must be {heading}")
+        return lines
+
+    def rewind(self, count: int) -> None:
+        """Keep that many rows; the rest will be driven again."""
+        lines = self.check(count)
+        with replacing(self.path) as draft:
+            draft.write_bytes("".join(f"{line}\n" for line in lines).encode())
+
+    def append(self, rows: Sequence[Sequence[Any]]) -> None:
+        """Put the rows safely on disk."""
+        if not rows and self.has_rows:
+            return
+        with writing(self.path), self.path.open("a", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, lineterminator="\n")
+            writer.writerows(rows if file.tell() else [self.columns, *rows])
+            file.flush()
+            os.fsync(file.fileno())
+
+    def column(self, name: str) -> Array:
+        if not self.has_rows:
+            return np.zeros(0)
+        index = self.columns.index(name)
+        try:
+            return np.loadtxt(self.path, delimiter=",", skiprows=1, usecols=index, ndmin=1)
+        except ValueError as error:
+            raise InputError(f"{self.path}: it has been changed: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -77,15 +133,8 @@ class Method(ExitStack, ABC):
         """Test a champion that has been chosen already."""
 
     @abstractmethod
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        polish_s: Sequence[float | None],
-        /,
-    ) -> None:
-        """Write the run's picture. `polish_s` is the best clean lap of each generation of that."""
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
+        """Write the run's picture."""
 
 
 class NetworkMethod(Method):
@@ -93,12 +142,8 @@ class NetworkMethod(Method):
 
     def __init__(self, config: RunConfig, scenarios: Sequence[Scenario], fitness: Fitness) -> None:
         super().__init__()
-        self.config, self.scenarios, self.scenario, self.fitness = (
-            config,
-            scenarios,
-            scenarios[0],
-            fitness,
-        )
+        self.config, self.fitness = config, fitness
+        self.scenarios, self.scenario = scenarios, scenarios[0]
 
     @abstractmethod
     def best_networks(self) -> list[Genome]:
@@ -109,10 +154,9 @@ class NetworkMethod(Method):
         """The car that an SCR server knows. It talks only to the client that it began with."""
 
     def champion(self, polished: Sequence[Genome] = (), /) -> list[Trajectory]:
-        candidates = candidates_of(
-            self.config, self.scenario.traits, self.best_networks(), polished
-        )
-        if self.scenario.traits.is_remote:
+        traits = self.scenario.traits
+        candidates = candidates_of(self.config, traits, self.best_networks(), polished)
+        if traits.is_remote:
             return champion_in_flight(self.config, self.server_batch(), self.fitness, candidates)
         return champion_from_grid(self.config, self.scenarios, self.fitness, candidates)
 
@@ -125,17 +169,9 @@ class NetworkMethod(Method):
             return [try_in_flight(driver, batch, long_test_laps(batch.engine.length_m))]
         return [try_from_grid(driver, scenario) for scenario in self.scenarios]
 
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        polish_s: Sequence[float | None],
-        /,
-    ) -> None:
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
         # Matplotlib takes half a second to import, which a refused command should not wait for.
         from hotlap.training.picture import draw_run
 
-        draw_run(
-            path, table, polish_s, trials, self.scenarios, self.config.settings.get("target_lap")
-        )
+        target_s = self.config.settings.get("target_lap")
+        draw_run(path, table, polish_s, trials, self.scenarios, target_s)

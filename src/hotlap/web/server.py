@@ -19,13 +19,12 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
-from hotlap.web import accounts, games, populations, runs, sockets, tracks
+from hotlap.web import games, runs, studio_pages
+from hotlap.web.games import GameRegistry
 from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
-from hotlap.web.sockets import GameRegistry
 from hotlap.web.studio.database import StudioSettings
-from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.supervisor import supervised
+from hotlap.web.studio.studio import Studio, supervised
 from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -69,15 +68,14 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
     app.state.is_https = public is not None and public.scheme == "https"
-    for module in (tracks, populations, accounts, games, sockets, runs):
+    for module in (studio_pages, games, runs):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
     hosts = [*_LOCAL_NAMES, settings.host.lower()] if is_local or public else []
     hosts += [str(public.host).strip("[]")] if public else []
-    app.add_middleware(
-        Guard, hosts=hosts, public_origin=str(public).rstrip("/") if public else None
-    )
+    public_origin = str(public).rstrip("/") if public else None
+    app.add_middleware(Guard, hosts=hosts, public_origin=public_origin)
     return app
 
 
@@ -86,10 +84,8 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, TypeError) as error:
-        reason = getattr(error, "strerror", None) or str(error)
-        raise InputError(
-            f"cannot listen on {host:.80}, port {port}: {reason.split(' (')[0]}"
-        ) from None
+        reason = (getattr(error, "strerror", None) or str(error)).split(" (")[0]
+        raise InputError(f"cannot listen on {host:.80}, port {port}: {reason}") from None
     # Connections inherit it. Without it, an answer's body waits 40 ms for its head to be heard.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -111,7 +107,7 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             access_log=False,
             proxy_headers=settings.public_url is not None,
             timeout_graceful_shutdown=_LAST_REQUESTS_S,
-            ws_max_size=sockets.MAX_ORDER_BYTES,
+            ws_max_size=games.MAX_ORDER_BYTES,
             ws_per_message_deflate=False,
         )
         with closing(studio.database), supervised(studio, own), suppress(KeyboardInterrupt):

@@ -1,16 +1,23 @@
-"""The Bullet engine: one race of full 3D cars, at 100 Hz."""
+"""The Bullet engine: one race of full 3D cars at 100 Hz, each assembled from a `VDriftCar`."""
 
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.assembly import assemble_machine, assemble_wheels
+from hotlap.engines.bullet import parts
 from hotlap.engines.bullet.ground import Ground, track_ground
-from hotlap.engines.bullet.parts import TICK_MS
+from hotlap.engines.bullet.mechanics import (
+    MAX_LOAD_KN,
+    Curve,
+    force_n,
+    lateral_curve,
+    longitudinal_curve,
+)
 from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.engine import TrackEngine
@@ -19,6 +26,9 @@ from hotlap.engines.sensors.state import ControlledCars
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.track import Track
 
+# Some curves never stop rising. The aids then aim for these, in percent and degrees.
+_MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
+
 _NEAR_M = 20.0
 _TICKS_PER_LOOK = 8  # For the stretches that are near. A car covers under 10 m in that time.
 _SOLID_FLOOR_TICKS = 50
@@ -26,10 +36,61 @@ _OVERTURNED_TICKS = 500
 _FROM_EDGE_M = 1.5
 
 
+def _fill(record: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        record[name] = value
+
+
+def _peak_slip(curve: Curve) -> float:
+    return max(_MOST_SLIP, key=lambda slip: force_n(curve, slip))
+
+
+def assemble_wheels(car: VDriftCar) -> Array:
+    wheels, loads_n = parts.WheelState.zeros(4), car.load_shares * car.mass_kg * parts.GRAVITY_M_S2
+    for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
+        _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
+        load_kn = min(load_n / 1000, MAX_LOAD_KN)
+        wheel["static_load_n"] = load_n
+        wheel["peak_slip"] = _peak_slip(longitudinal_curve(wheel["longitudinal"], load_kn)) / 100
+        wheel["peak_slip_rad"] = np.radians(_peak_slip(lateral_curve(wheel["lateral"], load_kn, 0)))
+        # A stiffer damper would overshoot within a substep.
+        wheel["damper_n_s_m"] = min(corner.damper_n_s_m, car.mass_kg / 16 / parts.SUBSTEP_S)
+    return wheels
+
+
+def assemble_machine(car: VDriftCar) -> Array:
+    """A car's record, standing in neutral at its tickover."""
+    machines, motor = parts.Machine.zeros(1), car.engine
+    places_m = np.reshape([wing.position_m for wing in car.wings], (-1, 3))
+    drags_m2 = np.array([wing.drag_area_m2 for wing in car.wings])
+    lifts_m2 = np.array([wing.lift_area_m2 for wing in car.wings])
+    values = {
+        "per_kg": 1 / np.array([car.mass_kg] * 3 + [*car.inertia_kg_m2]),
+        "drag_area_m2": drags_m2.sum(),
+        "drag_moment_m3": drags_m2 @ places_m,
+        "lift_area_m2": lifts_m2.sum(),
+        "lift_moment_m3": lifts_m2 @ places_m,
+        "idle_rad_s": motor.idle_rad_s,
+        "limiter_rad_s": motor.limiter_rad_s,
+        "engine_kg_m2": motor.inertia_kg_m2,
+        "drag_nm": motor.drag_nm,
+        "torques_nm": motor.torque_nm(np.linspace(0, motor.limiter_rad_s, parts.TORQUE_CELLS + 1)),
+        "clutch_torque_nm": car.clutch_torque_nm,
+        "shift_time_s": car.shift_time_s,
+        "top_gear": len(car.gears),
+        "anti_slip_nm": car.anti_slip,
+        "revs_rad_s": motor.idle_rad_s,
+        "since_shift_s": car.shift_time_s,
+    }
+    _fill(machines[0], values)
+    machines["ratios"][0, : len(car.gears) + 2] = car.reverse, 0.0, *car.gears
+    return machines
+
+
 class Bullet(TrackEngine):
     """The cars start on the grid in their order. They burn no fuel and take no damage."""
 
-    tick_ms = TICK_MS
+    tick_ms = parts.TICK_MS
 
     def __init__(
         self, track: Track, cars: Sequence[VDriftCar], ground: Ground | None = None
@@ -46,10 +107,8 @@ class Bullet(TrackEngine):
     def _near(self, station_m: float) -> int:
         """A bit for each stretch of ground around a station."""
         count = len(self._ground.stretches)
-        behind, ahead = (
-            math.floor((station_m + way_m) / self.length_m * count) % count
-            for way_m in (-_NEAR_M, _NEAR_M)
-        )
+        laps = ((station_m + way_m) / self.length_m for way_m in (-_NEAR_M, _NEAR_M))
+        behind, ahead = (math.floor(lap * count) % count for lap in laps)
         return 1 << behind | 1 << ahead
 
     def _resting_pose(

@@ -1,20 +1,15 @@
-"""The compiled halves of a tick: reading what Bullet did, and working out what it must do next."""
+"""The compiled halves of a tick: reading what Bullet did, and working out what it must do next.
+
+Each car's barrier is a slab that lies along the nearer one, abreast of the car. A barrier made of
+many pieces would catch a sliding body on their seams, and a thin one would let a fast body through.
+"""
 
 import math
 
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.barriers import lay_barrier
-from hotlap.engines.bullet.drivetrain import (
-    assisted_steer,
-    brake_wheel,
-    controlled_throttle,
-    lock_differentials,
-    solve_clutch,
-    turn_engine,
-    work_gearbox,
-)
+from hotlap.engines.bullet import mechanics
 from hotlap.engines.bullet.parts import (
     GRAVITY_M_S2,
     SUBSTEP_S,
@@ -28,17 +23,13 @@ from hotlap.engines.bullet.parts import (
     cross,
     dot,
 )
-from hotlap.engines.bullet.wheels import (
-    DROOP_M,
-    carry_body,
-    lift_off,
-    prepare_tyre,
-    solve_wheel,
-    touch_down,
-)
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
 from hotlap.engines.sensors.state import NOT_FINITE, ControlledCars
+
+HALF_SLAB_M = 6.0, 3.0, 5.0  # Along, across and up.
+_NEAR_M = 4.0  # More than a car reaches from its centre, and moves in a tick.
+_PARKED_Z_M = -1e5
 
 # A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
 # rows; the last four names each begin a row per wheel.
@@ -53,6 +44,36 @@ _PASSES = 3
 _RAY_ABOVE_M = 0.5  # Of the hub.
 _UNSETTLED_M = 0.05  # Past its bump stop.
 _TOO_FAST = 1000.0
+
+
+@inline
+def lay_barrier(
+    car: ControlledCars, feet_m: Array, length_m: float, centre_m: Array, turn_deg: Array
+) -> bool:
+    """Set the slab's centre, and its heading, pitch and roll. Returns whether the car is near."""
+    count, side = len(feet_m), 1 if car.offset_m[0] > 0.0 else 0
+    centre_m[2] = _PARKED_Z_M
+    if count == 0:
+        return False
+    place = car.station_m[0] / length_m * count
+    row = min(max(int(place), 0), count - 1)
+    here_m, next_m = feet_m[row, side], feet_m[(row + 1) % count, side]
+    behind_m, ahead_m = feet_m[row - 1, side], feet_m[(row + 2) % count, side]
+    east, north = ahead_m[0] - behind_m[0], ahead_m[1] - behind_m[1]
+    size_m = math.sqrt(east * east + north * north)
+    # Inside a hairpin the feet crowd together, and may even run backwards.
+    track_cos = car.yaw_cos[0] * car.angle_cos[0] - car.yaw_sin[0] * car.angle_sin[0]
+    track_sin = car.yaw_sin[0] * car.angle_cos[0] + car.yaw_cos[0] * car.angle_sin[0]
+    if east * track_cos + north * track_sin <= 0.9 * size_m:
+        east, north, size_m = track_cos, track_sin, 1.0
+    out_x, out_y = (1 - 2 * side) * north / size_m, (2 * side - 1) * east / size_m
+    x_m = here_m[0] + (place - row) * (next_m[0] - here_m[0])
+    y_m = here_m[1] + (place - row) * (next_m[1] - here_m[1])
+    if (x_m - car.x_m[0]) * out_x + (y_m - car.y_m[0]) * out_y > _NEAR_M:
+        return False
+    centre_m[0], centre_m[1] = x_m + out_x * HALF_SLAB_M[1], y_m + out_y * HALF_SLAB_M[1]
+    centre_m[2], turn_deg[0] = here_m[2], math.degrees(math.atan2(north, east))
+    return True
 
 
 @inline
@@ -98,7 +119,7 @@ def read_bodies(
         for k, wheel in enumerate(wheels[index]):
             x_m, y_m, z_m = wheel.hub_m[0], wheel.hub_m[1], wheel.hub_m[2]
             _to_world(port, RAY_FROM + k, x_m, y_m, z_m + _RAY_ABOVE_M, True)
-            _to_world(port, RAY_TO + k, x_m, y_m, z_m - wheel.radius_m - DROOP_M, True)
+            _to_world(port, RAY_TO + k, x_m, y_m, z_m - wheel.radius_m - mechanics.DROOP_M, True)
     return near
 
 
@@ -111,7 +132,7 @@ def _meet_ground(
     if material[BUMP_M] > 0.0:
         waves = material[BUMP_RAD_PER_M]
         z_m += material[BUMP_M] / 4 * (math.sin(waves * hit_m[0]) + math.sin(waves * hit_m[1]))
-    touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
+    mechanics.touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
     slick, treaded = material[FRICTION], material[TREADED_FRICTION]
     wheel.friction = (1 - wheel.tread) * slick + wheel.tread * treaded
     wheel.rolling_factor, wheel.drag_n_s_m = material[ROLLING_FACTOR], material[DRAG]
@@ -135,19 +156,18 @@ def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None
     force_n, torque_nm = _air_forces(machine)
     for _ in range(SUBSTEPS):
         for axis in range(3):
-            machine.motion[axis] += (
-                gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
-            ) * SUBSTEP_S
+            pull_m_s2 = gravity_m_s2[axis] + force_n[axis] * machine.per_kg[axis]
+            machine.motion[axis] += pull_m_s2 * SUBSTEP_S
             machine.motion[3 + axis] += torque_nm[axis] * machine.per_kg[3 + axis] * SUBSTEP_S
-        carry_body(machine, wheels)
+        mechanics.carry_body(machine, wheels)
         for wheel in wheels:
-            prepare_tyre(machine, wheel)
-        turn_engine(machine)
-        lock_differentials(machine, wheels)
+            mechanics.prepare_tyre(machine, wheel)
+        mechanics.turn_engine(machine)
+        mechanics.lock_differentials(machine, wheels)
         for _ in range(_PASSES):
-            solve_clutch(machine, wheels)
+            mechanics.solve_clutch(machine, wheels)
             for wheel in wheels:
-                solve_wheel(machine, wheel)
+                mechanics.solve_wheel(machine, wheel)
 
 
 @inline
@@ -160,14 +180,15 @@ def _control(value: float, least: float) -> float:
 def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> float:
     """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
-    machine.throttle = controlled_throttle(
-        machine, wheels, _control(car.throttle[0], 0.0) * running
-    )
-    work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
+    pedal = _control(car.throttle[0], 0.0) * running
+    machine.throttle = mechanics.controlled_throttle(machine, wheels, pedal)
+    mechanics.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
     for wheel in wheels:
-        brake_wheel(wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0])
+        mechanics.brake_wheel(
+            wheel, _control(car.brake[0], 0.0) if running else 1.0, machine.motion[0]
+        )
     front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
-    return assisted_steer(machine, front, _control(car.steer[0], -1.0))
+    return mechanics.assisted_steer(machine, front, _control(car.steer[0], -1.0))
 
 
 @inline
@@ -212,7 +233,7 @@ def push_bodies(
         steer = _take_controls(car, machine, own)
         for k, wheel in enumerate(own):
             if hits[4 * index + k] == NO_HIT:
-                lift_off(wheel)
+                mechanics.lift_off(wheel)
             else:
                 _meet_ground(machine, wheel, port, k, materials[hits[4 * index + k]], steer)
         _run_substeps(machine, own, _to_body(port, (0.0, 0.0, -GRAVITY_M_S2)))

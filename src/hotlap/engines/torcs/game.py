@@ -1,10 +1,21 @@
-"""Real, unpatched TORCS as an engine, in lock-step with Hotlap."""
+"""Real, unpatched TORCS: as an engine, in lock-step with Hotlap through a socket, and on its own,
+to time its robots."""
 
+import itertools
+import os
+import re
 import shutil
+import signal
+import socket
+import struct
+import subprocess
 import tempfile
+import weakref
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -13,18 +24,91 @@ from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.observation import start_clocks
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
-from hotlap.engines.torcs.process import Process
-from hotlap.engines.torcs.program import VERSION, Program
-from hotlap.engines.torcs.stage import Entrant, Stage
-from hotlap.engines.torcs.window import prepare_window
+from hotlap.engines.torcs.program import VERSION, Program, StockRobot
+from hotlap.engines.torcs.stage import Entrant, Stage, prepare_window
 from hotlap.engines.torcs.wire import CarReport, Greeting, Order, read_reports, write_orders
-from hotlap.errors import InputError
+from hotlap.errors import EngineError, InputError
 from hotlap.world.cars.car import Car
 from hotlap.world.tracks.track import Track
+
+_SILENCE_S = 60
 
 MAX_OWN_CARS, MAX_CARS = 10, 40
 _ENDLESS_LAPS = 1_000_000
 _LENGTH_TOLERANCE_M = 0.5
+
+_FIRST_BT = 2  # It drives car1-trb1.
+_TIMEOUT_S = 600
+
+
+def _end(
+    child: subprocess.Popen[bytes], channel: socket.socket, log: IO[bytes], root: Path
+) -> None:
+    child.kill()
+    child.wait()
+    channel.close()
+    log.close()
+    shutil.rmtree(root, ignore_errors=True)
+
+
+class Process:
+    """It ends with `close`, with this object, or, by the robot's doing, with a killed parent."""
+
+    def __init__(self, stage: Stage, variables: dict[str, str], *, window: bool) -> None:
+        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        if not window:
+            # Python's own timeout would cost a system call on every tick. A window may be paused.
+            limit = struct.pack("ll", _SILENCE_S, 0)
+            self._channel.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, limit)
+        self._log = TemporaryFile()  # noqa: SIM115 - it lives as long as the process
+        channel = {"HOTLAP_CHANNEL": str(theirs.fileno())}
+        with theirs:
+            self._child = subprocess.Popen(
+                stage.command + ([] if window else ["-r", stage.race_file]),
+                cwd=stage.data,
+                env=stage.program.environment | variables | channel,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._log,
+                pass_fds=[theirs.fileno()],
+                # Ctrl-C is for Python, which then ends TORCS in good order.
+                start_new_session=True,
+            )
+        self.pid = self._child.pid
+        owned = self._child, self._channel, self._log, stage.local.parent
+        self.close = weakref.finalize(self, _end, *owned)
+
+    def send(self, message: memoryview) -> None:
+        # If TORCS has gone, the next `receive` finds out why.
+        try:  # noqa: SIM105 - `suppress` is slow for every tick
+            self._channel.send(message, socket.MSG_NOSIGNAL)
+        except ConnectionError:
+            pass
+
+    def receive(self, message: memoryview) -> bool:
+        """Fill the message, or return False if TORCS has ended."""
+        try:
+            return self._channel.recv_into(message, 0, socket.MSG_TRUNC) == message.nbytes
+        except BlockingIOError:
+            raise EngineError(f"TORCS has been silent for {_SILENCE_S} s") from None
+        except ConnectionError:
+            return False
+
+    @property
+    def status(self) -> int | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(timeout=2)
+        return self._child.returncode
+
+    def failure(self, when: str) -> EngineError:
+        """Why `receive` returned False, in TORCS's own last words if it left any."""
+        status = self.status
+        if status is None:
+            return EngineError("Hotlap's robot is from another version; install Hotlap again")
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        self._log.seek(max(self._log.seek(0, 2) - 300, 0))
+        words = self._log.read().decode(errors="replace").strip().splitlines()[-1:]
+        return EngineError(": ".join([f"TORCS ended {when} ({cause})", *words]))
 
 
 def _check_entrants(entrants: Sequence[Entrant]) -> None:
@@ -59,11 +143,8 @@ class Torcs(TrackEngine):
         count = len(entrants)
         super().__init__(ControlledCars.zeros(count), count, track, piece_table(track), count)
         self._ours = np.array([isinstance(entrant, Car) for entrant in entrants])
-        self._reports, self._orders, self._window = (
-            CarReport.zeros(count),
-            Order.zeros(count),
-            window,
-        )
+        self._reports, self._orders = CarReport.zeros(count), Order.zeros(count)
+        self._window = window
         # NumPy takes microseconds to make such a view, too long for every tick.
         self._incoming, self._outgoing = self._reports.data, self._orders.data
         with ExitStack() as on_failure:
@@ -147,3 +228,54 @@ class Torcs(TrackEngine):
 
     def close(self) -> None:
         self.process.close()
+
+
+class Speed(NamedTuple):
+    simulated_s: float
+    cpu_s: float
+
+    @property
+    def rate(self) -> float:
+        return self.simulated_s / self.cpu_s
+
+
+def children_cpu_s() -> float:
+    """CPU time of the child processes that have ended."""
+    return os.times().children_user + os.times().children_system
+
+
+def _race(
+    program: Program, track: Track, robots: list[StockRobot], laps: int
+) -> tuple[list[float], float]:
+    """The times at which the leader's laps ended, and the CPU time. No code of Hotlap's is in the
+    process."""
+    with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
+        stage = Stage(Path(scratch), program)
+        stage.prepare(track, robots, laps, burn=True)
+        before_s = children_cpu_s()
+        done = subprocess.run(
+            [*stage.command, "-r", stage.race_file],
+            cwd=stage.data,
+            env=program.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_TIMEOUT_S,
+        )
+    times_s = re.findall(r"Sim Time:\s*([\d.]+)", done.stdout)
+    if done.returncode or not times_s:
+        raise EngineError(f"TORCS's robot finished no lap (exit status {done.returncode})")
+    return list(map(float, times_s)), children_cpu_s() - before_s
+
+
+def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
+    """Race the robot `bt`, or several."""
+    robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
+    ends_s, cpu_s = _race(program, track, robots, laps)
+    return Speed(ends_s[-1], cpu_s)
+
+
+def robot_laps_s(program: Program, track: Track, robot: StockRobot, laps: int) -> list[float]:
+    ends_s, _ = _race(program, track, [robot], laps)
+    return [end_s - start_s for start_s, end_s in itertools.pairwise([0.0, *ends_s])]

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hotlap.experiments.findings import Claim
+from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed
-from hotlap.experiments.statistics import anova
+from hotlap.experiments.statistics import anova, claim_alike, claim_lower, lines_by, spread
 from hotlap.experiments.store import Values, WorkItem, digest
-from hotlap.experiments.tables import claim_alike, claim_lower, lines_by, spread
 from hotlap.text import counted
-from hotlap.world.breeding.raters import TASTES, Rater, trial
+from hotlap.world.breeding.algorithm import TASTES, Rater, trial
 
 GENERATIONS, POPULATION = 10, 20
 _SHARED = {"mode": "shared", "scoring": "like", "selection": "truncation"}
@@ -27,9 +26,8 @@ def _trial(row: dict[str, Any], size: int, generations: int, seed: int) -> Value
 
 
 def _trials(session: Session) -> pd.DataFrame:
-    setups = combinations(
-        mode=["alone"], scoring=["like", "rank"], selection=["tournament", "truncation"]
-    )
+    selections = "tournament", "truncation"
+    setups = combinations(mode=["alone"], scoring=["like", "rank"], selection=selections)
     tastes = list(TASTES)
     rows = [
         setup | {"run": run, "taste": "all" if setup is _SHARED else tastes[run % len(tastes)]}
@@ -38,14 +36,12 @@ def _trials(session: Session) -> pd.DataFrame:
     ]
     size = session.sizes.get("population") or POPULATION
     how = size, session.sizes.get("generations") or GENERATIONS, session.seed
-    items = [
-        WorkItem(digest("tracks", row, how), timed, partial(_trial, row, *how)) for row in rows
-    ]
+    works = ((digest("tracks", row, how), partial(_trial, row, *how)) for row in rows)
+    items = [WorkItem(key, timed, work) for key, work in works]
     curves = [np.array(each["curve"]) for each in session.store.fetch("breeding", items)]
     first, last = (np.array([curve[k] for curve in curves]).round(3) for k in (0, -1))
-    return pd.DataFrame(rows).assign(
-        curve=curves, first=first, last=last, rise=(last - first).round(3)
-    )
+    rise = (last - first).round(3)
+    return pd.DataFrame(rows).assign(curve=curves, first=first, last=last, rise=rise)
 
 
 def tracks(session: Session) -> Report:

@@ -12,16 +12,8 @@ from hotlap.policies.line import COLUMNS, HALF_WIDTH, SPEED
 from hotlap.policies.line_driver import Handling, Line, LineDriver
 from hotlap.policies.recovery import RecoverySettings
 from hotlap.storage import StrPath
-from hotlap.training.fastest.genes import Genes
-from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line
-from hotlap.training.fastest.road import resampled, survey
-from hotlap.training.fastest.search_space import (
-    SearchSpace,
-    grip_knobs,
-    handling_knobs,
-    setup_knobs,
-    shift_knobs,
-)
+from hotlap.training.fastest.genes import Genes, SearchSpace, setup_knobs
+from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line, resampled, survey
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, stock_params
 from hotlap.world.cars.torcs_xml import car_from_params
@@ -92,9 +84,7 @@ class LineEncoding:
         wheelbase_m = min(car.front.x_m - car.rear.x_m, 10)
         self._handling = handling = start.handling if start else Handling(wheelbase_m=wheelbase_m)
         gearbox = plan_gearbox(car, start.gearbox if start else None)
-        self.knobs = SearchSpace(
-            [*handling_knobs(handling), *grip_knobs(), *shift_knobs(gearbox), *setup]
-        )
+        self.knobs = SearchSpace(handling, gearbox, setup)
         self._guess(start)
 
     def _guess(self, start: LineDriver | None) -> None:
@@ -144,12 +134,9 @@ class LineEncoding:
         tops_m_s = plan_gearbox(car).top_speeds_m_s
         up_m_s = [round(top * values[f"up {gear}"], 2) for gear, top in enumerate(tops_m_s[:-1])]
         down_m_s = [round(speed_m_s * values["down"], 2) for speed_m_s in up_m_s]
-        return Package(
-            car,
-            {name: values.get(name, float(fixed)) for name, fixed in self._handling},
-            Gearbox(top_speeds_m_s=tops_m_s, up_m_s=up_m_s, down_m_s=down_m_s),
-            _point_mass(car, values),
-        )
+        handling = {name: values.get(name, float(fixed)) for name, fixed in self._handling}
+        gearbox = Gearbox(top_speeds_m_s=tops_m_s, up_m_s=up_m_s, down_m_s=down_m_s)
+        return Package(car, handling, gearbox, _point_mass(car, values))
 
     def lay(self, local: Array, grip: Grip, from_m: float, to_m: float, table: Array) -> Array:
         """Bring a stretch of a table up to date. Returns the rows that it wrote to."""

@@ -13,20 +13,16 @@ from threadpoolctl import threadpool_limits
 from hotlap.engines.catalogue import SIMULATOR
 from hotlap.errors import EngineError, InputError
 from hotlap.optimise.neat.genome import Genome
-from hotlap.policies.catalogue import load_kind
+from hotlap.policies.catalogue import load_driver, load_kind
 from hotlap.policies.line_driver import LineDriver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import LineRunConfig
 from hotlap.training.fastest.encoding import LineEncoding
-from hotlap.training.fastest.game import GameEntry, race_afresh
-from hotlap.training.fastest.game_search import GameSearch
+from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTrajectory, race_afresh
 from hotlap.training.fastest.genes import Genes, SearchState
-from hotlap.training.fastest.rival import USUAL_RIVAL, drive_rival, load_rival
 from hotlap.training.fastest.sim_search import SimSearch
-from hotlap.training.fastest.trajectory import RaceTrajectory
-from hotlap.training.method import Method, Progress, Totals
-from hotlap.training.table import Table
+from hotlap.training.method import Method, PolishLaps, Progress, Table, Totals, Trials
 from hotlap.training.trial import Trajectory
 from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
@@ -34,6 +30,7 @@ from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car
 from hotlap.world.cars.setups import CarriedSetup
 
+USUAL_RIVAL = "brisk"
 clock_s = time.monotonic
 
 
@@ -73,19 +70,16 @@ class FastestMethod(Method):
         assert scenario.track
         self.config, self.scenario, settings = config, scenario, config.settings
         self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
-        self._sim_budget_s = self._budget_s * (
-            1 - (not scenario.traits.is_compiled) * settings.game_share
-        )
+        game_share = 0 if scenario.traits.is_compiled else settings.game_share
+        self._sim_budget_s = self._budget_s * (1 - game_share)
+        track, car, tunes = scenario.track, scenario.torcs_car, settings.tune_setup
         self.encoding = LineEncoding(
-            scenario.track,
-            scenario.torcs_car,
-            config.start,
-            tune_setup=settings.tune_setup,
-            torcs_dir=settings.torcs_dir,
+            track, car, config.start, tune_setup=tunes, torcs_dir=settings.torcs_dir
         )
         self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
         rival = config.rival or settings.against or config.start or USUAL_RIVAL
-        self._rival_driver = load_rival(rival, scenario.track)
+        self._rival_driver = load_driver(rival)
+        self._rival_driver.check_track(scenario.track)
         first = self.encoding.first_genes()
         saved = saved or FastestState(counters=SearchCounters(), sim=SearchState(genes=first))
         if saved.sim.genes.shapes != first.shapes:
@@ -150,13 +144,10 @@ class FastestMethod(Method):
     def _sim_search(self) -> SimSearch:
         if not isinstance(self._stage, SimSearch):
             settings, self._handed_over = self.config.settings, False
+            variation = Variation(settings.vary_grip, settings.vary_delay)
+            tune_fuel = settings.tune_setup and settings.fuel is None
             self._stage = SimSearch(
-                self.encoding,
-                self._sim,
-                self._laps,
-                Variation(settings.vary_grip, settings.vary_delay),
-                self._random(),
-                tune_fuel=settings.tune_setup and settings.fuel is None,
+                self.encoding, self._sim, self._laps, variation, self._random(), tune_fuel=tune_fuel
             )
         return self._stage
 
@@ -167,9 +158,8 @@ class FastestMethod(Method):
             if start is None or not self._handed_over:
                 genes, best = self._genes_for_the_game(), start and start.best
                 start = SearchState(genes=genes, spreads=sim.spreads[1:], best=best)
-            self._stage = GameSearch(
-                self.encoding, start, self._laps, self.scenario, self._random()
-            )
+            random = self._random()
+            self._stage = GameSearch(self.encoding, start, self._laps, self.scenario, random)
             self.enter_context(self._stage.game)
         return self._stage
 
@@ -229,10 +219,8 @@ class FastestMethod(Method):
         """The best clean lap, or with none the latest try. Its time is that of a new race."""
         self._collect()
         standing = self._game or self._sim
-        driver, trajectory = self._race_afresh(
-            standing.best.genes if standing.best else standing.genes
-        )
-        return [self._trial(driver, trajectory)]
+        genes = standing.best.genes if standing.best else standing.genes
+        return [self._trial(*self._race_afresh(genes))]
 
     def test(self, driver: Policy) -> list[Trajectory]:
         driver = load_kind(driver, LineDriver, "the run's champion is not one of method fastest")
@@ -240,20 +228,12 @@ class FastestMethod(Method):
         car = load_torcs_car(scenario.car, setup=setup or None, torcs_dir=scenario.torcs_dir)
         return [self._trial(driver, self._race_in(car, driver))]
 
-    def _trial(self, driver: LineDriver, trajectory: RaceTrajectory) -> Trajectory:
-        finished = trajectory.lap_s is not None
-        return Trajectory(
-            driver, trajectory.stint, trajectory.readings, trajectory.clean_lap_s, finished
-        )
+    def _trial(self, driver: LineDriver, race: RaceTrajectory) -> Trajectory:
+        finished = race.lap_s is not None
+        return Trajectory(driver, race.stint, race.readings, race.clean_lap_s, finished)
 
-    def draw(
-        self,
-        path: Path,
-        table: Table,
-        trials: Sequence[Trajectory],
-        _polish: Sequence[float | None],
-    ) -> None:
-        from hotlap.training.fastest.picture import draw_result
+    def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
+        from hotlap.training.fastest.picture import draw_result, drive_rival
 
         rival = drive_rival(self._rival_driver, self._rival, self.scenario, self._laps)
         draw_result(path, table, trials[0], rival, self.scenario, self._laps)

@@ -8,18 +8,43 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
-from hotlap.rollout.scenario import Scenario
+from hotlap.engines.catalogue import SIMULATOR
+from hotlap.policies.policy import Policy
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.scenario import Scenario, choose_scenario
+from hotlap.rollout.tally import Limits
 from hotlap.text import readable
-from hotlap.training.fastest.rival import Rival
-from hotlap.training.fastest.trajectory import places_m
-from hotlap.training.picture import draw_line, draw_road, save_figure
-from hotlap.training.table import Table
+from hotlap.training.fastest.game_search import places_m
+from hotlap.training.method import Table
+from hotlap.training.picture import DARK, RED, draw_line, draw_road, save_figure
 from hotlap.training.trial import Trajectory
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
-_OURS, _THEIRS, _GAME = "#1f4e79", "#9aa5b1", "#c0392b"
+_OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED
 _POINTS = 2000
 _MARKS = 8
+
+
+class Rival(NamedTuple):
+    name: str
+    engine: str
+    readings: Array
+
+
+def drive_rival(rival: Policy, name: str, scenario: Scenario, laps: int) -> Rival:
+    """In the car that the search started from, or with the setup that the rival carries for it."""
+    own = choose_scenario(
+        rival,
+        engine=SIMULATOR if scenario.traits.is_remote else scenario.engine,
+        track=scenario.track,
+        car=scenario.car.reference,
+        setup=None if rival.KNOWS_ITS_CAR else CarriedSetup(scenario.car.setup) or None,
+        torcs_dir=scenario.torcs_dir,
+    )
+    with own.open() as engine:
+        _, readings = Batch(engine, [rival], [own.car]).record(Limits(laps=laps))
+    return Rival(name, own.engine, readings)
 
 
 class LapTrace(NamedTuple):
@@ -34,9 +59,8 @@ def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> LapTr
     seen, start_m = readings["observation"], (laps - 1) * track.length_m
     reached_m = np.maximum.accumulate(places_m(seen, track.length_m))
     columns = seen["time_s"], 3.6 * seen["speed_x_m_s"], seen["track_position"]
-    trace = LapTrace(
-        *(np.interp(start_m + stations_m, reached_m, c, right=np.nan) for c in columns)
-    )
+    along_m = start_m + stations_m
+    trace = LapTrace(*(np.interp(along_m, reached_m, each, right=np.nan) for each in columns))
     # A standing lap's clock runs from the grid.
     return trace._replace(time_s=trace.time_s - (laps > 1) * trace.time_s[0])
 
@@ -97,6 +121,5 @@ def draw_result(
 
     kind = "flying lap" if laps > 1 else "standing start"
     lap = f"{kind} in {champion.lap_time_s:.2f} s" if champion.lap_time_s else "no clean lap"
-    save_figure(
-        figure, path, f"{track.name} in {scenario.car.name}, engine {scenario.engine}: {lap}"
-    )
+    title = f"{track.name} in {scenario.car.name}, engine {scenario.engine}: {lap}"
+    save_figure(figure, path, title)

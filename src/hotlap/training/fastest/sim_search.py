@@ -14,11 +14,8 @@ from hotlap.optimise.cmaes import CmaEs
 from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.genes import BestLap, SearchState
-from hotlap.training.fastest.reference import Reference
-from hotlap.training.fastest.repair import Fault, repair
-from hotlap.training.fastest.rig import CONDITIONS, Rig
-from hotlap.training.fastest.sectors import Sector, cut_sectors
-from hotlap.training.fastest.trials import try_packages, try_window
+from hotlap.training.fastest.rig import CONDITIONS, Reference, Rig, try_packages, try_window
+from hotlap.training.fastest.sectors import Fault, Sector, cut_sectors, repair
 from hotlap.training.variation import Variation
 
 POPULATION = 16
@@ -164,21 +161,20 @@ class SimSearch:
         half = CONDITIONS // _TWINS
         cars = self.generations % half + half * np.arange(_TWINS)
         with ThreadPoolExecutor(self._workers) as pool:
-            jobs = [pool.submit(self._breed_shared, cars, strictness.mean())]
+            tasks = [pool.submit(self._breed_shared, cars, strictness.mean())]
             for sector, own in zip(self._sectors, strictness, strict=True):
-                jobs.append(pool.submit(self._breed_sector, sector, cars, own))
-        self.simulated_s += sum(job.result() for job in jobs)
+                tasks.append(pool.submit(self._breed_sector, sector, cars, own))
+        self.simulated_s += sum(task.result() for task in tasks)
         for sector in self._sectors:
             sector.write(self.genes.local)
         self.generations += 1
 
     def _breed_shared(self, cars: Array, strictness: float) -> float:
-        genes, candidates, workers = self.genes, self._shared.ask(), max(self._workers // 2, 1)
-        packages = [self.encoding.package(shared, genes.fuel_l) for shared in candidates]
+        local, fuel_l = self.genes.local, self.genes.fuel_l
+        candidates, workers = self._shared.ask(), max(self._workers // 2, 1)
+        packages = [self.encoding.package(shared, fuel_l) for shared in candidates]
         with self._rig() as rig:
-            scores = try_packages(
-                rig, self.reference, cars, packages, genes.local, self._laps, workers
-            )
+            scores = try_packages(rig, self.reference, cars, packages, local, self._laps, workers)
         idle_s = _IDLE_GENE_S * self.encoding.knobs.excess(candidates)
         self._shared.tell(scores.time_s + strictness * scores.mistakes_s + idle_s)
         return scores.simulated_s

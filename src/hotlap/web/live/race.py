@@ -17,12 +17,10 @@ from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, road_of
 from hotlap.rollout.scenario import Scenario, car_for
 from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
-from hotlap.web.live.cars import car_views, track_scene
-from hotlap.web.live.game import LiveGame, Message, Ticker, download
+from hotlap.web.live.game import LiveGame, Message, Ticker, car_views, download, track_scene
 from hotlap.web.live.keyboard import Key, Keyboard, key_params
-from hotlap.web.live.learner import TICKS_PER_S
+from hotlap.web.live.learner import TICKS_PER_S, LearningOpponent, PlayerPace
 from hotlap.web.live.library import Library
-from hotlap.web.live.opponents import LearningOpponent, PlayerPace
 
 MAX_OPPONENTS, MAX_LAPS = 7, 50
 PLAYER = "You"
@@ -64,14 +62,12 @@ class LiveRace(LiveGame):
             for car, (name, driver) in enumerate(opponents.items())
             if driver is None
         }
-        drivers = [
-            each or self._learners[car].driver for car, each in enumerate(opponents.values())
-        ]
-        cars = [car_for(each, scenario.car, None, None, scenario.torcs_dir) for each in drivers]
-        cars = [
-            fuelled(*pair, scenario.track, Limits(laps=1))
-            for pair in zip(drivers, cars, strict=True)
-        ]
+        given = enumerate(opponents.values())
+        drivers = [each or self._learners[car].driver for car, each in given]
+        cars = []
+        for driver in drivers:
+            own = car_for(driver, scenario.car, None, None, scenario.torcs_dir)
+            cars.append(fuelled(driver, own, scenario.track, Limits(laps=1)))
         cars.append(scenario.car)
         engine = scenario.open(cars, len(cars), wear=NO_WEAR)
         self._batch, self._ticker = Batch(engine, [*drivers, Keyboard()], cars), Ticker(TICKS_PER_S)
@@ -110,9 +106,8 @@ class LiveRace(LiveGame):
         track = self._scenario.track
         assert track
         trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
-        replay = Replay(
-            engine=self._scenario.engine, roads={track.name: road_of(track)}, races=[trace]
-        )
+        roads = {track.name: road_of(track)}
+        replay = Replay(engine=self._scenario.engine, roads=roads, races=[trace])
         if not self._library.can_keep:
             return download("race.json", replay.as_json(), "Saved as race.json.")
         name = self._library.keep_replay(replay, f"race-{track.name}")

@@ -1,33 +1,34 @@
-"""Writing a driver in a form that another program can use."""
+"""Writing a driver for another program, and making one from a genome of the original NEAT."""
 
 from functools import partial
 from pathlib import Path
 
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
-from hotlap.optimise.neat.text_format import write_genome
-from hotlap.outputs import check_output, is_sealed, sealed
-from hotlap.policies.catalogue import load_driver
+from hotlap.optimise.neat.text_format import read_genomes, write_genome
+from hotlap.policies.catalogue import load_driver, load_network_driver
 from hotlap.policies.copies import is_gone
+from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
+from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.rollout.scenario import SetupSource, car_for
-from hotlap.storage import StrPath, replacing, user_path
+from hotlap.storage import StrPath, check_output, is_sealed, replacing, sealed, user_path
 from hotlap.text import any_case
-from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar
-from hotlap.world.cars.scr_car import scr_car
+from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, scr_car
 
 _COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
 _PICTURES = (".png", ".svg", ".pdf")
 _SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
+
+_SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES}
+
+
 _SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
 
 
 def _car_for(
-    driver: Policy,
-    car: StrPath | AnyCar | None,
-    setup: SetupSource | None,
-    torcs: StrPath | None,
+    driver: Policy, car: StrPath | AnyCar | None, setup: SetupSource | None, torcs: StrPath | None
 ) -> AnyCar:
     evolved = driver.evolved
     own = evolved.origin.car if evolved and evolved.origin else TORCS_CAR
@@ -66,19 +67,16 @@ def export_driver(
     suffix = path.suffix.lower()
     kind = _SUFFIXES.get(suffix) if format is None else any_case(format)
     if kind not in _COMMENTS:
-        raise InputError(
-            f"format: choose {', '.join(_COMMENTS)}, or end the name with {', '.join(_SUFFIXES)}"
-        )
+        kinds, suffixes = ", ".join(_COMMENTS), ", ".join(_SUFFIXES)
+        raise InputError(f"format: choose {kinds}, or end the name with {suffixes}")
     comment = _COMMENTS[kind]
     check_output(path, "export", partial(is_sealed, comment=comment) if comment else None)
     if kind == "python":
         text = python_client.python_client(driver.fit(_car_for(driver, car, setup, torcs_dir)))
     elif kind == "neat":
-        parts = enumerate(_networks(driver, kind).items(), 1)
-        text = "".join(
-            f"/* Exported by Hotlap: the {n} */\n{write_genome(d.network, k)}"
-            for k, (n, d) in parts
-        )
+        text = ""
+        for number, (role, part) in enumerate(_networks(driver, kind).items(), 1):
+            text += f"/* Exported by Hotlap: the {role} */\n{write_genome(part.network, number)}"
     elif kind == "c":
         _networks(driver, kind)
         text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
@@ -91,3 +89,42 @@ def export_driver(
     with replacing(path) as draft:
         draft.write_text(sealed(text, comment), encoding="utf-8")
     return path
+
+
+def import_driver(
+    path: StrPath,
+    *,
+    genome: int | None = None,
+    like: StrPath | Driver | None = None,
+    car: StrPath | AnyCar | None = None,
+    torcs_dir: StrPath | None = None,
+) -> Driver:
+    """Make a driver from a file of the original NEAT package.
+
+    Args:
+        genome: Which of a population's, counting from 1.
+        like: A driver whose senses, gears and recovery it takes. Otherwise the network's size
+            chooses the senses, and its gears are planned for `car`.
+
+    Raises:
+        InputError: The file cannot be read, or its network does not fit a driver.
+    """
+    genomes = read_genomes(path)
+    if genome is not None and not 1 <= genome <= len(genomes):
+        raise InputError(f"{path}: it has no genome {genome}; they count from 1 to {len(genomes)}")
+    network = genomes[(genome or 1) - 1]
+    model = None if like is None else load_network_driver(like, "like")
+    shapes = {(model.network.inputs, model.network.outputs): model.senses} if model else _SHAPES
+    senses = shapes.get((network.inputs, network.outputs))
+    if senses is None:
+        fitting = ", or ".join(f"{inputs} and {outputs}" for inputs, outputs in shapes)
+        raise InputError(
+            f"{path}: its network does not fit a driver: besides the bias, its inputs and outputs "
+            f"number {network.inputs} and {network.outputs}, where a driver has {fitting}"
+        )
+    if genome is None and len(genomes) > 1:
+        raise InputError(f"{path}: it holds {len(genomes)} genomes; choose one with --genome")
+    if model:
+        return model.model_copy(update={"network": network, "origin": None})
+    gearbox = plan_gearbox(scr_car(car, None, torcs_dir))
+    return Driver(senses=senses, gearbox=gearbox, network=network)
