@@ -134,10 +134,8 @@ def test_numbers_may_be_written_as_text(run):
 
 
 def test_a_run_that_takes_over_a_lane_is_the_run_that_it_would_be_alone(tmp_path):
-    settings = (
-        "[settings]\nlaps = 4\npopulation = 6\n[grid]\nhandover = [0, 9]\nvary_delay = [0, 0.5]"
-    )
-    (tmp_path / "grid.toml").write_text(f"runs = 6\n{settings}")
+    grid = "[grid]\nhandover = [0, 9]\nvary_delay = [0, 0.5]\nvary_grip = [0, 0.1]"
+    (tmp_path / "grid.toml").write_text(SMALL.replace("runs = 2", "runs = 3") + grid)
     tables = []
     for most in (1, 64):
         with mock.patch.object(runs, "RUNS_PER_BATCH", most):

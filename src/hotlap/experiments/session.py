@@ -129,7 +129,9 @@ class Session:
         for seed in (chosen.seed + number for number in numbers):
             own = config.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
             task = runs.RunTask(own, scenarios, fitness, strategy)
-            pieces.append(WorkItem(digest(common, seed), compute, task, places[0], batch))
+            pieces.append(
+                WorkItem(digest(common, seed), compute, task, scenario_digest(scenarios[0]), batch)
+            )
         return pieces
 
     def evolve(self, cells: Sequence[Cell], *, test: bool = True) -> pd.DataFrame:

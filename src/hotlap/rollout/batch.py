@@ -16,10 +16,9 @@ from hotlap.compiled.linking import address_of
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.policies.aids import REMEMBERED, Aids, aid_values
 from hotlap.policies.gearbox import chassis_values, plan_gearbox
 from hotlap.policies.policy import Fit, Policy
-from hotlap.rollout.groups import Group, group_key
+from hotlap.rollout.groups import Assignment
 from hotlap.rollout.loop import Reading, decide, drive_blocks, drive_queue
 from hotlap.rollout.results import Results, Stint, to_stint
 from hotlap.rollout.tally import LAPS_PER_CALL, Limits, Tally, corner_rule, lap_limit_s, tally_row
@@ -33,6 +32,10 @@ _DONE, _LAP_TIMES = tally_row("done"), tally_row("lap_times_s")
 _NOTHING_COUNTED = (0.0,) * (_LAP_TIMES - len(Limits._fields))
 _SAVED_AIDS = ("recovery", "handover")
 
+# Their arguments are kept in tuples, whose lengths the type checker does not know.
+_decide: Any = decide
+_drive_blocks: Any = drive_blocks
+
 OnReadings = Callable[[Array], None]
 
 
@@ -45,7 +48,7 @@ def new_readings(ticks: int, cars: int = 1) -> Array:
     return np.zeros((ticks, cars), Reading.dtype(0))
 
 
-class Batch:
+class Batch(Assignment):
     """A policy in each of an engine's cars. None leaves a car to be driven by `control`.
 
     `run` gives all cars one stint. With `start` and `advance`, each has stints of its own.
@@ -54,18 +57,14 @@ class Batch:
     def __init__(
         self, engine: Engine, policies: Sequence[Policy | None], cars: Sequence[AnyCar]
     ) -> None:
-        self.engine, self.observations = engine, engine.observations
-        blocks, lanes = len(engine.blocks), engine.lanes
-        self.aids, self._tallies = (
-            Lanes(record.zeros(blocks, lanes), engine.count, lanes) for record in (Aids, Tally)
-        )
+        super().__init__(engine)
+        blocks, lanes, self.observations = len(engine.blocks), engine.lanes, engine.observations
+        self._tallies = Lanes(Tally.zeros(blocks, lanes), engine.count, lanes)
         self._columns = self._tallies.blocks.view(float).reshape(blocks, -1, lanes).swapaxes(1, 2)
         self._tallies["done"] = 1
-        self._groups: dict[Any, Group] = {}
-        self._group_of: dict[int, Group] = {}
+        self._records = *self._moving_parts, self._tallies.blocks
         self._lap_times_s: dict[int, list[float]] = {}  # Of the cars that are in a stint.
-        self._no_readings = Reading.zeros(0).reshape(0, 0) if lanes == 1 else None
-        self._link()
+        self._no_readings: Any = Reading.zeros(0).reshape(0, 0) if lanes == 1 else None
         alike: dict[tuple[int, int], list[int]] = {}
         for index, (policy, car) in enumerate(zip(policies, cars, strict=True)):
             alike.setdefault((id(policy), id(car)), []).append(index)
@@ -79,66 +78,7 @@ class Batch:
         self.assign(list(fits), list(fits.values()))
         if not isinstance(engine, Simulator):
             # This compiles before an SCR server's clock starts.
-            decide(*(*(each[:0] for each in self._arrays), self._no_readings, 1, 0, 0))
-
-    def _link(self) -> None:
-        """Note where everything is, for the compiled loop."""
-        calls = np.array([group.calls() for group in self._groups.values()], np.int64)
-        calls = calls.reshape(len(self._groups), len(self._columns), 8).swapaxes(0, 1).copy()
-        records = self.engine, self.observations, self.aids, self._tallies
-        self._arrays: Any = *(each.blocks for each in records), calls
-        vars(self).pop("_snapshot_map", None)
-
-    def assign(self, cars: Sequence[int] | Array, fits: Fit | Sequence[Fit]) -> None:
-        """Hand some cars to other policies, which start with no memories."""
-        fits = [fits] * len(cars) if isinstance(fits, Fit) else fits
-        alike: dict[tuple[int, int], dict[int, Fit]] = {}
-        for car, fit in zip(map(int, cars), fits, strict=True):
-            alike.setdefault((id(fit.policy), id(fit.car)), {})[car] = fit
-        for own in alike.values():
-            indices, first = list(own), next(iter(own.values()))
-            if isinstance(self.engine, TrackEngine):
-                first.policy.check_track(self.engine.track)
-            if (key := group_key(first)) not in self._groups:
-                self._groups[key] = Group(key[0], len(self._columns), self.engine.lanes)
-            group, number = self._groups[key], list(self._groups).index(key) + 1
-            self.engine.aim(indices, first.policy.observation)
-            self.aids.update(indices, aid_values(first) | {"group": number})
-            group.params.update(indices, first.params)
-            group.state.update(indices, dict.fromkeys(group.state.plain(0), 0))
-            group.make_room([fit.table.shape for fit in own.values()])
-            for car, fit in own.items():
-                self._group_of[car] = group
-                group.load(car, fit.table)
-                if fit.params is not first.params:
-                    group.params.update(car, fit.params)
-        self._link()
-
-    def set_table(self, car: int, table: Array) -> None:
-        """Give a car's policy another table, such as another network on the same senses."""
-        group = self._group_of[car]
-        if group.make_room([table.shape]):
-            self._link()
-        group.load(car, table)
-
-    def table_of(self, car: int) -> Array:
-        """A car's table, which may be changed in place."""
-        block, lane = divmod(car, self.engine.lanes)
-        return self._group_of[car].table[block, :, :, lane]
-
-    def set_params(self, cars: Cars, params: Mapping[str, Any]) -> None:
-        """Change some of the constants of cars that are in one group."""
-        self._group_of[int(np.min(cars))].params.update(cars, params)
-
-    def network_of(self, car: int) -> tuple[Array, Array]:
-        """The weights of a car's network, and the values of its inputs, bias and neurons."""
-        group, (block, lane) = self._group_of[car], self.engine.locate(car)
-        neurons = int(group.params["rows", car])
-        sources = int(group.params.blocks["inputs"][0]) + 1 + neurons
-        return self.table_of(car)[:neurons, :sources], group.memory[block, 0, :sources, lane]
-
-    def is_recovering(self, car: int) -> bool:
-        return bool(self.aids["recovery.mode", car])
+            _decide(*self._arguments(slice(0))[1:], self._no_readings, 1, 0, 0)
 
     def control(self, cars: Cars, **controls: ArrayLike) -> None:
         """Work the controls of cars that have no policy, by their names in `ControlledCars`."""
@@ -164,12 +104,6 @@ class Batch:
             self.engine.place(*start)
         self._forget()
 
-    def _forget(self) -> None:
-        for field in REMEMBERED:
-            self.aids[field] = 0
-        for group in self._groups.values():
-            group.state.blocks[:] = group.memory[:] = 0
-
     def rescue(self, car: int) -> None:
         """Free one stuck car. Only the simulator leaves the others as they are."""
         time_s = self.observations["time_s", car]
@@ -177,26 +111,18 @@ class Batch:
         if self.observations["time_s", car] < time_s:
             self._forget()
 
-    def _moving_parts(self) -> list[Array]:
-        own = (
-            (each.params.blocks, each.state.blocks, each.memory) for each in self._groups.values()
-        )
-        return [*self._arrays[:3], *(array for arrays in own for array in arrays)]
-
-    @cached_property
-    def _snapshot_map(self) -> Array:
-        return word_map(self._moving_parts(), self.engine.lanes)
-
     def snapshot(self, cars: Array) -> Array:
         """A row of words for each of these simulated cars: all but its stint and its table."""
-        words = np.empty((len(cars), self._snapshot_map[:, -1].sum()), np.uint32)
-        copy_cars(self._snapshot_map, self.engine.lanes, cars, words, True)
+        places = self._places
+        words = np.empty((len(cars), places[:, -1].sum()), np.uint32)
+        copy_cars(places, self.engine.lanes, cars, words, True)
         return words
 
     def restore(self, cars: Array, snapshot: Array) -> None:
         """Make cars into copies of those in a snapshot of any batch that has the same policies."""
-        assert snapshot.shape == (len(cars), self._snapshot_map[:, -1].sum())
-        copy_cars(self._snapshot_map, self.engine.lanes, cars, snapshot, False)
+        places = self._places
+        assert snapshot.shape == (len(cars), places[:, -1].sum())
+        copy_cars(places, self.engine.lanes, cars, snapshot, False)
 
     def state(self, car: int) -> dict[str, dict[str, Any]]:
         """What a simulated car carries from one network's stint to the next, as JSON values."""
@@ -220,22 +146,21 @@ class Batch:
         return (engine.kernels(), engine.terrain) if isinstance(engine, Simulator) else ()
 
     def _arguments(self, blocks: slice) -> Any:
-        return *self._simulation, *(
-            each[blocks] for each in (self.engine.fans.blocks, *self._arrays)
-        )
+        arrays = self.engine.fans.blocks, *self._records, self._calls
+        return *self._simulation, *(each[blocks] for each in arrays)
 
     def _drive(
         self, fewest: int, ticks: int, readings: Array | None, is_sensed: bool = False
     ) -> int:
-        engine = self.engine
+        engine, arrays = self.engine, (*self._records, self._calls)
         notes = self._no_readings if readings is None else readings.view(Reading.dtype())
         if self._simulation:
-            arrays: Any = *self._simulation, engine.fans.blocks, *self._arrays
-            return drive_blocks(*arrays, notes, engine.race_size, fewest, ticks, int(is_sensed))
+            counts = engine.race_size, fewest, ticks, int(is_sensed)
+            return _drive_blocks(*self._simulation, engine.fans.blocks, *arrays, notes, *counts)
         for tick in range(ticks + 1):
             if tick >= is_sensed:
                 engine.sense()
-            if not decide(*self._arrays, notes, fewest, tick, ticks):
+            if not _decide(*arrays, notes, fewest, tick, ticks):
                 break
             engine.step()
         return tick
@@ -316,7 +241,7 @@ class Batch:
         """Share the simulator's races among threads."""
         size, lanes, stop = self.engine.race_size, self.engine.lanes, Event()
         tables = [group.table for group in self._groups.values()]
-        arrays = [*self._moving_parts(), self.engine.fans.blocks, self._tallies.blocks, *tables]
+        arrays = [*self._moving_parts, self.engine.fans.blocks, self._tallies.blocks, *tables]
         sets, words = len(self._columns) // size, int(word_map(arrays, lanes)[:, -1].sum())
         # Stints of so many ticks end together, and may be followed by more.
         is_uneven = min(limits.laps, limits.recovery_ticks) < math.inf
@@ -337,7 +262,7 @@ class Batch:
                 if refills:
                     drive_queue(*queue, places, *room, ticks // size)
                 else:
-                    drive_blocks(*self._arguments(part), None, size, 1, _TICKS_PER_CALL, 0)
+                    _drive_blocks(*self._arguments(part), None, size, 1, _TICKS_PER_CALL, 0)
 
         firsts = range(0, len(self._columns), each)
         if workers == 1:

@@ -1,20 +1,24 @@
 """The policies of a batch's cars. Those with the same code and wiring are one group."""
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numba
 import numpy as np
 
-from hotlap.compiled.lanes import Lanes
+from hotlap.compiled.lanes import Cars, Lanes, word_map
 from hotlap.compiled.linking import address_for
 from hotlap.compiled.memory import with_vector_fields
 from hotlap.compiled.records import Array, aligned_zeros
 from hotlap.compiled.vectors import VectorType
+from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sensors.observation import Observation
+from hotlap.policies.aids import REMEMBERED, Aids, aid_values
 from hotlap.policies.gearbox import Chassis
 from hotlap.policies.policy import Action, Fit, Own, Program
+from hotlap.rollout.loop import MEMORY_ROWS
 
 
 @functools.cache
@@ -28,7 +32,7 @@ def _address(program: Any, lanes: int) -> int:
     return address_for(program.act, (own, *others))
 
 
-def group_key(fit: Fit) -> tuple[Any, ...]:
+def _group_key(fit: Fit) -> tuple[Any, ...]:
     """What the cars of a group have in common."""
     program = fit.policy.program
     probe = Lanes(program.params.zeros(1), 1, 1)
@@ -45,7 +49,8 @@ class Group:
         )
         self.table = aligned_zeros((blocks, 0, 0, lanes), np.float32)
         self.memory = aligned_zeros((blocks, program.memory_rows, 0, lanes), np.float32)
-        self._act, self._rows = _address(program, lanes), self.params.blocks["rows"]
+        self._act = _address(program, lanes)  # type: ignore[arg-type]
+        self._rows = self.params.blocks["rows"]
 
     def make_room(self, shapes: Sequence[tuple[int, ...]]) -> bool:
         """Grow to hold tables of these shapes. Returns whether that moved the arrays."""
@@ -76,3 +81,84 @@ class Group:
         addresses = (each.ctypes.data + each[0].nbytes * np.arange(blocks) for each in arrays)
         sizes = *self.table.shape[1:3], self.memory.shape[1]
         return np.column_stack(np.broadcast_arrays(self._act, *addresses, *sizes))
+
+
+class Assignment:
+    """Which policy each of an engine's cars has, and the aids around it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.aids = Lanes(Aids.zeros(len(engine.blocks), engine.lanes), engine.count, engine.lanes)
+        self._groups: dict[Any, Group] = {}
+        self._group_of: dict[int, Group] = {}
+        self._link()
+
+    def _link(self) -> None:
+        """Note where each group's arrays are, for the compiled loop."""
+        shape = len(self.engine.blocks), len(self._groups), MEMORY_ROWS + 1
+        self._calls = np.empty(shape, np.int64)
+        for number, group in enumerate(self._groups.values()):
+            self._calls[:, number] = group.calls()
+        own = (
+            (each.params.blocks, each.state.blocks, each.memory) for each in self._groups.values()
+        )
+        shared = self.engine.blocks, self.engine.observations.blocks, self.aids.blocks
+        self._moving_parts = [*shared, *itertools.chain(*own)]
+        self._places = word_map(self._moving_parts, self.engine.lanes)
+
+    def assign(self, cars: Sequence[int] | Array, fits: Fit | Sequence[Fit]) -> None:
+        """Hand some cars to other policies, which start with no memories."""
+        fits = [fits] * len(cars) if isinstance(fits, Fit) else fits
+        alike: dict[tuple[int, int], dict[int, Fit]] = {}
+        for car, fit in zip(map(int, cars), fits, strict=True):
+            alike.setdefault((id(fit.policy), id(fit.car)), {})[car] = fit
+        for own in alike.values():
+            indices, first = list(own), next(iter(own.values()))
+            if isinstance(self.engine, TrackEngine):
+                first.policy.check_track(self.engine.track)
+            if (key := _group_key(first)) not in self._groups:
+                self._groups[key] = Group(key[0], len(self.engine.blocks), self.engine.lanes)
+            group, number = self._groups[key], list(self._groups).index(key) + 1
+            self.engine.aim(indices, first.policy.observation)
+            self.aids.update(indices, aid_values(first) | {"group": number})
+            group.params.update(indices, first.params)
+            group.state.update(indices, dict.fromkeys(group.state.plain(0), 0))
+            group.make_room([fit.table.shape for fit in own.values()])
+            for car, fit in own.items():
+                self._group_of[car] = group
+                group.load(car, fit.table)
+                if fit.params is not first.params:
+                    group.params.update(car, fit.params)
+        self._link()
+
+    def set_table(self, car: int, table: Array) -> None:
+        """Give a car's policy another table, such as another network on the same senses."""
+        group = self._group_of[car]
+        if group.make_room([table.shape]):
+            self._link()
+        group.load(car, table)
+
+    def table_of(self, car: int) -> Array:
+        """A car's table, which may be changed in place."""
+        block, lane = divmod(car, self.engine.lanes)
+        return self._group_of[car].table[block, :, :, lane]
+
+    def set_params(self, cars: Cars, params: Mapping[str, Any]) -> None:
+        """Change some of the constants of cars that are in one group."""
+        self._group_of[int(np.min(cars))].params.update(cars, params)
+
+    def network_of(self, car: int) -> tuple[Array, Array]:
+        """The weights of a car's network, and the values of its inputs, bias and neurons."""
+        group, (block, lane) = self._group_of[car], self.engine.locate(car)
+        neurons = int(group.params["rows", car])
+        sources = int(group.params.blocks["inputs"][0]) + 1 + neurons
+        return self.table_of(car)[:neurons, :sources], group.memory[block, 0, :sources, lane]
+
+    def is_recovering(self, car: int) -> bool:
+        return bool(self.aids["recovery.mode", car])
+
+    def _forget(self) -> None:
+        for field in REMEMBERED:
+            self.aids[field] = 0
+        for group in self._groups.values():
+            group.state.blocks[:] = group.memory[:] = 0
