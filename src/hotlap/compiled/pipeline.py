@@ -14,7 +14,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import codegen, compiler, lowering, typed_passes, untyped_passes
+from numba.core import codegen, compiler, ir, lowering, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -41,10 +41,20 @@ def _typing_context() -> Any:
 
 
 class _Lowering(lowering.Lower):  # type: ignore[misc]
-    """Leaves out the upkeep of reference counts, and look-ups and messages that lead nowhere."""
+    """Leaves out look-ups that lead nowhere, and messages that nobody reads."""
 
-    def delvar(self, name: str) -> None:
-        pass
+    def lower_block(self, block: Any) -> None:
+        for statement in block.body:
+            self.loc = statement.loc
+            try:
+                if isinstance(statement, ir.Assign):
+                    name = statement.target.name
+                    self.storevar(self.lower_assign(self.typeof(name), statement), name)
+                else:
+                    self.lower_inst(statement)
+            except Exception as error:
+                error.add_note(f"While lowering {statement} at {self.loc}")
+                raise
 
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
         values = self.fold_call_args(function, signature, call.args, call.vararg, call.kws)
@@ -85,7 +95,7 @@ class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         self._tidy()
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
 
@@ -124,7 +134,6 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
             _LoweringPass,
             typed_passes.NoPythonBackend,
         ):
@@ -139,7 +148,10 @@ def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
-    return Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    compiled = Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    # These hold all of Numba's IR, which the garbage collector would go through again and again.
+    compiled.fndesc.typemap = compiled.fndesc.calltypes = None
+    return compiled
 
 
 def register_inner(function: Callable[..., Any]) -> None:

@@ -6,6 +6,7 @@ narrow vector is repeated to the width of a wider one. Lanes are float32, unless
 `precise`. Each function's Python body says what it computes.
 """
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -55,10 +56,14 @@ class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.VectorType(lane, kind.width))
 
 
+@functools.cache  # llvmlite is slow to make a constant and to spell it.
+def _picks(*lanes: int) -> Any:
+    return ir.VectorType(INT32, len(lanes))(list(lanes) if any(lanes) else None)
+
+
 def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
     """Emit the vector of the given lanes of `first` followed by `second`."""
-    picks = ir.Constant(ir.VectorType(INT32, len(lanes)), list(lanes))
-    return builder.shuffle_vector(first, second, picks)
+    return builder.shuffle_vector(first, second, _picks(*lanes))
 
 
 @lower_cast(types.Number, VectorType)

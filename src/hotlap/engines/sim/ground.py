@@ -67,16 +67,10 @@ def hold_rows(held: Array, table: Array, place: tuple[Vector, Vector], wanted: M
     while lanes:
         lane = trailing_zeros(lanes)
         lanes &= lanes - 1
-        index = plain_index(int(guesses[lane]))
-        if table[index, 0] <= stations_m[lane] < table[index, 1]:
-            hold_row(held, lane, table, index)
-        else:
-            hold_row(
-                held,
-                lane,
-                table,
-                2 * _segment_at(table, stations_m[lane]) + (int(guesses[lane]) & 1),
-            )
+        index, at_m = int(guesses[lane]), stations_m[lane]
+        if not table[plain_index(index), 0] <= at_m < table[plain_index(index), 1]:
+            index = 2 * _segment_at(table, at_m) + (index & 1)
+        hold_row(held, lane, table, index)
 
 
 @inline
