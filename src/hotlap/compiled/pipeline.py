@@ -6,6 +6,7 @@ nesting. Here those go only as far as tidy IR, and a kernel is optimised once, a
 
 import copy
 import functools
+import gc
 import inspect
 import operator
 from collections.abc import Callable
@@ -119,6 +120,16 @@ class _Passes(PassManager):  # type: ignore[misc]
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     """Of Numba's passes, those that plain functions of numbers, arrays and tuples need."""
 
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        # Compiling makes millions of objects, which the collector would go through many times.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
     def define_pipelines(self) -> list[PassManager]:
         state, manager = self.state, _Passes("nopython")
         kind = _InnerCode if state.flags.no_compile else _KernelCode
@@ -128,7 +139,6 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         for each in (
             untyped_passes.TranslateByteCode,
             untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
             untyped_passes.DeadBranchPrune,
             untyped_passes.GenericRewrites,
             untyped_passes.ReconstructSSA,
