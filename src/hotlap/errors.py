@@ -2,6 +2,7 @@
 
 import difflib
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -33,6 +34,10 @@ class InputWarning(UserWarning):
     """Input that Hotlap could use only after changing or replacing a part of it."""
 
 
+def warn_input(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=2)
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A clause that offers the known names nearest to `name`, or nothing."""
     near = difflib.get_close_matches(name.lower()[:100], list(known), n=3, cutoff=0.6)
@@ -50,7 +55,7 @@ def naming(source: object) -> Iterator[None]:
 
 
 def extra_hint(extra: str) -> str:
-    """pip adds an extra to the installed Hotlap, wherever that came from."""
+    """How to install an extra. pip adds it to the installed Hotlap, wherever that came from."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return f'run `{python} -m pip install "hotlap[{extra}]"`'
 

@@ -9,9 +9,8 @@ from services import fresh_database
 from sqlalchemy import func, select
 from studios import Visitor, running, scores_on, serving, tracks_on
 
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.settings import StudioSettings
-from hotlap.web.studio.tables import BredTrack, Generation
+from hotlap.web.studio.database import Database, StudioSettings
+from hotlap.web.studio.tables import BredGeneration, BredTrack
 
 SIZE = 40
 SHARED = "--shared-size", SIZE, "--shared-votes", 5
@@ -27,7 +26,9 @@ def vote_until_breeding(visitor, generation):
 
 def sizes(**settings):
     database = Database(StudioSettings(**settings))
-    counted = select(func.count()).select_from(BredTrack).join(Generation).group_by(Generation.id)
+    counted = (
+        select(func.count()).select_from(BredTrack).join(BredGeneration).group_by(BredGeneration.id)
+    )
     with database.reading() as session:
         found = session.scalars(counted).all()
     database.close()

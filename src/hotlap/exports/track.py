@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import unicodedata
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,7 @@ from pydantic import BeforeValidator
 
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import build_model, why_no_model
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, warn_input
 from hotlap.optimise.online.learner import Seed
 from hotlap.storage import StrPath, user_path, writing
 from hotlap.text import any_case
@@ -35,7 +34,7 @@ _MAX_STEM = 40
 _DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")  # No file on Windows has these names.
 
 
-class _Options(Model):
+class _TrackOptions(Model):
     format: Annotated[TrackFormat, BeforeValidator(any_case)] = "torcs"
     name: Name | None = None
     seed: Seed | None = None
@@ -43,6 +42,8 @@ class _Options(Model):
 
 @dataclass(frozen=True)
 class ExportedTrack:
+    """Where `export_track` wrote a track, and where it installed it, if it did."""
+
     path: Path  # What `load_track` takes.
     length_m: float
     has_model: bool  # The 3D game needs one. A race with no window does not.
@@ -129,8 +130,15 @@ def _check_free(target: Path) -> None:
 
 
 def generate_track(seed: int | None = None) -> Track:
-    """A random circuit, as in a first generation of the studio. Export it to keep it."""
-    seed = validated(_Options, {"seed": seed}).seed
+    """Make a random circuit, as in a first generation of the studio. Export it to keep it.
+
+    Args:
+        seed: The same seed gives the same track. By default a random one, shown in its name.
+
+    Raises:
+        InputError: The seed is not a whole number from 0 to 2**63 - 1.
+    """
+    seed = validated(_TrackOptions, {"seed": seed}).seed
     seed = int(np.random.default_rng().integers(1_000_000)) if seed is None else seed
     layout = random_individual(np.random.default_rng(seed)).layout
     return layout.track(f"circuit-{seed}", f"Circuit {seed}")
@@ -157,11 +165,20 @@ def export_track(
     install: bool = False,
     torcs_dir: StrPath | None = None,
 ) -> ExportedTrack:
-    """Write a track into the folder `out`, in the format `torcs`, `vdrift` or `csv`.
+    """Write a track for another program, and return where it went. Nothing is overwritten.
 
-    `install` also puts it in the installed TORCS. Nothing is overwritten.
+    Args:
+        track: Anything that `load_track` takes.
+        out: The folder to put it in, which is made if it is missing.
+        format: `torcs` or `vdrift` for that game's folder, or `csv` for a centre line.
+        name: Its name in the game, which also names its files. By default its own.
+        install: Also put it in the installed TORCS, which must be able to build its 3D model.
+        torcs_dir: Where TORCS is. By default `HOTLAP_TORCS_DIR`, then the usual places.
+
+    Raises:
+        InputError: An argument is bad, or the target exists or may not be written.
     """
-    options = validated(_Options, {"format": format, "name": name})
+    options = validated(_TrackOptions, {"format": format, "name": name})
     track = load_track(track, torcs_dir=torcs_dir)
     title, stem = options.name or track.title, file_stem(options.name or track.name)
     path = user_path(out) / (f"{stem}.csv" if options.format == "csv" else stem)
@@ -174,6 +191,5 @@ def export_track(
         for target in {each.resolve(): each for each in targets}.values():  # They may be one.
             _place(written, target)
     if options.format == "torcs" and not has_model:
-        message = f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}"
-        warnings.warn(message, InputWarning, stacklevel=1)
+        warn_input(f"it has no 3D model, since {why_no_model(find_program(torcs_dir))}")
     return ExportedTrack(path, round(track.length_m, 3), has_model, installed)

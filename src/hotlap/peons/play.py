@@ -12,15 +12,17 @@ from pydantic import BeforeValidator, Field
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
 from hotlap.outputs import check_output
-from hotlap.peons.game import PeonGame, survival_rate
-from hotlap.peons.offline import MAX_GENERATIONS, evolve_offline
-from hotlap.peons.population import (
+from hotlap.peons.game import (
+    MAX_GENERATIONS,
+    PeonGame,
     PeonPopulation,
+    evolve_offline,
     load_networks,
     population_of,
     random_networks,
+    survival_rate,
 )
-from hotlap.peons.scenarios import ScenarioNumber
+from hotlap.peons.world import ScenarioNumber
 from hotlap.storage import StrPath, user_path
 from hotlap.text import any_case
 from hotlap.validation import Model, listed, validated
@@ -28,7 +30,7 @@ from hotlap.validation import Model, listed, validated
 MAX_SECONDS = 50_000  # In all. Ages are counted in float32, which is exact for a third more.
 
 
-class _Rules(Model):
+class _PlaySettings(Model):
     scenario: Annotated[tuple[ScenarioNumber, ...], Field(min_length=1)]
     method: Annotated[Literal["online", "offline", "both", "none"], BeforeValidator(any_case)]
     seconds: Annotated[int, Field(ge=1)]
@@ -38,6 +40,8 @@ class _Rules(Model):
 
 @dataclass(frozen=True)
 class PeonResult:
+    """How the peons fared in `play_peons`. A rate is None if no journey ended."""
+
     survival_rate: float | None  # Of the journeys that ended, the share that ended at a mine.
     survival_by_second: tuple[float | None, ...]
     mines_found: int
@@ -65,39 +69,51 @@ def play_peons(
     out: StrPath | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> PeonResult:
-    """Play each scenario in turn for `seconds` of 250 steps, and save the population as `out`.
+    """Play the peon game against a scripted enemy, and return how the peons fared.
 
-    It evolves `offline` before the game, `online` during it, in `both` ways, or in `none`.
-    `progress` is told each offline generation.
+    Args:
+        scenario: 1 to 16, or the novel 17. Several are played in turn.
+        method: Evolve `online` in the game, `offline` before it, in `both` ways, or in `none`.
+        seconds: In each scenario, and up to 50,000 in all. A second is 250 steps.
+        generations: The most offline. It also stops after 30 with no gain.
+        from_population: A population's file, or `trained`. By default random networks.
+        seed: By default a random one, which the result gives.
+        out: A new file for the last population.
+        progress: Called with the number of each offline generation.
+
+    Raises:
+        InputError: An argument is bad, or `out` exists.
     """
     given = {"method": method, "seconds": seconds, "generations": generations}
     given["seed"] = secrets.randbits(32) if seed is None else seed
-    rules = validated(_Rules, given | {"scenario": listed(scenario)})
-    if rules.seconds * len(rules.scenario) > MAX_SECONDS:
+    settings = validated(_PlaySettings, given | {"scenario": listed(scenario)})
+    if settings.seconds * len(settings.scenario) > MAX_SECONDS:
         raise InputError(f"seconds: a game may last {MAX_SECONDS:,} in all")
-    trains = rules.method in ("offline", "both")
-    if rules.generations and not trains:
+    trains = settings.method in ("offline", "both")
+    if settings.generations and not trains:
         raise InputError("generations: it is for method offline or both")
     path = None if out is None else user_path(out)
     if path:
         check_output(path, "out")
 
-    rng, trained_for = np.random.default_rng(rules.seed), 0
+    rng, trained_for = np.random.default_rng(settings.seed), 0
     networks = random_networks(rng) if from_population is None else load_networks(from_population)
     if trains:
-        most = rules.generations or MAX_GENERATIONS
+        most = settings.generations or MAX_GENERATIONS
         networks, trained_for = evolve_offline(networks, rng, most, progress)
-    game = PeonGame(networks, rules.scenario[0], rng, evolving=rules.method in ("online", "both"))
-    journeys = game.play(rules.scenario, rules.seconds)
+    game = PeonGame(
+        networks, settings.scenario[0], rng, evolving=settings.method in ("online", "both")
+    )
+    journeys = game.play(settings.scenario, settings.seconds)
     if path:
         population_of(game.networks).save(path)
     return PeonResult(
         survival_rate=_plain(float(survival_rate(journeys.sum(axis=0)))),
         survival_by_second=tuple(map(_plain, survival_rate(journeys))),
         **{name: int(game.field[name]) for name in ("mines_found", "caught", "starved")},
-        scenario=rules.scenario,
-        method=rules.method,
+        scenario=settings.scenario,
+        method=settings.method,
         generations=trained_for,
-        seed=rules.seed,
+        seed=settings.seed,
         path=path,
     )

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from hotlap.errors import NotFoundError
 from hotlap.exports.track import file_stem
 from hotlap.optimise.online.strategies import STRATEGIES
-from hotlap.peons.scenarios import SCENARIOS
+from hotlap.peons.world import SCENARIOS
 from hotlap.policies.catalogue import list_drivers
 from hotlap.racing.entrants import distinct
 from hotlap.rollout.scenario import choose_scenario
@@ -22,11 +22,11 @@ from hotlap.web.live.library import RUN_PREFIX
 from hotlap.web.live.opponents import LEARNER, PACER
 from hotlap.web.live.peons import LivePeons, PeonStart
 from hotlap.web.studio.cards import track_name
-from hotlap.web.studio.designs import from_design
+from hotlap.web.studio.tables import from_design
 from hotlap.web.visit import ThisVisit, Visit
 from hotlap.world.torcs_files.writer import write_params
 from hotlap.world.tracks.catalogue import DEFAULT_TRACK, load_track
-from hotlap.world.tracks.torcs_writer import track_params
+from hotlap.world.tracks.torcs_folder import track_params
 from hotlap.world.tracks.track import Track
 
 router = APIRouter()
@@ -44,7 +44,7 @@ def _studio_id(name: str) -> int | None:
 
 
 def _track(visit: Visit, name: str) -> Track:
-    """A bred track gets a file, by which a kept run finds it again."""
+    """The track of this name. A bred one gets a file, by which a kept run finds it again."""
     if (track_id := _studio_id(name)) is None:
         return visit.library.track(name)
     design, title = visit.studio.track(visit.visitor_id, track_id)[0].design, track_name(track_id)
@@ -58,7 +58,7 @@ def _track(visit: Visit, name: str) -> Track:
 
 
 def _choices(visit: Visit) -> dict[str, Any]:
-    """A form's blank fields are not given."""
+    """A form's fields, without the blank ones."""
     given = visit.request.query_params.items()
     return {name: value for name, value in given if value and name != "game"}
 

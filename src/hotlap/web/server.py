@@ -20,13 +20,12 @@ from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
 from hotlap.web import accounts, games, populations, runs, sockets, tracks
-from hotlap.web.failures import explain_failures
-from hotlap.web.guard import Guard
+from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
-from hotlap.web.live.registry import GameRegistry
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.sockets import GameRegistry
+from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.supervisor import cared_for
+from hotlap.web.studio.supervisor import supervised
 from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
@@ -52,7 +51,7 @@ async def _threads(app: FastAPI) -> AsyncIterator[None]:
 
 
 def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
-    """Every visitor sees them, so a server that others can reach shows none unless told to."""
+    """The folders that all visitors see. A server that others can reach has none unless told."""
     if settings.runs is None:
         return [Path("runs").absolute(), Path.cwd()] if is_private else []
     folder = user_path(settings.runs).absolute()
@@ -97,7 +96,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
-    """Until Ctrl-C. `on_ready` is told the address."""
+    """Serve the studio until Ctrl-C. `on_ready` is told the address."""
     settings = validated(WebSettings, given)
     if settings.public_url and settings.public_url.path != "/":
         raise InputError("public_url: the studio needs a host's root, not a path under it")
@@ -115,7 +114,7 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             ws_max_size=sockets.MAX_ORDER_BYTES,
             ws_per_message_deflate=False,
         )
-        with closing(studio.database), cared_for(studio, own), suppress(KeyboardInterrupt):
+        with closing(studio.database), supervised(studio, own), suppress(KeyboardInterrupt):
             on_ready(f"http://{f'[{address}]' if ':' in address else address}:{port}")
             # A full collection over all that is imported would stop every request for 0.2 s.
             gc.freeze()

@@ -17,7 +17,7 @@ from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
 from hotlap.web.studio.cards import Card, track_name
-from hotlap.web.studio.designs import from_design
+from hotlap.web.studio.tables import from_design
 from hotlap.web.visit import Id, ThisVisit, Visit
 from hotlap.world.tracks.track import Track
 
@@ -76,11 +76,9 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
 
 @router.get("/tracks/{track}/download")
 async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query()]) -> Response:
-    """A model takes a second to build. Downloads queue apart, so that they hold up no vote."""
-    chosen, state = (
-        await run_in_threadpool(_chosen, visit, track, how.name),
-        visit.request.app.state,
-    )
+    """Send a track's files. A model takes a second, so downloads queue apart from votes."""
+    chosen = await run_in_threadpool(_chosen, visit, track, how.name)
+    state = visit.request.app.state
     if state.packing.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
         raise LimitError("Many downloads are waiting. Try again in a minute.")
     return await to_thread.run_sync(

@@ -1,18 +1,33 @@
-"""One request: who made it, how often they may, and how to answer them."""
+"""One request: who made it, how often they may, and the page that answers them."""
 
+import functools
+from pathlib import Path
 from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, Request, Response
 from fastapi.requests import HTTPConnection
 from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from limits import parse
+from markupsafe import Markup
 
 from hotlap.errors import LimitError
+from hotlap.text import counted
+from hotlap.web import drawing
 from hotlap.web.live.library import Library
-from hotlap.web.pages import render
 from hotlap.web.studio.accounts import LOGIN_S, Identity
 from hotlap.web.studio.studio import Studio
+from hotlap.web.studio.tables import BredTrack
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
 
 COOKIE = "hotlap"
 NOBODY = 0  # No visitor has this id.
@@ -30,6 +45,19 @@ RATES = {
     "orders": parse("2000 per 10 seconds"),  # Each 1,000 characters count as one more.
 }
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
+
+
+def _render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(values)
+
+
+@functools.lru_cache(512)
+def _map(track: BredTrack) -> Markup:
+    """A track's map, cached: maps are most of a page's work, and shared tracks recur."""
+    return Markup(_render("map", drawn=drawing.track_map(track.outline)))
+
+
+_TEMPLATES.globals.update(counted=counted, drawing=drawing, map=_map)
 
 
 class Visit:
@@ -69,7 +97,7 @@ class Visit:
         return self.visitor_id
 
     def _with_cookie(self, response: Response, token: str | None = None) -> Response:
-        """An empty token ends the login."""
+        """Set the cookie if there is a new token. An empty one ends the login."""
         token = getattr(self.request.state, "new_token", None) if token is None else token
         if token is not None:
             secure, age_s = self.request.app.state.is_https, LOGIN_S if token else 0
@@ -80,7 +108,7 @@ class Visit:
         values = {"path": self.request.url.path} | values
         if "identity" not in values:
             values["identity"] = self.identity
-        return self._with_cookie(HTMLResponse(render(template, **values), status))
+        return self._with_cookie(HTMLResponse(_render(template, **values), status))
 
     def go_to(self, path: str, token: str | None = None) -> Response:
         return self._with_cookie(RedirectResponse(path, 303), token)

@@ -1,10 +1,13 @@
 """A `VDriftCar` as the records that the compiled physics works on."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
-from hotlap.compiled.records import Array, from_plain
-from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Corner, Machine
-from hotlap.engines.bullet.tyres import (
+from hotlap.compiled.records import Array
+from hotlap.engines.bullet.parts import GRAVITY_M_S2, SUBSTEP_S, TORQUE_CELLS, Machine, WheelState
+from hotlap.engines.bullet.wheels import (
     MAX_LOAD_KN,
     Curve,
     force_n,
@@ -17,14 +20,19 @@ from hotlap.world.cars.vdrift_car import VDriftCar
 _MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
 
 
+def _fill(record: Any, values: Mapping[str, Any]) -> None:
+    for name, value in values.items():
+        record[name] = value
+
+
 def _peak_slip(curve: Curve) -> float:
     return max(_MOST_SLIP, key=lambda slip: force_n(curve, slip))
 
 
 def assemble_wheels(car: VDriftCar) -> Array:
-    wheels, loads_n = Corner.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
+    wheels, loads_n = WheelState.zeros(4), car.load_shares * car.mass_kg * GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
-        from_plain(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
+        _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
         load_kn = min(load_n / 1000, MAX_LOAD_KN)
         wheel["static_load_n"] = load_n
         wheel["peak_slip"] = _peak_slip(longitudinal_curve(wheel["longitudinal"], load_kn)) / 100
@@ -35,7 +43,7 @@ def assemble_wheels(car: VDriftCar) -> Array:
 
 
 def assemble_machine(car: VDriftCar) -> Array:
-    """It stands in neutral, at its tickover."""
+    """A car's record, standing in neutral at its tickover."""
     machines, motor = Machine.zeros(1), car.engine
     places_m = np.reshape([wing.position_m for wing in car.wings], (-1, 3))
     drags_m2 = np.array([wing.drag_area_m2 for wing in car.wings])
@@ -58,6 +66,6 @@ def assemble_machine(car: VDriftCar) -> Array:
         "revs_rad_s": motor.idle_rad_s,
         "since_shift_s": car.shift_time_s,
     }
-    from_plain(machines[0], values)
+    _fill(machines[0], values)
     machines["ratios"][0, : len(car.gears) + 2] = car.reverse, 0.0, *car.gears
     return machines

@@ -5,9 +5,11 @@ import math
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.bullet.aids import assisted_steer, brake_wheel, controlled_throttle
 from hotlap.engines.bullet.barriers import lay_barrier
 from hotlap.engines.bullet.drivetrain import (
+    assisted_steer,
+    brake_wheel,
+    controlled_throttle,
     lock_differentials,
     solve_clutch,
     turn_engine,
@@ -19,19 +21,24 @@ from hotlap.engines.bullet.parts import (
     SUBSTEPS,
     TICK_MS,
     TICK_S,
-    Corner,
     Machine,
     Triple,
+    WheelState,
     bounded,
     cross,
     dot,
 )
-from hotlap.engines.bullet.suspension import DROOP_M, carry_body, lift_off, touch_down
-from hotlap.engines.bullet.tyres import prepare_tyre, solve_wheel
-from hotlap.engines.controls import ControlledCars
+from hotlap.engines.bullet.wheels import (
+    DROOP_M,
+    carry_body,
+    lift_off,
+    prepare_tyre,
+    solve_wheel,
+    touch_down,
+)
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
-from hotlap.engines.sensors.state import NOT_FINITE
+from hotlap.engines.sensors.state import NOT_FINITE, ControlledCars
 
 # A car's port is the vectors that pass to and from Bullet, in the world's frame. These are its
 # rows; the last four names each begin a row per wheel.
@@ -97,7 +104,7 @@ def read_bodies(
 
 @inline
 def _meet_ground(
-    machine: Machine, wheel: Corner, port: Array, index: int, material: Array, steer: float
+    machine: Machine, wheel: WheelState, port: Array, index: int, material: Array, steer: float
 ) -> None:
     hit_m, centre_m = port[HIT + index], port[POSITION]
     z_m = dot(port[UP], (hit_m[0] - centre_m[0], hit_m[1] - centre_m[1], hit_m[2] - centre_m[2]))
@@ -105,9 +112,8 @@ def _meet_ground(
         waves = material[BUMP_RAD_PER_M]
         z_m += material[BUMP_M] / 4 * (math.sin(waves * hit_m[0]) + math.sin(waves * hit_m[1]))
     touch_down(machine, wheel, z_m, _to_body(port, port[NORMAL + index]), steer)
-    wheel.friction = (1 - wheel.tread) * material[FRICTION] + wheel.tread * material[
-        TREADED_FRICTION
-    ]
+    slick, treaded = material[FRICTION], material[TREADED_FRICTION]
+    wheel.friction = (1 - wheel.tread) * slick + wheel.tread * treaded
     wheel.rolling_factor, wheel.drag_n_s_m = material[ROLLING_FACTOR], material[DRAG]
 
 
@@ -146,13 +152,13 @@ def _run_substeps(machine: Machine, wheels: Array, gravity_m_s2: Triple) -> None
 
 @inline
 def _control(value: float, least: float) -> float:
-    """Anything that is not a number counts as 0."""
+    """Clamp a control. Anything that is not a number counts as 0."""
     return min(max(value, least), 1.0) if value == value else 0.0
 
 
 @inline
 def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> float:
-    """Returns the steering."""
+    """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
     machine.throttle = controlled_throttle(
         machine, wheels, _control(car.throttle[0], 0.0) * running

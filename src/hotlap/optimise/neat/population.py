@@ -8,18 +8,19 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.optimise.neat.breeder import REMEMBERED, Breeder
 from hotlap.optimise.neat.genome import Gene, Genome, Number, to_genes, to_genome
-from hotlap.optimise.neat.offspring import (
+from hotlap.optimise.neat.operators import REMEMBERED, Breeder
+from hotlap.optimise.neat.reproduction import (
     CLONED,
     REWEIGHTED,
     Parents,
     Pool,
     breed,
+    find_oldest,
+    group_by_species,
     move_rows,
     speciate,
 )
-from hotlap.optimise.neat.ranking import find_oldest, group_by_species
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.validation import Count, Model
 
@@ -51,11 +52,8 @@ class PopulationState(Model):
     def _consistent(self) -> Self:
         sizes = {len(self.genomes), len(self.serials), len(self.species_of)}
         shapes = {(genome.inputs, genome.outputs) for genome in self.genomes}
-        if (
-            len(sizes) > 1
-            or len(shapes) > 1
-            or set(self.species_of) != set(range(len(self.species)))
-        ):
+        species_fit = set(self.species_of) == set(range(len(self.species)))
+        if len(sizes) > 1 or len(shapes) > 1 or not species_fit:
             raise ValueError("its genomes and species do not match")
         return self
 
@@ -106,12 +104,8 @@ class Population(ABC):
         """Start from a good genome: one exact copy, and the rest with mutated weights."""
         first = np.zeros(1, np.intp)
         origins = np.where(np.arange(self.size) == 0, CLONED, REWEIGHTED)
-        breed(
-            self.pool,
-            Parents(np.zeros(self.size), first, first, first + 1),
-            self.species_of,
-            origins,
-        )
+        parents = Parents(np.zeros(self.size), first, first, first + 1)
+        breed(self.pool, parents, self.species_of, origins)
         move_rows(self.pool, self.size, 0, self.size)
         self._regroup()
 
@@ -150,10 +144,8 @@ class Population(ABC):
     def _drop_empty_species(self) -> None:
         alive = np.bincount(self.species_of, minlength=len(self.species)) > 0
         if not alive.all():
-            self.species, self.species_of = (
-                self.species[alive],
-                (np.cumsum(alive) - 1)[self.species_of],
-            )
+            self.species = self.species[alive]
+            self.species_of = (np.cumsum(alive) - 1)[self.species_of]
 
     def _founders(self) -> Array:
         """Each species' oldest member."""

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from hotlap.errors import LimitError, NotFoundError
-from hotlap.policies.catalogue import AnyDriver, list_drivers, load_driver
+from hotlap.policies.catalogue import list_drivers, load_driver
+from hotlap.policies.policy import Policy
 from hotlap.racing.entrants import distinct
 from hotlap.rollout.replay import Replay, is_replay
 from hotlap.training.folder import RunFolder
@@ -37,7 +38,7 @@ def _is_replay(path: Path) -> bool:
 
 
 class Library:
-    """What is kept goes in the first of the folders. With none, visitors download it."""
+    """The server's files. What is kept goes in the first folder; with none, it is downloaded."""
 
     def __init__(
         self, folders: Sequence[Path], track_files: Sequence[str], torcs_dir: str | None
@@ -65,7 +66,7 @@ class Library:
         return name and _pick(name, {each: each for each in self.car_names()}, "car")
 
     def _find(self, is_wanted: Callable[[Path], bool]) -> dict[str, Path]:
-        """The newest first. What cannot be read is passed over."""
+        """The wanted files by name, newest first. What cannot be read is passed over."""
         found: dict[Path, float] = {}
         for folder in self.folders:
             for path in sorted(folder.glob("*")):
@@ -84,7 +85,7 @@ class Library:
     def champions(self) -> list[str]:
         return [name for name, path in self.runs().items() if RunFolder(path).champion.is_file()]
 
-    def driver(self, name: str) -> AnyDriver:
+    def driver(self, name: str) -> Policy:
         """A named one, or `run:NAME`."""
         if name.startswith(RUN_PREFIX):
             return load_driver(self.run(name.removeprefix(RUN_PREFIX)).champion)

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from hotlap.web.studio.tables import READY, BredTrack, Generation, Population, Vote
+from hotlap.web.studio.tables import READY, BredGeneration, BredPopulation, BredTrack, Vote
 
 _PLACES = (
     *("Alder", "Amber", "Aspen", "Basalt", "Birch", "Cedar", "Cinder", "Cobalt", "Copper", "Dune"),
@@ -19,7 +18,7 @@ _GROUNDS = "Park", "Ring", "Hill", "Bay", "Vale", "Ridge", "Point", "Moor", "Cre
 
 
 def track_name(track_id: int) -> str:
-    """The lists' lengths have no common factor, so neighbours differ in both words."""
+    """A two-word name. The lists' lengths are coprime, so neighbours differ in both words."""
     return f"{_PLACES[track_id % len(_PLACES)]} {_GROUNDS[track_id % len(_GROUNDS)]} {track_id}"
 
 
@@ -40,19 +39,20 @@ class Card:
 class Sheet:
     """A generation, as one visitor sees it."""
 
-    population: Population
-    latest: Generation  # It may still be on order.
-    shown: Generation | None
+    population: BredPopulation
+    latest: BredGeneration  # It may still be on order.
+    shown: BredGeneration | None
     cards: list[Card]
 
 
-def newest(session: Session, population_id: int, *conditions: Any) -> Generation | None:
-    chosen = select(Generation).where(Generation.population_id == population_id, *conditions)
-    return session.scalar(chosen.order_by(Generation.number.desc()).limit(1))
+def newest(session: Session, population_id: int) -> BredGeneration:
+    """A population's last generation. It always has one, which may still be on order."""
+    own = select(BredGeneration).filter_by(population_id=population_id)
+    return session.scalars(own.order_by(BredGeneration.number.desc()).limit(1)).one()
 
 
 def cards_of(session: Session, generation_id: int) -> list[Card]:
-    """Without scores. They never change."""
+    """A generation's cards without their scores. They never change."""
     chosen = select(BredTrack).where(BredTrack.generation_id == generation_id)
     tracks = session.scalars(chosen.order_by(BredTrack.position)).all()
     counts = Counter(track.shown_as for track in tracks)
@@ -63,18 +63,18 @@ def cards_of(session: Session, generation_id: int) -> list[Card]:
 
 def sheet_of(
     session: Session,
-    population: Population,
+    population: BredPopulation,
     visitor_id: int,
-    choose: Callable[[Generation], list[Card]],
+    choose: Callable[[BredGeneration], list[Card]],
     number: int | None = None,
 ) -> Sheet:
-    """Of the numbered generation, or else the newest that is ready."""
-    shown = latest = newest(session, population.id)
-    assert latest
+    """The sheet of the numbered generation, or else of the newest that is ready."""
+    latest = newest(session, population.id)
+    shown: BredGeneration | None = latest
     if number or latest.state != READY:
         # Only the last can be unfinished.
-        wanted = Generation.number == (number or latest.number - 1)
-        shown = newest(session, population.id, Generation.state == READY, wanted)
+        ready = select(BredGeneration).filter_by(population_id=population.id, state=READY)
+        shown = session.scalar(ready.filter_by(number=number or latest.number - 1))
     if shown is None:
         return Sheet(population, latest, None, [])
     own = select(Vote.track_id, Vote.score).join(BredTrack)

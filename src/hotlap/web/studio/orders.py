@@ -20,9 +20,8 @@ from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from hotlap.errors import InputError
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.settings import StudioSettings
-from hotlap.web.studio.tables import PENDING, Generation
+from hotlap.web.studio.database import Database, StudioSettings
+from hotlap.web.studio.tables import PENDING, BredGeneration
 
 _LOST_AFTER_S, _PATIENCE = 15.0, 20
 _REDIS_WAIT_S = 5
@@ -31,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 
 class _Json(Serializer):  # type: ignore[misc]
-    """With Huey's pickles, whoever can write to the queue could run code in the workers."""
+    """Jobs as JSON. With pickles, whoever can write to the queue could run code in workers."""
 
     def _serialize(self, message: Message) -> bytes:
         return json.dumps(message._asdict()).encode()
@@ -80,7 +79,7 @@ class Orders:
         self, session: Session, population_id: int, number: int, kind: str, model: Any = None
     ) -> int | None:
         """The new generation's id, or None if it is on order already. `ring` after the commit."""
-        order = self._database.insert(Generation).values(
+        order = self._database.insert(BredGeneration).values(
             population_id=population_id,
             number=number,
             kind=kind,
@@ -90,7 +89,7 @@ class Orders:
             attempts=0,
             touched_s=time.time(),
         )
-        return session.scalar(order.on_conflict_do_nothing().returning(Generation.id))
+        return session.scalar(order.on_conflict_do_nothing().returning(BredGeneration.id))
 
     def ring(self, generation_id: int | None) -> None:
         try:
@@ -100,13 +99,13 @@ class Orders:
             _log.warning("The queue is down, so a generation must wait: %s", error)
 
     def ring_again(self, idle_s: float = _LOST_AFTER_S) -> None:
-        """For orders that nobody has touched of late. Behind a queue they are given longer."""
+        """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
         idle_s *= _PATIENCE if self.queue.pending_count() else 1
         now_s = time.time()
-        lost = update(Generation).where(
-            Generation.state == PENDING, Generation.touched_s <= now_s - idle_s
+        lost = update(BredGeneration).where(
+            BredGeneration.state == PENDING, BredGeneration.touched_s <= now_s - idle_s
         )
         with self._database.writing() as session:
-            ids = session.scalars(lost.values(touched_s=now_s).returning(Generation.id)).all()
+            ids = session.scalars(lost.values(touched_s=now_s).returning(BredGeneration.id)).all()
         for generation_id in ids:
             self.ring(generation_id)

@@ -18,9 +18,9 @@ from hotlap.web.studio.tables import (
     PENDING,
     RANDOM,
     SIMILAR,
+    BredGeneration,
+    BredPopulation,
     BredTrack,
-    Generation,
-    Population,
     Visitor,
     Vote,
 )
@@ -40,13 +40,13 @@ class Choices(Model, defer_build=False):
 
 
 class Summary(NamedTuple):
-    generation: Generation
+    generation: BredGeneration
     votes: int
     mean_score: float | None
 
 
-def _owned(session: Session, visitor_id: int, population_id: int) -> Population:
-    population = session.get(Population, population_id)
+def _owned(session: Session, visitor_id: int, population_id: int) -> BredPopulation:
+    population = session.get(BredPopulation, population_id)
     if population is None or population.owner_id != visitor_id:
         raise NotFoundError("population")
     return population
@@ -57,15 +57,21 @@ def _count(session: Session, table: Any, *conditions: Any) -> int:
 
 
 def _take_turn(session: Session, visitor_id: int) -> None:
-    """One visitor's orders go one at a time, or a burst of them would pass the limits together."""
+    """Lock a visitor's row, or a burst of their orders would pass the limits together."""
     session.execute(select(Visitor.id).where(Visitor.id == visitor_id).with_for_update())
 
 
 def _check_room(session: Session, visitor_id: int) -> None:
-    pending, own = Generation.state == PENDING, select(Population.id).filter_by(owner_id=visitor_id)
-    if _count(session, Generation, pending, Generation.population_id.in_(own)) >= MAX_OWN_ORDERS:
+    pending, own = (
+        BredGeneration.state == PENDING,
+        select(BredPopulation.id).filter_by(owner_id=visitor_id),
+    )
+    if (
+        _count(session, BredGeneration, pending, BredGeneration.population_id.in_(own))
+        >= MAX_OWN_ORDERS
+    ):
         raise LimitError(f"You have {MAX_OWN_ORDERS} generations under way. Wait for one of them.")
-    if _count(session, Generation, pending) >= MAX_ORDERS:
+    if _count(session, BredGeneration, pending) >= MAX_ORDERS:
         raise LimitError("The studio is busy. Try again in a minute.")
 
 
@@ -77,9 +83,12 @@ class PrivatePopulations:
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             _check_room(session, visitor_id)
-            if _count(session, Population, Population.owner_id == visitor_id) >= MAX_POPULATIONS:
+            if (
+                _count(session, BredPopulation, BredPopulation.owner_id == visitor_id)
+                >= MAX_POPULATIONS
+            ):
                 raise LimitError(f"You may have {MAX_POPULATIONS} populations. Delete one first.")
-            population = Population(owner_id=visitor_id, created_s=time.time(), **dict(choices))
+            population = BredPopulation(owner_id=visitor_id, created_s=time.time(), **dict(choices))
             session.add(population)
             session.flush()
             kind, model = (SIMILAR, like.design) if like else (RANDOM, None)
@@ -87,14 +96,16 @@ class PrivatePopulations:
         self._orders.ring(order)
         return population.id
 
-    def _go_on(
+    def order_next(
         self, visitor_id: int, population_id: int, after: int | None, kind: str, model: Any = None
     ) -> None:
-        """`after` is the generation that the visitor saw, so that a double click counts once."""
+        """Order a generation that is `EVOLVED`, `RANDOM`, or `SIMILAR` to the design `model`.
+
+        `after` is the generation that the visitor saw, so that a double click counts once.
+        """
         with self._database.writing() as session:
             _take_turn(session, visitor_id)
             latest = newest(session, _owned(session, visitor_id, population_id).id)
-            assert latest
             number = latest.number + (latest.state != FAILED)
             if latest.state == PENDING or after not in (None, number - 1):
                 return
@@ -108,44 +119,31 @@ class PrivatePopulations:
             order = self._orders.place(session, population_id, number, kind, model)
         self._orders.ring(order)
 
-    def evolve(self, visitor_id: int, population_id: int, after: int | None) -> None:
-        self._go_on(visitor_id, population_id, after, EVOLVED)
-
-    def reset(self, visitor_id: int, population_id: int, after: int | None) -> None:
-        """Go on with random tracks. The generations so far are kept."""
-        self._go_on(visitor_id, population_id, after, RANDOM)
-
-    def search_around(self, visitor_id: int, population_id: int, track: BredTrack) -> None:
-        self._go_on(visitor_id, population_id, None, SIMILAR, track.design)
-
     def rename(self, visitor_id: int, population_id: int, name: str) -> None:
         with self._database.writing() as session:
-            _owned(session, visitor_id, population_id).name = validated(
-                Choices, {"name": name}
-            ).name
+            population = _owned(session, visitor_id, population_id)
+            population.name = validated(Choices, {"name": name}).name
 
     def delete(self, visitor_id: int, population_id: int) -> None:
         with self._database.writing() as session:
             _owned(session, visitor_id, population_id)
-            session.execute(delete(Population).where(Population.id == population_id))
+            session.execute(delete(BredPopulation).where(BredPopulation.id == population_id))
 
-    def listed(self, visitor_id: int) -> list[tuple[Population, int]]:
+    def listed(self, visitor_id: int) -> list[tuple[BredPopulation, int]]:
         """With how many generations each has, the last used first."""
         with self._database.reading() as session:
             rows = session.execute(
-                select(Population, func.max(Generation.number))
-                .join(Generation)
-                .where(Population.owner_id == visitor_id)
-                .group_by(Population.id)
-                .order_by(func.max(Generation.id).desc())
+                select(BredPopulation, func.max(BredGeneration.number))
+                .join(BredGeneration)
+                .where(BredPopulation.owner_id == visitor_id)
+                .group_by(BredPopulation.id)
+                .order_by(func.max(BredGeneration.id).desc())
             )
             return [(population, count) for population, count in rows]
 
-    def latest(self, visitor_id: int, population_id: int) -> Generation:
+    def latest(self, visitor_id: int, population_id: int) -> BredGeneration:
         with self._database.reading() as session:
-            latest = newest(session, _owned(session, visitor_id, population_id).id)
-        assert latest
-        return latest
+            return newest(session, _owned(session, visitor_id, population_id).id)
 
     def sheet(self, visitor_id: int, population_id: int, number: int | None = None) -> Sheet:
         with self._database.reading() as session:
@@ -157,17 +155,17 @@ class PrivatePopulations:
             raise NotFoundError("generation")
         return sheet
 
-    def history(self, visitor_id: int, population_id: int) -> tuple[Population, list[Summary]]:
+    def history(self, visitor_id: int, population_id: int) -> tuple[BredPopulation, list[Summary]]:
         with self._database.reading() as session:
             population = _owned(session, visitor_id, population_id)
             rows = session.execute(
-                select(Generation, func.count(Vote.score), func.avg(Vote.score))
-                .select_from(Generation)
+                select(BredGeneration, func.count(Vote.score), func.avg(Vote.score))
+                .select_from(BredGeneration)
                 .outerjoin(BredTrack)
                 .outerjoin(Vote)
-                .where(Generation.population_id == population_id)
-                .group_by(Generation.id)
-                .order_by(Generation.number)
+                .where(BredGeneration.population_id == population_id)
+                .group_by(BredGeneration.id)
+                .order_by(BredGeneration.number)
             )
             return population, [Summary(row, n, mean and float(mean)) for row, n, mean in rows]
 

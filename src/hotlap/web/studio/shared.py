@@ -7,20 +7,19 @@ import numpy as np
 from sqlalchemy import bindparam, func, select, update
 
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
-from hotlap.web.studio.database import Database
-from hotlap.web.studio.designs import from_design
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
-from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.tables import (
     EVOLVED,
     FAILED,
     PENDING,
     RANDOM,
     READY,
+    BredGeneration,
+    BredPopulation,
     BredTrack,
-    Generation,
-    Population,
     Vote,
+    from_design,
 )
 from hotlap.world.breeding.algorithm import MIDDLE, representatives
 
@@ -41,7 +40,7 @@ class SharedPopulation:
         self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
         self._cards = functools.lru_cache(8)(self._read_cards)
         self._ordered = 0  # The highest number that this process knows to be on order.
-        made = database.insert(Population).values(
+        made = database.insert(BredPopulation).values(
             is_shared=True,
             name="The shared population",
             size=settings.shared_size,
@@ -50,10 +49,10 @@ class SharedPopulation:
             created_s=time.time(),
         )
         made = made.on_conflict_do_update(
-            index_elements=[Population.is_shared], set_={"size": settings.shared_size}
+            index_elements=[BredPopulation.is_shared], set_={"size": settings.shared_size}
         )
         with database.writing() as session:
-            self.id: int = session.execute(made.returning(Population.id)).scalar_one()
+            self.id: int = session.execute(made.returning(BredPopulation.id)).scalar_one()
             order = orders.place(session, self.id, 1, RANDOM)
         orders.ring(order)
 
@@ -67,23 +66,21 @@ class SharedPopulation:
         return [cards[k] for k in rng.permutation(len(cards))[:SAMPLE]]
 
     def sheet(self, visitor_id: int) -> Sheet:
-        def choose(shown: Generation) -> list[Card]:
+        def choose(shown: BredGeneration) -> list[Card]:
             return self.sample(shown.id, shown.seed, visitor_id)
 
         with self._database.reading() as session:
-            return sheet_of(session, session.get_one(Population, self.id), visitor_id, choose)
+            return sheet_of(session, session.get_one(BredPopulation, self.id), visitor_id, choose)
 
-    def latest(self) -> Generation:
+    def latest(self) -> BredGeneration:
         with self._database.reading() as session:
-            latest = newest(session, self.id)
-        assert latest
-        return latest
+            return newest(session, self.id)
 
     def votes_in(self, generation_id: int) -> int:
         return self._database.row(_VOTES_IN, id=generation_id)[0]
 
     def move_on_from(self, generation_id: int, number: int) -> None:
-        """Call it after a vote's commit: then the last of any that race sees them all."""
+        """Order the next generation if it has the votes. Call it after a vote's commit."""
         if number >= self._ordered and self.votes_in(generation_id) >= self.votes_needed:
             with self._database.writing() as session:
                 order = self._orders.place(session, self.id, number + 1, EVOLVED)
@@ -91,14 +88,12 @@ class SharedPopulation:
             self._orders.ring(order)
 
     def catch_up(self) -> None:
-        """After a server died between a vote and its order, or a worker failed."""
+        """Make up for a server that died between a vote and its order, or a failed worker."""
         latest = self.latest()
         if latest.state == READY:
             self.move_on_from(latest.id, latest.number)
         elif latest.state == FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(Generation).where(
-                Generation.id == latest.id, Generation.state == FAILED
-            )
+            failed = update(BredGeneration).filter_by(id=latest.id, state=FAILED)
             with self._database.writing() as session:
                 session.execute(failed.values(state=PENDING, attempts=0))
 
@@ -106,8 +101,8 @@ class SharedPopulation:
         """The best-liked tracks of all generations, with near-duplicates shown as one."""
         votes, total = func.count(Vote.score), func.sum(Vote.score)
         merit = (total + _PRIOR_VOTES * MIDDLE) / (votes + _PRIOR_VOTES)
-        best = select(BredTrack, votes, total).join(Vote).join(Generation)
-        best = best.where(Generation.population_id == self.id).group_by(BredTrack.id)
+        best = select(BredTrack, votes, total).join(Vote).join(BredGeneration)
+        best = best.where(BredGeneration.population_id == self.id).group_by(BredTrack.id)
         best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
         with self._database.reading() as session:
             rows = session.execute(best.limit(_CANDIDATES)).all()

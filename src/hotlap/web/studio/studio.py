@@ -7,21 +7,19 @@ from sqlalchemy import bindparam, select
 from hotlap.errors import InputError, NotFoundError
 from hotlap.web.studio.accounts import Accounts
 from hotlap.web.studio.cards import track_name
-from hotlap.web.studio.database import Database
+from hotlap.web.studio.database import Database, StudioSettings
 from hotlap.web.studio.orders import Orders
 from hotlap.web.studio.private import Choices, PrivatePopulations
-from hotlap.web.studio.settings import StudioSettings
 from hotlap.web.studio.shared import SharedPopulation
-from hotlap.web.studio.tables import BredTrack, Generation, Population, Vote
+from hotlap.web.studio.tables import SIMILAR, BredGeneration, BredPopulation, BredTrack, Vote
 from hotlap.world.breeding.algorithm import SCORES
 
 _BALLOT = (
-    select(
-        Generation.id, Generation.number, Generation.seed, Population.owner_id, Population.scoring
-    )
+    select(BredGeneration.id, BredGeneration.number, BredGeneration.seed)
+    .add_columns(BredPopulation.owner_id, BredPopulation.scoring)
     .select_from(BredTrack)
-    .join(Generation)
-    .join(Population)
+    .join(BredGeneration)
+    .join(BredPopulation)
     .where(BredTrack.id == bindparam("track_id"), BredTrack.shown_as == BredTrack.position)
 )
 
@@ -39,10 +37,9 @@ class Studio:
             set_={"score": cast.excluded.score, "cast_s": cast.excluded.cast_s},
         )
 
-    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, Population]:
-        found = (
-            select(BredTrack, Population).select_from(BredTrack).join(Generation).join(Population)
-        )
+    def track(self, visitor_id: int, track_id: int) -> tuple[BredTrack, BredPopulation]:
+        found = select(BredTrack, BredPopulation).select_from(BredTrack)
+        found = found.join(BredGeneration).join(BredPopulation)
         with self.database.reading() as session:
             row = session.execute(found.where(BredTrack.id == track_id)).first()
         if row is None or not (row[1].is_shared or row[1].owner_id == visitor_id):
@@ -50,7 +47,7 @@ class Studio:
         return row[0], row[1]
 
     def vote(self, visitor_id: int, track_id: int, score: int) -> None:
-        """A second vote replaces the first. One that comes after the breeding is kept too."""
+        """Cast a vote, or replace an earlier one. One that comes after the breeding is kept too."""
         ballot = self.database.row(_BALLOT, track_id=track_id)
         if ballot is None or not visitor_id or ballot.owner_id not in (None, visitor_id):
             raise NotFoundError("track")
@@ -73,5 +70,5 @@ class Studio:
         if population.is_shared:
             choices = Choices(name=f"Like {track_name(track_id)}")
             return self.private.create(visitor_id, choices, track)
-        self.private.search_around(visitor_id, population.id, track)
+        self.private.order_next(visitor_id, population.id, None, SIMILAR, track.design)
         return population.id

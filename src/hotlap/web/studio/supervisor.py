@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from hotlap.web.studio.settings import StudioSettings
+from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 
 _ROUND_S = 1.0
@@ -15,7 +15,7 @@ _log = logging.getLogger(__name__)
 
 
 def _start_worker(settings: StudioSettings) -> "subprocess.Popen[bytes]":
-    """It ends when the pipe does, so even a killed server leaves none behind."""
+    """Start a worker that ends when its pipe does, so even a killed server leaves none."""
     command = [sys.executable, "-P", "-m", "hotlap.web.studio.worker"]
     worker = subprocess.Popen(
         command, 0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
@@ -49,7 +49,7 @@ def _rounds(studio: Studio, settings: StudioSettings, stop: Event) -> None:
 
 
 @contextmanager
-def cared_for(studio: Studio, settings: StudioSettings) -> Iterator[None]:
+def supervised(studio: Studio, settings: StudioSettings) -> Iterator[None]:
     stop = Event()
     thread = Thread(target=_rounds, args=(studio, settings, stop), daemon=True)
     thread.start()

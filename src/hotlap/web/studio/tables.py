@@ -1,9 +1,13 @@
-"""The studio's tables. A change here needs a migration."""
+"""The studio's tables, and the JSON in which they keep a track. A change needs a migration."""
 
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from hotlap.world.breeding.algorithm import Individual
+from hotlap.world.breeding.genotype import Genotype
+from hotlap.world.breeding.layout import Layout
 
 PENDING, READY, FAILED = "pending", "ready", "failed"
 RANDOM, EVOLVED, SIMILAR = "random", "evolved", "similar"
@@ -15,7 +19,7 @@ def _part_of(column: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
-class Table(DeclarativeBase):
+class Base(DeclarativeBase):
     # SQLite's migrations can change only constraints that have names.
     metadata = MetaData(
         naming_convention={
@@ -28,8 +32,8 @@ class Table(DeclarativeBase):
     type_annotation_map = {float: Double, dict[str, Any]: JSON}  # noqa: RUF012
 
 
-class Visitor(Table):
-    """Anonymous until it has a name. Times are in seconds since 1970."""
+class Visitor(Base):
+    """A visitor, anonymous until it has a name. Times are in seconds since 1970."""
 
     __tablename__, __table_args__ = "visitors", _FRESH_IDS
 
@@ -40,7 +44,7 @@ class Visitor(Table):
     created_s: Mapped[float]
 
 
-class Login(Table):
+class Login(Base):
     __tablename__ = "logins"
 
     token_hash: Mapped[str] = mapped_column(primary_key=True)
@@ -48,7 +52,7 @@ class Login(Table):
     expires_s: Mapped[float]
 
 
-class Population(Table):
+class BredPopulation(Base):
     __tablename__, __table_args__ = "populations", _FRESH_IDS
 
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -62,8 +66,8 @@ class Population(Table):
     created_s: Mapped[float]
 
 
-class Generation(Table):
-    """Its row is made first, as the order for a worker."""
+class BredGeneration(Base):
+    """A generation. Its row is made first, as the order for a worker."""
 
     __tablename__ = "generations"
     __table_args__ = UniqueConstraint("population_id", "number"), _FRESH_IDS
@@ -79,7 +83,7 @@ class Generation(Table):
     touched_s: Mapped[float]  # When it was last queued, begun or ended.
 
 
-class BredTrack(Table):
+class BredTrack(Base):
     __tablename__ = "tracks"
     __table_args__ = UniqueConstraint("generation_id", "position"), _FRESH_IDS
 
@@ -95,10 +99,20 @@ class BredTrack(Table):
     outline: Mapped[dict[str, Any]]  # Lists of x_m, y_m and speed_kmh along the lap.
 
 
-class Vote(Table):
+class Vote(Base):
     __tablename__ = "votes"
 
     track_id: Mapped[int] = _part_of("tracks.id", primary_key=True)
     visitor_id: Mapped[int] = _part_of("visitors.id", primary_key=True, index=True)
     score: Mapped[int]
     cast_s: Mapped[float]
+
+
+def to_design(individual: Individual) -> dict[str, Any]:
+    genotype, layout = individual
+    return genotype._asdict() | {"start": layout.start, "parts": layout.parts}
+
+
+def from_design(design: dict[str, Any]) -> Individual:
+    genotype = Genotype(tuple(map(tuple, design["points"])), design["clockwise"])
+    return Individual(genotype, Layout(design["start"], design["parts"]))

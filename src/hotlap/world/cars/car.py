@@ -92,7 +92,7 @@ class Axle(Model):
     left: Wheel
 
 
-class Engine(Model):
+class Motor(Model):
     idle_rad_s: Positive
     limiter_rad_s: Positive
     max_rad_s: Positive
@@ -145,7 +145,7 @@ class Car(Model):
     steer_lock_rad: Annotated[float, Field(gt=0, le=1)]
     steer_speed_rad_s: Positive
     layout: Literal["rwd", "fwd", "4wd"]
-    engine: Engine
+    engine: Motor
     shift_time_s: NotNegative
     reverse: Gear
     gears: Annotated[tuple[Gear, ...], Field(min_length=1, max_length=MAX_GEARS)]
@@ -179,7 +179,7 @@ class Car(Model):
 
     @property
     def revs_per_m(self) -> NDArray[np.float64]:
-        """Radians of the engine, in each gear."""
+        """The engine's radians for a metre of road, in each gear."""
         radius_m = (self.front if self.layout == "fwd" else self.rear).left.tyre.radius_m
         return np.array([gear.ratio for gear in self.gears]) * self.final_drive.ratio / radius_m
 

@@ -46,7 +46,7 @@ class Pacejka(Model):
         return self
 
 
-class Corner(Model):
+class VDriftWheel(Model):
     """A wheel, with its tyre, brake, spring and damper."""
 
     hub_m: Point  # With the car at rest.
@@ -65,13 +65,13 @@ class Corner(Model):
     tyre: Pacejka
 
 
-class Wing(Model):
+class VDriftWing(Model):
     position_m: Point
     drag_area_m2: Annotated[float, Field(ge=0, le=100)]
     lift_area_m2: Annotated[float, Field(ge=-100, le=100)]
 
 
-class Motor(Model):
+class VDriftMotor(Model):
     idle_rad_s: Positive
     limiter_rad_s: Annotated[float, Field(gt=0, le=10_000)]
     inertia_kg_m2: Annotated[float, Field(ge=0.001)]
@@ -91,7 +91,7 @@ class Motor(Model):
         return self
 
     def torque_nm(self, revs_rad_s: ArrayLike) -> Floats:
-        """At full throttle: a natural cubic spline, level past its ends."""
+        """The torque at full throttle: a natural cubic spline, level past its ends."""
         knots, torques = np.array(self.torque_curve).T
         gaps = np.diff(knots)
         system = np.diag(2 * (gaps[1:] + gaps[:-1]))
@@ -113,23 +113,23 @@ class AntiSlip(NamedTuple):
 
 
 class VDriftCar(Model):
-    """A car from one of VDrift's files. Get one from `load_car`. Positions are from the centre of
-    mass."""
+    """One of VDrift's cars, from `load_car`. Positions are from the centre of mass."""
 
     name: str
     reference: str  # What `load_car` takes to load it again, from any folder.
     mass_kg: Annotated[float, Field(ge=50, le=100_000)]
     inertia_kg_m2: tuple[Positive, Positive, Positive]
     hull_m: Annotated[tuple[tuple[Point, Positive], ...], Field(min_length=1, max_length=64)]
-    wings: Annotated[tuple[Wing, ...], Field(max_length=MAX_WINGS)]
-    engine: Motor
+    wings: Annotated[tuple[VDriftWing, ...], Field(max_length=MAX_WINGS)]
+    engine: VDriftMotor
     clutch_torque_nm: Positive
     shift_time_s: Annotated[float, Field(ge=0, le=10)]
     reverse: Annotated[float, Field(ge=-100, le=-0.01)]
     gears: Annotated[tuple[Ratio, ...], Field(min_length=1, max_length=MAX_GEARS)]
     anti_slip: AntiSlip
     fuel_l: NotNegative
-    wheels: tuple[Corner, Corner, Corner, Corner]  # Front right, front left, rear right, rear left.
+    # Front right, front left, rear right, rear left.
+    wheels: tuple[VDriftWheel, VDriftWheel, VDriftWheel, VDriftWheel]
 
     @model_validator(mode="after")
     def _drivable(self) -> Self:
@@ -142,7 +142,7 @@ class VDriftCar(Model):
 
     @property
     def setup(self) -> Setup:
-        """VDrift has no setup files."""
+        """An empty setup, since VDrift has no setup files."""
         return {}
 
     @property
@@ -163,18 +163,18 @@ class VDriftCar(Model):
 
     @property
     def revs_per_m(self) -> Floats:
-        """Radians of the engine, in each gear."""
+        """The engine's radians for a metre of road, in each gear."""
         return np.array(self.gears) * sum(w.drive_ratio / w.radius_m for w in self.wheels)
 
     @property
     def peak_braking_m_s2(self) -> float:
-        """If each tyre gave its most on asphalt, with a quarter of the weight on it."""
+        """The deceleration if each tyre gave its most on asphalt, under a quarter of the weight."""
         load_kn = self.mass_kg * GRAVITY_M_S2 / 4000
         formulas = (wheel.tyre.longitudinal for wheel in self.wheels)
         return sum(load_kn * max(b[1] * load_kn + b[2], 1.0) for b in formulas) / self.mass_kg
 
     @property
     def load_shares(self) -> Floats:
-        """Of the weight, on each wheel at rest."""
+        """Each wheel's share of the weight, at rest."""
         levers_m = np.array([(1.0, *wheel.hub_m[:2]) for wheel in self.wheels]).T
         return np.linalg.lstsq(levers_m, np.array([1.0, 0.0, 0.0]))[0]

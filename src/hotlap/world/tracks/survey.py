@@ -1,12 +1,12 @@
 """From points measured along a road to a closed chain of short straights and arcs."""
 
 import math
-import warnings
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hotlap.errors import InputError, InputWarning
+from hotlap.errors import InputError, warn_input
 from hotlap.world.tracks.track import (
     MAX_WIDTH_M,
     MIN_WIDTH_M,
@@ -47,17 +47,31 @@ class Survey(NamedTuple):
     right_heights_m: Floats
 
 
-class _Plan(NamedTuple):
+class _Alignment(NamedTuple):
     headings_rad: Floats  # At each step's start.
     lengths_m: Floats
     curvatures_per_m: Floats
     points_m: Floats
 
 
-def distinct_points(points_m: Floats) -> Floats:
-    """The indices of those that the next does not repeat, round the loop."""
-    steps_m = np.hypot(*(np.roll(points_m, -1, axis=0) - points_m).T)
-    return np.flatnonzero(steps_m > _SAME_POINT_M)  # type: ignore[return-value]
+def vdrift_figures(surface: Surface) -> tuple[float, float, float]:
+    """A surface's friction, treaded friction and rolling resistance, as shares of asphalt's."""
+    treaded = surface.friction if surface.treaded_friction is None else surface.treaded_friction
+    added = (surface.rolling_resistance - ASPHALT.rolling_resistance) / TYRE_ROLLING_RESISTANCE
+    return surface.friction / ASPHALT.friction, treaded / ASPHALT.friction, 1 + added
+
+
+def polygon_steps_m(points_m: Floats) -> Floats:
+    """From each point to the next, round the loop."""
+    return np.hypot(*(np.roll(points_m, -1, axis=0) - points_m).T)
+
+
+def distinct_points(points_m: Floats) -> NDArray[np.intp]:
+    """The indices of the points that the next does not repeat. A circuit needs four."""
+    kept = np.flatnonzero(polygon_steps_m(points_m) > _SAME_POINT_M)
+    if len(kept) < 4:
+        raise InputError("not a circuit: it has fewer than 4 different points")
+    return kept
 
 
 def _rounded_corners(points_m: Floats) -> tuple[Floats, Floats, Floats]:
@@ -103,33 +117,36 @@ def _without_slight_turns(headings_rad: Floats) -> Floats:
     return turns_rad
 
 
-def _closed_plan(turns_rad: Floats, step_m: float) -> _Plan:
-    """With the turns fixed, the gap at the line is linear in the lengths. Change them least."""
+def _closed_plan(turns_rad: Floats, step_m: float) -> _Alignment:
+    """Close the loop by the least change of its steps' lengths, in which the gap is linear."""
     headings_rad = np.cumsum(turns_rad) - turns_rad
     middles_rad = headings_rad + turns_rad / 2
     chords = np.sinc(turns_rad / math.tau) * np.array([np.cos(middles_rad), np.sin(middles_rad)])
     lengths_m = step_m - np.linalg.lstsq(chords, step_m * chords.sum(axis=1))[0]
     moves_m = (chords * lengths_m).T
-    return _Plan(headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m)
+    return _Alignment(
+        headings_rad, lengths_m, turns_rad / lengths_m, moves_m.cumsum(axis=0) - moves_m
+    )
 
 
-def _unfolded(widths_m: Floats, plan: _Plan, source: object) -> Floats:
+def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:
     """Narrow the road where its inner edge would fold over the centre of a turn."""
     room_m = tapered(2 * _INSIDE_SHARE / np.abs(plan.curvatures_per_m).clip(1e-6), _TAPER_M)
     worst = int((widths_m - room_m).argmax())
     if room_m.min() < MIN_WIDTH_M:
         raise InputError(f"its turn at {room_m.argmin() * STEP_M:.0f} m is too tight to drive")
     if room_m[worst] < widths_m[worst]:
-        message = (
+        warn_input(
             f"{source}: the road is wider than its tightest turns allow, and is narrowed there; "
             f"at {worst * STEP_M:.0f} m, from {widths_m[worst]:.1f} to {room_m[worst]:.1f} m"
         )
-        warnings.warn(message, InputWarning, stacklevel=1)
     return np.round(np.minimum(widths_m, room_m) / _WIDTH_STEP_M) * _WIDTH_STEP_M
 
 
-def _roadsides(plan: _Plan, widths_m: Floats, leftwards: int, verge: Surface) -> list[Roadside]:
-    """A verge ends halfway to any nearby stretch of road, so that no barrier stands on one."""
+def _roadsides(
+    plan: _Alignment, widths_m: Floats, leftwards: int, verge: Surface
+) -> list[Roadside]:
+    """One side's verges. Each ends halfway to any nearby road, so no barrier stands on one."""
     outwards = leftwards * np.column_stack([-np.sin(plan.headings_rad), np.cos(plan.headings_rad)])
     room_m = np.full(len(widths_m), np.inf)
     for shift in range(-_NEAR_STEPS, _NEAR_STEPS + 1):
@@ -161,12 +178,10 @@ def surveyed_track(
     verge: Surface = GRASS,
     scale_hint: str = "",
 ) -> Track:
-    """Like one of TORCS's, it starts along x, and lies where x and y are positive."""
+    """Fit a track to a survey. Like TORCS's, it starts along x, where x and y are positive."""
     _check_widths(survey.widths_m, scale_hint)
     kept = distinct_points(survey.points_m)
-    if len(kept) < 4:
-        raise InputError("not a circuit: it has fewer than 4 different points")
-    survey = Survey(*(column[kept] for column in survey))  # type: ignore[index]
+    survey = Survey(*(column[kept] for column in survey))
     knots_m, headings_rad, stations_m = _rounded_corners(survey.points_m)
     length_m = float(stations_m[-1])
     check_length(length_m, scale_hint)

@@ -1,0 +1,102 @@
+"""`hotlap track` and `hotlap car`."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import hotlap
+from hotlap.cli import options
+from hotlap.cli.output import aligned, compile_notice, report, table
+
+track_app = Typer(help="Look at tracks, make them and export them.")
+car_app = Typer(help="Look at cars.")
+
+_Track = Annotated[str, Argument(metavar="TRACK", help="A name or a path.")]
+_Out = Annotated[str, Option(metavar="DIR", help="The folder to put it in.")]
+_Format = Annotated[
+    str,
+    Option(
+        "--format",
+        metavar="torcs|vdrift|csv",
+        help="A TORCS folder, VDrift's road files, or a centre line.",
+    ),
+]
+_Name = Annotated[str | None, Option(metavar="TEXT", help="Its name in the game.")]
+_Install = Annotated[bool, Option("--install", help="Also put it in the installed TORCS.")]
+
+
+@track_app.command("list")
+def track_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+    """Name the built-in tracks and the installed TORCS's."""
+    rows: list[dict[str, Any]] = []
+    for name, path in hotlap.list_tracks(torcs_dir=torcs_dir).items():
+        category = "built-in" if path.parent.name == "builtin" else path.parents[1].name
+        rows.append({"name": name, "category": category, "path": path})
+    report({"tracks": rows}, table([[r["name"], r["category"]] for r in rows]), as_json=as_json)
+
+
+@track_app.command("info")
+def track_info(
+    track: _Track, torcs_dir: options.TorcsDir = None, as_json: options.Json = False
+) -> None:
+    """Measure a track."""
+    info = hotlap.track_info(track, torcs_dir=torcs_dir)
+    report(info, aligned(info), as_json=as_json)
+
+
+def _export(how: dict[str, Any], as_json: bool) -> None:
+    result = hotlap.export_track(**how)
+    lines = [f"Track: {result.path} ({result.length_m:,.0f} m)"]
+    report(result, lines + [f"Installed: {result.installed}"] * how["install"], as_json=as_json)
+
+
+@track_app.command()
+def generate(
+    seed: Annotated[int | None, Option(metavar="N", help="Default: a random one.")] = None,
+    out: _Out = ".",
+    format: _Format = "torcs",
+    name: _Name = None,
+    install: _Install = False,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a random circuit."""
+    how = options.passed(locals())
+    _export({"track": hotlap.generate_track(how.pop("seed"))} | how, as_json)
+
+
+@track_app.command()
+def export(
+    track: _Track,
+    out: _Out = ".",
+    format: _Format = "torcs",
+    name: _Name = None,
+    install: _Install = False,
+    torcs_dir: options.TorcsDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write any track for TORCS or VDrift, or as a centre line."""
+    _export(options.passed(locals()), as_json)
+
+
+@car_app.command("list")
+def car_list(torcs_dir: options.TorcsDir = None, as_json: options.Json = False) -> None:
+    """Name the built-in cars and the installed TORCS's."""
+    cars = [
+        {"name": name, "format": "VDrift" if path.suffix == ".car" else "TORCS", "path": path}
+        for name, path in hotlap.list_cars(torcs_dir=torcs_dir).items()
+    ]
+    report({"cars": cars}, table([[car["name"], car["format"]] for car in cars]), as_json=as_json)
+
+
+@car_app.command("measure")
+def car_measure(
+    car: Annotated[str, Argument(metavar="CAR", help="hotlap-coupe, a .car file or its folder.")],
+    as_json: options.Json = False,
+) -> None:
+    """Road-test a car of VDrift's format on engine bullet."""
+    with compile_notice():
+        figures = hotlap.measure_car(car)
+    rows = {name: "too slow" if x is None else x for name, x in asdict(figures).items()}
+    report(figures, aligned(rows), as_json=as_json)
