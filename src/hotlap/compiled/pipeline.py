@@ -68,12 +68,9 @@ class _Lowering(lowering.Lower):  # type: ignore[misc]
         signature, typing = self.fndesc.calltypes[operation], _typing_context()
         values = list(map(self._cast_var, (operation.lhs, operation.rhs), signature.args))
         kind = typing.resolve_value_type(function)
-        emit = self.context.get_function(
-            kind, typing.resolve_function_type(kind, signature.args, {})
-        )
-        return self.context.cast(
-            self.builder, emit(self.builder, values), signature.return_type, result
-        )
+        call = typing.resolve_function_type(kind, signature.args, {})
+        value = self.context.get_function(kind, call)(self.builder, values)
+        return self.context.cast(self.builder, value, signature.return_type, result)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -82,8 +79,10 @@ class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
 
 
 class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's IR and its machine code."""
+
     def _optimize_functions(self, module: Any) -> None:
-        pass
+        """Leave each function as it is, until it has been inlined."""
 
     def _tidy(self) -> None:
         """Inline what is called, and put variables in registers."""

@@ -16,11 +16,10 @@ from hotlap.compiled.vectors import (
     sqrt,
     where,
 )
-from hotlap.engines.sim.block import STEP_S, STEPS, TICK_S, Block
+from hotlap.engines.sim.block import STEP_S, STEPS, TICK_S, Block, largest
 from hotlap.engines.sim.body import shove, twist
 from hotlap.engines.sim.damage import harm
 from hotlap.engines.sim.terrain import Barrier
-from hotlap.engines.sim.wheels import largest
 
 _TURN_PER_M2, _MAX_SPIN_RAD_S = 0.1, 6.0
 _IMPACT_DAMAGE, _SCRAPING_DAMAGE = 0.5, 0.005

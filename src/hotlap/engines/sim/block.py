@@ -1,11 +1,13 @@
-"""The simulator's memory: a block of cars, each with its own constants and state."""
+"""The simulator's memory: a block of cars, each with its own constants and state, and the ways
+between its per-wheel and per-car vectors."""
 
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, Record
-from hotlap.compiled.vectors import Vector
+from hotlap.compiled.vectors import Vector, join, maximum, quarters
 from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.terrain import Barrier, Span, Strip
 from hotlap.world.cars.car import MAX_GEARS, MAX_TORQUE_POINTS
@@ -45,8 +47,6 @@ class Spec(Record):
 
     wheel_x_m: PerWheel
     wheel_y_m: PerWheel
-    corner_x_m: PerWheel
-    corner_y_m: PerWheel
     is_front: PerWheel
     toe_rad: PerWheel
     toe_cos: PerWheel
@@ -93,7 +93,6 @@ class Spec(Record):
     tyre_terms: Annotated[Array, (np.float32, (TYRE_TERMS, 4, LANES))]
     stable_tyre_n_s_m: PerWheel  # The stiffest that a tyre can be without reversing a stride.
 
-    driven: PerWheel
     drive_share: PerWheel  # Of the gearbox's torque, and of the speed that turns it.
     tyre_lever_m: PerWheel  # Through which the tyre's force slows its own wheel.
     spider_lever_m: PerWheel  # And the difference to the other side's, while the axle is open.
@@ -210,3 +209,29 @@ class Block(ControlledCars):
     barrier: Annotated[Array, (np.float32, (len(Barrier._fields), 4, LANES))]
 
     spec: Spec
+
+
+@inline
+def total(wheels: Vector) -> Vector:
+    front_right, front_left, rear_right, rear_left = quarters(wheels)
+    return (front_right + rear_right) + (front_left + rear_left)
+
+
+@inline
+def largest(wheels: Vector) -> Vector:
+    front_right, front_left, rear_right, rear_left = quarters(wheels)
+    return maximum(maximum(front_right, rear_right), maximum(front_left, rear_left))
+
+
+@inline
+def other_side(wheels: Vector) -> Vector:
+    """For each wheel, the value of the other wheel on its axle."""
+    front_right, front_left, rear_right, rear_left = quarters(wheels)
+    return join(front_left, front_right, rear_left, rear_right)
+
+
+@inline
+def other_axle(wheels: Vector) -> Vector:
+    """For each wheel, the value of the other wheel on its side."""
+    front_right, front_left, rear_right, rear_left = quarters(wheels)
+    return join(rear_right, rear_left, front_right, front_left)

@@ -1,26 +1,18 @@
-"""Cars that hit each other, or a pit wall.
+"""Cars that shelter or hit each other, or hit a pit wall.
 
 TORCS's blow is meant to be elastic, but it takes a car's reach towards the blow for its lever. End
 on it is too weak, so it comes again in each step until the two stop closing.
 """
 
+import math
 from typing import NamedTuple
 
 from hotlap.compiled.hints import unknown
 from hotlap.compiled.kernel import inline
-from hotlap.compiled.maths import clamp
-from hotlap.compiled.vectors import (
-    Mask,
-    Vector,
-    any_lane,
-    maximum,
-    minimum,
-    quarters,
-    sqrt,
-    where,
-)
+from hotlap.compiled.maths import clamp, growth
+from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, minimum, quarters, sqrt, where
 from hotlap.engines.sim.block import STEP_S, STEPS, TICK_S, Block
-from hotlap.engines.sim.body import shove, track_direction
+from hotlap.engines.sim.body import shove, track_direction, turned
 from hotlap.engines.sim.boxes import (
     Box,
     Pair,
@@ -40,6 +32,8 @@ _MAX_SPIN_RAD_S = 3.0
 _DAMAGE_PER_N_S, _FRONT_DAMAGE = 0.1 * SEMI_PRO_DAMAGE, 1.5
 _WALL_DAMAGE_PER_N_S, _WALL_SPIN = 2e-5, 0.5  # As shares of a car's.
 _FRONT_SLOPE = 3**-0.5  # A blow within 60 degrees of the nose is at the front.
+_SLIPSTREAM_M_S = 10.0  # The least speed that has one.
+_ALIGNED_COS, _WAKE_COS = math.cos(math.radians(8)), math.cos(math.radians(10))
 
 
 class Point(NamedTuple):
@@ -52,9 +46,8 @@ class Point(NamedTuple):
 
 
 @inline
-def to_world(car: Block, own: Pair) -> Pair:
-    cos, sin = car.yaw_cos, car.yaw_sin
-    return Pair(own.x * cos - own.y * sin, own.x * sin + own.y * cos)
+def _to_world(car: Block, own: Pair) -> Pair:
+    return Pair(*turned(own.x, own.y, car.yaw_cos, car.yaw_sin))
 
 
 @inline
@@ -114,7 +107,7 @@ def _lean_m(car: Block) -> Pair:
     points at floor level. That parts cars that only lean on each other, with no blow.
     """
     height_m = car.spec.half_height_m
-    return to_world(car, Pair(height_m * car.pitch_rad, -height_m * car.roll_rad))
+    return _to_world(car, Pair(height_m * car.pitch_rad, -height_m * car.roll_rad))
 
 
 @inline
@@ -124,7 +117,7 @@ def collide(a: Block, b: Block) -> None:
     if not any_lane(dot(apart_m, apart_m) < reach_m * reach_m):
         return
     box_a, box_b = _box(a, Pair(0.0 * reach_m, 0.0 * reach_m), 0.0), _box(b, apart_m, 0.0)
-    speed_a, speed_b = to_world(a, _velocity_m_s(a)), to_world(b, _velocity_m_s(b))
+    speed_a, speed_b = _to_world(a, _velocity_m_s(a)), _to_world(b, _velocity_m_s(b))
     approach = Pair(speed_a.x - speed_b.x, speed_a.y - speed_b.y)
     face = last_face(box_a, box_b, approach)
     # Where a track crosses itself, one car is on the bridge.
@@ -181,7 +174,7 @@ def hit_pit_wall(car: Block, barrier: Barrier, near: Mask, lap_m: float) -> None
         return
     box = _box(car, Pair(0.0 * car.grip, 0.0 * car.grip), spec.margin_m)
     wall = _pit_wall(car, barrier, lap_m)
-    face = last_face(box, wall, to_world(car, _velocity_m_s(car)))
+    face = last_face(box, wall, _to_world(car, _velocity_m_s(car)))
     hit = low & (wall.half_width_m > 0.0) & (face.depth_m > 0.0)
     if not any_lane(hit):
         return
@@ -193,3 +186,32 @@ def hit_pit_wall(car: Block, barrier: Barrier, near: Mask, lap_m: float) -> None
         harm(car, impulse_n_s * impulse_n_s * _WALL_DAMAGE_PER_N_S * point.damage_per_n_s)
     _back_off(car, point, hit, maximum(face.depth_m, _WALL_PUSH_M))
     car.scraped_m += where(hit, face.depth_m, 0.0)
+
+
+@inline
+def _shelter(car: Block, other: Block, to_other: Pair, gap_m: Vector, together: Mask) -> None:
+    speed = _to_world(car, _velocity_m_s(car))
+    size = gap_m * sqrt(speed.x * speed.x + speed.y * speed.y)
+    ahead = (speed.x * to_other.x + speed.y * to_other.y) / size
+    behind_other, before_other = together & (ahead > _WAKE_COS), together & (ahead < -_ALIGNED_COS)
+    if any_lane(behind_other | before_other):
+        wake_m = where(
+            behind_other,
+            other.spec.wake_s * other.speed_x_m_s,
+            0.25 * car.spec.wake_s * car.speed_x_m_s,
+        )
+        air = 1.0 - where(behind_other, 1.0, 0.15) / growth(gap_m / wake_m)
+        sheltered = minimum(air * air, car.drag_share)
+        car.drag_share = where(behind_other | before_other, sheltered, car.drag_share)
+
+
+@inline
+def share_slipstream(a: Block, b: Block) -> None:
+    """Give a car that is close behind another less drag, and the one in front a little less."""
+    aligned = a.yaw_cos * b.yaw_cos + a.yaw_sin * b.yaw_sin > _ALIGNED_COS
+    together = aligned & (minimum(a.speed_x_m_s, b.speed_x_m_s) > _SLIPSTREAM_M_S)
+    if any_lane(together):
+        east_m, north_m = b.x_m - a.x_m, b.y_m - a.y_m
+        gap_m = sqrt(east_m * east_m + north_m * north_m)
+        _shelter(a, b, Pair(east_m, north_m), gap_m, together)
+        _shelter(b, a, Pair(-east_m, -north_m), gap_m, together)

@@ -22,8 +22,17 @@ from hotlap.compiled.vectors import (
     quarters,
     where,
 )
-from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, STEP_S, STRIDE_S, Block, Spec
-from hotlap.engines.sim.wheels import other_axle, other_side, total
+from hotlap.engines.sim.block import (
+    GEAR_SLOTS,
+    KNOTS,
+    STEP_S,
+    STRIDE_S,
+    Block,
+    Spec,
+    other_axle,
+    other_side,
+    total,
+)
 
 # With the clutch pedal up, the gearbox works the clutch and eases the throttle during a shift.
 _PEDAL_UP = 0.01
@@ -228,7 +237,7 @@ def hold_revs(car: Block, drive: Drive) -> None:
     spec, spin_rad_s = car.spec, car.raw_spin_rad_s
     too_fast = (car.revs_rad_s > spec.max_rad_s) & (drive.kept < 1.0)
     excess = 1.0 - spec.max_rad_s / abs(car.ratio * total(spec.drive_share * spin_rad_s))
-    lost_rad_s = spin_rad_s * spec.driven * where(too_fast, maximum(excess, 0.0), 0.0)
+    lost_rad_s = spin_rad_s * where(too_fast & (spec.drive_share > 0.0), maximum(excess, 0.0), 0.0)
     car.raw_spin_rad_s -= lost_rad_s
     car.spin_rad_s -= 0.5 * lost_rad_s
     car.revs_rad_s = minimum(car.revs_rad_s, spec.max_rad_s)

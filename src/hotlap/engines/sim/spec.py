@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from hotlap.compiled.records import Array
-from hotlap.engines.sim.aero import GAP_PER_M, SUCTION_FADE, WING_LIFT_PER_DRAG
 from hotlap.engines.sim.block import GEAR_SLOTS, KNOTS, STEP_S, STRIDE_S
+from hotlap.engines.sim.body import GAP_PER_M, SUCTION_FADE, WING_LIFT_PER_DRAG
 from hotlap.engines.sim.drivetrain import FREE_SLIP
 from hotlap.engines.sim.tyres import FADE_TERMS, FULL_FADE, fit_tyre_curve
 from hotlap.world.cars.car import Axle, Car, Differential, Gear, Wheel
@@ -44,8 +44,6 @@ def _geometry(car: Car) -> Values:
     return {
         "wheel_x_m": _per_axle(car, lambda axle: axle.x_m) - car.centre_x_m,
         "wheel_y_m": wheel_y_m - car.centre_y_m,
-        "corner_x_m": np.array([1, 1, -1, -1]) * car.length_m / 2,
-        "corner_y_m": np.array([-1, 1, -1, 1]) * car.overall_width_m / 2,
         "half_length_m": car.length_m / 2,
         "half_body_m": car.width_m / 2,
         "half_width_m": car.overall_width_m / 2,
@@ -192,7 +190,6 @@ def _transmission(car: Car) -> Values:
     centre_slip, centre_lock, centre_brake_lock = _locking(centre if all_wheels else unpowered)
     viscous = all_wheels and centre.kind == "viscous coupler"
     return {
-        "driven": driven,
         "drive_share": share,
         # These are halved, as they meet the sum of a tyre's last two forces.
         "tyre_lever_m": radius_m * resisting / 2,

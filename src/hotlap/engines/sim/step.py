@@ -5,27 +5,19 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors, rows
 from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import Vector, any_lane, quarters, where
+from hotlap.compiled.vectors import Vector, any_lane, join, quarters, where
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.position import locate
 from hotlap.engines.sim.barriers import hit_barriers
-from hotlap.engines.sim.block import STEPS_PER_STRIDE, STRIDES, TICK_MS, Block
+from hotlap.engines.sim.block import STEPS_PER_STRIDE, STRIDES, TICK_MS, Block, largest, total
 from hotlap.engines.sim.body import feel_air_and_gravity
-from hotlap.engines.sim.contacts import collide, hit_pit_wall
+from hotlap.engines.sim.contacts import collide, hit_pit_wall, share_slipstream
 from hotlap.engines.sim.damage import overrule_driver, retire, tow
-from hotlap.engines.sim.drivetrain import (
-    engage_gear,
-)
+from hotlap.engines.sim.drivetrain import engage_gear
 from hotlap.engines.sim.ground import follow_ground, hold_rows, ripple_heights_m, to_track
-from hotlap.engines.sim.slipstream import share_slipstream
 from hotlap.engines.sim.stride import take_stride
-from hotlap.engines.sim.suspension import (
-    join_body,
-    ride_heights_m,
-    split_body,
-)
+from hotlap.engines.sim.suspension import join_body, ride_heights_m, split_body
 from hotlap.engines.sim.terrain import Barrier, Span, Terrain
-from hotlap.engines.sim.wheels import largest, total
 
 
 @inline
@@ -55,7 +47,8 @@ def _meet_surroundings(car: Block, terrain: Terrain) -> None:
     wanted, car.hit_barrier = near | (car.retired > 0.0), 0.0 * car.grip
     if any_lane(wanted):
         lap_m = course_length_m(terrain.pieces)
-        corners = to_track(car, spec.corner_x_m, spec.corner_y_m, lap_m)
+        x_m, y_m = spec.half_length_m, spec.half_width_m
+        corners = to_track(car, join(x_m, x_m, -x_m, -x_m), join(-y_m, y_m, -y_m, y_m), lap_m)
         hold_rows(car.barrier, terrain.barriers, corners, wanted)
         barrier = Barrier(*rows(car.barrier))
         tow(car, largest(barrier.beyond_m))

@@ -7,10 +7,17 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, small_cos, small_sin
 from hotlap.compiled.memory import row
 from hotlap.compiled.vectors import Mask, Vector, maximum, minimum, quarters, sqrt, where
-from hotlap.engines.sim.block import DAMPER_KNOTS, STEP_S, Block, Spec
+from hotlap.engines.sim.block import (
+    DAMPER_KNOTS,
+    STEP_S,
+    Block,
+    Spec,
+    other_axle,
+    other_side,
+    total,
+)
 from hotlap.engines.sim.damage import harm
 from hotlap.engines.sim.ground import slopes, surface
-from hotlap.engines.sim.wheels import other_axle, other_side, total
 
 NO_LOAD_N = 1e-6  # LLVM takes two instructions for a maximum with zero itself.
 _MAX_TILT_RAD = 1.04
