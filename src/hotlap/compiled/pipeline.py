@@ -6,6 +6,7 @@ nesting. Here those go only as far as tidy IR, and a kernel is optimised once, a
 
 import copy
 import functools
+import gc
 import inspect
 import operator
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import codegen, compiler, lowering, typed_passes, untyped_passes
+from numba.core import codegen, compiler, ir, lowering, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -41,10 +42,20 @@ def _typing_context() -> Any:
 
 
 class _Lowering(lowering.Lower):  # type: ignore[misc]
-    """Leaves out the upkeep of reference counts, and look-ups and messages that lead nowhere."""
+    """Leaves out look-ups that lead nowhere, and messages that nobody reads."""
 
-    def delvar(self, name: str) -> None:
-        pass
+    def lower_block(self, block: Any) -> None:
+        for statement in block.body:
+            self.loc = statement.loc
+            try:
+                if isinstance(statement, ir.Assign):
+                    name = statement.target.name
+                    self.storevar(self.lower_assign(self.typeof(name), statement), name)
+                else:
+                    self.lower_inst(statement)
+            except Exception as error:
+                error.add_note(f"While lowering {statement} at {self.loc}")
+                raise
 
     def _lower_call_normal(self, function: Any, call: Any, signature: Any) -> Any:
         values = self.fold_call_args(function, signature, call.args, call.vararg, call.kws)
@@ -57,12 +68,9 @@ class _Lowering(lowering.Lower):  # type: ignore[misc]
         signature, typing = self.fndesc.calltypes[operation], _typing_context()
         values = list(map(self._cast_var, (operation.lhs, operation.rhs), signature.args))
         kind = typing.resolve_value_type(function)
-        emit = self.context.get_function(
-            kind, typing.resolve_function_type(kind, signature.args, {})
-        )
-        return self.context.cast(
-            self.builder, emit(self.builder, values), signature.return_type, result
-        )
+        call = typing.resolve_function_type(kind, signature.args, {})
+        value = self.context.get_function(kind, call)(self.builder, values)
+        return self.context.cast(self.builder, value, signature.return_type, result)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
@@ -71,8 +79,10 @@ class _LoweringPass(typed_passes.NativeLowering):  # type: ignore[misc]
 
 
 class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A kernel's IR and its machine code."""
+
     def _optimize_functions(self, module: Any) -> None:
-        pass
+        """Leave each function as it is, until it has been inlined."""
 
     def _tidy(self) -> None:
         """Inline what is called, and put variables in registers."""
@@ -85,7 +95,7 @@ class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         self._tidy()
-        passes, builder = self._codegen._module_pass_manager()
+        passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
 
@@ -109,6 +119,16 @@ class _Passes(PassManager):  # type: ignore[misc]
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     """Of Numba's passes, those that plain functions of numbers, arrays and tuples need."""
 
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        # Compiling makes millions of objects, which the collector would go through many times.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
+
     def define_pipelines(self) -> list[PassManager]:
         state, manager = self.state, _Passes("nopython")
         kind = _InnerCode if state.flags.no_compile else _KernelCode
@@ -118,13 +138,11 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
         for each in (
             untyped_passes.TranslateByteCode,
             untyped_passes.FixupArgs,
-            untyped_passes.IRProcessing,
             untyped_passes.DeadBranchPrune,
             untyped_passes.GenericRewrites,
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
             _LoweringPass,
             typed_passes.NoPythonBackend,
         ):
@@ -139,7 +157,10 @@ def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
-    return Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    compiled = Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    # These hold all of Numba's IR, which the garbage collector would go through again and again.
+    compiled.fndesc.typemap = compiled.fndesc.calltypes = None
+    return compiled
 
 
 def register_inner(function: Callable[..., Any]) -> None:
