@@ -113,16 +113,14 @@ class Batch(Assignment):
 
     def snapshot(self, cars: Array) -> Array:
         """A row of words for each of these simulated cars: all but its stint and its table."""
-        places = self._places
-        words = np.empty((len(cars), places[:, -1].sum()), np.uint32)
-        copy_cars(places, self.engine.lanes, cars, words, True)
+        words = np.empty((len(cars), self._places[:, -1].sum()), np.uint32)
+        copy_cars(self._places, self.engine.lanes, cars, words, True)
         return words
 
     def restore(self, cars: Array, snapshot: Array) -> None:
         """Make cars into copies of those in a snapshot of any batch that has the same policies."""
-        places = self._places
-        assert snapshot.shape == (len(cars), places[:, -1].sum())
-        copy_cars(places, self.engine.lanes, cars, snapshot, False)
+        assert snapshot.shape == (len(cars), self._places[:, -1].sum())
+        copy_cars(self._places, self.engine.lanes, cars, snapshot, False)
 
     def state(self, car: int) -> dict[str, dict[str, Any]]:
         """What a simulated car carries from one network's stint to the next, as JSON values."""
@@ -149,9 +147,7 @@ class Batch(Assignment):
         arrays = self.engine.fans.blocks, *self._records, self._calls
         return *self._simulation, *(each[blocks] for each in arrays)
 
-    def _drive(
-        self, fewest: int, ticks: int, readings: Array | None, is_sensed: bool = False
-    ) -> int:
+    def _drive(self, fewest: int, ticks: int, readings: Array | None, is_sensed: bool) -> int:
         engine, arrays = self.engine, (*self._records, self._calls)
         notes = self._no_readings if readings is None else readings.view(Reading.dtype())
         if self._simulation:
@@ -171,11 +167,7 @@ class Batch(Assignment):
         self._lap_times_s[car] = []
 
     def advance(
-        self,
-        ticks: int = _TICKS_PER_CALL,
-        readings: Array | None = None,
-        *,
-        is_sensed: bool = False,
+        self, ticks: int = _TICKS_PER_CALL, readings: Array | None = None, is_sensed: bool = False
     ) -> tuple[int, dict[int, Stint]]:
         """Drive all cars for `ticks`, or until a stint ends.
 
@@ -221,9 +213,8 @@ class Batch(Assignment):
 
         def collect(blocks: slice) -> bool:
             """Returns whether any of their stints goes on."""
-            for car in (
-                np.flatnonzero(self._columns[blocks, :, _NOTED]) + blocks.start * engine.lanes
-            ):
+            first = blocks.start * engine.lanes
+            for car in first + np.flatnonzero(self._columns[blocks, :, _NOTED]):
                 lap_times_s[car] += self._take_laps(car)
             return not self._columns[blocks, :, _DONE].all()
 
@@ -232,7 +223,7 @@ class Batch(Assignment):
         else:
             readings = new_readings(_TICKS_PER_CALL, len(cars)) if on_readings else None
             while collect(slice(0, None)):
-                driven = self._drive(1, _TICKS_PER_CALL, readings)
+                driven = self._drive(1, _TICKS_PER_CALL, readings, False)
                 if on_readings and readings is not None:
                     on_readings(readings[:driven])
         return Results.from_tallies(self._columns[*engine.locate(cars), _RESULTS], lap_times_s)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.policies.catalogue import load_driver
 from hotlap.policies.policy import Fit, Policy, checked_parameters
@@ -22,6 +23,7 @@ from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
 MAX_LAPS_IN_ALL = 10_000_000  # Over all candidates and tracks.
+_VARIANTS_AT_A_TIME = 256  # For an engine that has no batches.
 
 WorkerCount = Annotated[int, Field(ge=1, le=1024)]
 
@@ -30,18 +32,27 @@ class _EvaluateSettings(DriveLimits):
     workers: WorkerCount | None
 
 
-def _of_variants(evaluator: Evaluator, parameters: np.ndarray, settings: DriveLimits) -> Results:
-    fit, size = evaluator.fit, max(evaluator.races, 256)
-    parts = (parameters[first : first + size] for first in range(0, len(parameters), size))
-    variants = (fit.policy.variants(fit, part) for part in parts)
-    return Results.join([evaluator.evaluate(each, settings.limits) for each in variants])
+def _of_variants(
+    scenario: Scenario, driver: Policy, parameters: Array, settings: _EvaluateSettings
+) -> Results:
+    with Evaluator(scenario, driver, len(parameters), settings.workers) as evaluator:
+        # Variants are made a batch at a time, since a line's table is large.
+        size = evaluator.races if evaluator.races > 1 else _VARIANTS_AT_A_TIME
+        parts = (parameters[first : first + size] for first in range(0, len(parameters), size))
+        variants = (driver.variants(evaluator.fit, part) for part in parts)
+        return Results.join([evaluator.evaluate(each, settings.limits) for each in variants])
 
 
-def _of_drivers(evaluator: Evaluator, drivers: Sequence[Policy], settings: DriveLimits) -> Results:
-    fits: list[Fit] = [evaluator.fit]
-    for driver in drivers[1:]:
-        fits.append(driver.fit(evaluator.scenario.car, fits[-1]))
-    return evaluator.evaluate(fits, settings.limits)
+def _of_drivers(
+    scenario: Scenario, drivers: Sequence[Policy], settings: _EvaluateSettings
+) -> Results:
+    fits: list[Fit] = []
+    for driver in drivers:
+        fits.append(driver.fit(scenario.car, fits[-1] if fits else None))
+    # A batch has as many cars as there is room for with this one's table.
+    largest = drivers[np.argmax([fit.table.size for fit in fits])]
+    with Evaluator(scenario, largest, len(fits), settings.workers) as evaluator:
+        return evaluator.evaluate(fits, settings.limits)
 
 
 def evaluate(
@@ -68,8 +79,8 @@ def evaluate(
         workers: How many cores or games to use. The default is one for each core.
 
     Returns:
-        Arrays with a row for each candidate and a column for each track. They do not depend on
-        the other candidates, or on `workers`.
+        Arrays with a row for each candidate and a column for each track. On the simulator they
+        depend on neither the other candidates nor `workers`.
 
     Raises:
         InputError: An argument is not valid.
@@ -97,11 +108,9 @@ def evaluate(
         own = car_for(some[0], scenario.car, setup, fuel, torcs_dir)
         if scenario.traits.takes_torcs_cars and not has_fuel:
             own = fuelled(some[0], own, scenario.track, settings.limits)
-        usual = len(some if parameters is None else parameters)
-        with Evaluator(replace(scenario, car=own), some[0], usual, settings.workers) as evaluator:
-            if parameters is None:
-                return _of_drivers(evaluator, some, settings)
-            return _of_variants(evaluator, parameters, settings)
+        if parameters is None:
+            return _of_drivers(replace(scenario, car=own), some, settings)
+        return _of_variants(replace(scenario, car=own), some[0], np.asarray(parameters), settings)
 
     # Drivers that carry different setups need different cars.
     alike: dict[str, list[int]] = {}
