@@ -1,5 +1,6 @@
 import json
 import sys
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 
 import hotlap
 from hotlap import InputError, experiment
+from hotlap.experiments import runs
 
 SMALL = 'runs = 2\n[settings]\ntrack = "hotlap-oval"\nlaps = 6\npopulation = 10\n'
 
@@ -129,3 +131,14 @@ def test_a_users_own_file_is_not_overwritten(run, tmp_path):
 def test_numbers_may_be_written_as_text(run):
     plain = run(f"{SMALL}seed = 3").csv.read_text()
     assert run(SMALL.replace("= 6", '= "6"') + 'seed = "3"').csv.read_text() == plain
+
+
+def test_a_run_that_takes_over_a_lane_is_the_run_that_it_would_be_alone(tmp_path):
+    grid = "[grid]\nhandover = [0, 9]\nvary_delay = [0, 0.5]\nvary_grip = [0, 0.1]"
+    (tmp_path / "grid.toml").write_text(SMALL.replace("runs = 2", "runs = 3") + grid)
+    tables = []
+    for most in (1, 64):
+        with mock.patch.object(runs, "RUNS_PER_BATCH", most):
+            out = tmp_path / str(most)
+            tables.append(experiment(tmp_path / "grid.toml", workers=1, out=out).csv.read_text())
+    assert tables[0] == tables[1]

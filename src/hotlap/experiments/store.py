@@ -3,6 +3,7 @@ the experiment's folder under a digest of all that decided it."""
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import as_completed
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
+from hotlap.engines.seating import BATCH_LANES
 from hotlap.errors import EngineError, InputError
 from hotlap.experiments.fingerprint import hotlap_digest
 from hotlap.pool import WorkerKilledError, open_pool
@@ -46,8 +48,10 @@ class Workers(ExitStack):
 
     def __init__(self, count: int, cluster: str | None) -> None:
         super().__init__()
-        self._count, self._pool = count, None
+        self.count, self._pool = count, None
         self._client: Any = None if cluster is None else self._connect(cluster)
+        if self._client:
+            self.count = sum(self._client.nthreads().values()) or count
 
     def _connect(self, address: str) -> Any:
         import distributed
@@ -63,14 +67,14 @@ class Workers(ExitStack):
         """Each work's number and result, as they end."""
         if self._client:
             yield from self._on_cluster(works)
-        elif self._count == 1 or len(works) == 1:
+        elif self.count == 1 or len(works) == 1:
             yield from enumerate(work() for work in works)
         else:
             yield from self._on_cores(works)
 
     def _on_cores(self, works: Sequence[Work]) -> Iterator[tuple[int, Any]]:
         if self._pool is None:
-            self._pool = pool = open_pool(self._count)
+            self._pool = pool = open_pool(self.count)
             self.callback(pool.shutdown, kill_workers=True)
         assert self._pool
         futures = {self._pool.submit(work): number for number, work in enumerate(works)}
@@ -115,15 +119,17 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
-def _batches(items: Sequence[WorkItem]) -> list[list[WorkItem]]:
+def _batches(items: Sequence[WorkItem], workers: int) -> list[list[WorkItem]]:
+    """As few as the items allow, unless that would leave workers idle while lanes wait."""
     groups: dict[Hashable, list[WorkItem]] = {}
     for item in items:
         groups.setdefault((item.compute, item.group, item.batch), []).append(item)
-    return [
-        group[first : first + group[0].batch]
-        for group in groups.values()
-        for first in range(0, len(group), group[0].batch)
-    ]
+    batches = []
+    for group in groups.values():
+        share = max(math.ceil(len(items) / workers), BATCH_LANES)
+        count = math.ceil(len(group) / min(group[0].batch, share))
+        batches += [group[first::count] for first in range(count)]
+    return batches
 
 
 class Store:
@@ -141,7 +147,8 @@ class Store:
     def fetch(self, stage: str, items: Sequence[WorkItem]) -> list[Values]:
         """Each item's result, from the folder or else from the workers."""
         unique = {item.key: item for item in items}
-        batches = _batches([each for each in unique.values() if not self._path(each).exists()])
+        missing = [each for each in unique.values() if not self._path(each).exists()]
+        batches = _batches(missing, self._workers.count)
         done = len(unique) - sum(map(len, batches))
         report = partial(self._progress or (lambda *_: None), stage)
         report(done, len(unique))
