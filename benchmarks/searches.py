@@ -21,7 +21,7 @@ from hotlap.rollout.tally import Limits
 from hotlap.training.fastest import sectors, sim_search
 from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.rig import Rig
-from hotlap.training.variation import Variation
+from hotlap.training.scoring import Variation
 
 POPULATION = 32
 

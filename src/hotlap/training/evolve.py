@@ -10,9 +10,9 @@ from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder, keep_copies, scenarios_as_they_were
+from hotlap.training.scoring import warn_unless_varied
 from hotlap.training.settings import FastestSettings, choose_settings, extended, read_config
 from hotlap.training.trainer import EvolveResult, OnProgress, Trainer, cpu_clock_s, start_run
-from hotlap.training.variation import warn_unless_varied
 from hotlap.validation import listed
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import AnyCar, car_params, load_car

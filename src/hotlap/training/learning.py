@@ -18,8 +18,8 @@ from hotlap.rollout.batch import Batch
 from hotlap.rollout.results import Stint
 from hotlap.rollout.tally import Limits
 from hotlap.training.fitness import Fitness
+from hotlap.training.scoring import variation_of
 from hotlap.training.settings import OnlineSettings
-from hotlap.training.variation import variation_of
 from hotlap.validation import Count
 
 # A car that gains less than this in five minutes is lifted back onto the road.

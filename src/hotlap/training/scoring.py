@@ -1,22 +1,26 @@
 """Scoring many networks from fresh starts.
 
 A `Task` applies the run's fitness to a timed lap, to slots or to an overtake. A `Comparison`
-drives whole laps, where leaving the road and damage cost dearly.
+drives whole laps, where leaving the road and damage cost dearly. Small changes of grip and delay
+keep evolution from leaning on the simulator's errors, as does a price for near misses, which in
+TORCS may be crashes.
 """
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.engines.catalogue import Traits
 from hotlap.engines.engine import NO_WEAR
+from hotlap.errors import warn_input
 from hotlap.optimise.neat.network import Wiring
 from hotlap.optimise.online.learner import checked_score
 from hotlap.racing.overtaking import attempt, draw_starts, with_slower_car
@@ -27,9 +31,16 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
+from hotlap.training.settings import RunSettings
 from hotlap.training.trial import TIMED_LAPS, cost_s, has_finished, judged_lap, timed_lap_s
-from hotlap.training.variation import WALL_MARGIN_M, near_misses_s, variation_of
 from hotlap.world.tracks.track import Track
+
+# A car's line in TORCS is a little different, so cars train wider than they are.
+WALL_MARGIN_M = 0.25
+# In seconds.
+PER_OVERRUN_M2_S, _PER_METRE_SCRAPED, _PER_SKIMMED_M2_S = 2.0, 3.0, 4000.0
+# Roberts's sequence: any run of its points covers a square evenly, and it needs no random state.
+_STRIDES = 0.7548776662466927, 0.5698402909980532
 
 HOPELESS_MS = 8000  # Of recovery, in one evaluation.
 OVERTAKING_STARTS, OVERTAKING_TICKS = 20, 2000
@@ -41,6 +52,40 @@ _START_SHARE, _START_CLEARANCE_M, _START_RAD = 0.7, 2.0, 0.25
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
 _EDGE_MARGIN_M = 1.0
+
+
+@dataclass(frozen=True)
+class Variation:
+    grip: float  # Grip is scaled by 1 - grip to 1 + grip.
+    delay: float  # Controls come late by 0 to this share of a tick.
+
+    def __bool__(self) -> bool:
+        return bool(self.grip or self.delay)
+
+    def conditions(self, number: Any) -> dict[str, Any]:
+        """The `grip` and `delay` of a numbered trial, or of an array of them."""
+        first, second = ((0.5 + number * stride) % 1.0 for stride in _STRIDES)
+        return {"grip": 1.0 + self.grip * (2 * first - 1), "delay": self.delay * second}
+
+
+def variation_of(settings: RunSettings, traits: Traits) -> Variation:
+    """The variation of a run's work on one engine. Only the simulator has any."""
+    is_varied = traits.is_compiled
+    return Variation(settings.vary_grip * is_varied, settings.vary_delay * is_varied)
+
+
+def warn_unless_varied(settings: RunSettings, given: Mapping[str, Any]) -> None:
+    """Only the simulator can be varied. `fastest` searches on it first, whatever the engine."""
+    asked = [name for name in ("vary_grip", "vary_delay") if given.get(name)]
+    if asked and not settings.traits.is_compiled and settings.method != "fastest":
+        warn_input(f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim")
+
+
+def near_misses_s(results: Results, half_width_m: float, tick_s: float) -> Array:
+    """What coming near an edge, a wall or the ground costs each stint."""
+    cost_s = PER_OVERRUN_M2_S * tick_s * half_width_m**2 * results.overrun
+    cost_s += _PER_METRE_SCRAPED * results.scraped_m
+    return cost_s + _PER_SKIMMED_M2_S * tick_s * results.skimmed_m2
 
 
 class Fitnesses(NamedTuple):

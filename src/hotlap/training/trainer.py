@@ -39,10 +39,8 @@ CHECKPOINT_S = 1.0
 _CHECKPOINT_SHARE = 0.02  # Of the run's time; large populations are saved less often.
 _LOCKED_PAUSE_S = 15.0
 _PROGRESS_S = 0.1
-_ORIGIN_SETTINGS = (
-    *("engine", "car", "method", "seed", "algorithm", "strategy"),
-    *("generations", "minutes", "standing_start", "target_lap"),
-)
+_ORIGIN_SETTINGS = {"engine", "car", "method", "seed", "algorithm", "strategy"}
+_ORIGIN_SETTINGS |= {"generations", "minutes", "standing_start", "target_lap"}
 _KINDS: dict[str, type[Method]] = {"online": OnlineMethod, "fastest": FastestMethod}
 
 
@@ -191,7 +189,7 @@ def with_origin(
         polish=polish if settings.uses("polish") else None,
         lap_time_s=trials[0].lap_time_s,
         clean=all(trial.clean for trial in trials),
-        **settings.model_dump(include=set(_ORIGIN_SETTINGS)),
+        **settings.model_dump(include=_ORIGIN_SETTINGS),
     )
     return trials[0].driver.model_copy(update={"origin": origin})
 

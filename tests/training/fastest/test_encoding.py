@@ -16,7 +16,7 @@ from hotlap.training.fastest.game_search import RaceTrajectory
 from hotlap.training.fastest.profile import CORNERING, SHIFT
 from hotlap.training.fastest.rig import Rig
 from hotlap.training.fastest.sectors import Fault, Mender, cut_sectors, knot_of, repair
-from hotlap.training.variation import Variation
+from hotlap.training.scoring import Variation
 
 CAR = load_car("hotlap-gt")
 seeds = st.integers(0, 2**32)

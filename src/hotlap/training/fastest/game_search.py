@@ -26,7 +26,7 @@ from hotlap.training.fastest.genes import BestLap, SearchState
 from hotlap.training.fastest.rig import faults_s
 from hotlap.training.fastest.sectors import RUN_ON_S, Fault, Mender, Window, cut_sectors, onsets
 from hotlap.training.fastest.sim_search import LAST_WIDTH
-from hotlap.training.variation import PER_OVERRUN_M2_S
+from hotlap.training.scoring import PER_OVERRUN_M2_S
 from hotlap.world.cars.car import Car
 from hotlap.world.tracks.track import Track
 

@@ -23,8 +23,8 @@ from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTraje
 from hotlap.training.fastest.genes import Genes, SearchState
 from hotlap.training.fastest.sim_search import SimSearch
 from hotlap.training.method import Method, PolishLaps, Progress, Table, Totals, Trials
+from hotlap.training.scoring import Variation
 from hotlap.training.trial import Trajectory
-from hotlap.training.variation import Variation
 from hotlap.validation import Count, Model
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car

@@ -20,7 +20,7 @@ from hotlap.rollout.results import Results
 from hotlap.rollout.tally import Limits, lap_limit_s
 from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.sectors import OUT_LAP_WEIGHT, RUN_ON_S, Fault, Window, onsets
-from hotlap.training.variation import WALL_MARGIN_M, Variation, near_misses_s
+from hotlap.training.scoring import WALL_MARGIN_M, Variation, near_misses_s
 
 CONDITIONS = 8
 _EDGE_MARGIN_M = 0.4

@@ -178,10 +178,8 @@ class Mender:
             fading = np.maximum(fading, _FADE_PER_SHARE * share * _bump(count, knot - 1, 2.5))
         local[:, SHIFT] *= 1 - fading
         # What looks like a cut corner may be a slide, or a flight, from the bend before.
-        faults = [
-            fault._replace(too_fast=fault.too_fast or repeat > _STUBBORN_REPEATS)
-            for fault, repeat in zip(faults, repeats.tolist(), strict=True)
-        ]
+        stubborn = zip(faults, (repeats > _STUBBORN_REPEATS).tolist(), strict=True)
+        faults = [fault._replace(too_fast=True) if again else fault for fault, again in stubborn]
         repair(self._encoding, local, self._grip, faults, shares.tolist())
         near = np.max([_bump(count, knot, 2) for knot in knots], axis=0)
         self._repeats = self._repeats * _FORGETTING + near

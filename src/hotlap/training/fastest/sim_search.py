@@ -16,7 +16,7 @@ from hotlap.training.fastest.encoding import LineEncoding, Package
 from hotlap.training.fastest.genes import BestLap, SearchState
 from hotlap.training.fastest.rig import CONDITIONS, Reference, Rig, try_packages, try_window
 from hotlap.training.fastest.sectors import Fault, Sector, cut_sectors, repair
-from hotlap.training.variation import Variation
+from hotlap.training.scoring import Variation
 
 POPULATION = 16
 _TWINS = 2  # Each candidate drives with less grip, and with more.
