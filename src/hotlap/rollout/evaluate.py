@@ -50,7 +50,7 @@ def _of_drivers(
     for driver in drivers:
         fits.append(driver.fit(scenario.car, fits[-1] if fits else None))
     # A batch has as many cars as there is room for with this one's table.
-    largest = drivers[np.argmax([fit.table.size for fit in fits])]
+    largest = drivers[int(np.argmax([fit.table.size for fit in fits]))]
     with Evaluator(scenario, largest, len(fits), settings.workers) as evaluator:
         return evaluator.evaluate(fits, settings.limits)
 

@@ -58,6 +58,8 @@ class RaceTrace(Model):
 
 
 class Replay(Document):
+    """A replay file, with each car of each race. `load` raises `InputError` for a bad one."""
+
     NOUN = "replay"
     LIMIT_BYTES = 200 * MB
     INDENT = None
