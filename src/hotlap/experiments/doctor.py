@@ -8,7 +8,7 @@ from llvmlite import binding
 from packaging.requirements import Requirement
 
 from hotlap.compiled.kernel import cache_folder, cache_is_writable
-from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Program, find_program
+from hotlap.engines.torcs.program import ROBOT, ROBOT_HINT, VERSION, Binary, find_program
 from hotlap.engines.torcs.trackgen import why_no_model
 from hotlap.errors import InputError, extra_hint
 from hotlap.rollout.batch import available_cores
@@ -54,14 +54,14 @@ def _torcs(torcs_dir: StrPath | None) -> list[Check]:
     return [Check("TORCS data", True, counts), _program(program), _trackgen(program)]
 
 
-def _program(program: Program | None) -> Check:
+def _program(program: Binary | None) -> Check:
     if program is None:
         return Check("TORCS program", False, "not found; --engine torcs needs it", INSTALL_HINT)
     ok, found = program.version == VERSION, f"{program.file}, version {program.version}"
     return Check("TORCS program", ok, found, None if ok else f"install TORCS {VERSION}")
 
 
-def _trackgen(program: Program | None) -> Check:
+def _trackgen(program: Binary | None) -> Check:
     if reason := why_no_model(program):
         return Check("3D models", False, reason, "run `apt-get install torcs xvfb`")
     return Check("3D models", True, "TORCS's trackgen can build them")

@@ -24,7 +24,7 @@ from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.observation import start_clocks
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
-from hotlap.engines.torcs.program import VERSION, Program, StockRobot
+from hotlap.engines.torcs.program import VERSION, Binary, StockRobot
 from hotlap.engines.torcs.stage import Entrant, Stage, prepare_window
 from hotlap.engines.torcs.wire import CarReport, Greeting, Order, read_reports, write_orders
 from hotlap.errors import EngineError, InputError
@@ -130,7 +130,7 @@ class Torcs(TrackEngine):
 
     def __init__(
         self,
-        program: Program,
+        program: Binary,
         track: Track,
         entrants: Sequence[Entrant],
         *,
@@ -165,7 +165,7 @@ class Torcs(TrackEngine):
             self._take_grid(countdown)
             on_failure.pop_all()
 
-    def _greet(self, program: Program) -> None:
+    def _greet(self, program: Binary) -> None:
         greetings = Greeting.zeros(1)
         if not self.process.receive(greetings.data):
             raise self.process.failure("while it loaded the track and cars")
@@ -245,7 +245,7 @@ def children_cpu_s() -> float:
 
 
 def _race(
-    program: Program, track: Track, robots: list[StockRobot], laps: int
+    program: Binary, track: Track, robots: list[StockRobot], laps: int
 ) -> tuple[list[float], float]:
     """The times at which the leader's laps ended, and the CPU time. No code of Hotlap's is in the
     process."""
@@ -269,13 +269,13 @@ def _race(
     return list(map(float, times_s)), children_cpu_s() - before_s
 
 
-def time_robot(program: Program, track: Track, laps: int, cars: int = 1) -> Speed:
+def time_robot(program: Binary, track: Track, laps: int, cars: int = 1) -> Speed:
     """Race the robot `bt`, or several."""
     robots = [StockRobot("bt", _FIRST_BT + index) for index in range(cars)]
     ends_s, cpu_s = _race(program, track, robots, laps)
     return Speed(ends_s[-1], cpu_s)
 
 
-def robot_laps_s(program: Program, track: Track, robot: StockRobot, laps: int) -> list[float]:
+def robot_laps_s(program: Binary, track: Track, robot: StockRobot, laps: int) -> list[float]:
     ends_s, _ = _race(program, track, [robot], laps)
     return [end_s - start_s for start_s, end_s in itertools.pairwise([0.0, *ends_s])]

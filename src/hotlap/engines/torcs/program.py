@@ -24,7 +24,7 @@ PREFIX = "torcs:"
 
 
 @dataclass(frozen=True)
-class Program:
+class Binary:
     """An installed TORCS that can race."""
 
     data: Path
@@ -48,12 +48,12 @@ class Program:
         return os.environ | {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, search))}
 
 
-def find_program(torcs_dir: StrPath | None) -> Program | None:
+def find_program(torcs_dir: StrPath | None) -> Binary | None:
     torcs = find_torcs(torcs_dir)
-    return Program(torcs.data, torcs.program) if torcs and torcs.program else None
+    return Binary(torcs.data, torcs.program) if torcs and torcs.program else None
 
 
-def require_program(torcs_dir: StrPath | None) -> Program:
+def require_program(torcs_dir: StrPath | None) -> Binary:
     """The TORCS that the engine will run, or an `InputError` that says what is missing."""
     if not ROBOT.is_file():
         raise InputError(f"engine torcs: Hotlap was installed without its robot; {ROBOT_HINT}")
@@ -88,7 +88,7 @@ class StockRobot:
         return f"{PREFIX}{self.module}/{self.index}"
 
 
-def find_robot(name: str, program: Program) -> StockRobot:
+def find_robot(name: str, program: Binary) -> StockRobot:
     """The robot with a name such as `torcs:inferno/3`."""
     module, _, index = name.strip().lower().removeprefix(PREFIX).partition("/")
     files = program.libraries.glob("drivers/*/*.so")

@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from hotlap.engines.torcs.program import ROBOT, Program, StockRobot
+from hotlap.engines.torcs.program import ROBOT, Binary, StockRobot
 from hotlap.engines.torcs.trackgen import build_model
 from hotlap.errors import InputError
 from hotlap.world.cars.car import Car
@@ -36,7 +36,7 @@ def _link_contents(source: Path, target: Path, skip: Container[str] = ()) -> Non
 class Stage:
     """TORCS writes only to `local`, which holds no links."""
 
-    def __init__(self, root: Path, program: Program) -> None:
+    def __init__(self, root: Path, program: Binary) -> None:
         self.program = program
         self.local, self.libraries, self.data = root / "local", root / "lib", root / "data"
         self.race_file = self.local / "race.xml"

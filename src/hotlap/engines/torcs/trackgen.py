@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hotlap.engines.torcs.program import Program
+from hotlap.engines.torcs.program import Binary
 from hotlap.errors import EngineError
 from hotlap.world.torcs_files.param_xml import read_params, write_params
 
@@ -20,7 +20,7 @@ _LEAST_CPU_S, _SEGMENTS_PER_CPU_S = 2, 50  # Several times what a sound run usua
 _MOST_CPU_S, _POLL_S = 600, 0.02
 
 
-def why_no_model(program: Program | None) -> str | None:
+def why_no_model(program: Binary | None) -> str | None:
     """What this machine lacks for building one."""
     if program is None or not (program.libraries / "trackgen-bin").is_file():
         return "TORCS's trackgen was not found (`apt-get install torcs`)"
@@ -50,7 +50,7 @@ def _cpu_s(process: "subprocess.Popen[bytes]") -> float:
 
 
 @contextmanager
-def _attempt(program: Program, xml: Path) -> Iterator["subprocess.Popen[bytes]"]:
+def _attempt(program: Binary, xml: Path) -> Iterator["subprocess.Popen[bytes]"]:
     """Run trackgen on DATA/tracks/CATEGORY/NAME/NAME.xml."""
     (xml.parents[3] / "data").symlink_to(program.data / "data")
     # This limit holds even if Hotlap is killed.
@@ -92,7 +92,7 @@ def _first_to_succeed(
     return done[0]
 
 
-def build_model(program: Program, xml: Path) -> None:
+def build_model(program: Binary, xml: Path) -> None:
     """Write NAME.ac beside CATEGORY/NAME/NAME.xml.
 
     On about one track in a hundred, trackgen never ends its terrain's mesh. With another step

@@ -84,12 +84,9 @@ def distances(session: Session) -> Report:
 
 def _overtakes(scenario: Scenario, driver: Policy, trials: int, seed: int) -> Values:
     ends = try_overtakes(scenario, driver, USUAL_PACE_KMH, trials, seed)
-    columns = {
-        "ticks_behind": [end.stint.ticks_behind for end in ends],
-        "ticks_in_contact": [end.stint.ticks_in_contact for end in ends],
-        "ticks_off_track": [end.stint.ticks_off_track for end in ends],
-        "success_percent": [100 * (end.lead_m >= CLEAR_LEAD_M) for end in ends],
-    }
+    counts = "ticks_behind", "ticks_in_contact", "ticks_off_track"
+    columns = {name: [getattr(end.stint, name) for end in ends] for name in counts}
+    columns["success_percent"] = [100 * (end.lead_m >= CLEAR_LEAD_M) for end in ends]
     return {"columns": columns, "simulated_s": sum(end.stint.time_s for end in ends)}
 
 

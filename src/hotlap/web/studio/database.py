@@ -34,11 +34,7 @@ from hotlap.storage import user_path
 from hotlap.validation import Model
 from hotlap.web.studio.tables import PENDING, Base, BredGeneration
 
-_DRIVERS = {
-    "sqlite": "sqlite",
-    "postgresql": "postgresql+psycopg",
-    "postgres": "postgresql+psycopg",
-}
+_DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgresql", "postgres"), "postgresql+psycopg")
 _WAIT_S = 30
 _MIGRATION_LOCK = 0x686F746C6170
 

@@ -18,16 +18,13 @@ def _part_of(column: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
+_NAMING = {kind: f"{kind}_%(table_name)s_%(column_0_name)s" for kind in ("fk", "uq", "ix")}
+_NAMING["pk"] = "pk_%(table_name)s"
+
+
 class Base(DeclarativeBase):
     # SQLite's migrations can change only constraints that have names.
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_name)s",
-        }
-    )
+    metadata = MetaData(naming_convention=_NAMING)
     type_annotation_map = {float: Double, dict[str, Any]: JSON}  # noqa: RUF012
 
 
