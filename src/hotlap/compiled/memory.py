@@ -1,5 +1,6 @@
 """Moving vectors between arrays, records and registers, in compiled code only."""
 
+import functools
 import math
 from typing import Any
 
@@ -23,15 +24,15 @@ from hotlap.compiled.vectors import (
 TABLE_COLUMNS = 8
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, width: int) -> Any:
-    """A pointer to `width` floats, from flat index `start` of a contiguous array."""
-    fields = context.make_array(kind)(context, builder, array)
-    if context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, start, fields.nitems)
-        last = builder.add(start, start.type(width - 1))
-        cgutils.do_boundscheck(context, builder, last, fields.nitems)
+def _address(context: Any, builder: Any, kind: Any, place: Any, width: int) -> Any:
+    """A pointer to `width` floats. `place` starts with a contiguous array and a flat index."""
+    array, start = place[:2]
+    member = functools.partial(context.data_model_manager[kind].get, builder, array)
+    for index in (0, width - 1) if context.enable_boundscheck else ():
+        place = builder.add(start, start.type(index))
+        cgutils.do_boundscheck(context, builder, place, member("nitems"))
     vector = ir.VectorType(ir.FloatType(), width)
-    return builder.bitcast(builder.gep(fields.data, [start]), vector.as_pointer())
+    return builder.bitcast(builder.gep(member("data"), [start]), vector.as_pointer())
 
 
 def _store_whole(builder: Any, vector: Any, target: Any) -> None:
@@ -49,7 +50,7 @@ def _loader(width: int) -> Any:
 
     def load(_: Any, array: Any, start: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_address(context, builder, array, *values, width), align=4)
+            return builder.load(_address(context, builder, array, values, width), align=4)
 
         return (VectorType(width)(array, types.intp), emit) if _holds_floats(array) else None
 
@@ -64,7 +65,7 @@ def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     """Write a vector to the array from `start` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        target = _address(context, builder, array, values[0], values[1], vector.width)
+        target = _address(context, builder, array, values, vector.width)
         _store_whole(builder, values[2], target)
         return context.get_dummy_value()
 
@@ -78,14 +79,14 @@ def row(_: Any, field: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         start = builder.mul(values[1], values[1].type(width))
-        return builder.load(_address(context, builder, field, values[0], start, width), align=4)
+        return builder.load(_address(context, builder, field, (values[0], start), width), align=4)
 
     return (VectorType(width)(field, types.intp), emit) if _holds_floats(field) else None
 
 
-def _row_addresses(context: Any, builder: Any, field: Any, width: int, *place: Any) -> list[Any]:
-    """Pointers to `width` floats of each row of a field. `place` is its value and a first lane."""
-    first, step = _address(context, builder, field, *place, width), math.prod(field.shape[1:])
+def _row_addresses(context: Any, builder: Any, field: Any, place: Any, width: int) -> list[Any]:
+    """Pointers to `width` floats of each row of a field, from the lane that `place` gives."""
+    first, step = _address(context, builder, field, place, width), math.prod(field.shape[1:])
     return [builder.gep(first, [INT32(k * step // width)]) for k in range(field.shape[0])]
 
 
@@ -98,7 +99,7 @@ def rows(_: Any, field: Any, start: Any = None) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         first = values[1] if is_part else context.get_constant(types.intp, 0)
-        places = _row_addresses(context, builder, field, width, values[0], first)
+        places = _row_addresses(context, builder, field, (values[0], first), width)
         return context.make_tuple(builder, result, [builder.load(at, align=4) for at in places])
 
     return result(field, types.intp if is_part else types.none), emit
@@ -110,7 +111,7 @@ def store_rows(_: Any, field: Any, start: Any, vectors: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         widest = VectorType(max(kind.width for kind in vectors))
-        places = _row_addresses(context, builder, field, widest.width, *values[:2])
+        places = _row_addresses(context, builder, field, values, widest.width)
         for index, (kind, target) in enumerate(zip(vectors, places, strict=True)):
             vector = context.cast(builder, builder.extract_value(values[2], index), kind, widest)
             _store_whole(builder, vector, target)
@@ -129,8 +130,8 @@ def hold_row(_: Any, field: Any, lane: Any, table: Any, index: Any) -> Any:
         for column in range(count):
             source = builder.add(first, first.type(column))
             target = builder.add(values[1], first.type(column * width))
-            value = builder.load(_address(context, builder, table, values[2], source, 1), align=4)
-            builder.store(value, _address(context, builder, field, values[0], target, 1), align=4)
+            value = builder.load(_address(context, builder, table, (values[2], source), 1), align=4)
+            builder.store(value, _address(context, builder, field, (values[0], target), 1), align=4)
         return context.get_dummy_value()
 
     return types.none(field, types.intp, table, types.intp), emit
@@ -242,7 +243,7 @@ def gather(_: Any, table: Any, index: Any) -> Any:
             start = builder.mul(number, count.type(TABLE_COLUMNS))
             for column, rows in halves.items():
                 first = builder.add(start, count.type(column))
-                address = _address(context, builder, table, values[0], first, 4)
+                address = _address(context, builder, table, (values[0], first), 4)
                 rows.append(builder.load(address, align=4))
         columns = [column for rows in halves.values() for column in _columns(builder, rows)]
         return context.make_tuple(builder, result, columns)

@@ -15,7 +15,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import codegen, compiler, ir, lowering, typed_passes, untyped_passes
+from numba.core import cgutils, codegen, compiler, ir, lowering, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -163,6 +163,19 @@ def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
     return compiled
 
 
+def _call(context: Any, builder: Any, callee: Any, values: Any) -> Any:
+    """Emit a call in a fifth of Numba's instructions. An error goes into the caller's own slot."""
+    if isinstance(callee.restype, types.Optional):
+        raise TypeError(f"{callee.qualname} returns None on some paths only")
+    function = context.declare_function(builder.module, callee)
+    result = cgutils.alloca_once(builder, function.args[0].type.pointee)
+    packed = context.get_arg_packer(callee.argtypes).as_arguments(builder, values)
+    status = builder.call(function, [result, builder.function.args[1], *packed])
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, status.type(0))):
+        builder.ret(status)
+    return context.get_returned_value(builder, callee.restype, builder.load(result))
+
+
 def register_inner(function: Callable[..., Any]) -> None:
     """Let compiled code call a Python function, which is compiled for each set of types."""
 
@@ -178,7 +191,7 @@ def register_inner(function: Callable[..., Any]) -> None:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         compiled = _compile_inner(function, signature.args)
         context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, signature, values)
+        return _call(context, builder, compiled.fndesc, values)
 
     infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(emit)
