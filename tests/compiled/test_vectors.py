@@ -8,6 +8,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from traces import beams_of
 
 import hotlap
 from hotlap.compiled import maths
@@ -15,7 +16,7 @@ from hotlap.compiled.kernel import kernel
 from hotlap.compiled.lanes import Lanes
 from hotlap.compiled.memory import gather, load, store
 from hotlap.compiled.records import PerCar, PerWheel, Record
-from hotlap.compiled.vectors import WIDTH
+from hotlap.compiled.vectors import REGISTER_LANES, WIDTH
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step_blocks
 
@@ -103,3 +104,24 @@ def test_the_cache_follows_the_sources_and_not_their_place(tmp_path, edited):
     with (tmp_path / "hotlap" / edited).open("a") as file:
         file.write("# edited\n")
     assert _cache_folder(tmp_path, tmp_path) != before
+
+
+def test_a_car_moves_and_senses_alike_in_a_block_of_any_size(monkeypatch):
+    track, car, count = hotlap.load_track("hotlap-hills"), hotlap.load_car("hotlap-gt"), 16
+    rng = np.random.default_rng(0)
+    stations_m, steering = rng.uniform(0, track.length_m, count), rng.uniform(-0.1, 0.1, count)
+    ends = []
+    for lanes in {1, WIDTH, REGISTER_LANES}:
+        monkeypatch.setattr("hotlap.engines.sim.simulator.lanes_for", lambda _, n=lanes: n)
+        sim = Simulator(track, [car] * count)
+        assert sim.lanes == lanes
+        sim.place(stations_m)
+        sim["throttle"], sim["brake"], sim["steer"], sim["wanted_gear"] = 1, 0, steering, 2
+        beams_m = []
+        for _ in range(10):
+            for _ in range(50):
+                sim.step()
+            beams_m.append(beams_of(sim, np.linspace(-180, 170, 19), 100))
+        assert sim["damage"].any()
+        ends.append((sim["x_m"].tolist(), sim["spin_rad_s"].tolist(), np.array(beams_m).tolist()))
+    assert all(end == ends[0] for end in ends)

@@ -1,4 +1,4 @@
-"""The two decorators of compiled code, and its disk cache."""
+"""The decorators of compiled code, and its disk cache."""
 
 import functools
 import hashlib
@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # operations would cost more than the physics.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True, "nogil": True}
 # Every command waits for this, so the sources are searched and not parsed.
-_DEFINES_CODE = re.compile(rb"\n(?:@kernel|@inline|import numba|from numba)")
+_DEFINES_CODE = re.compile(rb"\n(?:@kernel|@inline|@subroutine|import numba|from numba)")
 _IMPORT = re.compile(r"(?:from|import) (hotlap[\w.]*)(?: import (\([^)]*\)|.*))?")
 
 
@@ -91,7 +91,13 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    register_inner(function)
+    register_inner(function, inlined=True)
+    return function
+
+
+def subroutine(function: Function) -> Function:
+    """`inline`, but kept apart: ahead of a loop, LLVM would copy all its constants to the stack."""
+    register_inner(function, inlined=False)
     return function
 
 

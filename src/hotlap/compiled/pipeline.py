@@ -95,6 +95,10 @@ class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         self._tidy()
+        # Their names are not unique among cached kernels, which other processes may have compiled.
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = "internal"
         passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
@@ -111,9 +115,11 @@ class _InnerCode(_KernelCode):
 
 
 class _Passes(PassManager):  # type: ignore[misc]
+    """Runs passes unobserved: Numba would spell out every record's type for its listeners."""
+
     def _runPass(self, _: int, step: Any, state: Any) -> None:  # noqa: N802
         step.analysis = self._analysis
-        step.run_pass(state)  # Numba would first spell out every record's type for its listeners.
+        step.run_pass(state)
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
@@ -152,12 +158,15 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
 
 
 @functools.cache
-def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
+def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...], inlined: bool) -> Any:
     flags = compiler.Flags()
-    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
+    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, inlined
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     compiled = Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    if not inlined:
+        code = compiled.library.get_function(compiled.fndesc.mangled_name)
+        code.add_function_attribute("noinline")
     # These hold all of Numba's IR, which the garbage collector would go through again and again.
     compiled.fndesc.typemap = compiled.fndesc.calltypes = None
     return compiled
@@ -176,7 +185,7 @@ def _call(context: Any, builder: Any, callee: Any, values: Any) -> Any:
     return context.get_returned_value(builder, callee.restype, builder.load(result))
 
 
-def register_inner(function: Callable[..., Any]) -> None:
+def register_inner(function: Callable[..., Any], *, inlined: bool) -> None:
     """Let compiled code call a Python function, which is compiled for each set of types."""
 
     class Template(AbstractTemplate):  # type: ignore[misc]
@@ -186,10 +195,11 @@ def register_inner(function: Callable[..., Any]) -> None:
             parameters = inspect.signature(function)
             given, default = lambda _, __, kind: kind, lambda _, __, value: numba.typeof(value)
             kinds = fold_arguments(parameters, args, keywords, given, default, None)
-            return _compile_inner(function, tuple(kinds)).signature.replace(pysig=parameters)
+            signature = _compile_inner(function, tuple(kinds), inlined).signature
+            return signature.replace(pysig=parameters)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = _compile_inner(function, signature.args)
+        compiled = _compile_inner(function, signature.args, inlined)
         context.add_linking_libs([compiled.library])
         return _call(context, builder, compiled.fndesc, values)
 

@@ -82,9 +82,9 @@ def _moved(
 def _struck(corner: ScrapingCorner, fence: Fence, hit: Mask) -> tuple[Vector, Vector, Vector]:
     """The speed that friction takes and that the rebound takes, and 1 if it does damage."""
     touching = hit & (corner.depth_m > _TOUCHING_M)
-    blows = where(touching & (corner.closing_m_s > _PRESSING_M_S), 1.0, 0.0)
+    blow = touching & (corner.closing_m_s > _PRESSING_M_S)
     rubbed_m_s = where(touching, corner.closing_m_s * fence.friction, 0.0)
-    return rubbed_m_s, blows * fence.rebound * corner.closing_m_s, blows
+    return rubbed_m_s, where(blow, fence.rebound * corner.closing_m_s, 0.0), where(blow, 1.0, 0.0)
 
 
 @inline

@@ -1,7 +1,7 @@
 """One tick of one block of cars."""
 
 from hotlap.compiled.hints import afresh, align_stack, unknown
-from hotlap.compiled.kernel import inline, kernel
+from hotlap.compiled.kernel import inline, kernel, subroutine
 from hotlap.compiled.maths import clamp, wrap_angle
 from hotlap.compiled.memory import as_vectors, rows
 from hotlap.compiled.records import Array
@@ -59,9 +59,10 @@ def _meet_surroundings(car: Block, terrain: Terrain) -> None:
         car.scraped_m = car.hit_barrier
 
 
-@inline
+@subroutine
 def step(block: Block, terrain: Terrain) -> None:
     """Advance a block's cars by one tick, as if each were alone."""
+    align_stack()
     car = as_vectors(block)
     overrule_driver(car)
     ride_m, left_ground_m = ride_heights_m(car), car.ground_m
@@ -81,7 +82,6 @@ def step(block: Block, terrain: Terrain) -> None:
 
 @kernel
 def step_blocks(blocks: Array, terrain: Terrain) -> None:
-    align_stack()
     for index in range(len(blocks)):
         step(blocks[index], terrain)
 
