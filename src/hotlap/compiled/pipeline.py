@@ -15,7 +15,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 from numba import types
-from numba.core import codegen, compiler, ir, lowering, typed_passes, untyped_passes
+from numba.core import cgutils, codegen, compiler, ir, lowering, typed_passes, untyped_passes
 from numba.core.compiler_machinery import PassManager, register_pass
 from numba.core.imputils import lower_builtin
 from numba.core.registry import cpu_target
@@ -95,6 +95,10 @@ class _KernelCode(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_final_module(self) -> None:
         self._tidy()
+        # Their names are not unique among cached kernels, which other processes may have compiled.
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = "internal"
         passes, builder = self._codegen._module_pass_manager(opt=2)
         passes.run(self._final_module, builder)
 
@@ -111,9 +115,11 @@ class _InnerCode(_KernelCode):
 
 
 class _Passes(PassManager):  # type: ignore[misc]
+    """Runs passes unobserved: Numba would spell out every record's type for its listeners."""
+
     def _runPass(self, _: int, step: Any, state: Any) -> None:  # noqa: N802
         step.analysis = self._analysis
-        step.run_pass(state)  # Numba would first spell out every record's type for its listeners.
+        step.run_pass(state)
 
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
@@ -152,18 +158,34 @@ class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
 
 
 @functools.cache
-def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...]) -> Any:
+def _compile_inner(function: Callable[..., Any], kinds: tuple[Any, ...], inlined: bool) -> Any:
     flags = compiler.Flags()
-    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, True
+    flags.error_model, flags.nrt, flags.forceinline = "numpy", False, inlined
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
     contexts = cpu_target.typing_context, cpu_target.target_context
     compiled = Pipeline(*contexts, None, kinds, None, flags, {}).compile_extra(function)
+    if not inlined:
+        code = compiled.library.get_function(compiled.fndesc.mangled_name)
+        code.add_function_attribute("noinline")
     # These hold all of Numba's IR, which the garbage collector would go through again and again.
     compiled.fndesc.typemap = compiled.fndesc.calltypes = None
     return compiled
 
 
-def register_inner(function: Callable[..., Any]) -> None:
+def _call(context: Any, builder: Any, callee: Any, values: Any) -> Any:
+    """Emit a call in a fifth of Numba's instructions. An error goes into the caller's own slot."""
+    if isinstance(callee.restype, types.Optional):
+        raise TypeError(f"{callee.qualname} returns None on some paths only")
+    function = context.declare_function(builder.module, callee)
+    result = cgutils.alloca_once(builder, function.args[0].type.pointee)
+    packed = context.get_arg_packer(callee.argtypes).as_arguments(builder, values)
+    status = builder.call(function, [result, builder.function.args[1], *packed])
+    with cgutils.if_unlikely(builder, builder.icmp_signed(">", status, status.type(0))):
+        builder.ret(status)
+    return context.get_returned_value(builder, callee.restype, builder.load(result))
+
+
+def register_inner(function: Callable[..., Any], *, inlined: bool) -> None:
     """Let compiled code call a Python function, which is compiled for each set of types."""
 
     class Template(AbstractTemplate):  # type: ignore[misc]
@@ -173,12 +195,13 @@ def register_inner(function: Callable[..., Any]) -> None:
             parameters = inspect.signature(function)
             given, default = lambda _, __, kind: kind, lambda _, __, value: numba.typeof(value)
             kinds = fold_arguments(parameters, args, keywords, given, default, None)
-            return _compile_inner(function, tuple(kinds)).signature.replace(pysig=parameters)
+            signature = _compile_inner(function, tuple(kinds), inlined).signature
+            return signature.replace(pysig=parameters)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        compiled = _compile_inner(function, signature.args)
+        compiled = _compile_inner(function, signature.args, inlined)
         context.add_linking_libs([compiled.library])
-        return context.call_internal(builder, compiled.fndesc, signature, values)
+        return _call(context, builder, compiled.fndesc, values)
 
     infer_global(function, types.Function(Template))
     lower_builtin(function, types.VarArg(types.Any))(emit)
