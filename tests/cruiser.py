@@ -1,6 +1,6 @@
 """A whole kind of driver in one module, as `docs/architecture.md` describes it."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp
@@ -22,13 +22,10 @@ def cruise(own, chassis, seen, action):
 
 class Cruiser(Document, Policy):
     NOUN = "driver"
+    program: ClassVar[Program] = Program(cruise, Cruise)
 
     kind: Literal["cruiser"] = "cruiser"
     speed_m_s: float
-
-    @property
-    def program(self):
-        return Program(cruise, Cruise)
 
     @property
     def observation(self):

@@ -8,7 +8,7 @@ from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.learner import Ticket
 from hotlap.optimise.online.strategies import Scores, Strategy
 from hotlap.peons.game import PeonResult
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.line import LineDriver
 from hotlap.policies.mix import MixedDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy as AnyDriver

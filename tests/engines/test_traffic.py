@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from traces import load_trace
 
 from hotlap import load_car
-from hotlap.engines.seating import seated, seating
+from hotlap.engines.engine import seated, seating
 from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.engines.sim.simulator import Simulator
 

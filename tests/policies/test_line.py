@@ -8,7 +8,7 @@ from searches import is_clean
 import hotlap
 from hotlap import InputError, drive, load_car, load_driver, load_track
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.policies.line_driver import Handling
+from hotlap.policies.line import Handling
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.tally import Limits
 

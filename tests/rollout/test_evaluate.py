@@ -9,7 +9,7 @@ from places import STORED
 
 import hotlap
 from hotlap import InputError, evaluate, load_driver
-from hotlap.engines import seating
+from hotlap.engines import engine as engines
 
 LINE = STORED / "0.1.0/drivers/line.json"
 TRACKS = ["hotlap-oval", "hotlap-hills"]
@@ -69,7 +69,7 @@ def test_results_depend_on_neither_the_lanes_nor_the_workers_nor_the_other_candi
     assert_same(evaluate(driver, candidates[::-1], track=TRACKS)[::-1], usual)
     for index in (0, 77, 149):
         assert_same(evaluate(driver, candidates[index], track=TRACKS), usual[index : index + 1])
-    monkeypatch.setattr(seating, "BATCH_LANES", 24 - seating.BATCH_LANES)
+    monkeypatch.setattr(engines, "BATCH_LANES", 24 - engines.BATCH_LANES)
     assert_same(evaluate(driver, candidates, track=TRACKS), usual)
 
 

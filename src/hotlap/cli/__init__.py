@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap.cli import drivers, driving, experimenting, serving, training, world
+from hotlap.cli import drivers, driving, experimenting, peons, serving, training, world
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -27,7 +27,7 @@ app.command()(training.resume)
 app.command()(driving.drive)
 app.command()(driving.race)
 app.command()(driving.overtake)
-app.command()(experimenting.peons)
+app.command()(peons.peons)
 app.command()(experimenting.experiment)
 app.command()(serving.web)
 app.command()(serving.worker)

@@ -1,14 +1,16 @@
-"""What every engine offers: cars that take controls, move by ticks, and are sensed."""
+"""What every engine offers: cars in blocks that take controls, move by ticks, and are sensed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.lanes import Cars, Lanes
 from hotlap.compiled.records import Array
+from hotlap.compiled.vectors import REGISTER_LANES
 from hotlap.engines.sensors.beams import Fans, aim
 from hotlap.engines.sensors.observation import (
     Observation,
@@ -18,6 +20,29 @@ from hotlap.engines.sensors.observation import (
     start_clocks,
 )
 from hotlap.world.tracks.track import Track
+
+BATCH_LANES = REGISTER_LANES
+
+Item = TypeVar("Item")
+
+
+def lanes_for(races: int) -> int:
+    """One race goes faster in narrow vectors, across each car's wheels. The results are equal."""
+    return 1 if races == 1 else BATCH_LANES
+
+
+def seating(races: int, size: int) -> Array:
+    """The engine's index of each car, with a row per race. Spare rows fill the last blocks."""
+    lanes = lanes_for(races)
+    indices = np.arange(-(-races // lanes) * lanes * size)
+    return indices.reshape(-1, size, lanes).swapaxes(1, 2).reshape(-1, size)
+
+
+def seated(grids: Sequence[Sequence[Item]]) -> list[Item]:
+    """Each race's items in the engine's order. Spare races repeat the last."""
+    size = len(grids[0])
+    races, places = np.divmod(seating(len(grids), size).argsort(axis=None), size)
+    return [grids[min(r, len(grids) - 1)][k] for r, k in zip(races, places, strict=True)]
 
 
 class Wear(NamedTuple):

@@ -11,7 +11,7 @@ from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.position import locate
 from hotlap.engines.sensors.state import NOT_FINITE, WRECKED, ControlledCars
 from hotlap.errors import InputError
-from hotlap.optimise.online.strategies import import_object
+from hotlap.plugins import import_object
 from hotlap.world.tracks.track import Track
 
 

@@ -5,8 +5,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from hotlap.engines.engine import NO_WEAR
-from hotlap.engines.seating import BATCH_LANES
+from hotlap.engines.engine import BATCH_LANES, NO_WEAR
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.policies.neat import Driver

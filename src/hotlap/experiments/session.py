@@ -16,7 +16,8 @@ from hotlap.experiments import runs
 from hotlap.experiments.experiment import MAX_RUNS
 from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
 from hotlap.experiments.store import Store, Values, WorkItem, digest, send_by_value
-from hotlap.optimise.online.strategies import UNNAMED, SelectionSettings, find_strategy
+from hotlap.optimise.online.strategies import SelectionSettings, find_strategy
+from hotlap.plugins import UNNAMED
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario, choose_scenario

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import cloudpickle
 
-from hotlap.engines.seating import BATCH_LANES
+from hotlap.engines.engine import BATCH_LANES
 from hotlap.errors import EngineError, InputError
 from hotlap.experiments.fingerprint import hotlap_digest
 from hotlap.pool import WorkerKilledError, open_pool

@@ -12,7 +12,7 @@ import numpy as np
 
 from hotlap.engines.sensors.observation import sector_of
 from hotlap.optimise.neat.network import STEEPNESS, wire_genome
-from hotlap.policies import recovery
+from hotlap.policies import aids
 from hotlap.policies.aids import aid_values
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Fit
@@ -80,18 +80,18 @@ def c_file(fit: Fit, name: str) -> str:
     """Its identifiers start with `name`, so that a game can hold several drivers."""
     prefix = re.sub(r"^(?![a-z])", "driver_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
     angles_deg, parts = fit.policy.observation.beam_angles_deg, list(fit.policy.networks.values())
-    aids, car, mixing = aid_values(fit), fit.car, ""
+    values, car, mixing = aid_values(fit), fit.car, ""
     if len(parts) > 1:
         mixing = _MIXING.format(prefix=prefix, within_m=_number(fit.params["within_m"]))
-    constants = {name.lstrip("_"): value for name, value in vars(recovery).items()}
+    constants = {name.lstrip("_"): value for name, value in vars(aids).items()}
     return Template(Path(__file__).with_name("driver.c.in").read_text()).substitute(
         constants | {name: _number(value) for name, value in parts[0].recovery},
         prefix=prefix,
         beams=len(angles_deg),
         beam_angles_deg=_numbers(angles_deg),
         gears=len(car.gears),
-        up_m_s=_numbers(aids["chassis.up_m_s"]),
-        down_m_s=_numbers(aids["chassis.down_m_s"]),
+        up_m_s=_numbers(values["chassis.up_m_s"]),
+        down_m_s=_numbers(values["chassis.down_m_s"]),
         radii_m=_numbers(car.wheel_radii_m),
         steer_lock_rad=_number(car.steer_lock_rad),
         networks=len(parts),

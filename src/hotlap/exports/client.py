@@ -21,9 +21,8 @@ from hotlap.engines.scr.messages import (
     write_groups,
 )
 from hotlap.engines.scr.remote import CONNECT_S, NO_FOCUS, SCALARS, START_S
-from hotlap.policies.aids import assist
+from hotlap.policies.aids import IDLE, assist, watch_for_trouble
 from hotlap.policies.gearbox import choose_gear
-from hotlap.policies.recovery import IDLE, watch_for_trouble
 
 
 def where(condition: bool, yes: float, no: float) -> float:

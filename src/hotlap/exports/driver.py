@@ -6,8 +6,7 @@ from pathlib import Path
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.optimise.neat.text_format import read_genomes, write_genome
-from hotlap.policies.catalogue import load_driver, load_network_driver
-from hotlap.policies.copies import is_gone
+from hotlap.policies.catalogue import is_gone, load_driver, load_network_driver
 from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy

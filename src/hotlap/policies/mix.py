@@ -61,6 +61,7 @@ class MixedDriver(Document, Policy):
     """
 
     NOUN = "driver"
+    program: ClassVar[Program] = Program(drive_mix, MixParams, memory_rows=2)
     NATURE: ClassVar[str] = "it is a mix of two networks"
 
     kind: Literal["mix"] = "mix"
@@ -73,10 +74,6 @@ class MixedDriver(Document, Policy):
         if len(self.observation.beam_angles_deg) > MAX_BEAMS:
             raise ValueError(f"together they have over {MAX_BEAMS} beams")
         return self
-
-    @property
-    def program(self) -> Program:
-        return Program(drive_mix, MixParams, memory_rows=2)
 
     @property
     def observation(self) -> ObservationSpec:

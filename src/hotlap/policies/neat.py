@@ -1,7 +1,7 @@
 """A network at the wheel: its file, and the way from an observation through it to an action."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -23,9 +23,9 @@ from hotlap.compiled.vectors import (
 from hotlap.engines.sensors.observation import Observation, ObservationSpec, sector_of
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import activate, wire_genome
+from hotlap.policies.aids import RecoverySettings
 from hotlap.policies.gearbox import Chassis, Gearbox
 from hotlap.policies.policy import Action, Fit, Origin, Own, Params, Policy, Program, unproved
-from hotlap.policies.recovery import RecoverySettings
 from hotlap.policies.senses import MAX_ANGLES, MAX_INPUTS, Input, Senses, Sensor
 from hotlap.storage import Document
 from hotlap.world.cars.car import Setup
@@ -125,6 +125,7 @@ class Driver(Document, Policy):
     """
 
     NOUN = "driver"
+    program: ClassVar[Program] = Program(drive_network, NetworkParams, memory_rows=1)
 
     kind: Literal["neural"] = "neural"
     origin: Origin | None = None
@@ -141,10 +142,6 @@ class Driver(Document, Policy):
                 f"its network must have {len(self.senses.inputs)} inputs and 2 or 3 outputs"
             )
         return self
-
-    @property
-    def program(self) -> Program:
-        return Program(drive_network, NetworkParams, memory_rows=1)
 
     @property
     def observation(self) -> ObservationSpec:

@@ -95,11 +95,7 @@ class Policy:
 
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
     KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.
-
-    @property
-    def program(self) -> Program:
-        """Its code."""
-        raise NotImplementedError
+    program: ClassVar[Program]
 
     @property
     def observation(self) -> ObservationSpec:

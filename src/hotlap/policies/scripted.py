@@ -86,7 +86,7 @@ class ScriptedDriver(Document, Policy):
         return self
 
     @property
-    def program(self) -> Program:
+    def program(self) -> Program:  # type: ignore[override]
         return SCRIPTS[self.name].program
 
     @property

@@ -15,8 +15,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from hotlap.engines.catalogue import SIMULATOR, traits_of
-from hotlap.engines.engine import Engine
-from hotlap.engines.seating import seated, seating
+from hotlap.engines.engine import Engine, seated, seating
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.engines.torcs.program import PREFIX, StockRobot, find_robot, require_program
 from hotlap.errors import InputError

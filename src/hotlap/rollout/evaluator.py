@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.records import Array
-from hotlap.engines.engine import Engine
-from hotlap.engines.seating import seated, seating
+from hotlap.engines.engine import Engine, seated, seating
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.errors import EngineError, needs_extra
 from hotlap.policies.policy import Fit, Policy

@@ -15,9 +15,8 @@ from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, where
 from hotlap.engines.sensors.observation import Observation
 from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.terrain import Terrain
-from hotlap.policies.aids import Aids, assist
+from hotlap.policies.aids import IDLE, Aids, assist, watch_for_trouble
 from hotlap.policies.gearbox import choose_gear
-from hotlap.policies.recovery import IDLE, watch_for_trouble
 from hotlap.rollout.tally import count_tick, keep_tally
 
 # A row of `calls`, which has one for each block and group of policies: addresses, and shapes.

@@ -19,7 +19,7 @@ from hotlap.engines.engine import FULL_WEAR, Engine, Wear
 from hotlap.engines.scr.messages import FIRST_PORT
 from hotlap.engines.torcs.program import StockRobot
 from hotlap.errors import InputError, warn_input
-from hotlap.policies.copies import ONLY_IN_RUN
+from hotlap.policies.catalogue import ONLY_IN_RUN
 from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath
 from hotlap.validation import Model, listed, validated

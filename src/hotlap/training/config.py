@@ -14,10 +14,15 @@ from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome, minimal_genome, with_more_inputs
 from hotlap.optimise.online.learner import Learner, LearnerState, restored_learner
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.catalogue import StoredPolicy, load_driver, load_kind, load_network_driver
-from hotlap.policies.copies import ONLY_IN_RUN
+from hotlap.policies.catalogue import (
+    ONLY_IN_RUN,
+    StoredPolicy,
+    load_driver,
+    load_kind,
+    load_network_driver,
+)
 from hotlap.policies.gearbox import plan_gearbox
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.policies.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from hotlap.errors import InputError
-from hotlap.optimise.online.strategies import UNNAMED, Strategy
+from hotlap.optimise.online.strategies import Strategy
+from hotlap.plugins import UNNAMED
 from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config

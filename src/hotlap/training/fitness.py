@@ -5,7 +5,7 @@ from typing import Any
 
 from hotlap.engines.catalogue import traits_of
 from hotlap.errors import InputError
-from hotlap.optimise.online.strategies import UNNAMED, import_object
+from hotlap.plugins import UNNAMED, import_object
 from hotlap.racing.overtaking import Overtake
 from hotlap.rollout.results import Stint
 

@@ -13,7 +13,7 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.errors import InputError, InputWarning, warn_input
-from hotlap.policies.copies import ONLY_IN_RUN, Copies
+from hotlap.policies.catalogue import ONLY_IN_RUN, Copies
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import MB, Document, held, replacing
 from hotlap.training.config import LineRunConfig, RunConfig, scenarios_of

@@ -13,9 +13,8 @@ from hotlap.engines.torcs.game import children_cpu_s
 from hotlap.engines.torcs.program import can_run
 from hotlap.errors import EngineError, InputError, warn_input
 from hotlap.optimise.online.strategies import Strategy
-from hotlap.policies.catalogue import list_drivers, load_driver
-from hotlap.policies.copies import ONLY_IN_RUN, Copies
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.catalogue import ONLY_IN_RUN, Copies, list_drivers, load_driver
+from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Origin
 from hotlap.rollout.scenario import Scenario

@@ -9,7 +9,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
 from hotlap.optimise.neat.network import wire_genome
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.results import Stint

@@ -23,7 +23,8 @@ from hotlap.web import games, runs, studio_pages
 from hotlap.web.games import GameRegistry
 from hotlap.web.live.library import Library
 from hotlap.web.studio.database import StudioSettings
-from hotlap.web.studio.studio import Studio, supervised
+from hotlap.web.studio.studio import Studio
+from hotlap.web.studio.supervisor import supervised
 from hotlap.web.visit import Guard, explain_failures
 from hotlap.world.torcs_files.install import find_torcs
 

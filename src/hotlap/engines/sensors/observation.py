@@ -10,11 +10,11 @@ from hotlap.compiled.hints import align_stack, seldom
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.lanes import Lanes
 from hotlap.compiled.memory import as_vectors, row, store
-from hotlap.compiled.records import LANES, Array, PerCar, PerWheel, PrecisePerCar, Record
+from hotlap.compiled.records import LANES, Array, PerCar, PrecisePerCar
 from hotlap.compiled.vectors import Vector, any_lane, maximum, precise, where
 from hotlap.engines.sensors.beams import MAX_BEAMS, cast_beams
 from hotlap.engines.sensors.course import course_length_m
-from hotlap.engines.sensors.state import NOT_FINITE, CarStates
+from hotlap.engines.sensors.state import NOT_FINITE, CarStates, Readouts
 
 SECTORS = 36
 OPPONENT_RANGE_M = 200.0
@@ -28,20 +28,11 @@ class ObservationSpec(NamedTuple):
     sees_cars: bool = False
 
 
-class Observation(Record):
+class Observation(Readouts):
     """SCR's senses, with its signs, in SI units."""
 
     angle_rad: PerCar  # Positive when the nose points right of the track's direction.
     track_position: PerCar  # +1 at the left edge, -1 at the right.
-    speed_x_m_s: PerCar
-    speed_y_m_s: PerCar
-    speed_z_m_s: PerCar
-    height_m: PerCar
-    revs_rad_s: PerCar
-    spin_rad_s: PerWheel
-    gear: PerCar
-    fuel_l: PerCar
-    damage: PerCar
     station_m: PerCar
     laps: PerCar
     position: PerCar  # In the race, from 1.

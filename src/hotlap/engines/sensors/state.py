@@ -13,12 +13,9 @@ RETIREMENTS = {
 }
 
 
-class CarStates(Record):
-    x_m: PerCar
-    y_m: PerCar
-    yaw_rad: PerCar
-    roll_rad: PerCar  # Positive lifts the left side.
-    pitch_rad: PerCar  # Positive lowers the nose.
+class Readouts(Record):
+    """What a driver senses just as the engine reports it."""
+
     speed_x_m_s: PerCar  # Forwards.
     speed_y_m_s: PerCar  # To the left.
     speed_z_m_s: PerCar  # Upwards.
@@ -28,6 +25,14 @@ class CarStates(Record):
     gear: PerCar
     fuel_l: PerCar
     damage: PerCar
+
+
+class CarStates(Readouts):
+    x_m: PerCar
+    y_m: PerCar
+    yaw_rad: PerCar
+    roll_rad: PerCar  # Positive lifts the left side.
+    pitch_rad: PerCar  # Positive lowers the nose.
     retired: PerCar
     touched: PerCar  # 1 if it hit another car in the last tick.
     hit_barrier: PerCar  # Likewise.

@@ -8,8 +8,7 @@ import numpy as np
 from hotlap.compiled.lanes import Lanes
 from hotlap.compiled.linking import address_of
 from hotlap.compiled.records import Array
-from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear
-from hotlap.engines.seating import lanes_for
+from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear, lanes_for
 from hotlap.engines.sensors.course import piece_index
 from hotlap.engines.sensors.observation import sense_blocks, sense_race
 from hotlap.engines.sensors.state import ControlledCars

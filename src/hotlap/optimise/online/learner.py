@@ -19,7 +19,6 @@ from hotlap.optimise.neat.network import Network, Wiring, wire
 from hotlap.optimise.neat.population import PopulationState
 from hotlap.optimise.neat.settings import MAX_POPULATION, NeatSettings
 from hotlap.optimise.online.strategies import (
-    UNNAMED,
     SelectionSettings,
     Strategy,
     add_score,
@@ -27,6 +26,7 @@ from hotlap.optimise.online.strategies import (
     forget,
     no_scores,
 )
+from hotlap.plugins import UNNAMED
 from hotlap.storage import MB, Document, StrPath
 from hotlap.validation import Count, Model, validated
 

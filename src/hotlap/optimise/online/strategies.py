@@ -1,17 +1,14 @@
 """What is known of each genome's fitness, and the evaluation strategies that choose by it: the four
-of Cardamone, Loiacono and Lanzi (2010), two more, and a user's own `module:object`.
+of Cardamone, Loiacono and Lanzi (2010), and two more.
 
 In their compiled parts a `draw` is uniform in 0..1, and -1 stands for no genome.
 """
 
 import math
-import pkgutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from statistics import NormalDist
-from typing import Annotated, Any, Protocol, runtime_checkable
+from typing import Annotated, Protocol, runtime_checkable
 
 import numpy as np
 from pydantic import Field
@@ -19,13 +16,11 @@ from pydantic import Field
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError, did_you_mean
+from hotlap.plugins import UNNAMED, import_object
 from hotlap.validation import Model
 
 _NORMAL = NormalDist()
 _LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
-
-# Stands in a saved file for an object that has no name to be found by.
-UNNAMED = "python-object"
 
 
 @dataclass
@@ -276,22 +271,6 @@ STRATEGIES: dict[str, Callable[[SelectionSettings], Strategy]] = {
     "adaptive": Adaptive,
     "once": Once,
 }
-
-
-def import_object(name: str, setting: str) -> Any:
-    """The named object, or an instance if it is a class. The working folder is searched last."""
-    if name == UNNAMED:
-        raise InputError(
-            f"{setting}: this was started with a Python object; pass it again as {setting}="
-        )
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    try:
-        found = pkgutil.resolve_name(name)
-        return found() if isinstance(found, type) else found
-    except Exception as error:  # A user's module may raise anything.
-        reason = f"{type(error).__name__}: {error}"
-        raise InputError(f"{setting}: cannot load {name!r:.100}: {reason}") from error
 
 
 def find_strategy(strategy: str | Strategy, settings: SelectionSettings) -> Strategy:

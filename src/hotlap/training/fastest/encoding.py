@@ -7,10 +7,9 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.engines.sim.spec import level_air_kg_m
+from hotlap.policies.aids import RecoverySettings
 from hotlap.policies.gearbox import Gearbox, plan_gearbox
-from hotlap.policies.line import COLUMNS, HALF_WIDTH, SPEED
-from hotlap.policies.line_driver import Handling, Line, LineDriver
-from hotlap.policies.recovery import RecoverySettings
+from hotlap.policies.line import COLUMNS, HALF_WIDTH, SPEED, Handling, Line, LineDriver
 from hotlap.storage import StrPath
 from hotlap.training.fastest.genes import Genes, SearchSpace, setup_knobs
 from hotlap.training.fastest.profile import CHANNELS, Grip, lay_line, resampled, survey

@@ -16,7 +16,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.engines.sim.block import TICK_S
 from hotlap.errors import EngineError
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.line import LineDriver
 from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario

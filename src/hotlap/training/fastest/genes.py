@@ -13,7 +13,7 @@ from pydantic import Field, PlainSerializer, PlainValidator
 
 from hotlap.compiled.records import Array
 from hotlap.policies.gearbox import Gearbox
-from hotlap.policies.line_driver import Handling
+from hotlap.policies.line import Handling
 from hotlap.validation import Model
 from hotlap.world.cars.car import MAX_GEARS, Car
 from hotlap.world.torcs_files.params import Number, Section

@@ -14,7 +14,7 @@ from hotlap.engines.catalogue import SIMULATOR
 from hotlap.errors import EngineError, InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.policies.catalogue import load_driver, load_kind
-from hotlap.policies.line_driver import LineDriver
+from hotlap.policies.line import LineDriver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.config import LineRunConfig

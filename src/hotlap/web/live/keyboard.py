@@ -58,9 +58,7 @@ def drive_by_keys(own: Own, chassis: Chassis, seen: Observation, action: Action)
 
 
 class Keyboard(Policy):
-    @property
-    def program(self) -> Program:
-        return Program(drive_by_keys, Keys, SteeringWheel, off_road=0)
+    program = Program(drive_by_keys, Keys, SteeringWheel, off_road=0)
 
     @property
     def observation(self) -> ObservationSpec:

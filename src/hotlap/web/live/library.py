@@ -17,8 +17,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError, LimitError, NotFoundError
 from hotlap.optimise.online.strategies import STRATEGIES
-from hotlap.policies.catalogue import list_drivers, load_driver
-from hotlap.policies.copies import ONLY_IN_RUN
+from hotlap.policies.catalogue import ONLY_IN_RUN, list_drivers, load_driver
 from hotlap.policies.policy import Policy
 from hotlap.racing.race import distinct
 from hotlap.rollout.batch import Batch, new_readings
