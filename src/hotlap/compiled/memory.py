@@ -148,14 +148,8 @@ def lane_bits(_: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def in_lane(_: Any, vector: Any, lane: Any) -> Any:
-    """One number of a vector."""
-    return types.float32(vector, types.intp), lambda _, b, __, values: b.extract_element(*values)
-
-
-@intrinsic
 def spilled(_: Any, vector: Any) -> Any:
-    """A vector's lanes on the stack, for a loop to index. `in_lane` copies them at each turn."""
+    """A vector's lanes on the stack, for a loop to index."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         slot = cgutils.alloca_once_value(builder, values[0])
