@@ -128,7 +128,9 @@ def _batches(items: Sequence[WorkItem], workers: int) -> list[list[WorkItem]]:
     for group in groups.values():
         share = max(math.ceil(len(items) / workers), BATCH_LANES)
         count = math.ceil(len(group) / min(group[0].batch, share))
-        batches += [group[first::count] for first in range(count)]
+        lanes = min(group[0].batch, BATCH_LANES)
+        size = math.ceil(len(group) / count / lanes) * lanes  # Whole blocks leave no lane idle.
+        batches += [group[first : first + size] for first in range(0, len(group), size)]
     return batches
 
 
