@@ -34,11 +34,13 @@ def test_a_seed_gives_one_driver_on_any_number_of_cores(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_standing_start_times_the_first_lap(tmp_path, line_run):
-    result = search("hotlap-hills", 12, standing_start=True, out=tmp_path)
+def test_a_standing_start_times_the_first_lap(tmp_path):
+    # Shorter searches differ more by their seed than by the lap that they time.
+    flying = search("hotlap-hills", 60, out=tmp_path / "flying")
+    result = search("hotlap-hills", 60, standing_start=True, out=tmp_path / "standing")
     proof = drive(result.champion, laps=1)
     assert is_clean(proof)
-    assert result.lap_time_s == proof.lap_times_s[0] < drive(line_run.champion).lap_times_s[0]
+    assert result.lap_time_s == proof.lap_times_s[0] < drive(flying.champion).lap_times_s[0]
 
 
 @pytest.mark.slow
