@@ -27,6 +27,7 @@ class Lanes:
 
     def __init__(self, blocks: Array, count: int, lanes: int) -> None:
         self.blocks, self.count, self.lanes = blocks, count, lanes
+        self._owners = np.arange(len(blocks) * lanes).clip(max=count - 1).reshape(-1, lanes)
         self._field = functools.cache(lambda name: functools.reduce(_part, name.split("."), blocks))
 
     def __getitem__(self, key: str | tuple[str, Cars]) -> Any:
@@ -37,18 +38,18 @@ class Lanes:
         block, lane = self.locate(np.arange(self.count) if cars is None else cars)
         return field[block, ..., lane].copy()[()]
 
-    def __setitem__(self, key: str | tuple[str, Cars], values: ArrayLike) -> None:
+    def __setitem__(self, key: str | tuple[str, Cars | None], values: ArrayLike) -> None:
         """With no cars named, the spare lanes of the last block repeat the last car."""
         name, cars = (key, None) if isinstance(key, str) else key
         field = self._field(name)
         if field.dtype.kind != "f" or (cars is None and np.ndim(values) == 0):
             field[...] = values
-            return
-        if cars is None:
-            cars = np.arange(len(self.blocks) * self.lanes)
-            values = np.take(np.asarray(values), cars, axis=0, mode="clip")
-        block, lane = self.locate(cars)
-        field[block, ..., lane] = values
+        elif cars is None:
+            rows = np.asarray(values).take(self._owners, 0)
+            field[...] = rows if rows.ndim == 2 else np.moveaxis(rows, 1, -1)
+        else:
+            block, lane = self.locate(cars)
+            field[block, ..., lane] = values
 
     def is_shared(self, name: str) -> bool:
         return self._field(name).dtype.kind != "f"
@@ -57,8 +58,8 @@ class Lanes:
         """The block and the lane of each car."""
         return divmod(cars if isinstance(cars, int) else np.asarray(cars), self.lanes)
 
-    def update(self, cars: Cars, values: Mapping[str, Any]) -> None:
-        """Set fields by name, to the same values for each of the cars."""
+    def update(self, cars: Cars | None, values: Mapping[str, Any]) -> None:
+        """Set fields by name, for some of the cars or for all."""
         for name, value in values.items():
             self[name, cars] = value
 

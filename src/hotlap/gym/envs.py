@@ -16,10 +16,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, RPM_PER_RAD_S, USUAL_BEAMS_DEG
-from hotlap.engines.sensors.observation import ObservationSpec
+from hotlap.engines.sensors.observation import Observation, ObservationSpec
 from hotlap.errors import InputError
 from hotlap.gym.view import View
 from hotlap.rollout.batch import Batch
@@ -45,21 +46,11 @@ SENSES = {
     "track": slice(12, 12 + BEAMS),
 }
 COLUMNS = SENSES["track"].stop
-# The fields of an `Observation` that fill those columns, and their scales.
-_SCALES = {
-    "angle_rad": 1 / math.pi,
-    "track_position": 1.0,
-    **dict.fromkeys(("speed_x_m_s", "speed_y_m_s", "speed_z_m_s"), KMH_PER_M_S / 300),
-    "revs_rad_s": RPM_PER_RAD_S / 10_000,
-    "gear": 1 / 6,
-    "height_m": 1.0,
-    "spin_rad_s": 1 / 300,
-    "beams_m": 1 / RANGE_M,
-}
+_SPINS, _BEAMS = SENSES["wheelSpinVel"].start, SENSES["track"].start
+_PER_SPEED, _PER_REVS = KMH_PER_M_S / 300, RPM_PER_RAD_S / 10_000
 _INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
 Angle = Annotated[float, Field(ge=-180, le=180)]
 BeamAngles = Annotated[tuple[Angle, ...], Field(min_length=BEAMS, max_length=BEAMS)]
-
 
 MAX_ENVS = 100_000
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 50}
@@ -81,16 +72,46 @@ class _Place(Model):
     angle_rad: Annotated[float, Field(ge=-math.tau, le=math.tau)] | None = None
 
 
+@inline
+def _sense(seen: Observation, lane: int, row: Array) -> None:
+    row[0], row[1] = seen.angle_rad[lane] * (1 / math.pi), seen.track_position[lane]
+    row[2], row[3] = seen.speed_x_m_s[lane] * _PER_SPEED, seen.speed_y_m_s[lane] * _PER_SPEED
+    row[4], row[5] = seen.speed_z_m_s[lane] * _PER_SPEED, seen.revs_rad_s[lane] * _PER_REVS
+    row[6], row[7] = seen.gear[lane] * (1 / 6), seen.height_m[lane]
+    for wheel in range(4):
+        row[_SPINS + wheel] = seen.spin_rad_s[wheel, lane] * (1 / 300)
+    for column in range(_BEAMS):
+        row[column] = min(row[column], BOUND) if row[column] > -BOUND else -BOUND
+    for beam in range(BEAMS):
+        row[_BEAMS + beam] = seen.beams_m[beam, lane] * (1 / RANGE_M)
+
+
+@kernel
+def _survey(
+    blocks: Array, retired: Array, limits: Array, rows: Array, info: Array, ends: Array
+) -> None:
+    """Fill each car's row of `SENSES`, its column of `_INFO`, and whether it has ended."""
+    laps, widest, longest_s, lanes = limits[0], limits[1], limits[2], len(blocks[0].gear)
+    for car in range(len(rows)):
+        seen, lane = blocks[car // lanes], car % lanes
+        _sense(seen, lane, rows[car])
+        info[0, car], info[1, car] = seen.distance_m[lane], seen.time_s[lane]
+        info[2, car], info[3, car] = seen.laps[lane], seen.last_lap_s[lane]
+        info[4, car], is_off = seen.damage[lane], abs(seen.track_position[lane]) > widest
+        ends[0, car] = is_over = retired[car] > 0 or seen.laps[lane] >= laps or is_off
+        ends[1, car] = not is_over and seen.time_s[lane] >= longest_s
+
+
 class Episodes:
     def __init__(self, engine: TrackEngine, car: Car, rules: EpisodeRules) -> None:
         self.engine, self.rules = engine, rules
         self.batch = Batch(engine, [None] * engine.count, [car] * engine.count)
-        self._cars = np.arange(engine.count)
-        self.batch.automate(self._cars, car)
+        self.batch.automate(range(engine.count), car)
         self._counted_m = np.zeros(engine.count)
         # A random start may be up to a lap before the line.
-        self._limit_s = (rules.laps + (rules.start == "random")) * lap_limit_s(engine.length_m)
-        engine.aim(self._cars, ObservationSpec(rules.beam_angles_deg, RANGE_M, sees_cars=False))
+        longest_s = (rules.laps + (rules.start == "random")) * lap_limit_s(engine.length_m)
+        self._limits = np.array([rules.laps, 1 if rules.ends_off_track else math.inf, longest_s])
+        engine.aim(range(engine.count), ObservationSpec(rules.beam_angles_deg, RANGE_M))
 
     def reset(self, rng: np.random.Generator, options: Mapping[str, Any] | None) -> None:
         """Start every car afresh. `options` may fix its station, offset or angle."""
@@ -119,29 +140,17 @@ class Episodes:
             given = np.empty(0, np.float32)
         if given.shape != (engine.count, 3) or not np.isfinite(given).all():
             raise InputError("action: expected three finite numbers for each car")
-        self.batch.control(self._cars, steer=given[:, 0], throttle=given[:, 1], brake=given[:, 2])
+        self.batch.control(None, steer=given[:, 0], throttle=given[:, 1], brake=given[:, 2])
         self.batch.advance(1, is_sensed=True)
 
-    def look(self) -> tuple[Array, dict[str, Any]]:
-        """Each car's observation, and its `info`."""
-        seen, blocks = self.engine.observations, self.engine.observations.blocks
-        rows = np.empty((len(blocks), COLUMNS, seen.lanes), np.float32)
-        for (name, scale), columns in zip(_SCALES.items(), SENSES.values(), strict=True):
-            values = blocks[name].reshape(len(blocks), -1, seen.lanes)[:, :BEAMS]
-            np.multiply(values, scale, out=rows[:, columns])
-        bounded = np.fmin(np.fmax(rows, -BOUND), BOUND).swapaxes(1, 2).reshape(-1, COLUMNS)
-        info = {name: seen[name] for name in _INFO}
-        return bounded[: seen.count], info | {"laps": info["laps"].astype(np.int32)}
-
-    def judge(self) -> tuple[Array, Array, Array]:
-        """The metres gained since the last call, and who has terminated or run out of time."""
-        seen, counted_m = self.engine.observations, self._counted_m
-        self._counted_m = seen["distance_m"]
-        terminated = (self.engine["retired"] > 0) | (seen["laps"] >= self.rules.laps)
-        if self.rules.ends_off_track:
-            terminated |= abs(seen["track_position"]) > 1
-        truncated = ~terminated & (seen["time_s"] >= self._limit_s)
-        return self._counted_m - counted_m, terminated, truncated
+    def look(self) -> tuple[Array, Array, Array, Array]:
+        """Observations, metres since the last call, who is terminated or truncated, and `_INFO`."""
+        engine, count = self.engine, self.engine.count
+        rows, ends = np.empty((count, COLUMNS), np.float32), np.empty((2, count), bool)
+        info = np.empty((len(_INFO), count))
+        _survey(engine.observations.blocks, engine["retired"], self._limits, rows, info, ends)
+        gained_m, self._counted_m = info[0] - self._counted_m, info[0].copy()
+        return rows, gained_m, ends, info
 
 
 class _Shape(Model):
@@ -183,19 +192,17 @@ class HotlapEnv(Env[Array, Array]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
         self._episodes.reset(self.np_random, options)
-        found = self._look()
-        self._episodes.judge()
-        return found
+        return self._look()[::4]
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, Info]:
         self._episodes.move([action])
-        observation, info = self._look()
-        reward, terminated, truncated = (values.item() for values in self._episodes.judge())
-        return observation, reward, terminated, truncated, info
+        return self._look()
 
-    def _look(self) -> tuple[Array, Info]:
-        observations, info = self._episodes.look()
-        return observations[0], {name: values.item() for name, values in info.items()}
+    def _look(self) -> tuple[Array, float, bool, bool, Info]:
+        observations, rewards, ends, figures = self._episodes.look()
+        info = dict(zip(_INFO, figures[:, 0].tolist(), strict=True))
+        info["laps"] = int(info["laps"])
+        return observations[0], rewards.item(), ends.item(0), ends.item(1), info
 
     def render(self) -> Any:
         return self._view.draw(0) if self.render_mode else None
@@ -229,9 +236,7 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         super().reset(seed=seed)
         self._episodes.reset(self.np_random, options)
         self._ended, self._options, self._spares_used = np.arange(0), options, self.num_envs
-        found = self._look()
-        self._episodes.judge()
-        return found
+        return self._look()[::4]
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         if self._ended is None:
@@ -239,8 +244,7 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         self._episodes.move(actions)
         if len(self._ended):
             self._restart(self._ended)
-        observations, info = self._look()
-        rewards, terminated, truncated = self._episodes.judge()
+        observations, rewards, terminated, truncated, info = self._look()
         rewards[self._ended] = terminated[self._ended] = 0
         self._ended = np.flatnonzero(terminated | truncated)
         return observations, rewards, terminated, truncated, info
@@ -253,10 +257,13 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         self._episodes.batch.restore(cars, spares)
         self._spares_used += len(cars)
 
-    def _look(self) -> tuple[Array, Info]:
-        observations, info = self._episodes.look()
+    def _look(self) -> tuple[Array, Array, Array, Array, Info]:
+        observations, rewards, ends, figures = self._episodes.look()
+        info = dict(zip(_INFO, figures, strict=True))
+        info["laps"] = info["laps"].astype(np.int32)
         # Gymnasium's wrappers expect a mask beside each key.
-        return observations, info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        masks = zip((f"_{name}" for name in _INFO), np.ones(figures.shape, bool), strict=True)
+        return observations, rewards, ends[0], ends[1], info | dict(masks)
 
     def render(self) -> Any:
         return tuple(map(self._view.draw, range(self.num_envs))) if self.render_mode else None

@@ -80,7 +80,7 @@ class Batch(Assignment):
             # This compiles before an SCR server's clock starts.
             _decide(*self._arguments(slice(0))[1:], self._no_readings, 1, 0, 0)
 
-    def control(self, cars: Cars, **controls: ArrayLike) -> None:
+    def control(self, cars: Cars | None, **controls: ArrayLike) -> None:
         """Work the controls of cars that have no policy, by their names in `ControlledCars`."""
         self.engine.update(cars, controls)
 
