@@ -69,7 +69,7 @@ def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "
         return model.model_validate(values)
     except pydantic.ValidationError as error:
         first = error.errors(include_url=False, include_context=False)[0]
-        name = ".".join(str(part) for part in first["loc"])
+        name = ".".join(str(part) for part in first["loc"] if part != "constrained-float")
         reason = first["msg"].removeprefix("Value error, ")
         if first["type"] == "extra_forbidden":
             reason = f"there is no such {model.KEY_NOUN}"

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,26 +51,11 @@ def _time_online_run(
     track: Track, car: Car, torcs_dir: StrPath | None
 ) -> tuple[Speed, list[Driver]]:
     """A whole run, and its last population."""
+    run = partial(evolve, track, car=car, torcs_dir=torcs_dir, polish=0, seed=0)
     with tempfile.TemporaryDirectory(prefix="hotlap-") as scratch:
         # This loads or compiles the kernels, which is no part of their speed.
-        evolve(
-            track,
-            car=car,
-            torcs_dir=torcs_dir,
-            laps=1,
-            population=2,
-            polish=0,
-            out=Path(scratch, "warm"),
-        )
-        result = evolve(
-            track,
-            car=car,
-            torcs_dir=torcs_dir,
-            laps=_ONLINE_LAPS,
-            polish=0,
-            seed=0,
-            out=Path(scratch, "run"),
-        )
+        run(laps=1, population=2, out=Path(scratch, "warm"))
+        result = run(laps=_ONLINE_LAPS, out=Path(scratch, "run"))
         champion = Driver.load(result.champion)
         state = Checkpoint.load(RunFolder(result.folder).checkpoint).online
     assert state
@@ -81,9 +67,7 @@ def _time_online_run(
 def _time_batch(track: Track, car: Car, drivers: list[Driver], workers: int) -> tuple[Speed, float]:
     """Evolved networks, spread round the track. Returns their speed and the time by the clock."""
     engine = Simulator(track, [car] * _BATCH_CARS, wear=NO_WEAR)
-    batch = Batch(
-        engine, [drivers[index % len(drivers)] for index in range(_BATCH_CARS)], engine.cars
-    )
+    batch = Batch(engine, [drivers[k % len(drivers)] for k in range(_BATCH_CARS)], engine.cars)
     batch.reset([np.random.default_rng(0).uniform(0, track.length_m, _BATCH_CARS)])
     clock_s, cpu_s = time.perf_counter(), time.process_time()
     results = batch.run(Limits(_BATCH_TICKS), workers)

@@ -44,10 +44,8 @@ def _polished(task: RunTask, leaders: list[Genome]) -> Genome:
     with Polish(*place, first_state(*place, leaders)) as polish:
         while not polish.finished:
             polish.advance()
-    polished = polish.state.best_networks
-    return ranked(*place, candidates_of(task.config, task.scenarios[0].traits, leaders, polished))[
-        0
-    ]
+    polished, traits = polish.state.best_networks, task.scenarios[0].traits
+    return ranked(*place, candidates_of(task.config, traits, leaders, polished))[0]
 
 
 def _outcome(

@@ -5,7 +5,8 @@ from hotlap.errors import needs_extra
 with needs_extra("gym", "hotlap.gym"):
     import gymnasium
 
-from hotlap.gym.envs import SENSES, HotlapEnv, HotlapVectorEnv
+from hotlap.gym.envs import HotlapEnv, HotlapVectorEnv
+from hotlap.gym.senses import SENSES
 
 __all__ = ["SENSES", "HotlapEnv", "HotlapVectorEnv"]
 

@@ -16,13 +16,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine
-from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, RPM_PER_RAD_S, USUAL_BEAMS_DEG
-from hotlap.engines.sensors.observation import Observation, ObservationSpec
+from hotlap.engines.scr.messages import BEAMS, USUAL_BEAMS_DEG
+from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.errors import InputError
+from hotlap.gym.senses import BOUND, COLUMNS, INFO, RANGE_M, survey
 from hotlap.gym.view import View
+from hotlap.policies.senses import Angle
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.drive import Laps
 from hotlap.rollout.scenario import Scenario, choose_scenario
@@ -30,28 +31,7 @@ from hotlap.rollout.tally import lap_limit_s
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 
-RANGE_M = 200.0
-BOUND = 2.0
-# Columns of an observation, by SCR's names.
-SENSES = {
-    "angle": slice(0, 1),
-    "trackPos": slice(1, 2),
-    "speedX": slice(2, 3),
-    "speedY": slice(3, 4),
-    "speedZ": slice(4, 5),
-    "rpm": slice(5, 6),
-    "gear": slice(6, 7),
-    "z": slice(7, 8),
-    "wheelSpinVel": slice(8, 12),
-    "track": slice(12, 12 + BEAMS),
-}
-COLUMNS = SENSES["track"].stop
-_SPINS, _BEAMS = SENSES["wheelSpinVel"].start, SENSES["track"].start
-_PER_SPEED, _PER_REVS = KMH_PER_M_S / 300, RPM_PER_RAD_S / 10_000
-_INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage")
-Angle = Annotated[float, Field(ge=-180, le=180)]
 BeamAngles = Annotated[tuple[Angle, ...], Field(min_length=BEAMS, max_length=BEAMS)]
-
 MAX_ENVS = 100_000
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 50}
 _SCENARIO_SETTINGS = ("engine", "track", "car", "setup", "fuel", "torcs_dir")
@@ -70,36 +50,6 @@ class _Place(Model):
     station_m: Annotated[float, Field(ge=-1e6, le=1e6)] | None = None
     offset_m: Annotated[float, Field(ge=-200, le=200)] | None = None
     angle_rad: Annotated[float, Field(ge=-math.tau, le=math.tau)] | None = None
-
-
-@inline
-def _sense(seen: Observation, lane: int, row: Array) -> None:
-    row[0], row[1] = seen.angle_rad[lane] * (1 / math.pi), seen.track_position[lane]
-    row[2], row[3] = seen.speed_x_m_s[lane] * _PER_SPEED, seen.speed_y_m_s[lane] * _PER_SPEED
-    row[4], row[5] = seen.speed_z_m_s[lane] * _PER_SPEED, seen.revs_rad_s[lane] * _PER_REVS
-    row[6], row[7] = seen.gear[lane] * (1 / 6), seen.height_m[lane]
-    for wheel in range(4):
-        row[_SPINS + wheel] = seen.spin_rad_s[wheel, lane] * (1 / 300)
-    for column in range(_BEAMS):
-        row[column] = min(row[column], BOUND) if row[column] > -BOUND else -BOUND
-    for beam in range(BEAMS):
-        row[_BEAMS + beam] = seen.beams_m[beam, lane] * (1 / RANGE_M)
-
-
-@kernel
-def _survey(
-    blocks: Array, retired: Array, limits: Array, rows: Array, info: Array, ends: Array
-) -> None:
-    """Fill each car's row of `SENSES`, its column of `_INFO`, and whether it has ended."""
-    laps, widest, longest_s, lanes = limits[0], limits[1], limits[2], len(blocks[0].gear)
-    for car in range(len(rows)):
-        seen, lane = blocks[car // lanes], car % lanes
-        _sense(seen, lane, rows[car])
-        info[0, car], info[1, car] = seen.distance_m[lane], seen.time_s[lane]
-        info[2, car], info[3, car] = seen.laps[lane], seen.last_lap_s[lane]
-        info[4, car], is_off = seen.damage[lane], abs(seen.track_position[lane]) > widest
-        ends[0, car] = is_over = retired[car] > 0 or seen.laps[lane] >= laps or is_off
-        ends[1, car] = not is_over and seen.time_s[lane] >= longest_s
 
 
 class Episodes:
@@ -144,11 +94,11 @@ class Episodes:
         self.batch.advance(1, is_sensed=True)
 
     def look(self) -> tuple[Array, Array, Array, Array]:
-        """Observations, metres since the last call, who is terminated or truncated, and `_INFO`."""
+        """Observations, metres since the last call, who is terminated or truncated, and `INFO`."""
         engine, count = self.engine, self.engine.count
         rows, ends = np.empty((count, COLUMNS), np.float32), np.empty((2, count), bool)
-        info = np.empty((len(_INFO), count))
-        _survey(engine.observations.blocks, engine["retired"], self._limits, rows, info, ends)
+        info = np.empty((len(INFO), count))
+        survey(engine.observations.blocks, engine["retired"], self._limits, rows, info, ends)
         gained_m, self._counted_m = info[0] - self._counted_m, info[0].copy()
         return rows, gained_m, ends, info
 
@@ -200,7 +150,7 @@ class HotlapEnv(Env[Array, Array]):
 
     def _look(self) -> tuple[Array, float, bool, bool, Info]:
         observations, rewards, ends, figures = self._episodes.look()
-        info = dict(zip(_INFO, figures[:, 0].tolist(), strict=True))
+        info = dict(zip(INFO, figures[:, 0].tolist(), strict=True))
         info["laps"] = int(info["laps"])
         return observations[0], rewards.item(), ends.item(0), ends.item(1), info
 
@@ -259,10 +209,10 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _look(self) -> tuple[Array, Array, Array, Array, Info]:
         observations, rewards, ends, figures = self._episodes.look()
-        info = dict(zip(_INFO, figures, strict=True))
+        info = dict(zip(INFO, figures, strict=True))
         info["laps"] = info["laps"].astype(np.int32)
         # Gymnasium's wrappers expect a mask beside each key.
-        masks = zip((f"_{name}" for name in _INFO), np.ones(figures.shape, bool), strict=True)
+        masks = zip((f"_{name}" for name in INFO), np.ones(figures.shape, bool), strict=True)
         return observations, rewards, ends[0], ends[1], info | dict(masks)
 
     def render(self) -> Any:

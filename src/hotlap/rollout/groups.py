@@ -74,10 +74,8 @@ class Group:
 
     def calls(self) -> Array:
         """Its row of `loop`'s `calls` for each block."""
-        arrays, blocks = (
-            (self.params.blocks, self.state.blocks, self.table, self.memory),
-            len(self.table),
-        )
+        arrays = self.params.blocks, self.state.blocks, self.table, self.memory
+        blocks = len(self.table)
         addresses = (each.ctypes.data + each[0].nbytes * np.arange(blocks) for each in arrays)
         sizes = *self.table.shape[1:3], self.memory.shape[1]
         return np.column_stack(np.broadcast_arrays(self._act, *addresses, *sizes))

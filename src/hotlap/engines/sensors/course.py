@@ -51,17 +51,12 @@ def _joined(track: Track, exact: Piece) -> Piece:
     """Put one arc in place of each run of pieces that it can follow closely."""
     shares = np.arange(_SAMPLES) / _SAMPLES
     pose = track.pose_at((exact.station_m[:, None] + exact.length_m[:, None] * shares).ravel())
-    points_m, turns_rad = (
-        (pose.x_m + 1j * pose.y_m).tolist(),
-        exact.curvature_per_m * exact.length_m,
-    )
+    points_m = (pose.x_m + 1j * pose.y_m).tolist()
+    turns_rad = exact.curvature_per_m * exact.length_m
     count, rows, owners, first = len(turns_rad), list[Piece](), list[int](), 0
     while first < count:
-        row, end, turn_rad = (
-            Piece(*(column[first] for column in exact)),
-            first + 1,
-            turns_rad[first],
-        )
+        row = Piece(*(column[first] for column in exact))
+        end, turn_rad = first + 1, turns_rad[first]
         # The last piece stays alone, since most tracks do not quite close.
         while end < count - 1 and exact.half_width_m[end] == row.half_width_m:
             turn_rad += turns_rad[end]
