@@ -27,7 +27,7 @@ class Lanes:
 
     def __init__(self, blocks: Array, count: int, lanes: int) -> None:
         self.blocks, self.count, self.lanes = blocks, count, lanes
-        self._owners = np.arange(len(blocks) * lanes).clip(max=count - 1).reshape(-1, lanes)
+        self._cars = np.arange(len(blocks) * lanes).reshape(-1, lanes)
         self._field = functools.cache(lambda name: functools.reduce(_part, name.split("."), blocks))
 
     def __getitem__(self, key: str | tuple[str, Cars]) -> Any:
@@ -45,7 +45,7 @@ class Lanes:
         if field.dtype.kind != "f" or (cars is None and np.ndim(values) == 0):
             field[...] = values
         elif cars is None:
-            rows = np.asarray(values).take(self._owners, 0)
+            rows = np.asarray(values).take(self._cars, 0, mode="clip")
             field[...] = rows if rows.ndim == 2 else np.moveaxis(rows, 1, -1)
         else:
             block, lane = self.locate(cars)
