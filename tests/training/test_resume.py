@@ -26,7 +26,7 @@ def stand_still(now):
 
 progress._figures = stand_still
 from hotlap.training import trainer
-job._PROGRESS_S = job.CHECKPOINT_S = 0
+trainer._PROGRESS_S = trainer.CHECKPOINT_S = 0
 main()
 """
 
