@@ -16,7 +16,7 @@ from hotlap.compiled.kernel import kernel
 from hotlap.compiled.lanes import Lanes
 from hotlap.compiled.memory import gather, load, store
 from hotlap.compiled.records import PerCar, PerWheel, Record
-from hotlap.compiled.vectors import REGISTER_LANES, WIDTH
+from hotlap.compiled.vectors import WIDTH
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.engines.sim.step import step_blocks
 
@@ -111,7 +111,7 @@ def test_a_car_moves_and_senses_alike_in_a_block_of_any_size(monkeypatch):
     rng = np.random.default_rng(0)
     stations_m, steering = rng.uniform(0, track.length_m, count), rng.uniform(-0.1, 0.1, count)
     ends = []
-    for lanes in {1, WIDTH, REGISTER_LANES}:
+    for lanes in (1, 8, 16):
         monkeypatch.setattr("hotlap.engines.sim.simulator.lanes_for", lambda _, n=lanes: n)
         sim = Simulator(track, [car] * count)
         assert sim.lanes == lanes

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_setattr_generic, models, register_model
 from numba.np.arrayobj import record_setattr
 
+from hotlap.compiled.kernel import inline
 from hotlap.compiled.vectors import (
     INT32,
     REGISTER_LANES,
@@ -45,10 +47,18 @@ def _holds_floats(kind: Any) -> bool:
     return isinstance(kind, types.Array) and kind.dtype == types.float32 and kind.layout == "C"
 
 
-def _loader(width: int) -> Any:
+@inline
+def group_lanes(field: Any) -> int:
+    """How much of a record's field to work on at once: a register, but never part of a block."""
+    return max(REGISTER_LANES, field.shape[-1])
+
+
+def _loader(width_for: Callable[[Any], int]) -> Any:
     """Make a function that gives `array[start : start + width]` as a vector."""
 
     def load(_: Any, array: Any, start: Any) -> Any:
+        width = width_for(array)
+
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return builder.load(_address(context, builder, array, values, width), align=4)
 
@@ -57,7 +67,7 @@ def _loader(width: int) -> Any:
     return intrinsic(load)
 
 
-load, load_register = _loader(WIDTH), _loader(REGISTER_LANES)
+load, load_group = _loader(lambda _: WIDTH), _loader(group_lanes)
 
 
 @intrinsic
@@ -92,9 +102,9 @@ def _row_addresses(context: Any, builder: Any, field: Any, place: Any, width: in
 
 @intrinsic
 def rows(_: Any, field: Any, start: Any = None) -> Any:
-    """Every `row` of a record's field, as a tuple; or one register of each, from lane `start`."""
+    """Every `row` of a record's field, as a tuple; or one group of each, from lane `start`."""
     is_part, whole = isinstance(start, types.Integer), math.prod(field.shape[1:])
-    width = min(whole, REGISTER_LANES) if is_part else whole
+    width = min(whole, group_lanes(field)) if is_part else whole
     result = types.UniTuple(VectorType(width), field.shape[0])
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -12,18 +12,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp
-from hotlap.compiled.memory import as_vectors, gather, load_register, rows, store, store_rows
-from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
-from hotlap.compiled.vectors import (
-    REGISTER_LANES,
-    Mask,
-    Vector,
-    any_lane,
-    maximum,
-    minimum,
-    sqrt,
-    where,
+from hotlap.compiled.memory import (
+    as_vectors,
+    gather,
+    group_lanes,
+    load_group,
+    rows,
+    store,
+    store_rows,
 )
+from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
+from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, minimum, sqrt, where
 from hotlap.engines.sensors.course import JOINED, Piece, next_index, piece_in
 from hotlap.engines.sensors.state import CarStates
 
@@ -107,15 +106,15 @@ def _point_rays(car: CarStates, fans: Fans, home: tuple[Vector, Piece], rays: in
     """Start each ray in its car's piece. Returns a bit for each vector that may go out behind."""
     index, piece = home
     sight, backwards, bend = _sight(car, piece), 0, piece.curvature_per_m
-    for start in range(0, rays, REGISTER_LANES):
-        cos, sin = load_register(fans.cos, start), load_register(fans.sin, start)
+    for start in range(0, rays, group_lanes(fans.cos)):
+        cos, sin = load_group(fans.cos, start), load_group(fans.sin, start)
         east, north = cos * car.yaw_cos - sin * car.yaw_sin, sin * car.yaw_cos + cos * car.yaw_sin
         store(fans.east, start, east)
         store(fans.north, start, north)
         b = east * sight.inward_x + north * sight.inward_y
         store_rows(fans.rays, start, Ray(index, b, bend, b, sight.c_left, sight.c_right))
         behind = _is_between(east, north, piece, sight, -piece.half_width_m)
-        backwards |= any_lane(behind) << start // REGISTER_LANES
+        backwards |= any_lane(behind) << start // group_lanes(fans.cos)
     return backwards
 
 
@@ -139,8 +138,8 @@ def _pass_gate(
     while active:
         group = trailing_zeros(active)
         active &= active - 1
-        start = group * REGISTER_LANES
-        east, north = load_register(fans.east, start), load_register(fans.north, start)
+        start = group * group_lanes(fans.cos)
+        east, north = load_group(fans.east, start), load_group(fans.north, start)
         ray, lean = Ray(*rows(fans.rays, start)), north * gate.cos - east * gate.sin
         between = _is_between(east, north, gate, post, half_m)
         nearness = step * (east * sight.inward_y - north * sight.inward_x)
@@ -195,10 +194,10 @@ def cast_beams(block: CarStates, block_fans: Fans, pieces: Array) -> None:
     index = Piece(*gather(table, car.piece)).station_m
     home = index, Piece(*gather(table, index))
     backwards = _point_rays(car, fans, home, rays)
-    _walk(car, fans, table, home, (1 << -(-rays // REGISTER_LANES)) - 1, 1.0)
+    _walk(car, fans, table, home, (1 << -(-rays // group_lanes(fans.cos))) - 1, 1.0)
     _walk(car, fans, table, home, backwards, -1.0)
     on_road = abs(car.offset_m) <= car.half_width_m
-    for start in range(0, rays, REGISTER_LANES):
+    for start in range(0, rays, group_lanes(fans.cos)):
         reach_m = _reach_m(Ray(*rows(fans.rays, start)))
         reach_m = clamp(where(reach_m > -1.0, reach_m, fans.range_m), 0.0, fans.range_m)
         store(fans.reach_m, start, where(on_road, reach_m, OFF_TRACK))

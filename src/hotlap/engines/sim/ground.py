@@ -5,19 +5,17 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from hotlap.compiled.hints import plain_index, unknown
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp, wave
-from hotlap.compiled.memory import hold_row, lane_bits, rows, spilled, store, store_rows
-from hotlap.compiled.records import Array
-from hotlap.compiled.vectors import (
-    REGISTER_LANES,
-    Mask,
-    Vector,
-    any_lane,
-    floor,
-    maximum,
-    minimum,
-    quarters,
-    where,
+from hotlap.compiled.memory import (
+    group_lanes,
+    hold_row,
+    lane_bits,
+    rows,
+    spilled,
+    store,
+    store_rows,
 )
+from hotlap.compiled.records import Array
+from hotlap.compiled.vectors import Mask, Vector, any_lane, floor, maximum, minimum, quarters, where
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sim.block import STEPS, TICK_S, Block, Trace
 from hotlap.engines.sim.terrain import Span, Strip, Terrain
@@ -141,7 +139,7 @@ def _advanced(trace: Trace) -> Trace:
 def _lay_path(car: Block) -> None:
     """Kinks and ledges stay as sharp as in TORCS, where they bottom springs and lift wheels."""
     size = car.path_m.size // STEPS
-    for start in range(0, unknown(size), REGISTER_LANES):
+    for start in range(0, unknown(size), group_lanes(car.trace)):
         old, new = Trace(*rows(car.left_trace, start)), Trace(*rows(car.trace, start))
         for step in range(STEPS):
             left_m, entered_m = old.line_m + old.ripple_m, new.line_m + new.ripple_m
