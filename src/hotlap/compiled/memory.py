@@ -31,8 +31,8 @@ def _address(context: Any, builder: Any, kind: Any, place: Any, width: int) -> A
     array, start = place[:2]
     member = functools.partial(context.data_model_manager[kind].get, builder, array)
     for index in (0, width - 1) if context.enable_boundscheck else ():
-        place = builder.add(start, start.type(index))
-        cgutils.do_boundscheck(context, builder, place, member("nitems"))
+        end = builder.add(start, start.type(index))
+        cgutils.do_boundscheck(context, builder, end, member("nitems"))
     vector = ir.VectorType(ir.FloatType(), width)
     return builder.bitcast(builder.gep(member("data"), [start]), vector.as_pointer())
 

@@ -142,7 +142,8 @@ class HotlapEnv(Env[Array, Array]):
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
         self._episodes.reset(self.np_random, options)
-        return self._look()[::4]
+        observed, *_, info = self._look()
+        return observed, info
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, Info]:
         self._episodes.move([action])
@@ -186,7 +187,8 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         super().reset(seed=seed)
         self._episodes.reset(self.np_random, options)
         self._ended, self._options, self._spares_used = np.arange(0), options, self.num_envs
-        return self._look()[::4]
+        observed, *_, info = self._look()
+        return observed, info
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
         if self._ended is None:

@@ -1,5 +1,6 @@
 """What every kind of driver is: a lane-wise function from observations to actions, and numbers."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -90,7 +91,7 @@ class Origin(Model):
     clean: bool | None = None  # In its test. None if that was not recorded.
 
 
-class Policy:
+class Policy(ABC):
     """A driver of any kind. Subclass it with `Document`, and list the class in `catalogue.py`."""
 
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
@@ -98,9 +99,9 @@ class Policy:
     program: ClassVar[Program]
 
     @property
+    @abstractmethod
     def observation(self) -> ObservationSpec:
         """The beams that it reads, and whether it senses other cars."""
-        raise NotImplementedError
 
     def fit(self, car: AnyCar, like: Fit | None = None) -> Fit:
         """Its numbers for one car. It may share some with `like`, a fit for the same car."""
@@ -147,7 +148,7 @@ class Policy:
         origin = evolved.origin and evolved.origin.model_dump(exclude_defaults=True)
         return {"setup": evolved.setup, "origin": origin}
 
-    def check_track(self, track: Track) -> None:
+    def check_track(self, track: Track) -> None:  # noqa: B027 (most drivers fit any track)
         """Raise `InputError` if it cannot drive there."""
 
 
