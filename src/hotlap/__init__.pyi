@@ -1,3 +1,4 @@
+from .engines.engine import Controls as Controls
 from .engines.own import Motion as Motion
 from .errors import EngineError as EngineError
 from .errors import InputError as InputError
@@ -16,10 +17,13 @@ from .policies.catalogue import driver_info as driver_info
 from .policies.catalogue import list_drivers as list_drivers
 from .policies.catalogue import load_driver as load_driver
 from .policies.catalogue import mix_drivers as mix_drivers
+from .policies.hosted.snakeoil import snakeoil as snakeoil
+from .racing.compare import compare as compare
 from .racing.overtaking import overtake as overtake
 from .racing.race import race as race
 from .rollout.drive import drive as drive
 from .rollout.evaluate import evaluate as evaluate
+from .rollout.film import film_replay as film_replay
 from .rollout.replay import Replay as Replay
 from .scr_server.server import serve_scr as serve_scr
 from .training.evolve import evolve as evolve
@@ -27,6 +31,7 @@ from .training.evolve import resume as resume
 from .training.fitness import overtaking_fitness as overtaking_fitness
 from .training.fitness import paper_fitness as paper_fitness
 from .training.fitness import transfer_fitness as transfer_fitness
+from .training.tuning.tune import tune as tune
 from .world.cars.catalogue import list_cars as list_cars
 from .world.cars.catalogue import load_car as load_car
 from .world.tracks.catalogue import list_tracks as list_tracks

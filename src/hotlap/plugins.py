@@ -1,27 +1,86 @@
-"""Users' own objects, named as `module:object`."""
+"""Users' own objects, named as `module:object` or `file.py:object`, and the errors in them."""
 
+import functools
 import pkgutil
+import secrets
 import sys
+import sysconfig
+import traceback
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from hotlap.errors import InputError
+from hotlap.errors import InputError, did_you_mean
 
 # Stands in a saved file for an object that has no name to be found by.
 UNNAMED = "python-object"
 
 
+def _search(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def _is_users(file: str) -> bool:
+    libraries = (sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
+    return not file.startswith(("<frozen", str(Path(__file__).parent), *libraries))
+
+
+def shown_place(file: str, line: int | None) -> str:
+    """`file:line`, from the working folder if the file is in that."""
+    path = Path(file)
+    return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{line}"
+
+
+def blame(error: BaseException, otherwise: str = "") -> str:
+    """An error in one line, after the last place in the user's own code that it passed through."""
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__) if _is_users(each.filename)
+    ]
+    place, reason = shown_place(*frames[-1][:2]) if frames else otherwise, str(error)
+    if isinstance(error, SyntaxError) and error.filename:
+        place, reason = shown_place(error.filename, error.lineno), error.msg
+    return ": ".join(filter(None, [place, type(error).__name__, " ".join(reason.split())[:300]]))
+
+
+def _run_file(path: Path) -> ModuleType:
+    """A fresh module. No import finds it, so it goes to other processes whole."""
+    module = ModuleType(f"{path.stem}_{secrets.token_hex(4)}")
+    module.__file__ = str(path)
+    _search(path.parent)
+    sys.modules[module.__name__] = module  # A dataclass looks for its module as it is made.
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    finally:
+        del sys.modules[module.__name__]
+    return module
+
+
+def find_object(name: str, setting: str) -> Any:
+    """The named object. The working folder, and a file's own, are searched last for modules."""
+    _search(Path.cwd())
+    source, _, member = name.rpartition(":")
+    try:
+        if not source.lower().endswith(".py"):
+            return pkgutil.resolve_name(name)
+        module = _run_file(Path(source).expanduser().absolute())
+    except (Exception, SystemExit) as error:  # A user's module may raise anything.
+        raise InputError(f"{setting}: cannot load {name!r:.100}: {blame(error)}") from error
+    try:
+        return functools.reduce(getattr, member.split("."), module)
+    except AttributeError:
+        near = did_you_mean(member, vars(module))
+        raise InputError(f"{setting}: {source:.100} defines no {member!r:.60}{near}") from None
+
+
 def import_object(name: str, setting: str) -> Any:
-    """The named object, or an instance if it is a class. The working folder is searched last."""
+    """As `find_object`, but a class gives an instance."""
     if name == UNNAMED:
         raise InputError(
             f"{setting}: this was started with a Python object; pass it again as {setting}="
         )
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    found = find_object(name, setting)
     try:
-        found = pkgutil.resolve_name(name)
         return found() if isinstance(found, type) else found
-    except Exception as error:  # A user's module may raise anything.
-        reason = f"{type(error).__name__}: {error}"
-        raise InputError(f"{setting}: cannot load {name!r:.100}: {reason}") from error
+    except Exception as error:
+        raise InputError(f"{setting}: cannot load {name!r:.100}: {blame(error)}") from error

@@ -34,6 +34,8 @@ _MAX_SEALED_BYTES = 500_000_000
 
 def user_path(given: StrPath) -> Path:
     """A path as a user gave it, with `~` for the home folder."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"expected a name or a path, not {given!r:.60}")
     # `Path.expanduser` raises for a file such as `~old.json`, which names no user.
     return Path(os.path.expanduser(given))  # noqa: PTH111
 

@@ -82,5 +82,5 @@ def listed(given: Any) -> list[Any]:
     """One value or several, as a list, for a flag that may be repeated. None is none."""
     if given is None:
         return []
-    several = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
     return list(given) if several else [given]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap.cli import drivers, driving, experimenting, peons, serving, training, world
+from hotlap.cli import drivers, driving, experimenting, peons, serving, training, tuning, world
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -27,6 +27,9 @@ app.command()(training.resume)
 app.command()(driving.drive)
 app.command()(driving.race)
 app.command()(driving.overtake)
+app.command()(tuning.tune)
+app.command()(tuning.compare)
+app.command()(driving.replay)
 app.command()(peons.peons)
 app.command()(experimenting.experiment)
 app.command()(serving.web)

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import aligned, compile_notice, report
+from hotlap.cli.output import aligned, at_work, report
 
 if TYPE_CHECKING:
     from hotlap.storage import Document
@@ -48,7 +48,8 @@ def driver_list(as_json: bool = options.JSON) -> None:
 @driver_app.command("info")
 def driver_info(driver: options.Driver, as_json: bool = options.JSON) -> None:
     """Describe a driver, and where it came from."""
-    info = hotlap.driver_info(driver)
+    with at_work():
+        info = hotlap.driver_info(driver)
     report(info, aligned(_flattened(info)), as_json=as_json)
 
 
@@ -76,7 +77,7 @@ def driver_export(
 ) -> None:
     """Write a stand-alone SCR client, a C file, NEAT's text or a picture."""
     arguments = options.passed(locals())
-    with compile_notice():
+    with at_work():
         path = hotlap.export_driver(**arguments)
     report({"path": path}, [f"Written: {path}"], as_json=as_json)
 

@@ -1,4 +1,4 @@
-"""`hotlap drive`, `hotlap race` and `hotlap overtake`."""
+"""`hotlap drive`, `race`, `overtake` and `replay`."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,11 +7,11 @@ from typer import Argument, Option
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import aligned, compile_notice, note_missed_ticks, report, say, table
+from hotlap.cli.output import aligned, at_work, note_missed_ticks, report, say, table
 from hotlap.text import counted
 
 if TYPE_CHECKING:
-    from hotlap.types import RaceResult
+    from hotlap.types import RaceResult, ServeResult
 
 
 def drive(
@@ -23,9 +23,12 @@ def drive(
     engine: str | None = options.ENGINE,
     laps: int | None = option("N", "Default: 2, unless --ticks is given."),
     ticks: int | None = option("N", "Stop after this many ticks."),
-    telemetry: str | None = option("FILE", "Write every tick to a CSV file."),
-    replay: str | None = option("FILE", "Record it, for `hotlap web` to show."),
-    window: bool = Option(False, "--window", help="Watch it in the 3D game."),
+    noisy: bool = options.NOISY,
+    seed: int | None = options.NOISE_SEED,
+    telemetry: str | None = options.TELEMETRY,
+    replay: str | None = options.REPLAY,
+    video: str | None = options.VIDEO,
+    window: bool = options.WINDOW,
     torcs_dir: str | None = options.TORCS_DIR,
     host: str | None = options.HOST,
     port: int | None = options.PORT,
@@ -33,28 +36,37 @@ def drive(
 ) -> None:
     """Time a driver from a standing start."""
     arguments = options.passed(locals())
-    with compile_notice():
+    with at_work():
         result = hotlap.drive(**arguments)
     outcome = "Completed" if result.completed else f"Not completed ({result.stopped})"
     lines = [
-        f"{result.track} in {result.car}, engine {result.engine}",
+        f"{result.track} in {result.car}, engine {result.engine}{f', seed {result.seed}' * noisy}",
         *(f"Lap {number}: {time_s:.2f} s" for number, time_s in enumerate(result.lap_times_s, 1)),
         f"{outcome}: {result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, "
         f"damage {result.damage:.0f}",
+        *[f"Log: {result.log}"] * bool(result.log),
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)
 
 
-def _race_lines(result: "RaceResult") -> list[str]:
+def race_lines(result: "RaceResult | ServeResult") -> list[str]:
+    """The order of one race or the standings of several, and the files that they left."""
+    logs = {f.driver: f.log for race in result.races for f in race.finishes if f.log}
+    files = [f"Log of {name}: {log}" for name, log in logs.items()]
+    return _race_table(result) + files + [f"Replay: {result.replay}"] * bool(result.replay)
+
+
+def _race_table(result: "RaceResult | ServeResult") -> list[str]:
     if len(result.races) == 1:
-        rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "damage", "points"]]
+        rows: list[list[Any]] = [["", "driver", "grid", "time (s)", "best lap", "off track"]]
+        rows[0] += ["damage", "points"]
         for f in result.races[0].finishes:
             time = f"{f.time_s:.2f}" if f.time_s else f"{f.stopped} after {counted(f.laps, 'lap')}"
             time += f" ({f.penalty_s:.2f} for cuts)" if f.time_s and f.penalty_s >= 0.005 else ""
             best = f"{f.best_lap_s:.2f}" if f.best_lap_s else "-"
-            damage = f"{f.damage:.0f}"
-            rows.append([f.position, f.driver, f.grid_place, time, best, damage, f.points])
+            faults = f.ticks_off_track, f"{f.damage:.0f}"
+            rows.append([f.position, f.driver, f.grid_place, time, best, *faults, f.points])
         return table(rows)
     tracks = [f"median on {track}" for track in result.standings[0].median_points]
     rows = [["", "driver", "points", "wins", "unfinished", *tracks]]
@@ -72,14 +84,17 @@ def race(
     car: str | None = options.CAR,
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str = options.RACE_ENGINE,
+    engine: str | None = option("sim|torcs|bullet", "Default: sim, or torcs with --window."),
     laps: int = option("N", "In each race.", default=3),
     races: int = option("N", "On each track.", default=1),
     grid: str = option(
         "given|shuffled|shuffled-but-last", "The order at each start.", default="given"
     ),
-    seed: int | None = option("N", "For the shuffles."),
-    replay: str | None = option("FILE", "Record the races."),
+    noisy: bool = options.NOISY,
+    seed: int | None = option("N", "For the shuffles and the noise."),
+    replay: str | None = options.REPLAY,
+    video: str | None = options.VIDEO,
+    window: bool = options.WINDOW,
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:
@@ -90,12 +105,24 @@ def race(
         if total > 1 and 10 * done // total > 10 * (done - 1) // total:
             say(f"race {done}/{total}")
 
-    with compile_notice():
+    with at_work():
         result = hotlap.race(**arguments, progress=show)
     tracks = ", ".join(result.standings[0].median_points)
     head = f"{races} x {counted(laps, 'lap')} of {tracks}, engine {result.engine}"
-    lines = [head if grid == "given" else f"{head}, seed {result.seed}", *_race_lines(result)]
-    report(result, lines + [f"Replay: {result.replay}"] * bool(replay), as_json=as_json)
+    head += f", seed {result.seed}" * (noisy or grid != "given")
+    report(result, [head, *race_lines(result)], as_json=as_json)
+
+
+def replay(
+    replay: Annotated[str, Argument(metavar="FILE", help="What --replay recorded.")],
+    video: Annotated[str, Option(metavar="FILE", help="The new MP4 or GIF file.")],
+    race: int | None = option("N", "Which race, from 1. Default: each in turn."),
+    follow: str | None = option("NAME", "The driver to follow. Default: the one on pole."),
+    as_json: bool = options.JSON,
+) -> None:
+    """Film a replay from above."""
+    path = hotlap.film_replay(**options.passed(locals()))
+    report({"path": path}, [f"Video: {path}"], as_json=as_json)
 
 
 def overtake(
@@ -104,7 +131,9 @@ def overtake(
     car: str | None = options.CAR,
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str = options.RACE_ENGINE,
+    engine: str = option(
+        "sim|torcs|bullet", "The simulator, real TORCS, or Bullet.", default="sim"
+    ),
     trials: int = option("N", "Each from a random start.", default=1000),
     pace: float | None = options.PACE,
     seed: int = option("N", "For the starts.", default=0),
@@ -113,7 +142,7 @@ def overtake(
 ) -> None:
     """Test how a driver passes a slower car."""
     arguments = options.given(locals())
-    with compile_notice():
+    with at_work():
         result = hotlap.overtake(**arguments)
     spreads = {
         "Ticks behind": result.ticks_behind,

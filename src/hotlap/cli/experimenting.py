@@ -7,7 +7,7 @@ from typer import Argument
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import aligned, compile_notice, report, say
+from hotlap.cli.output import aligned, at_work, report, say
 
 _NAMES = (
     "A TOML grid, or scratch, seeded, generalisation, slot-length, re-evaluations, offline, "
@@ -34,7 +34,7 @@ def experiment(
     arguments = options.passed(locals())
     from hotlap.cli.progress import stage_progress
 
-    with compile_notice(), stage_progress() as show:
+    with at_work(), stage_progress() as show:
         result = hotlap.experiment(**arguments, progress=show)
     lines = [f"{'Held' if c.held else 'Did not hold'}: {c.claim}" for c in result.claims]
     lines += [
@@ -53,7 +53,7 @@ def bench(
     """Measure the simulator's speed against real TORCS's."""
     from hotlap.experiments.bench import bench
 
-    with compile_notice():
+    with at_work():
         result = bench(track, torcs_dir=torcs_dir, progress=say)
 
     def rate(per_cpu_s: float, ratio: float | None) -> str:

@@ -19,10 +19,13 @@ TRACK = option(
 TRACKS = option("TRACK", "A name or a path. May be given several times.", name="--track")
 Driver = Annotated[
     str,
-    Argument(metavar="DRIVER", help="A file, a run's folder, or a name from `hotlap driver list`."),
+    Argument(
+        metavar="DRIVER",
+        help="A file, a run's folder, a name from `hotlap driver list`, a function as "
+        'file.py:name, or an SCR client as "scr:COMMAND" with {port} in it.',
+    ),
 ]
 PACE = option("KMH", "The overtaken car's top speed. Default: 50.")
-RACE_ENGINE = option("sim|torcs|bullet", "The simulator, real TORCS, or Bullet.", default="sim")
 CAR = option(
     "CAR",
     "A name or path. Default: hotlap-coupe on bullet, car1-trb1 on a TORCS track, else hotlap-gt.",
@@ -35,6 +38,13 @@ ENGINE = option(
     "Hotlap's simulator, real TORCS, VDrift's cars on Bullet, an SCR server, or your own "
     "module:Class. Default: sim.",
 )
+NOISY = Option(False, "--noisy", help="Add SCR's noise to the range finders.")
+NOISE_SEED = option("N", "For the noise. Default: a random one.")
+STANDING_START = Option(False, "--standing-start", help="Time the first lap, not the second.")
+TELEMETRY = option("FILE", "Write every tick to a CSV file.")
+REPLAY = option("FILE", "Record it, for `hotlap web` to show or `hotlap replay` to film.")
+VIDEO = option("FILE", "Film it as MP4 or GIF: from above, or with --window in 3D.")
+WINDOW = Option(False, "--window", help="Watch it in the 3D game.")
 HOST = option("ADDRESS", "The SCR server's. Default: 127.0.0.1.")
 PORT = option("N", "The SCR server's. Default: 3001.")
 TORCS_DIR = option("DIR", "Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places.")

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 
@@ -46,9 +46,10 @@ def table(rows: Sequence[Sequence[Any]]) -> list[str]:
 
 
 @contextmanager
-def compile_notice() -> Iterator[None]:
+def at_work() -> Iterator[None]:
+    """Say so if the work has to compile, and keep what users' code prints out of the results."""
     from hotlap.compiled.kernel import on_first_compile
 
     notice = "Compiling for this machine. This happens once, and takes under a minute."
-    with on_first_compile(lambda: say(notice)):
+    with on_first_compile(lambda: say(notice)), redirect_stdout(sys.stderr):
         yield

@@ -7,7 +7,7 @@ from typer import Option
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import compile_notice, report, say
+from hotlap.cli.output import at_work, report, say
 from hotlap.text import counted
 
 _GENERATIONS_PER_LINE = 25
@@ -41,7 +41,7 @@ def peons(
 ) -> None:
     """Play the peon game against a scripted enemy. To be the enemy, use `hotlap web`."""
     arguments = options.given(locals())
-    with compile_notice():
+    with at_work():
         result = hotlap.play_peons(**arguments, progress=_note)
     trained = f" after {counted(result.generations, 'generation')} offline"
     lines = [

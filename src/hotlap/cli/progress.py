@@ -21,6 +21,9 @@ def _figures(now: Progress) -> str:
     if now.stage == "rehearsal":
         lap = f"rehearsed lap {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
         return f"{count} s  {lap} on sim, with grip varied"
+    if now.stage == "tuning":
+        lap = f"best trial lap {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
+        return f"{count} s  {lap}"
     if now.stage == "polish":
         lap = f"clean trial lap {now.last_lap_s:6.2f} s" if now.last_lap_s else "no clean lap"
         return f"polish {count}  {lap} on {now.engine}"
@@ -75,7 +78,7 @@ def stage_progress() -> Iterator[Callable[[str, int, int], None]]:
 
 
 @contextmanager
-def live_progress() -> Iterator[Callable[[Progress], None]]:
+def live_progress(resumption: str = "hotlap resume") -> Iterator[Callable[[Progress], None]]:
     last: Progress | None = None
 
     def show(now: Progress) -> None:
@@ -88,7 +91,7 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
             yield show
     except (KeyboardInterrupt, OSError) as error:
         if last and "hotlap resume" not in str(error):
-            say(f"Stopped. Carry on with: hotlap resume {shlex.quote(last.folder.as_posix())}")
+            say(f"Stopped. Carry on with: {resumption} {shlex.quote(last.folder.as_posix())}")
         elif isinstance(error, KeyboardInterrupt):
             say("Stopped.")
         raise

@@ -6,8 +6,9 @@ from typer import Option, Typer
 
 import hotlap
 from hotlap.cli import options
+from hotlap.cli.driving import race_lines
 from hotlap.cli.options import option
-from hotlap.cli.output import compile_notice, report, say
+from hotlap.cli.output import at_work, report, say
 from hotlap.errors import needs_extra
 from hotlap.text import counted
 
@@ -36,7 +37,7 @@ def serve(
     ),
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str = option("sim|torcs", "The simulator, or real TORCS.", default="sim"),
+    engine: str | None = option("sim|torcs", "Default: sim, or torcs with --window."),
     host: str = option("ADDRESS", "Where to listen.", default="127.0.0.1"),
     port: int = option("N", "The first client's port.", default=3001),
     clients: int = option("N", "Up to 10, on successive ports.", default=1),
@@ -51,11 +52,15 @@ def serve(
         "client that skips replies.",
     ),
     range: int = option("100|200", "The sensors' range in metres.", default=200),
-    noisy: bool = Option(False, "--noisy", help="Add noise to the range finders."),
-    seed: int | None = option("N", "For the noise."),
+    noisy: bool = options.NOISY,
+    seed: int | None = options.NOISE_SEED,
     no_fuel: bool = Option(False, "--no-fuel", help="Burn no fuel."),
     no_damage: bool = Option(False, "--no-damage", help="Count damage, but do no harm."),
     no_lap_limit: bool = Option(False, "--no-lap-limit", help="Let slow cars race on."),
+    telemetry: str | None = options.TELEMETRY,
+    replay: str | None = options.REPLAY,
+    video: str | None = options.VIDEO,
+    window: bool = options.WINDOW,
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:
@@ -65,7 +70,7 @@ def serve(
     def announce(ports: list[int]) -> None:
         say(f"Listening on {', '.join(f'{host}:{each}' for each in ports)}. Ctrl-C stops it.")
 
-    with compile_notice():
+    with at_work():
         result = hotlap.serve_scr(**arguments, ready=announce)
     restarts = counted(result.restarts, "restart")
     lines = [f"{result.track} in {result.car}, engine {result.engine}, {restarts}"]
@@ -74,9 +79,10 @@ def serve(
         driven = counted(len(client.lap_times_s), "lap")
         lines.append(
             f"Port {client.port}: {client.stopped or 'completed'} after {driven}{best}; "
+            f"{client.ticks_off_track} ticks off the track, "
             f"{client.missed_ticks} missed ticks, {client.malformed_packets} malformed packets"
         )
-    report(result, lines, as_json=as_json)
+    report(result, lines + race_lines(result), as_json=as_json)
 
 
 def web(
@@ -114,5 +120,5 @@ def worker(
         from hotlap.validation import validated
         from hotlap.web.studio.database import StudioSettings
         from hotlap.web.studio.worker import run_worker
-    with compile_notice():
+    with at_work():
         run_worker(validated(StudioSettings, given), lambda: say("Waiting for work, until Ctrl-C."))

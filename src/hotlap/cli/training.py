@@ -8,7 +8,7 @@ from typer import Argument, Option
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import compile_notice, note_missed_ticks, report
+from hotlap.cli.output import at_work, note_missed_ticks, report
 from hotlap.text import counted
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _target_line(result: "EvolveResult") -> str:
 def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_json: bool) -> None:
     from hotlap.cli.progress import live_progress
 
-    with compile_notice(), live_progress() as show:
+    with at_work(), live_progress() as show:
         result = start(**arguments, progress=show)
     length = counted(result.laps or result.generations, "lap" if result.laps else "generation")
     polish = f", then {counted(result.polish, 'generation')} of polish" if result.polish else ""
@@ -108,6 +108,8 @@ def evolve(
         "TICKS", "On sim, delay controls by up to this. Default: 0.3."
     ),
     population: int | None = option("N", "Default: 100."),
+    senses: str | None = option("FILE", "The networks' inputs, in TOML or JSON."),
+    noisy: bool | None = Option(None, "--noisy", help="Add SCR's noise to the range finders."),
     from_driver: str | None = option("DRIVER", "A driver to start from.", name="--from"),
     seed: int | None = option("N", "Default: a random one."),
     workers: int | None = option(

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import hotlap
 from hotlap.cli import options
 from hotlap.cli.options import option
-from hotlap.cli.output import aligned, compile_notice, report, table
+from hotlap.cli.output import aligned, at_work, report, table
 
 track_app = Typer(help="Look at tracks, make them and export them.")
 car_app = Typer(help="Look at cars.")
@@ -95,7 +95,7 @@ def car_measure(
     as_json: bool = options.JSON,
 ) -> None:
     """Road-test a car of VDrift's format on engine bullet."""
-    with compile_notice():
+    with at_work():
         figures = hotlap.measure_car(car)
     rows = {name: "too slow" if x is None else x for name, x in asdict(figures).items()}
     report(figures, aligned(rows), as_json=as_json)

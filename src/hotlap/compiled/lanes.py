@@ -4,7 +4,8 @@ In a block's record every field of floats has a lane for each car, and all cars 
 """
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+import struct
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -62,6 +63,23 @@ class Lanes:
         """Set fields by name, for some of the cars or for all."""
         for name, value in values.items():
             self[name, cars] = value
+
+    def cell(self, name: str, car: int) -> Any:
+        """One car's number, which `cell[0]` reads and writes far quicker than NumPy does."""
+        block, lane = self.locate(car)
+        return self._field(name)[block, lane : lane + 1].data
+
+    def reader(self, car: int, *names: str, most: int | None = None) -> Callable[[], Any]:
+        """A quick function that returns a car's fields as one flat tuple, with the `most` first
+        numbers of each. Name them in their record's order."""
+        (block, lane), layout, end = self.locate(car), "=", self.blocks.ctypes.data
+        for name in names:
+            numbers = self._field(name)[block, ..., lane : lane + 1].reshape(-1, 1)[:most]
+            for number in range(len(numbers)):
+                address = numbers.ctypes.data + numbers.strides[0] * number
+                layout += f"{address - end}x{numbers.dtype.char}"
+                end = address + numbers.itemsize
+        return functools.partial(struct.Struct(layout).unpack_from, self.blocks.view(np.uint8).data)
 
     def plain(self, car: int, part: str = "") -> dict[str, Any]:
         """One car's fields, or those of a nested record, as JSON values. What is nested further

@@ -19,11 +19,20 @@ from hotlap.compiled.kernel import kernel
 
 def address_of(compiled: Any, *examples: Any) -> int:
     """The address of a kernel's code for arguments like these, with arrays in C's order."""
-    kinds = (
+    return _address(compiled, _kinds(examples))
+
+
+def entry_of(compiled: Any, *examples: Any) -> Callable[..., Any]:
+    """The kernel for arguments like these and no others. It saves the microseconds that Numba
+    takes to choose by their types, and so checks nothing."""
+    return compiled.compile(_kinds(examples))
+
+
+def _kinds(examples: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(
         _array_type(each.dtype, each.ndim) if isinstance(each, np.ndarray) else numba.typeof(each)
         for each in examples
     )
-    return _address(compiled, tuple(kinds))
 
 
 @functools.cache  # Numba takes milliseconds over a large record.

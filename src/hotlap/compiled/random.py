@@ -1,6 +1,6 @@
 """A random stream whose whole state is one integer in a record (SplitMix64, by Steele et al.)."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -17,13 +17,23 @@ class RandomStream(Record):
 
 
 @inline
+def _scrambled(bits: Any) -> Any:
+    bits = (bits ^ (bits >> _SHIFTS[0])) * _MIXERS[0]
+    bits = (bits ^ (bits >> _SHIFTS[1])) * _MIXERS[1]
+    return bits ^ (bits >> _SHIFTS[2])
+
+
+@inline
+def nth_bits(seed: Any, number: Any) -> Any:
+    """A numbered draw of 64 bits from a seed's stream. Both are uint64, or arrays of it."""
+    return _scrambled(seed + _INCREMENT * number + _INCREMENT)
+
+
+@inline
 def uniform(stream: RandomStream) -> float:
     """A draw from [0, 1)."""
     stream.random_state += _INCREMENT
-    bits = stream.random_state
-    bits = (bits ^ (bits >> _SHIFTS[0])) * _MIXERS[0]
-    bits = (bits ^ (bits >> _SHIFTS[1])) * _MIXERS[1]
-    return float((bits ^ (bits >> _SHIFTS[2])) >> _SHIFTS[3]) * 2.0**-53
+    return float(_scrambled(stream.random_state) >> _SHIFTS[3]) * 2.0**-53
 
 
 @inline

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -101,19 +101,16 @@ def open_engine(
     torcs_dir: StrPath | None,
     race_size: int = 1,
     wear: Wear = FULL_WEAR,
-    window: bool = False,
-    laps: int | None = None,
     countdown: bool = False,
+    **options: Any,
 ) -> Engine:
-    """Start an engine, with the entrants on the grid. `Torcs` explains the last options."""
+    """Start an engine, with the entrants on the grid. `options` are for `Torcs`."""
     if traits_of(name).is_remote or track is None:
         return Remote(*address)
     if name == GAME:
         field = [each for each in entrants if not isinstance(each, VDriftCar)]
         program = require_program(torcs_dir)
-        return Torcs(
-            program, track, field, laps=laps, wear=wear, window=window, countdown=countdown
-        )
+        return Torcs(program, track, field, wear=wear, countdown=countdown, **options)
     cars = [each for each in entrants if not isinstance(each, StockRobot)]
     if name == BULLET:
         return bullet_engine()(track, [car for car in cars if isinstance(car, VDriftCar)])

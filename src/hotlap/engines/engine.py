@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
@@ -12,6 +13,7 @@ from hotlap.compiled.lanes import Cars, Lanes
 from hotlap.compiled.records import Array
 from hotlap.compiled.vectors import REGISTER_LANES
 from hotlap.engines.sensors.beams import Fans, aim
+from hotlap.engines.sensors.noise import SCR_RANGE_M, add_noise
 from hotlap.engines.sensors.observation import (
     Observation,
     ObservationSpec,
@@ -45,6 +47,16 @@ def seated(grids: Sequence[Sequence[Item]]) -> list[Item]:
     return [grids[min(r, len(grids) - 1)][k] for r, k in zip(races, places, strict=True)]
 
 
+class Controls(NamedTuple):
+    """What a driver does in one tick. A value beyond its range counts as the nearer end."""
+
+    steer: float = 0.0  # From -1 to +1, which is full left.
+    throttle: float = 0.0  # 0 to 1.
+    brake: float = 0.0  # 0 to 1.
+    gear: int | None = None  # -1 is reverse, and 0 neutral. With None, gears are automatic.
+    clutch: float = 0.0  # 1 is the pedal down.
+
+
 class Wear(NamedTuple):
     """Whether fuel burns, and whether damage slows and retires a car. It is counted either way."""
 
@@ -61,12 +73,14 @@ class Engine(Lanes, ABC):
     race_size = 1
     tick_ms = 20  # TORCS takes 22 for some.
     missed_ticks = 0  # Ticks that went by without our controls.
+    is_noisy = False
 
     def __init__(self, blocks: Array, count: int) -> None:
         lanes = blocks["gear"].shape[1]
         super().__init__(blocks, count, lanes)
         self.fans = Lanes(Fans.zeros(len(blocks), lanes), count, lanes)
         self.observations = Lanes(Observation.zeros(len(blocks), lanes), count, lanes)
+        self.closing = ExitStack()  # What ends with it, such as its drivers' programs.
 
     @cached_property
     def observed(self) -> Array:
@@ -99,11 +113,20 @@ class Engine(Lanes, ABC):
         """Set some cars' beams, and whether they sense other cars, which takes time."""
         fan = Lanes(Fans.zeros(1), 1, 1)
         aim(fan.blocks[0], 0, spec.beam_angles_deg, spec.beam_range_m)
-        self.fans.update(cars, fan.plain(0) | {"sees_cars": spec.sees_cars})
+        values = {"sees_cars": spec.sees_cars, "is_exact": spec.is_exact}
+        values |= {name: fan[name, 0] for name in ("cos", "sin")}
+        range_m = max(spec.beam_range_m, SCR_RANGE_M * self.is_noisy)
+        self.fans.update(cars, values | {"range_m": range_m, "sight_m": spec.beam_range_m})
         self.fans["count"] = max(self.fans.blocks["count"][0], len(spec.beam_angles_deg))
+
+    def set_noise(self, keys: ArrayLike, cars: Cars | None = None) -> None:
+        """Give cars `noise_keys`. The first call must come before any `aim`."""
+        self.is_noisy = True
+        self.fans["noise_key", np.arange(self.count) if cars is None else cars] = keys
 
     def close(self) -> None:
         """End any process or connection."""
+        self.closing.close()
 
     def __enter__(self) -> Self:
         return self
@@ -161,6 +184,8 @@ class TrackEngine(Engine):
         sense_blocks(*arrays, self.pieces)
         for first in range(0, len(self.blocks) if size > 1 else 0, size):
             sense_race(*(each[first : first + size] for each in arrays))
+        if self.is_noisy:
+            add_noise(*arrays[1:], size == 1)
 
     def world_speed_m_s(self, car: int) -> tuple[float, float]:
         """A car's speed along the world's x and y."""

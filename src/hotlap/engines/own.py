@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 from hotlap.compiled.kernel import kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array
-from hotlap.engines.engine import TrackEngine
+from hotlap.engines.engine import Controls, TrackEngine
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.position import locate
 from hotlap.engines.sensors.state import NOT_FINITE, WRECKED, ControlledCars
@@ -14,12 +14,7 @@ from hotlap.errors import InputError
 from hotlap.plugins import import_object
 from hotlap.world.tracks.track import Track
 
-
-class Controls(NamedTuple):
-    steer: float  # +1 is full left.
-    throttle: float  # 0 to 1.
-    brake: float  # 0 to 1.
-    gear: int  # -1 is reverse, 0 neutral.
+_PEDALS_AND_WHEEL = "steer", "throttle", "brake", "clutch"
 
 
 class Motion(NamedTuple):
@@ -66,6 +61,8 @@ class OwnGame(TrackEngine):
         super().__init__(ControlledCars.zeros(1), 1, track, piece_table(track))
         self._game, self._radii_m, self.tick_ms = game, wheel_radii_m, game.tick_ms
         self._car = {name: self.blocks[name].reshape(-1) for name in self.blocks.dtype.names or ()}
+        if close := getattr(game, "close", None):
+            self.closing.callback(close)
         self.line_up()
 
     def _note(self, motion: Motion) -> None:
@@ -92,11 +89,7 @@ class OwnGame(TrackEngine):
 
     def step(self) -> None:
         car = self._car
-        steer, throttle, brake = (float(car[name][0]) for name in Controls._fields[:3])
+        steer, throttle, brake, clutch = (float(car[name][0]) for name in _PEDALS_AND_WHEEL)
         car["gear"][0] = gear = int(car["wanted_gear"][0])
         car["time_ms"][0] += self.tick_ms
-        self._note(self._game.step(Controls(steer, throttle, brake, gear)))
-
-    def close(self) -> None:
-        if close := getattr(self._game, "close", None):
-            close()
+        self._note(self._game.step(Controls(steer, throttle, brake, gear, clutch)))

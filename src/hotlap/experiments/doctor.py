@@ -84,5 +84,5 @@ def _extra(name: str) -> Check:
 def doctor(*, torcs_dir: StrPath | None = None) -> list[Check]:
     versions = ", ".join(f"{name} {version(name)}" for name in ("hotlap", "numba", "numpy"))
     software = Check("software", True, f"Python {platform.python_version()}, {versions}")
-    extras = map(_extra, ("bullet", "gym", "lab", "web"))
+    extras = map(_extra, ("bullet", "gym", "lab", "sb3", "video", "web"))
     return [software, _processor(), _cache(), *_torcs(torcs_dir), _robot(), *extras]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hotlap.engines.engine import BATCH_LANES, NO_WEAR
+from hotlap.engines.sensors.noise import noise_keys
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.policies.neat import Driver
@@ -73,6 +74,8 @@ def run_online(tasks: Sequence[RunTask]) -> list[Values]:
     def begin(car: int) -> None:
         for number, task in itertools.islice(waiting, 1):
             batch.load_state(car, on_the_grid)
+            if (seed := task.scenarios[0].noise_seed) is not None:
+                batch.engine.set_noise(noise_keys(seed), [car])
             batch.assign([car], task.config.driver.fit(scenario.car))
             batch.vary(1.0, 0.0, car)
             # Users' objects may keep state, which runs must not share.

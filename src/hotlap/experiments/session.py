@@ -22,7 +22,7 @@ from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.storage import StrPath
-from hotlap.training.config import RunConfig, make_config
+from hotlap.training.config import RunConfig, make_config, with_noise
 from hotlap.training.fitness import find_fitness
 from hotlap.training.settings import choose_settings
 from hotlap.training.trainer import cpu_clock_s
@@ -50,7 +50,7 @@ def _track_digest(track: Track) -> str:
 
 def scenario_digest(scenario: Scenario) -> str:
     track = scenario.track and _track_digest(scenario.track)
-    return digest(scenario.engine, track, scenario.car.model_dump())
+    return digest(scenario.engine, track, scenario.car.model_dump(), scenario.noise_seed)
 
 
 def timed(works: Sequence[Callable[[], Values]]) -> list[Values]:
@@ -120,7 +120,7 @@ class Session:
         config.learner(None, strategy)  # This refuses impossible settings before any work starts.
         code = fingerprint((fitness, strategy))
         send_by_value(code.modules)
-        apart = {"track", "car", "from_driver", "torcs_dir", "seed", "workers"}
+        apart = {"track", "car", "from_driver", "senses", "torcs_dir", "seed", "workers"}
         described = chosen.model_dump(exclude=apart), config.driver.model_dump(), bool(config.seeds)
         common = digest(*described, list(map(scenario_digest, scenarios)), code.digest)
         compute = runs.run_online if online else runs.run_generations
@@ -129,7 +129,7 @@ class Session:
         assert chosen.seed is not None
         for seed in (chosen.seed + number for number in numbers):
             own = config.model_copy(update={"settings": chosen.model_copy(update={"seed": seed})})
-            task = runs.RunTask(own, scenarios, fitness, strategy)
+            task = runs.RunTask(own, with_noise(scenarios, own.settings), fitness, strategy)
             pieces.append(
                 WorkItem(digest(common, seed), compute, task, scenario_digest(scenarios[0]), batch)
             )
@@ -155,9 +155,11 @@ class Session:
             row |= {"curve": curve, "online": online, "simulated_s": outcome["simulated_s"]}
             row |= {"champion": validated(Driver, outcome["champion"])}
             scenario = piece.task.scenarios[0]
+            # Champions are tested side by side, and all meet the same noise.
+            noise_seed = None if scenario.noise_seed is None else self.seed
             # No other engine takes Bullet's cars.
             engine = scenario.engine if scenario.traits.is_like_vdrift else self.test_engine
-            row["scenario"] = replace(scenario, engine=engine)
+            row["scenario"] = replace(scenario, engine=engine, noise_seed=noise_seed)
             if online and len(curve):
                 parts = {"first_100_s": curve[:100], "first_500_s": curve[:500]}
                 parts["last_100_s"] = curve[-100:]

@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -10,13 +11,14 @@ from pydantic import PlainValidator, SerializeAsAny
 
 from hotlap.engines.torcs.program import PREFIX
 from hotlap.errors import InputError, did_you_mean
+from hotlap.policies.hosted.naming import hosted_driver
 from hotlap.policies.mix import MixedDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Origin, Policy
 from hotlap.policies.scripted import SCRIPTS, SHIPPED, scripted
 from hotlap.storage import StrPath, is_bare_name, user_path
 from hotlap.text import readable
-from hotlap.validation import validated
+from hotlap.validation import listed, validated
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.centre_line import split_scale
 
@@ -68,6 +70,7 @@ KINDS = {
 }
 SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
 
+DriverSource = StrPath | Policy | Callable[..., Any]
 Kind = TypeVar("Kind", bound=Policy)
 
 
@@ -92,27 +95,39 @@ def _read(path: Path) -> Policy:
     return _parsed(Driver.read_values(path), f"{path}: not a valid driver")
 
 
-def load_driver(driver: StrPath | Policy) -> Policy:
-    """Load a driver of any kind.
+def is_robot(given: object) -> bool:
+    return isinstance(given, str) and given.strip().lower().startswith(PREFIX)
+
+
+def load_driver(driver: DriverSource) -> Policy:
+    """Load a driver of any kind. This may run the code that it names.
 
     Args:
-        driver: A name from `list_drivers`, a driver's file, a run's folder, or a driver.
+        driver: A name from `list_drivers`, a driver's file, a run's folder, or a driver. A
+            function or class, also as `file.py:name` or `module:name`. Or `scr:COMMAND`.
 
     Raises:
-        InputError: There is no such driver, or its file is not valid.
+        InputError: There is no such driver, or its file or code is not valid.
     """
+    return (not is_robot(driver) and hosted_driver(driver)) or load_stored_driver(driver)
+
+
+def load_stored_driver(driver: object) -> Policy:
+    """`load_driver` for words that a web page or a stored file gave, which never runs code."""
     if isinstance(driver, Policy):
         return driver
     if not isinstance(driver, str | os.PathLike):
-        raise InputError(f"a driver is a name, a path or a loaded driver, not {driver!r:.60}")
+        raise InputError(
+            f"a driver is a name, a path, a function or a loaded driver, not {driver!r:.60}"
+        )
     text = os.fspath(driver)
     name = text.strip().lower() if isinstance(driver, str) else ""
     if name in SCRIPTS:
         return scripted(name)
     if name in SHIPPED_NAMES:
         return _read(SHIPPED / f"{name}.json")
-    if name.startswith(PREFIX):
-        raise InputError(f"{text!r:.80}: TORCS's robots drive only in `race` and `scr serve`")
+    if is_robot(name):
+        raise InputError(f"{text!r:.80}: TORCS's robots drive in `race`, `compare` and `scr serve`")
     path = user_path(text)
     if is_bare_name(path):
         raise InputError(f"unknown driver {text!r:.80}{did_you_mean(text, list_drivers())}")
@@ -124,7 +139,12 @@ def load_driver(driver: StrPath | Policy) -> Policy:
     return own.model_copy(update={"origin": Copies(path.parent).standing_in(own.origin)})
 
 
-def driver_info(driver: StrPath | Policy) -> dict[str, Any]:
+def listed_drivers(given: Any) -> list[Any]:
+    """One driver or several, as a list. Some drivers can themselves be iterated."""
+    return [given] if isinstance(given, Policy) or callable(given) else listed(given)
+
+
+def driver_info(driver: DriverSource) -> dict[str, Any]:
     """Describe a driver, given as for `load_driver`, which also says what is raised.
 
     Returns:
@@ -133,9 +153,9 @@ def driver_info(driver: StrPath | Policy) -> dict[str, Any]:
     return load_driver(driver).info()
 
 
-def name_of(given: StrPath | Policy) -> str:
-    if not isinstance(given, str | os.PathLike):
-        return getattr(given, "name", "driver")
+def name_of(given: DriverSource, loaded: Policy) -> str:
+    if loaded.IS_HOSTED or not isinstance(given, str | os.PathLike):
+        return getattr(loaded, "name", "driver")
     path = Path(given).absolute()
     is_run = path.name == "champion.json"
     return readable(path.parent.name if is_run else path.name.removesuffix(".json"))

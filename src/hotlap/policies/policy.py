@@ -1,15 +1,18 @@
 """What every kind of driver is: a lane-wise function from observations to actions, and numbers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from numbers import Real
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.records import Array, PerCar, PrecisePerCar, Record
+from hotlap.engines.engine import Engine
 from hotlap.engines.sensors.observation import ObservationSpec
-from hotlap.errors import InputError
+from hotlap.errors import InputError, did_you_mean
 from hotlap.validation import Model
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
@@ -91,11 +94,30 @@ class Origin(Model):
     clean: bool | None = None  # In its test. None if that was not recorded.
 
 
+class Pilot(ABC):
+    """Works one car's controls from Python, for a policy that `IS_HOSTED`."""
+
+    log: Path | None = None  # Of a program's output.
+    beam_angles_deg: Sequence[float] = ()  # If its driver names them only once it has begun.
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Start with no memories. This follows any `close`."""
+
+    @abstractmethod
+    def act(self) -> None:
+        """Set the controls from the car's fresh observation."""
+
+    def close(self) -> None:  # noqa: B027 (most start nothing)
+        """End whatever `begin` started, if that still runs."""
+
+
 class Policy(ABC):
     """A driver of any kind. Subclass it with `Document`, and list the class in `catalogue.py`."""
 
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
     KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.
+    IS_HOSTED: ClassVar[bool] = False  # It has a `pilot` in place of a `program`, and no aids.
     program: ClassVar[Program]
 
     @property
@@ -106,6 +128,28 @@ class Policy(ABC):
     def fit(self, car: AnyCar, like: Fit | None = None) -> Fit:
         """Its numbers for one car. It may share some with `like`, a fit for the same car."""
         return Fit(self, car, {}, NO_TABLE)
+
+    def pilot(self, engine: Engine, car: int, fit: Fit, is_automatic: Any) -> Pilot | None:
+        """If it is hosted, its pilot for a car. `is_automatic` is that cell of the car's aids."""
+        return None
+
+    @property
+    def named_constants(self) -> dict[str, Any]:
+        """The numbers that `tune` may vary, with None for one that has no value yet."""
+        return {}
+
+    def with_constants(self, values: Mapping[str, float]) -> Self:
+        """A copy of the driver with other values for some of its `named_constants`.
+
+        Raises:
+            InputError: It has no constant of one of these names, or a value is no number.
+        """
+        check_constants(values, self.named_constants)
+        return self
+
+    def constants_to_paste(self, names: Collection[str]) -> str:
+        """Some of its constants, as its user writes them."""
+        return ", ".join(f"{name}={self.named_constants[name]}" for name in names)
 
     @property
     def parameters(self) -> Array:
@@ -150,6 +194,15 @@ class Policy(ABC):
 
     def check_track(self, track: Track) -> None:  # noqa: B027 (most drivers fit any track)
         """Raise `InputError` if it cannot drive there."""
+
+
+def check_constants(values: Mapping[str, Any], known: Collection[str]) -> None:
+    for name, value in values.items():
+        if name not in known:
+            hint = did_you_mean(name, known) or f"; it has {', '.join(known) or 'none':.200}"
+            raise InputError(f"the driver has no constant {name!r:.60}{hint}")
+        if not (isinstance(value, Real) and abs(float(value)) <= MAX_PARAMETER):
+            raise InputError(f"{name}: it must be a number within {MAX_PARAMETER:,.0f} of zero")
 
 
 def checked_parameters(given: ArrayLike, count: int, dimensions: int) -> Array:

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.observation import ObservationSpec
-from hotlap.policies.policy import MAX_PARAMETER, NO_TABLE, Fit, Policy, Program
+from hotlap.policies.policy import MAX_PARAMETER, NO_TABLE, Fit, Policy, Program, check_constants
 from hotlap.policies.programs import brisk, longest_beam, rules, sample
 from hotlap.storage import Document
 from hotlap.world.cars.catalogue import AnyCar
@@ -99,6 +99,14 @@ class ScriptedDriver(Document, Policy):
         if "slowing_m_s2" in params:
             params["slowing_m_s2"] *= brisk.braking_share(car)
         return Fit(self, car, params, table)
+
+    @property
+    def named_constants(self) -> dict[str, Any]:
+        return {name: value for name, value in self.constants.items() if isinstance(value, float)}
+
+    def with_constants(self, values: Mapping[str, float]) -> Self:
+        check_constants(values, self.named_constants)
+        return type(self)(name=self.name, constants={**self.constants, **values})
 
     @property
     def parameters(self) -> Array:

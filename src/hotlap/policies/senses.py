@@ -91,16 +91,30 @@ PAPER_SENSES = Senses(
     clear_road_input=3,
 )
 OVERTAKING_SENSES = with_opponents(PAPER_SENSES)
+# These bring each sensor to about 0..1, or -1..1.
+USUAL_SCALES: dict[str, float] = {
+    "angle": 2 / math.pi,
+    "speed": 1 / 50,
+    "gear": 1 / 6,
+    "spin": 1 / 300,
+    "track_position": 0.5,
+    "revs": 1 / 1000,
+    "opponents": 1 / 40,
+}
+
+
+def _usual(sensor: Sensor, wheel: int = 0) -> Input:
+    return Input(sensor=sensor, wheel=wheel, scale=USUAL_SCALES[sensor])
+
+
 # Simmerson's 28.
 ALL_SENSES = Senses(
     inputs=(
-        Input(sensor="angle", scale=2 / math.pi),
-        Input(sensor="speed", scale=1 / 50),
+        *(_usual("angle"), _usual("speed")),
         *(_beams(angle, usual_m=100) for angle in range(-90, 91, 10)),
-        Input(sensor="gear", scale=1 / 6),
-        *(Input(sensor="spin", wheel=wheel, scale=1 / 300) for wheel in range(4)),
-        Input(sensor="track_position", scale=0.5),
-        Input(sensor="revs", scale=1 / 1000),
+        _usual("gear"),
+        *(_usual("spin", wheel) for wheel in range(4)),
+        *(_usual("track_position"), _usual("revs")),
     ),
     beam_range_m=100,
     clear_road_input=None,

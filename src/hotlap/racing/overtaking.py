@@ -14,7 +14,7 @@ from hotlap.engines.catalogue import SIMULATOR
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import DriverSource, load_driver
 from hotlap.policies.policy import Fit, Policy
 from hotlap.policies.programs.sample import FIRM_STEERING
 from hotlap.policies.scripted import scripted
@@ -122,7 +122,7 @@ def _spread(values: Sequence[int]) -> Spread:
 
 
 def overtake(
-    driver: StrPath | Policy,
+    driver: DriverSource,
     *,
     track: StrPath | Track | None = None,
     car: StrPath | AnyCar | None = None,

@@ -4,7 +4,8 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from threading import Event
 from typing import Any
 
@@ -12,11 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.compiled.lanes import Cars, Lanes, copy_cars, word_map
-from hotlap.compiled.linking import address_of
+from hotlap.compiled.linking import address_of, entry_of
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.policies.gearbox import chassis_values, plan_gearbox
 from hotlap.policies.policy import Fit, Policy
 from hotlap.rollout.groups import Assignment
 from hotlap.rollout.loop import Reading, decide, drive_blocks, drive_queue
@@ -32,8 +32,7 @@ _DONE, _LAP_TIMES = tally_row("done"), tally_row("lap_times_s")
 _NOTHING_COUNTED = (0.0,) * (_LAP_TIMES - len(Limits._fields))
 _SAVED_AIDS = ("recovery", "handover")
 
-# Their arguments are kept in tuples, whose lengths the type checker does not know.
-_decide: Any = decide
+# Its arguments are kept in tuples, whose lengths the type checker does not know.
 _drive_blocks: Any = drive_blocks
 
 OnReadings = Callable[[Array], None]
@@ -77,16 +76,11 @@ class Batch(Assignment):
                 fits |= dict.fromkeys(indices, policy.fit(car))
         self.assign(list(fits), list(fits.values()))
         if not isinstance(engine, Simulator):
-            # This compiles before an SCR server's clock starts.
-            _decide(*self._arguments(slice(0))[1:], self._no_readings, 1, 0, 0)
+            _ = self._kernel  # This compiles before an SCR server's clock starts.
 
     def control(self, cars: Cars | None, **controls: ArrayLike) -> None:
         """Work the controls of cars that have no policy, by their names in `ControlledCars`."""
         self.engine.update(cars, controls)
-
-    def automate(self, cars: Cars, car: AnyCar) -> None:
-        """Change the gears of cars that have no policy, as suits `car`."""
-        self.aids.update(cars, chassis_values(car, plan_gearbox(car)) | {"is_automatic": 1})
 
     def vary(self, grip: ArrayLike, delay: ArrayLike, cars: Cars | None = None) -> None:
         """Make the controls late by a share of a tick, and on the simulator scale the grip."""
@@ -147,19 +141,43 @@ class Batch(Assignment):
         arrays = self.engine.fans.blocks, *self._records, self._calls
         return *self._simulation, *(each[blocks] for each in arrays)
 
-    def _drive(self, fewest: int, ticks: int, readings: Array | None, is_sensed: bool) -> int:
-        engine, arrays = self.engine, (*self._records, self._calls)
-        notes = self._no_readings if readings is None else readings.view(Reading.dtype())
+    @cached_property
+    def _kernel(self) -> Callable[..., Any]:
+        """`drive_blocks` for these arrays, or `decide` for an engine that Python steps."""
+        arguments = *self._arguments(slice(0)), self._no_readings
         if self._simulation:
-            counts = engine.race_size, fewest, ticks, int(is_sensed)
-            return _drive_blocks(*self._simulation, engine.fans.blocks, *arrays, notes, *counts)
-        for tick in range(ticks + 1):
-            if tick >= is_sensed:
-                engine.sense()
-            if not _decide(*arrays, notes, fewest, tick, ticks):
-                break
-            engine.step()
-        return tick
+            return entry_of(drive_blocks, *arguments, 1, 1, 0, 0)
+        return entry_of(decide, *arguments[1:], 1, 0, 0)
+
+    def _stepper(self) -> Callable[[Any, int, int, int, int], int]:
+        """A function with the last five arguments of `drive_blocks`, for any engine."""
+        engine, arrays = self.engine, (*self._records, self._calls)
+        if self._simulation:
+            return partial(self._kernel, *self._simulation, engine.fans.blocks, *arrays)
+
+        def drive(notes: Any, size: int, fewest: int, ticks: int, sensed_ticks: int) -> int:
+            for tick in range(ticks + 1):
+                if tick >= sensed_ticks:
+                    engine.sense()
+                if not self._kernel(*arrays, notes, fewest, tick, ticks):
+                    break
+                engine.step()
+            return tick
+
+        return drive
+
+    def _drive(self, fewest: int, ticks: int, readings: Array | None, is_sensed: bool) -> int:
+        drive, size = self._stepper(), self.engine.race_size
+        notes = self._no_readings if readings is None else readings.view(Reading.dtype())
+        if not self.pilots:
+            return drive(notes, size, fewest, ticks, int(is_sensed))
+        drive(notes, size, fewest, 0, int(is_sensed))
+        for tick in range(ticks):
+            self._consult()
+            if not drive(notes if readings is None else notes[tick:], size, fewest, 1, 1):
+                return tick
+            self._has_consulted = False
+        return ticks
 
     def start(self, car: int, limits: Limits) -> None:
         """Begin a stint for one car of a batch that has one race or one block."""
@@ -190,6 +208,15 @@ class Batch(Assignment):
                 ended[car] = to_stint(results, going.pop(car))
         return driven, ended
 
+    def stop(self) -> dict[int, Stint]:
+        """End the stints that `start` began and that still go on, and return them by car."""
+        self._tallies["tick_limit"] = 0
+        return self.advance(0, is_sensed=True)[1]
+
+    def log_of(self, car: int) -> Path | None:
+        """The file with the output of a car's program, if it has one."""
+        return self.pilots[car].log if car in self.pilots else None
+
     def _take_laps(self, car: int) -> list[float]:
         column = self._columns[divmod(car, self.engine.lanes)]
         noted, column[_NOTED] = int(column[_NOTED]), 0
@@ -219,6 +246,7 @@ class Batch(Assignment):
             return not self._columns[blocks, :, _DONE].all()
 
         if len(engine.blocks) > engine.race_size:
+            assert not self.pilots
             self._run_parts(limits, workers or available_cores(), collect)
         else:
             readings = new_readings(_TICKS_PER_CALL, len(cars)) if on_readings else None
@@ -226,6 +254,7 @@ class Batch(Assignment):
                 driven = self._drive(1, _TICKS_PER_CALL, readings, False)
                 if on_readings and readings is not None:
                     on_readings(readings[:driven])
+            self._consult()  # A user's driver also sees how its drive ended.
         return Results.from_tallies(self._columns[*engine.locate(cars), _RESULTS], lap_times_s)
 
     def _run_parts(self, limits: Limits, workers: int, collect: Callable[[slice], bool]) -> None:

@@ -1,25 +1,27 @@
 """One driver, alone on a track, from a standing start."""
 
 import math
-from contextlib import ExitStack, suppress
+import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from hotlap.compiled.records import Array
-from hotlap.engines.catalogue import GAME, SIMULATOR
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.engines.torcs.stage import require_display
 from hotlap.errors import InputError
-from hotlap.policies.catalogue import load_driver, name_of
+from hotlap.optimise.online.learner import Seed
+from hotlap.policies.catalogue import DriverSource, load_driver, name_of
 from hotlap.policies.policy import Policy
-from hotlap.rollout.batch import Batch, OnReadings
-from hotlap.rollout.replay import MAX_SAMPLES, Recorder, check_replay_path, solo_replay
-from hotlap.rollout.scenario import SetupSource, choose_scenario
+from hotlap.rollout.batch import Batch
+from hotlap.rollout.outputs import Outputs, engine_for, warn_if_failed
+from hotlap.rollout.replay import MAX_SAMPLES, Recorder
+from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.rollout.telemetry import telemetry_file
-from hotlap.storage import StrPath, check_apart, user_path
+from hotlap.storage import StrPath, user_path
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, AnyCar, load_car
@@ -58,6 +60,8 @@ class DriveResult:
     engine: str
     track: str
     car: str
+    seed: int | None = None  # Of the noise.
+    log: Path | None = None  # The output of an SCR program.
 
 
 def is_fuel_given(fuel: float | None, car: object, torcs_dir: StrPath | None) -> bool:
@@ -92,16 +96,18 @@ def fuelled(driver: Policy | None, car: AnyCar, track: Track | None, limits: Lim
     return car.model_copy(update={"fuel_l": min(max(own_l, round(needed_l, 1)), car.tank_l)})
 
 
-def _to_each(readers: list[OnReadings]) -> OnReadings | None:
-    def pass_on(readings: Array) -> None:
-        for reader in readers:
-            reader(readings)
+class NoiseChoice(Model):
+    noisy: bool
+    seed: Seed | None
 
-    return pass_on if readers else None
+    def applied(self, scenario: Scenario) -> Scenario:
+        """The scenario with this noise, which with no seed gets a random one."""
+        seed = secrets.randbits(32) if self.seed is None else self.seed
+        return replace(scenario, noise_seed=seed if self.noisy else None)
 
 
 def drive(
-    driver: StrPath | Policy,
+    driver: DriverSource,
     *,
     track: StrPath | Track | None = None,
     car: StrPath | AnyCar | None = None,
@@ -110,8 +116,11 @@ def drive(
     engine: str | None = None,
     laps: int | None = None,
     ticks: int | None = None,
+    noisy: bool = False,
+    seed: int | None = None,
     telemetry: StrPath | None = None,
     replay: StrPath | None = None,
+    video: StrPath | None = None,
     window: bool = False,
     torcs_dir: StrPath | None = None,
     host: str | None = None,
@@ -125,20 +134,23 @@ def drive(
         setup, fuel: The car's, as for `load_car`. By default, what the driver carries for it.
         engine: `sim`, or with `window` real TORCS in 3D, unless another is named.
         laps, ticks: It ends at the first. The default is two laps, in TORCS's time for each.
+        noisy, seed: Whether the range finders have SCR's noise, and its seed.
         telemetry, replay: A CSV file to write, and a file for `hotlap web` to show.
+        video: An MP4 or GIF file to write: from above, or with `window` of the 3D game.
         torcs_dir: Where TORCS is, if it is not found.
         host, port: Those of an SCR server.
 
     Raises:
-        InputError: An argument is not valid.
+        InputError: An argument is not valid, or a Python driver failed.
         EngineError: The game or the server failed.
     """
     limits = validated(DriveLimits, {"laps": laps, "ticks": ticks}).limits
+    noise = validated(NoiseChoice, {"noisy": noisy, "seed": seed})
     laps = int(limits.laps) if limits.laps < math.inf else None
-    name, driver = name_of(driver), load_driver(driver)
+    name = name_of(driver, policy := load_driver(driver))
     scenario = choose_scenario(
-        driver,
-        engine=(GAME if window else SIMULATOR) if engine is None else engine,
+        policy,
+        engine=engine_for(engine, window=window),
         track=track,
         car=car,
         setup=setup,
@@ -148,30 +160,27 @@ def drive(
         port=port,
     )
     if scenario.traits.takes_torcs_cars and not is_fuel_given(fuel, car, torcs_dir):
-        scenario = replace(scenario, car=fuelled(driver, scenario.car, scenario.track, limits))
-    if window and not scenario.traits.is_game:
-        raise InputError(f"window: it shows engine torcs, not {scenario.engine}")
-    if window:
-        require_display()
+        scenario = replace(scenario, car=fuelled(policy, scenario.car, scenario.track, limits))
+    scenario, table = noise.applied(scenario), None if telemetry is None else user_path(telemetry)
     recorder = Recorder(MAX_SAMPLES, scenario.track if scenario.traits.is_remote else None)
-    if replay is not None:
-        check_apart(telemetry=user_path(telemetry) if telemetry else None, replay=user_path(replay))
-        check_replay_path(user_path(replay))
-        if scenario.track is None:
-            raise InputError("replay: name the SCR server's track, so that it can be drawn")
 
-    with ExitStack() as stack:
-        readers: list[OnReadings] = [] if replay is None else [recorder]
-        if telemetry is not None:
-            angles_deg = driver.observation.beam_angles_deg
-            readers.append(stack.enter_context(telemetry_file(user_path(telemetry), angles_deg)))
-        running = stack.enter_context(scenario.open(window=window, laps=laps))
-        batch = Batch(running, [driver], [scenario.car])
-        results = batch.run(limits, on_readings=_to_each(readers))
+    def take(readings: Array) -> None:
+        if outputs.needs_traces:
+            recorder(readings)
+        if append:
+            own_deg = batch.pilots and batch.pilots[0].beam_angles_deg
+            append(readings[:, 0], own_deg or policy.observation.beam_angles_deg)
+
+    with Outputs(scenario, replay, video, window, telemetry=table) as outputs:
+        append = outputs.enter_context(telemetry_file(table)) if table else None
+        with scenario.open(laps=laps, **outputs.engine_options) as running:
+            batch = Batch(running, [policy], [scenario.car])
+            results = batch.run(limits, on_readings=take if table or outputs.needs_traces else None)
     (stint,), completed = results.stints(), bool(results.completed[0])
-    if replay is not None and scenario.track:
-        made = solo_replay(recorder, scenario.engine, scenario.track, name, stint.lap_times_s)
-        made.save(user_path(replay))
+    warn_if_failed(name, stint, batch.log_of(0))
+    if scenario.track and not recorder.is_empty:
+        trace = recorder.trace(scenario.track.name, [name], [stint.lap_times_s])
+        outputs.save([scenario.track], [trace])
     return DriveResult(
         completed=completed,
         lap_times_s=tuple(round(time_s, 3) for time_s in stint.lap_times_s),
@@ -185,4 +194,6 @@ def drive(
         engine=scenario.engine,
         track=scenario.track_name,
         car=scenario.car.name,
+        seed=scenario.noise_seed,
+        log=batch.log_of(0),
     )

@@ -11,14 +11,14 @@ from pydantic import Field
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import DriverSource, listed_drivers, load_driver
 from hotlap.policies.policy import Fit, Policy, checked_parameters
 from hotlap.rollout.drive import DriveLimits, fuelled, is_fuel_given
 from hotlap.rollout.evaluator import Evaluator
 from hotlap.rollout.results import Results
 from hotlap.rollout.scenario import Scenario, SetupSource, car_for, choose_scenarios
 from hotlap.storage import StrPath
-from hotlap.validation import listed, validated
+from hotlap.validation import validated
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
 
@@ -56,7 +56,7 @@ def _of_drivers(
 
 
 def evaluate(
-    driver: StrPath | Policy | Sequence[StrPath | Policy],
+    driver: DriverSource | Sequence[DriverSource],
     parameters: ArrayLike | None = None,
     *,
     track: StrPath | Track | Sequence[StrPath | Track] | None = None,
@@ -87,7 +87,7 @@ def evaluate(
         EngineError: The game failed.
     """
     settings = validated(_EvaluateSettings, {"laps": laps, "ticks": ticks, "workers": workers})
-    drivers = list(map(load_driver, [driver] if isinstance(driver, Policy) else listed(driver)))
+    drivers = list(map(load_driver, listed_drivers(driver)))
     if parameters is not None:
         if len(drivers) != 1:
             raise InputError("parameters: they are for one driver")
@@ -112,11 +112,12 @@ def evaluate(
             return _of_drivers(replace(scenario, car=own), some, settings)
         return _of_variants(replace(scenario, car=own), some[0], np.asarray(parameters), settings)
 
-    # Drivers that carry different setups need different cars.
+    # Drivers that carry different setups need different cars, and hosted ones drive apart.
     alike: dict[str, list[int]] = {}
     for index, each in enumerate(drivers):
         own = each.evolved
-        alike.setdefault(repr(own and own.setup and (own.setup, own.origin)), []).append(index)
+        key = id(each) if each.IS_HOSTED else own and own.setup and (own.setup, own.origin)
+        alike.setdefault(repr(key), []).append(index)
     order = np.argsort(np.concatenate(list(alike.values()))) if parameters is None else slice(None)
     columns = [
         Results.join([on_track(scenario, [drivers[k] for k in some]) for some in alike.values()])

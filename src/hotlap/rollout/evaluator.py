@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import Engine, seated, seating
 from hotlap.engines.sim.simulator import Simulator
-from hotlap.errors import EngineError, needs_extra
+from hotlap.errors import EngineError, warn_input
 from hotlap.policies.policy import Fit, Policy
 from hotlap.policies.scripted import scripted
 from hotlap.rollout.batch import Batch, available_cores
@@ -23,6 +23,7 @@ from hotlap.rollout.tally import Limits
 
 _MOST_RACES, _MOST_TABLE_BYTES = 2048, 1 << 27
 _TASKS_PER_WORKER = 32  # So that none waits long for the last.
+_WORTH_WORKERS = 32  # Rollouts of a hosted policy. A worker takes a second or two to start.
 
 Outcome = TypeVar("Outcome")
 # Takes a batch that is ready, and its cars with a row per rollout. It may go to another process.
@@ -58,6 +59,24 @@ def _run_stint(limits: Limits, workers: int, batch: Batch, cars: Array) -> Resul
     return batch.run(limits, workers)[cars[:, 0]]
 
 
+def _sharing(
+    scenario: Scenario, policy: Policy, usual: int, workers: int | None
+) -> tuple[str | None, int]:
+    """How rollouts run side by side, as `Traits.parallel` says it, and on how many workers."""
+    parallel, count = scenario.traits.parallel, min(workers or available_cores(), usual)
+    if not policy.IS_HOSTED:
+        return parallel, count
+    # A user's function may remember things in its module, so a process drives one car at a time.
+    if not parallel or count == 1 or (workers is None and usual < _WORTH_WORKERS):
+        return None, 1
+    from hotlap.pool import can_send
+
+    if can_send(policy):
+        return "processes", count
+    warn_input("the driver holds something that cannot be pickled, so it runs on one core")
+    return None, 1
+
+
 class Evaluator(ExitStack):
     """It keeps engines running for `usual` rollouts at a time, so use it in a `with`."""
 
@@ -65,17 +84,11 @@ class Evaluator(ExitStack):
         self, scenario: Scenario, policy: Policy, usual: int, workers: int | None = None
     ) -> None:
         super().__init__()
-        self.scenario, self.fit, parallel = (
-            scenario,
-            policy.fit(scenario.car),
-            scenario.traits.parallel,
-        )
+        self.scenario, self.fit = scenario, policy.fit(scenario.car)
+        parallel, self.workers = _sharing(scenario, policy, usual, workers)
         most = min(_MOST_RACES, _MOST_TABLE_BYTES // max(self.fit.table.nbytes, 1))
         self.races = max(min(usual, most), 1) if parallel == "lanes" else 1
-        self.workers, field = (
-            min(workers or available_cores(), usual),
-            [policy, *scenario.opponents],
-        )
+        field = [policy, *scenario.opponents]
         self._cars = seating(self.races, len(field))
         cars = [scenario.car] * self._cars.size
         self.batches: list[Batch] = []
@@ -87,10 +100,10 @@ class Evaluator(ExitStack):
             if isinstance(engine, Simulator):
                 engine.widen(scenario.margin_m)
             if parallel == "processes" and self.workers > 1:
-                with needs_extra("bullet", f"engine {scenario.engine}"):
-                    from hotlap.pool import open_pool
+                from hotlap.pool import open_pool
+
                 # This compiles once what each worker would.
-                self.batches[0].advance(1)
+                self.batches[0].advance(0 if policy.IS_HOSTED else 1)
                 self._pool = open_pool(self.workers, partial(_open_in_worker, scenario, policy))
                 on_failure.callback(self._pool.shutdown, kill_workers=True)
             self.enter_context(on_failure.pop_all())

@@ -2,7 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numba
@@ -16,9 +17,10 @@ from hotlap.compiled.vectors import VectorType
 from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sensors.observation import Observation
 from hotlap.policies.aids import REMEMBERED, Aids, aid_values
-from hotlap.policies.gearbox import Chassis
-from hotlap.policies.policy import Action, Fit, Own, Program
+from hotlap.policies.gearbox import Chassis, chassis_values, plan_gearbox
+from hotlap.policies.policy import Action, Fit, Own, Pilot, Program
 from hotlap.rollout.loop import MEMORY_ROWS
+from hotlap.world.cars.catalogue import AnyCar
 
 
 @functools.cache
@@ -81,6 +83,12 @@ class Group:
         return np.column_stack(np.broadcast_arrays(self._act, *addresses, *sizes))
 
 
+def _close_all(pilots: Mapping[int, Pilot]) -> None:
+    with ExitStack() as each_of_them:
+        for pilot in pilots.values():
+            each_of_them.callback(pilot.close)
+
+
 class Assignment:
     """Which policy each of an engine's cars has, and the aids around it."""
 
@@ -89,6 +97,11 @@ class Assignment:
         self.aids = Lanes(Aids.zeros(len(engine.blocks), engine.lanes), engine.count, engine.lanes)
         self._groups: dict[Any, Group] = {}
         self._group_of: dict[int, Group] = {}
+        self.pilots: dict[int, Pilot] = {}  # By car, for the policies that are hosted.
+        self._unbegun: dict[int, Pilot] = {}
+        self._has_consulted = False  # About the present tick.
+        # A method here would make a cycle, and the engine's memory would wait for the collector.
+        engine.closing.callback(_close_all, self.pilots)
         self._link()
 
     def _link(self) -> None:
@@ -109,7 +122,12 @@ class Assignment:
         fits = [fits] * len(cars) if isinstance(fits, Fit) else fits
         alike: dict[tuple[int, int], dict[int, Fit]] = {}
         for car, fit in zip(map(int, cars), fits, strict=True):
-            alike.setdefault((id(fit.policy), id(fit.car)), {})[car] = fit
+            if self.pilots:
+                self._dismiss(car)
+            if fit.policy.IS_HOSTED:
+                self._host(car, fit)
+            else:
+                alike.setdefault((id(fit.policy), id(fit.car)), {})[car] = fit
         for own in alike.values():
             indices, first = list(own), next(iter(own.values()))
             if isinstance(self.engine, TrackEngine):
@@ -128,6 +146,38 @@ class Assignment:
                 if fit.params is not first.params:
                     group.params.update(car, fit.params)
         self._link()
+
+    def automate(self, cars: Cars, car: AnyCar) -> None:
+        """Leave cars with no policy, and change their gears as suits `car`."""
+        self.aids.update(cars, chassis_values(car, plan_gearbox(car)))
+        self.aids.update(cars, {"is_automatic": 1, "group": 0})
+
+    def _host(self, car: int, fit: Fit) -> None:
+        self.engine.aim(car, fit.policy.observation)
+        self.automate(car, fit.car)
+        if pilot := fit.policy.pilot(self.engine, car, fit, self.aids.cell("is_automatic", car)):
+            self.pilots[car] = self._unbegun[car] = pilot
+        self._has_consulted = False
+
+    def _dismiss(self, car: int) -> None:
+        self._unbegun.pop(car, None)
+        if pilot := self.pilots.pop(car, None):
+            pilot.close()
+
+    def renew_pilots(self, cars: Iterable[int]) -> None:
+        """Have any pilots of these cars start afresh."""
+        for car in self.pilots.keys() & cars:
+            self.pilots[car].close()
+            self._unbegun[car], self._has_consulted = self.pilots[car], False
+
+    def _consult(self) -> None:
+        """Let the pilots set their controls, once for each tick."""
+        while self._unbegun:  # Programs then start up side by side.
+            self._unbegun.pop(next(iter(self._unbegun))).begin()
+        if not self._has_consulted:
+            self._has_consulted = True
+            for pilot in self.pilots.values():
+                pilot.act()
 
     def set_table(self, car: int, table: Array) -> None:
         """Give a car's policy another table, such as another network on the same senses."""
@@ -156,6 +206,7 @@ class Assignment:
         return bool(self.aids["recovery.mode", car])
 
     def _forget(self) -> None:
+        self.renew_pilots(self.pilots)
         for field in REMEMBERED:
             self.aids[field] = 0
         for group in self._groups.values():

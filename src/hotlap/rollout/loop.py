@@ -21,7 +21,7 @@ from hotlap.rollout.tally import count_tick, keep_tally
 
 # A row of `calls`, which has one for each block and group of policies: addresses, and shapes.
 ACT, PARAMS, STATE, TABLE, MEMORY, ROWS, COLUMNS, MEMORY_ROWS = range(8)
-_STEP, _MEET, _SENSE, _SENSE_RACE = range(4)  # As `Simulator.kernels` lists them.
+_STEP, _MEET, _SENSE, _SENSE_RACE, _ADD_NOISE = range(5)  # As `Simulator.kernels` lists them.
 
 
 class Reading(Record):
@@ -160,6 +160,8 @@ def drive_blocks(
                 call(kernels[_SENSE], (race[0], fans[own], race[1], terrain.pieces))
                 if size > 1:
                     call(kernels[_SENSE_RACE], (race[0], fans[own], race[1]))
+                if kernels[_ADD_NOISE]:
+                    call(kernels[_ADD_NOISE], (fans[own], race[1], size == 1))
             if _keep_tallies(race[0], race[1], race[2], race[3]) < fewest or tick == ticks:
                 break
             _decide(race, calls[own], readings, tick)

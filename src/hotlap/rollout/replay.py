@@ -111,19 +111,23 @@ class Recorder:
     def __init__(self, max_samples: int, unposed_on: Track | None = None) -> None:
         self._unposed_on = unposed_on
         self._chunks: list[dict[str, Array]] = []
-        self._ticks, self._room = 0, max_samples
+        self._ticks, self.room = 0, max_samples
 
     def __call__(self, readings: Array) -> None:
         kept = readings[-self._ticks % EVERY_TICKS :: EVERY_TICKS]
         self._ticks += len(readings)
-        self._room -= kept.size
-        if self._room < 0:
+        self.room -= kept.size
+        if self.room < 0:
             raise InputError(f"replay: it may hold {MAX_SAMPLES:,} samples; record fewer laps")
         columns = {name: kept[name] for name in _DECIMALS}
         columns |= {name: kept["observation"][name] for name in ("time_s", *_SENSED_DECIMALS)}
         if self._unposed_on:
             columns |= _sensed_poses(self._unposed_on, kept["observation"])
         self._chunks.append({name: values.astype(float) for name, values in columns.items()})
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(len(chunk["time_s"]) for chunk in self._chunks)
 
     def trace(
         self, track: str, names: Sequence[str], lap_times_s: Sequence[Sequence[float]]

@@ -16,7 +16,8 @@ from hotlap.engines.catalogue import (
     traits_of,
 )
 from hotlap.engines.engine import FULL_WEAR, Engine, Wear
-from hotlap.engines.scr.messages import FIRST_PORT
+from hotlap.engines.scr.messages import FIRST_PORT, LOOPBACK
+from hotlap.engines.sensors.noise import noise_keys
 from hotlap.engines.torcs.program import StockRobot
 from hotlap.errors import InputError, warn_input
 from hotlap.policies.catalogue import ONLY_IN_RUN
@@ -41,7 +42,6 @@ from hotlap.world.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tr
 from hotlap.world.tracks.track import Track
 
 SetupSource = StrPath | Mapping[str, float | str]
-LOOPBACK = "127.0.0.1"
 MAX_TRACKS = 100
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -61,6 +61,7 @@ class Scenario:
     torcs_dir: StrPath | None = None
     address: tuple[str, int] = LOOPBACK, FIRST_PORT  # Of an SCR server.
     wear: Wear = FULL_WEAR
+    noise_seed: int | None = None  # With none, the range finders are exact.
     # The rest is for an `Evaluator`.
     opponents: Sequence[Policy] = ()
     rolling_ticks: int = 0  # Of TORCS's, for which cars that were placed first get under way.
@@ -90,9 +91,12 @@ class Scenario:
             "wear": self.wear,
             **options,
         }
-        return open_engine(
+        engine = open_engine(
             self.engine, self.track, entrants or [self.car], race_size=race_size, **options
         )
+        if self.noise_seed is not None:
+            engine.set_noise(noise_keys(self.noise_seed))
+        return engine
 
 
 def choose_scenario(

@@ -30,6 +30,7 @@ class Limits(NamedTuple):
     until_recovered: bool = False
     longest_lap_s: float = 0.0  # Give it for a race, to which TORCS's rules then apply.
     safe_position: float = 1.0  # No limit: `overrun` counts from this track position.
+    off_track_ticks: float = math.inf
 
 
 def lap_limit_s(length_m: float) -> float:
@@ -48,6 +49,7 @@ class Tally(Record):
     until_recovered: PrecisePerCar
     longest_lap_s: PrecisePerCar
     safe_position: PrecisePerCar
+    off_track_limit: PrecisePerCar
 
     # Those of `Results`.
     ticks: PrecisePerCar
@@ -169,6 +171,7 @@ def keep_tally(
         _wave_flags(tally, seen, car, racing)
     over = (tally.ticks >= tally.tick_limit) | (tally.laps >= tally.lap_limit) | (car.retired > 0.0)
     over |= tally.ticks_recovering >= tally.recovery_limit
+    over |= tally.ticks_off_track >= tally.off_track_limit
     over |= seen.distance_m + seen.start_station_m >= tally.end_m
     over |= (tally.until_recovered > 0.0) & ~recovering
     if seldom(going & over):

@@ -61,15 +61,14 @@ def _is_telemetry(path: Path) -> bool:
 
 
 @contextmanager
-def telemetry_file(
-    path: Path, beam_angles_deg: Sequence[float]
-) -> Iterator[Callable[[Array], None]]:
-    """Yield a function that appends readings. The file appears when the drive has ended."""
+def telemetry_file(path: Path) -> Iterator[Callable[[Array, Sequence[float]], None]]:
+    """Yield a function that appends one car's readings, given its beams' angles. The file appears
+    when the drive has ended."""
     check_output(path, "telemetry", _is_telemetry)
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
 
-        def append(readings: Array) -> None:
-            columns = _columns(readings[:, 0], beam_angles_deg)
+        def append(readings: Array, beam_angles_deg: Sequence[float]) -> None:
+            columns = _columns(readings, beam_angles_deg)
             header = "" if file.tell() else ",".join(columns)
             formats = ["%.3f" if name in ("time_s", "distance_m") else "%.7g" for name in columns]
             table = np.column_stack(list(columns.values()))

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, SerializeAsAny
 
@@ -16,18 +16,22 @@ from hotlap.optimise.online.learner import Learner, LearnerState, restored_learn
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.policies.catalogue import (
     ONLY_IN_RUN,
+    DriverSource,
     StoredPolicy,
     load_driver,
     load_kind,
     load_network_driver,
+    name_of,
 )
 from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
-from hotlap.policies.senses import OVERTAKING_SENSES, PAPER_SENSES, with_opponents
+from hotlap.policies.senses import PAPER_SENSES, Senses, with_opponents
 from hotlap.rollout.scenario import Scenario, choose_scenarios
 from hotlap.storage import Document, StrPath, user_path
+from hotlap.training.rival import RivalLap, drive_rival
+from hotlap.training.senses_file import read_senses
 from hotlap.training.settings import FastestSettings, NetworkSettings, RunSettings, stored_settings
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car
@@ -37,6 +41,8 @@ from hotlap.world.tracks.kept import kept_track
 from hotlap.world.tracks.track import Track
 
 USUAL_POLISH, POLISH_POPULATION = 70, 32
+
+Settings = TypeVar("Settings", bound=RunSettings)
 
 
 class _StoredRun(Document):
@@ -51,6 +57,7 @@ class LineRunConfig(_StoredRun):
     settings: Annotated[FastestSettings, BeforeValidator(stored_settings)]
     start: LineDriver | None
     rival: StoredPolicy | None = None  # The driver that `against` names.
+    rival_lap: RivalLap | None = None  # In its place if that is code, which no run may name.
 
 
 class RunConfig(_StoredRun):
@@ -94,19 +101,35 @@ def scenarios_of(
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
     choices = {name: getattr(chosen, name) for name in names}
-    return choose_scenarios(parent, tracks or chosen.track, **choices)
+    return with_noise(choose_scenarios(parent, tracks or chosen.track, **choices), chosen)
 
 
-def _template(method: str, parent: Driver | None, scenario: Scenario) -> Driver:
+def with_noise(scenarios: Sequence[Scenario], chosen: RunSettings) -> list[Scenario]:
+    return [replace(each, noise_seed=chosen.seed if chosen.noisy else None) for each in scenarios]
+
+
+def _seeded(chosen: Settings) -> Settings:
+    return chosen.model_copy(update={"seed": secrets.randbits(32)} if chosen.seed is None else {})
+
+
+def _for_method(senses: Senses, method: str, setting: str) -> Senses:
+    try:
+        return with_opponents(senses) if method == "overtaking" and not senses.sees_cars else senses
+    except ValueError:
+        raise InputError(
+            f"{setting}: it has too many inputs to take the opponent sensors"
+        ) from None
+
+
+def _template(chosen: RunSettings, parent: Driver | None, scenario: Scenario) -> Driver:
+    own = read_senses(user_path(chosen.get("senses"))) if chosen.get("senses") else None
+    if parent and own and own != parent.senses:
+        raise InputError("senses: the driver that the run starts from has other senses")
     if parent is None:
-        senses = OVERTAKING_SENSES if method == "overtaking" else PAPER_SENSES
+        senses = _for_method(own or PAPER_SENSES, chosen.method, "senses")
         network = minimal_genome(len(senses.inputs), 2)
         parent = Driver(senses=senses, gearbox=plan_gearbox(scenario.car), network=network)
-    elif method == "overtaking" and not parent.senses.sees_cars:
-        try:
-            senses = with_opponents(parent.senses)
-        except ValueError:
-            raise InputError("from: it has too many inputs to take the opponent sensors") from None
+    elif (senses := _for_method(parent.senses, chosen.method, "from")) != parent.senses:
         network = with_more_inputs(parent.network, len(senses.inputs) - parent.network.inputs)
         parent = parent.model_copy(update={"senses": senses, "network": network})
     gearbox = plan_gearbox(scenario.car, parent.gearbox)
@@ -159,12 +182,11 @@ def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, An
     tracks, car = [scenario.track for scenario in scenarios if scenario.track], scenarios[0].car
     given = zip(tracks, chosen.track or ("",), strict=False)
     names = (name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given)
-    settled = {
+    settled: dict[str, Any] = {
         "track": tuple(names),
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
-        "seed": secrets.randbits(32) if chosen.seed is None else chosen.seed,
     }
     settled |= {"polish": _polish(chosen, scenarios)} if chosen.uses("polish") else {}
     lengths_m = tuple(track.length_m for track in tracks)
@@ -174,19 +196,20 @@ def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, An
 def make_config(
     chosen: RunSettings, from_driver: StrPath | Policy | None, loaded: Sequence[str | Track] = ()
 ) -> tuple[RunConfig, list[Scenario]]:
-    source = from_driver or chosen.from_driver
+    source, chosen = from_driver or chosen.from_driver, _seeded(chosen)
     parent = None if source is None else load_network_driver(source, "from")
     scenarios = scenarios_of(chosen, parent, loaded)
-    driver = _template(chosen.method, parent, scenarios[0])
+    driver = _template(chosen, parent, scenarios[0])
     return RunConfig(**_settled(chosen, scenarios), driver=driver), scenarios
 
 
 def make_line_config(
     chosen: FastestSettings,
     from_driver: StrPath | Policy | None,
+    against: DriverSource | None,
     loaded: Sequence[str | Track] = (),
 ) -> tuple[LineRunConfig, list[Scenario]]:
-    source = from_driver or chosen.from_driver
+    source, chosen = from_driver or chosen.from_driver, _seeded(chosen)
     problem = "from: method fastest starts only from a driver that it made"
     start = None if source is None else load_kind(source, LineDriver, problem)
     if "engine" not in chosen.model_fields_set and can_run(chosen.torcs_dir):
@@ -198,5 +221,11 @@ def make_line_config(
         raise InputError("track: name the SCR server's track, so that its line can be planned")
     if start:
         start.check_track(scenario.track)
-    rival = load_driver(chosen.against) if chosen.against else None
-    return LineRunConfig(**_settled(chosen, [scenario]), start=start, rival=rival), [scenario]
+    against, rivals = against or chosen.against, dict[str, Any]()
+    if against and not (rival := load_driver(against)).IS_HOSTED:
+        rivals["rival"] = rival
+    elif against:
+        rivals["rival_lap"] = drive_rival(
+            rival, name_of(against, rival), scenario, chosen.trial_laps
+        )
+    return LineRunConfig(**_settled(chosen, [scenario]), start=start, **rivals), [scenario]

@@ -6,6 +6,7 @@ from typing import Any
 from hotlap.errors import InputError
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.plugins import UNNAMED
+from hotlap.policies.catalogue import DriverSource
 from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath, user_path
 from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
@@ -14,6 +15,7 @@ from hotlap.training.folder import Checkpoint, RunFolder, keep_copies, scenarios
 from hotlap.training.scoring import warn_unless_varied
 from hotlap.training.settings import FastestSettings, choose_settings, extended, read_config
 from hotlap.training.trainer import EvolveResult, OnProgress, Trainer, cpu_clock_s, start_run
+from hotlap.training.tuning.state import TUNING_FILE
 from hotlap.validation import listed
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import AnyCar, car_params, load_car
@@ -26,6 +28,7 @@ def evolve(
     *,
     car: StrPath | AnyCar | None = None,
     from_driver: StrPath | Policy | None = None,
+    against: DriverSource | None = None,
     strategy: str | Strategy | None = None,
     fitness: str | Fitness | None = None,
     config: StrPath | None = None,
@@ -38,6 +41,7 @@ def evolve(
     Args:
         track, car: As for `drive`. The offline methods take several tracks.
         from_driver: A driver to start from.
+        against: The driver that the picture of method `fastest` compares its own with.
         strategy, fitness: A name, `module:object`, or the object itself.
         config: A TOML file of settings. Arguments override it, and None means "not given".
         progress: It is called with a `Progress` some times a second.
@@ -59,7 +63,8 @@ def evolve(
     named = {
         "track": [lasting_reference(each, settings.get("torcs_dir")) for each in tracks] or None,
         "car": car.reference if isinstance(car, AnyCar) else car,
-        "from_driver": UNNAMED if isinstance(from_driver, Policy) else from_driver,
+        "from_driver": _named(from_driver),
+        "against": _named(against),
         "strategy": strategy if isinstance(strategy, str | None) else UNNAMED,
         "fitness": fitness,
     }
@@ -75,7 +80,7 @@ def evolve(
     objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
     loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
     run_config, scenarios = (
-        make_line_config(chosen, from_driver, loaded)
+        make_line_config(chosen, from_driver, against, loaded)
         if isinstance(chosen, FastestSettings)
         else make_config(chosen, from_driver, loaded)
     )
@@ -103,6 +108,8 @@ def resume(
     """
     started_cpu_s = cpu_clock_s()
     kept = RunFolder(user_path(folder))
+    if (kept.path / TUNING_FILE).is_file():
+        raise InputError(f"to go on with {kept.path}, run its `hotlap tune` again with that --out")
     if not kept.settings.is_file():
         raise InputError(f"{kept.path} holds no run: it has no {kept.settings.name}")
     with kept.held():
@@ -121,6 +128,10 @@ def resume(
                 keep_copies(kept.path, scenarios)
             trainer = Trainer(run_config, scenarios, run, kept, started_cpu_s, checkpoint)
             return trainer.finish(progress)
+
+
+def _named(driver: DriverSource | None) -> Any:
+    return UNNAMED if isinstance(driver, Policy) or callable(driver) else driver
 
 
 def _car_settings(car: Car, torcs_dir: StrPath | None) -> dict[str, Any]:

@@ -90,6 +90,7 @@ class Progress:
     best_fitness: float | None = None
     engine: str | None = None  # That of the lap times, in a run that may use two.
     stage: str = "learning"  # Then "polish". The method fastest has "rehearsal", then "game".
+    # `tune` has only "tuning".
 
 
 class Totals(NamedTuple):

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from hotlap.compiled.records import Array
+from hotlap.racing.drawing import draw_road, save_figure
 from hotlap.rollout.scenario import Scenario
-from hotlap.storage import replacing
 from hotlap.text import counted, readable
 from hotlap.training.method import Table
 from hotlap.training.trial import TARGET_TOLERANCE, Trajectory, is_fault
-from hotlap.world.tracks.track import Track
 
 _MAX_POINTS = 5000
 _COLUMNS, _PANEL_IN = 3, (5.0, 4.6)
@@ -71,16 +70,6 @@ def _draw_polish(axes: Axes, laps_s: Sequence[float | None], target_s: float | N
     axes.spines[["top", "right"]].set_visible(False)
     if not any(laps_s):
         axes.text(0.5, 0.5, "no clean lap", ha="center", transform=axes.transAxes)
-
-
-def draw_road(axes: Axes, track: Track) -> None:
-    stations_m = np.linspace(0, track.length_m - 0.01, 1500)
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
-    left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
-    outline = np.concatenate([np.transpose(left[:2]), np.transpose(right[:2])[::-1]])
-    # `fill` would find its limits one edge at a time.
-    axes.add_collection(PolyCollection([outline], color="#d5d5d5", linewidth=1))
-    axes.plot(*outline[[0, -1]].T, color="black", linewidth=2, zorder=3)  # The start line.
 
 
 def draw_line(
@@ -152,9 +141,3 @@ def draw_run(
         _draw_champion(figure, axes, trial, scenario)
     first = scenarios[0]
     save_figure(figure, path, f"The champion in {first.car.name}, engine {first.engine}")
-
-
-def save_figure(figure: Figure, path: Path, title: str) -> None:
-    figure.suptitle(readable(title), parse_math=False)
-    with replacing(path) as draft:
-        figure.savefig(draft, format="png", dpi=100)

@@ -51,7 +51,7 @@ _START_STRIDES = 0.8191725133961645, 0.6710436067037893, 0.5497004779019703
 _START_SHARE, _START_CLEARANCE_M, _START_RAD = 0.7, 2.0, 0.25
 _HOPELESS_S = 30.0  # Of recovery, for each lap.
 # The game parts a little from the simulator, so a driver that is to be clean in it needs room.
-_EDGE_MARGIN_M = 1.0
+EDGE_MARGIN_M = 1.0
 
 
 @dataclass(frozen=True)
@@ -276,7 +276,7 @@ class Comparison(ExitStack):
         for evaluator, track, most in zip_longest(self._evaluators, self._tracks, ticks):
             tick_s, half_m = evaluator.tick_ms / 1000, track.width_m / 2
             hopeless = 1 if gives_up else int(laps * _HOPELESS_S / tick_s)
-            safe_position = 1 - _EDGE_MARGIN_M / half_m
+            safe_position = 1 - EDGE_MARGIN_M / half_m
             limits = Limits(most or math.inf, laps, hopeless, safe_position=safe_position)
             variants = evaluator.variants([wiring.weights for wiring in wirings])
             start = _starts(track, numbers) if scatter else None

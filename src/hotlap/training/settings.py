@@ -1,6 +1,7 @@
 """The settings of each method of evolution, named as the command line's flags and in TOML."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -37,7 +38,7 @@ ONLINE_NEAT = {
 # It tries few of its children, and picks the safest, so they may differ more.
 ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
-PATHS = ("track", "car", "setup", "from_driver", "against", "torcs_dir")
+PATHS = ("track", "car", "setup", "from_driver", "against", "senses", "torcs_dir")
 MAX_MINUTES, MAX_POLISH = 7 * 24 * 60, 10_000
 
 Word = Annotated[str, BeforeValidator(any_case)]
@@ -70,6 +71,7 @@ class RunSettings(Model):
     vary_grip: Grip = 0.03
     vary_delay: Annotated[float, Field(ge=0, le=1)] = 0.3  # Of a tick.
     from_driver: str | None = None
+    noisy: bool = False
     seed: Seed | None = None
 
     @property
@@ -98,6 +100,7 @@ class NetworkSettings(RunSettings):
     strategy: Word = "once"
     fitness: Word = "paper"
     population: PopulationSize = 100
+    senses: str | None = None  # The file that chose them. The run's driver has them all.
     max_simulated_s: Annotated[float, Field(gt=0)] | None = None
     workers: WorkerCount | None = None
     neat: NeatSettings = NeatSettings()
@@ -179,6 +182,11 @@ class FastestSettings(RunSettings):
     tune_setup: bool = False
     against: str | None = None
 
+    @property
+    def trial_laps(self) -> int:
+        """Of each trial. The last is timed."""
+        return 1 if self.standing_start else 2
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if len(self.track) > 1:
@@ -255,7 +263,7 @@ def stored_settings(stored: Any) -> Any:
     return validated(kind, {name: value for name, value in stored.items() if name not in others})
 
 
-def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
+def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return {key.lower().replace("-", "_"): value for key, value in table.items()}
 
 
@@ -264,24 +272,26 @@ def _beside(file: Path, value: Any) -> Any:
         return [_beside(file, each) for each in value]
     if isinstance(value, str) and value.startswith("~"):
         value = str(user_path(value))
-    found = isinstance(value, str) and os.path.exists(file.parent / split_scale(value)[0])  # noqa: PTH110
+    # A track may end in a scale, and a driver in the name of a function.
+    own = isinstance(value, str) and re.sub(r"(?<=\.py):[\w.]+$", "", split_scale(value)[0])
+    found = own and os.path.exists(file.parent / own)  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     text = read_text(path, MB)
     try:
-        return _plain_keys(tomllib.loads(text))
+        return plain_keys(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
 def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
     """A TOML table as arguments of `evolve`. Paths in it are taken from its file's folder."""
-    values = {_RENAMED.get(name, name): value for name, value in _plain_keys(table).items()}
+    values = {_RENAMED.get(name, name): value for name, value in plain_keys(table).items()}
     for name, value in values.items():
         if name in ("neat", "selection") and isinstance(value, dict):
-            values[name] = _plain_keys(value)
+            values[name] = plain_keys(value)
         elif name in PATHS:
             values[name] = _beside(file, value)
     return values

@@ -115,6 +115,7 @@ def _another_try(settings: RunSettings, folder: Path, run: str) -> list[str]:
     words = ["evolve", "--from", run]
     words += [] if settings.method == "online" else ["--method", settings.method]
     words += _flags(settings, "engine", "target_lap", "fuel", "torcs_dir", "host", "port")
+    words += ["--noisy"] * settings.noisy
     words += _flags(settings, "fitness") if ":" in settings.get("fitness") else []
     if len(settings.track) > 1 or settings.traits.is_remote:
         for index, track in enumerate(settings.track):
@@ -142,6 +143,7 @@ def next_command(
         words = ["race", run, "brisk", *_flags(settings, "engine", "torcs_dir")]
     else:
         words = ["drive", run, *_flags(settings, "engine", "host", "port")]
+    words += ["--noisy"] * (settings.noisy and good and words[0] != "overtake")
     return shlex.join(["hotlap", *words])
 
 

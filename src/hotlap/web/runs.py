@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from hotlap.engines.catalogue import LocalEngineName, installed_engines
 from hotlap.errors import LimitError, NotFoundError
-from hotlap.policies.catalogue import load_driver
+from hotlap.policies.catalogue import load_stored_driver
 from hotlap.rollout.replay import Replay
 from hotlap.validation import Model
 from hotlap.web.live.library import Library, record_drive, record_lap, repeatable_laps_s, summarise
@@ -96,7 +96,7 @@ def _recorded(library: Library, source: _Source) -> str:
     folder = library.run(source.run)
     if source.lap:
         return record_lap(folder, source.lap).model_dump_json()
-    champion = load_driver(folder.champion)
+    champion = load_stored_driver(folder.champion)
     driver = library.driver(source.driver) if source.driver else champion
     how = source.driver or source.run, champion, source.engine, library.torcs_dir
     return record_drive(driver, *how).model_dump_json()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-FIRST_PORT = 3001
+LOOPBACK, FIRST_PORT = "127.0.0.1", 3001
 MAX_BYTES = 1000
 BEAMS = 19
 USUAL_BEAMS_DEG = tuple(float(angle) for angle in range(-90, 91, 10))

@@ -10,6 +10,7 @@ import numpy as np
 from hotlap.compiled.lanes import Cars
 from hotlap.engines.engine import Engine
 from hotlap.engines.scr import messages
+from hotlap.engines.sensors.noise import add_noise
 from hotlap.engines.sensors.observation import SECTORS, ObservationSpec
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
 from hotlap.errors import EngineError, InputError
@@ -132,6 +133,7 @@ class Remote(Engine):
     def __init__(self, host: str, port: int) -> None:
         super().__init__(ControlledCars.zeros(1), 1)
         self._connection = Connection(host, port)
+        self.closing.callback(self._connection.close)
         self._angles_deg, self._range_m = messages.USUAL_BEAMS_DEG, math.inf
         self._connected, self._seen = False, self.observed[0]
         self._lap_clock_s = self._furthest_m = 0.0
@@ -143,7 +145,8 @@ class Remote(Engine):
         return self._furthest_m
 
     def aim(self, cars: Cars, spec: ObservationSpec) -> None:
-        self._angles_deg, self._range_m = all_beams(spec.beam_angles_deg), spec.beam_range_m
+        super().aim(cars, spec)
+        self._angles_deg, self._range_m = all_beams(spec.beam_angles_deg), self.fans["range_m", 0]
 
     def sense(self) -> None:
         if not self._connected:
@@ -170,9 +173,6 @@ class Remote(Engine):
             if self._connection.newest(SILENCE_S) in (messages.RESTART, messages.SHUTDOWN):
                 break
         self._join()
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _join(self) -> None:
         self._connection.identify(self._angles_deg)
@@ -220,3 +220,5 @@ class Remote(Engine):
         self._furthest_m = max(self._furthest_m, state["distFromStart"][0])
         for field, name in _POSE.items():
             self.blocks[field] = state.get(name, math.nan)
+        if self.is_noisy:
+            add_noise(self.fans.blocks, self.observations.blocks, False)

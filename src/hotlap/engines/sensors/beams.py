@@ -21,7 +21,7 @@ from hotlap.compiled.memory import (
     store,
     store_rows,
 )
-from hotlap.compiled.records import LANES, Array, Int64, PerCar, Record
+from hotlap.compiled.records import LANES, Array, Int64, PerCar, PrecisePerCar, Record
 from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, minimum, sqrt, where
 from hotlap.engines.sensors.course import JOINED, Piece, next_index, piece_in
 from hotlap.engines.sensors.state import CarStates
@@ -51,8 +51,12 @@ class Ray(NamedTuple):
 class Fans(Record):
     """The beams of a block of cars."""
 
-    range_m: PerCar
-    sees_cars: PerCar  # 1 if its opponent sensors are wanted.
+    range_m: PerCar  # Of the cast, which with noise goes beyond the driver's own range.
+    # These three are as in `ObservationSpec`.
+    sight_m: PerCar
+    sees_cars: PerCar
+    is_exact: PerCar
+    noise_key: PrecisePerCar  # 0 for no noise.
     cos: PerBeam
     sin: PerBeam
     reach_m: PerBeam

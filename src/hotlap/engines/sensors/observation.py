@@ -1,7 +1,7 @@
 """What drivers sense, with the lap timing in it, for a block of cars at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ class ObservationSpec(NamedTuple):
     beam_angles_deg: Sequence[float]  # Clockwise from the nose.
     beam_range_m: float
     sees_cars: bool = False
+    is_exact: bool = False  # Even on a noisy engine, because it adds the noise itself.
 
 
 class Observation(Readouts):
@@ -51,6 +52,16 @@ class Observation(Readouts):
 def sector_of(bearing_deg: float) -> int:
     """The sector that holds a bearing, which is clockwise from the nose."""
     return int((bearing_deg + 180) // (360 / SECTORS)) % SECTORS
+
+
+def scalar_reader(observations: Lanes, car: int) -> Callable[[], tuple[float, ...]]:
+    """A quick function that returns the readings of a car that are one number each."""
+    return observations.reader(
+        car,
+        *("speed_x_m_s", "speed_y_m_s", "speed_z_m_s", "height_m", "revs_rad_s", "gear", "fuel_l"),
+        *("damage", "angle_rad", "track_position", "station_m", "laps", "position", "distance_m"),
+        *("time_s", "lap_start_s", "last_lap_s"),
+    )
 
 
 def start_clocks(observations: Lanes, stations_m: Array, length_m: float) -> None:

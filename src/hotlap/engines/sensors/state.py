@@ -4,12 +4,17 @@ from hotlap.compiled.records import PerCar, PerWheel, PrecisePerCar, Record
 
 # Values of `retired`.
 RUNNING, OUT_OF_FUEL, WRECKED, NOT_FINITE, ELIMINATED, RACE_OVER = range(6)
+DRIVER_CRASHED, DRIVER_ENDED, DRIVER_SILENT, DRIVER_RESTARTED = range(6, 10)
 RETIREMENTS = {
     OUT_OF_FUEL: "out of fuel",
     WRECKED: "wrecked",
     NOT_FINITE: "simulation diverged",
     ELIMINATED: "too slow",
     RACE_OVER: "the race was ended",
+    DRIVER_CRASHED: "its program crashed",
+    DRIVER_ENDED: "its program ended",
+    DRIVER_SILENT: "its program did not answer",
+    DRIVER_RESTARTED: "its program asked for a restart",
 }
 
 

@@ -10,6 +10,7 @@ from hotlap.compiled.linking import address_of
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import FULL_WEAR, TrackEngine, Wear, lanes_for
 from hotlap.engines.sensors.course import piece_index
+from hotlap.engines.sensors.noise import add_noise
 from hotlap.engines.sensors.observation import sense_blocks, sense_race
 from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.block import Block
@@ -92,6 +93,7 @@ class Simulator(TrackEngine):
             is_race and address_of(meet, self.blocks),
             address_of(sense_blocks, *arrays, self.pieces),
             is_race and address_of(sense_race, *arrays),
+            self.is_noisy and address_of(add_noise, *arrays[1:], True),
         ]
         return np.array(addresses, np.int64)
 

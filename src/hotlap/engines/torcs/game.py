@@ -25,6 +25,7 @@ from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.observation import start_clocks
 from hotlap.engines.sensors.state import RACE_OVER, ControlledCars
 from hotlap.engines.torcs.program import VERSION, Binary, StockRobot
+from hotlap.engines.torcs.screen import OnFrame, filming, some_display
 from hotlap.engines.torcs.stage import Entrant, Stage, prepare_window
 from hotlap.engines.torcs.wire import CarReport, Greeting, Order, read_reports, write_orders
 from hotlap.errors import EngineError, InputError
@@ -54,7 +55,9 @@ def _end(
 class Process:
     """It ends with `close`, with this object, or, by the robot's doing, with a killed parent."""
 
-    def __init__(self, stage: Stage, variables: dict[str, str], *, window: bool) -> None:
+    def __init__(
+        self, stage: Stage, variables: dict[str, str], pipes: Sequence[int], *, window: bool
+    ) -> None:
         self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         if not window:
             # Python's own timeout would cost a system call on every tick. A window may be paused.
@@ -70,7 +73,7 @@ class Process:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[theirs.fileno(), *pipes],
                 # Ctrl-C is for Python, which then ends TORCS in good order.
                 start_new_session=True,
             )
@@ -126,6 +129,7 @@ class Torcs(TrackEngine):
 
     TORCS never ends the race: `laps` only tells its robots how much fuel to take. With
     `countdown` the clocks start below zero, and otherwise the cars idle through that second.
+    `on_frame` films the `window`, and is called in another thread.
     """
 
     def __init__(
@@ -138,6 +142,7 @@ class Torcs(TrackEngine):
         wear: Wear = FULL_WEAR,
         countdown: bool = False,
         window: bool = False,
+        on_frame: OnFrame | None = None,
     ) -> None:
         _check_entrants(entrants)
         count = len(entrants)
@@ -154,8 +159,14 @@ class Torcs(TrackEngine):
             stage.prepare(track, entrants, laps or _ENDLESS_LAPS, burn=wear.fuel)
             variables = prepare_window(stage) if window else {}
             variables |= {} if wear.damage else {"HOTLAP_UNHARMED": "1"}
-            self.process = Process(stage, variables, window=window)
             on_failure.callback(self.close)
+            pipes = []
+            if on_frame:
+                pipe, order = self.closing.enter_context(filming(on_frame))
+                pipes, variables = [pipe], variables | order
+                variables |= self.closing.enter_context(some_display())
+            self.process = Process(stage, variables, pipes, window=window)
+            self.closing.callback(self.process.close)
             self._greet(program)
             if not self.process.receive(self._incoming):
                 raise self.process.failure("before the race began")
@@ -225,9 +236,6 @@ class Torcs(TrackEngine):
     def world_speed_m_s(self, car: int) -> tuple[float, float]:
         east, north = self._reports["world_speed_m_s"][car]
         return east, north
-
-    def close(self) -> None:
-        self.process.close()
 
 
 class Speed(NamedTuple):

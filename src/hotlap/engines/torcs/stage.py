@@ -1,15 +1,14 @@
 """The private folders of one race: links to the installed TORCS, the files that differ, and what
 the 3D game needs beyond a headless race."""
 
-import os
 import shutil
 from collections.abc import Container, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
 from hotlap.engines.torcs.program import ROBOT, Binary, StockRobot
+from hotlap.engines.torcs.screen import HEIGHT_PX, WIDTH_PX
 from hotlap.engines.torcs.trackgen import build_model
-from hotlap.errors import InputError
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import TORCS_CAR, car_params, list_cars
 from hotlap.world.cars.torcs_xml import LOOKS
@@ -23,7 +22,7 @@ OWN_CATEGORY, OWN_TRACK = "hotlap", "circuit"
 
 Entrant = Car | StockRobot
 
-_SIZE = {"x": "1024", "y": "640"}
+_SIZE = {"x": str(WIDTH_PX), "y": str(HEIGHT_PX)}
 
 
 def _link_contents(source: Path, target: Path, skip: Container[str] = ()) -> None:
@@ -120,11 +119,6 @@ class Stage:
         if file.stem == file.parent.name:
             _link_contents(file.parent, self.data / "cars" / name)
         return name
-
-
-def require_display() -> None:
-    if not os.environ.get("DISPLAY"):
-        raise InputError("window: there is no display; set DISPLAY, or use `xvfb-run`")
 
 
 def _follow_from_behind(stage: Stage) -> None:

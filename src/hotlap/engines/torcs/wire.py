@@ -8,7 +8,14 @@ from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.memory import as_vectors
 from hotlap.compiled.records import Array, Float32, Int32, Record
 from hotlap.engines.sensors.position import locate
-from hotlap.engines.sensors.state import ELIMINATED, OUT_OF_FUEL, RUNNING, WRECKED, ControlledCars
+from hotlap.engines.sensors.state import (
+    DRIVER_CRASHED,
+    ELIMINATED,
+    OUT_OF_FUEL,
+    RUNNING,
+    WRECKED,
+    ControlledCars,
+)
 
 # Flags in TORCS's state of a car.
 _BROKEN, _DRY, _EXCLUDED = 0x200, 0x400, 0x800
@@ -105,5 +112,5 @@ def write_orders(blocks: Array, orders: Array) -> None:
         order.steer, order.clutch = car.steer[0], car.clutch[0]
         order.throttle, order.brake = car.throttle[0], car.brake[0]
         order.gear = int(car.wanted_gear[0]) if abs(car.wanted_gear[0]) < 100 else int(car.gear[0])
-        order.finished, order.eliminated = int(car.finished[0]), car.retired[0] == ELIMINATED
-        order.place = 0
+        order.eliminated = car.retired[0] == ELIMINATED or car.retired[0] >= DRIVER_CRASHED
+        order.finished, order.place = int(car.finished[0]), 0

@@ -14,7 +14,7 @@ from hotlap.experiments.store import Values
 from hotlap.policies.catalogue import load_driver
 from hotlap.policies.policy import Policy
 from hotlap.racing.overtaking import CLEAR_LEAD_M, USUAL_PACE_KMH, try_overtakes
-from hotlap.racing.race import Racer, classify, run_races
+from hotlap.racing.race import Racer, run_races
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits
@@ -115,11 +115,9 @@ def overtakes(session: Session) -> Report:
 
 
 def _race(scenario: Scenario, grid: Sequence[tuple[str, Policy]], laps: int) -> Values:
-    assert scenario.track
     racers = [Racer(name, driver, scenario.car) for name, driver in grid]
-    (stints,) = run_races(scenario, [racers], laps)
-    finishes = classify(scenario.track, [name for name, _ in grid], stints, laps).finishes
-    (own,) = (finish for finish in finishes if finish.grid_place == len(grid))
+    ((result, _, stints),) = run_races(scenario, [racers], laps)
+    (own,) = (finish for finish in result.finishes if finish.grid_place == len(grid))
     row = {"position": own.position, "points": own.points, "finished": own.stopped is None}
     return {"row": row, "simulated_s": max(stint.time_s for stint in stints)}
 

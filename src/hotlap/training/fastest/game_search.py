@@ -17,6 +17,7 @@ from hotlap.engines.sensors.state import RACE_OVER, RETIREMENTS
 from hotlap.engines.sim.block import TICK_S
 from hotlap.errors import EngineError
 from hotlap.policies.line import LineDriver
+from hotlap.racing.laps import places_m
 from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
@@ -44,12 +45,6 @@ _FURTHEST_GRID_M = 250.0
 _POPULATION = 8
 _LATE_TICKS = 0.2
 _MAX_FAILURES = 6  # In a row, before it goes back to the best clean lap.
-
-
-def places_m(seen: Array, length_m: float) -> Array:
-    """Distances from the start line of the first lap, which is ahead of the grid."""
-    stations_m = np.unwrap(seen["station_m"].astype(float), period=length_m)
-    return stations_m - length_m * (stations_m[0] > length_m / 2)
 
 
 @dataclass

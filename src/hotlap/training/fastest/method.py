@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from hotlap.engines.catalogue import SIMULATOR
 from hotlap.errors import EngineError, InputError
 from hotlap.optimise.neat.genome import Genome
-from hotlap.policies.catalogue import load_driver, load_kind
+from hotlap.policies.catalogue import load_kind, load_stored_driver
 from hotlap.policies.line import LineDriver
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
@@ -23,6 +23,7 @@ from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTraje
 from hotlap.training.fastest.genes import Genes, SearchState
 from hotlap.training.fastest.sim_search import SimSearch
 from hotlap.training.method import Method, PolishLaps, Progress, Table, Totals, Trials
+from hotlap.training.rival import drive_rival
 from hotlap.training.scoring import Variation
 from hotlap.training.trial import Trajectory
 from hotlap.validation import Count, Model
@@ -69,16 +70,18 @@ class FastestMethod(Method):
         super().__init__()
         assert scenario.track
         self.config, self.scenario, settings = config, scenario, config.settings
-        self._laps, self._budget_s = 1 if settings.standing_start else 2, 60 * settings.minutes
+        self._laps, self._budget_s = settings.trial_laps, 60 * settings.minutes
         game_share = 0 if scenario.traits.is_compiled else settings.game_share
         self._sim_budget_s = self._budget_s * (1 - game_share)
         track, car, tunes = scenario.track, scenario.torcs_car, settings.tune_setup
         self.encoding = LineEncoding(
             track, car, config.start, tune_setup=tunes, torcs_dir=settings.torcs_dir
         )
-        self._rival = settings.against or ("the start" if config.start else USUAL_RIVAL)
-        rival = config.rival or settings.against or config.start or USUAL_RIVAL
-        self._rival_driver = load_driver(rival)
+        against = None if config.rival_lap else settings.against
+        self._rival = Path(against or ("the start" if config.start else USUAL_RIVAL)).name
+        self._rival_driver = load_stored_driver(
+            config.rival or against or config.start or USUAL_RIVAL
+        )
         self._rival_driver.check_track(scenario.track)
         first = self.encoding.first_genes()
         saved = saved or FastestState(counters=SearchCounters(), sim=SearchState(genes=first))
@@ -229,7 +232,9 @@ class FastestMethod(Method):
         return Trajectory(driver, race.stint, race.readings, race.clean_lap_s, finished)
 
     def draw(self, path: Path, table: Table, trials: Trials, polish_s: PolishLaps) -> None:
-        from hotlap.training.fastest.picture import draw_result, drive_rival
+        from hotlap.training.fastest.picture import draw_result
 
-        rival = drive_rival(self._rival_driver, self._rival, self.scenario, self._laps)
+        rival = self.config.rival_lap or drive_rival(
+            self._rival_driver, self._rival, self.scenario, self._laps
+        )
         draw_result(path, table, trials[0], rival, self.scenario, self._laps)

@@ -1,68 +1,23 @@
 """The result's picture: the line on the map, speed and time gained on a rival, and the search."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
-from hotlap.engines.catalogue import SIMULATOR
-from hotlap.policies.policy import Policy
-from hotlap.rollout.batch import Batch
-from hotlap.rollout.scenario import Scenario, choose_scenario
-from hotlap.rollout.tally import Limits
-from hotlap.text import readable
-from hotlap.training.fastest.game_search import places_m
+from hotlap.racing.drawing import draw_road, label, save_figure
+from hotlap.racing.laps import LapTrace, lap_stations_m, lap_trace
+from hotlap.rollout.scenario import Scenario
 from hotlap.training.method import Table
-from hotlap.training.picture import DARK, RED, draw_line, draw_road, save_figure
+from hotlap.training.picture import DARK, RED, draw_line
+from hotlap.training.rival import RivalLap
 from hotlap.training.trial import Trajectory
-from hotlap.world.cars.torcs_xml import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 _OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED
-_POINTS = 2000
 _MARKS = 8
-
-
-class Rival(NamedTuple):
-    name: str
-    engine: str
-    readings: Array
-
-
-def drive_rival(rival: Policy, name: str, scenario: Scenario, laps: int) -> Rival:
-    """In the car that the search started from, or with the setup that the rival carries for it."""
-    own = choose_scenario(
-        rival,
-        engine=SIMULATOR if scenario.traits.is_remote else scenario.engine,
-        track=scenario.track,
-        car=scenario.car.reference,
-        setup=None if rival.KNOWS_ITS_CAR else CarriedSetup(scenario.car.setup) or None,
-        torcs_dir=scenario.torcs_dir,
-    )
-    with own.open() as engine:
-        _, readings = Batch(engine, [rival], [own.car]).record(Limits(laps=laps))
-    return Rival(name, own.engine, readings)
-
-
-class LapTrace(NamedTuple):
-    """The timed lap, at even distances from the start line, for as far as the car got."""
-
-    time_s: Array
-    speed_kmh: Array
-    track_position: Array
-
-
-def _trace(readings: Array, track: Track, laps: int, stations_m: Array) -> LapTrace:
-    seen, start_m = readings["observation"], (laps - 1) * track.length_m
-    reached_m = np.maximum.accumulate(places_m(seen, track.length_m))
-    columns = seen["time_s"], 3.6 * seen["speed_x_m_s"], seen["track_position"]
-    along_m = start_m + stations_m
-    trace = LapTrace(*(np.interp(along_m, reached_m, each, right=np.nan) for each in columns))
-    # A standing lap's clock runs from the grid.
-    return trace._replace(time_s=trace.time_s - (laps > 1) * trace.time_s[0])
 
 
 def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: LapTrace) -> None:
@@ -79,13 +34,15 @@ def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours:
 def _draw_search(axes: Axes, table: Table, engine: str) -> None:
     searched_s, laps_s = table.column("searched_s"), table.column("lap_time_s")
     in_game, clean = table.column("in_game") > 0, table.column("clean") > 0
-    for rows, colour, label in (
+    for rows, colour, meaning in (
         (~clean, _THEIRS, "not clean"),
         (clean & ~in_game, _OURS, "clean on sim"),
         (clean & in_game, _GAME, f"clean on {engine}"),
     ):
         if rows.any():
-            axes.plot(searched_s[rows], laps_s[rows], ".", color=colour, markersize=4, label=label)
+            axes.plot(
+                searched_s[rows], laps_s[rows], ".", color=colour, markersize=4, label=meaning
+            )
     if np.isfinite(laps_s).any():
         low_s, high_s = np.nanmin(laps_s), np.nanpercentile(laps_s, 97)
         axes.set_ylim(low_s - 0.1 * (high_s - low_s) - 0.02, high_s + 0.3 * (high_s - low_s) + 0.02)
@@ -94,18 +51,17 @@ def _draw_search(axes: Axes, table: Table, engine: str) -> None:
 
 
 def draw_result(
-    path: Path, table: Table, champion: Trajectory, rival: Rival, scenario: Scenario, laps: int
+    path: Path, table: Table, champion: Trajectory, rival: RivalLap, scenario: Scenario, laps: int
 ) -> None:
     track = scenario.track
     assert track
-    stations_m = np.linspace(0, track.length_m - 3, _POINTS)
-    ours, theirs = (_trace(each.readings, track, laps, stations_m) for each in (champion, rival))
+    stations_m = lap_stations_m(track)
+    ours, theirs = lap_trace(champion.readings, track, laps), rival.trace(track)
     figure = Figure(figsize=(14, 7.5), layout="constrained")
     axes = figure.subplot_mosaic("ms\nmg\nmp", width_ratios=(1.15, 1))
     _draw_map(figure, axes["m"], track, stations_m, ours)
 
-    name = f"{readable(Path(rival.name).name):.30} on {rival.engine}"
-    name = name.replace("$", r"\$").lstrip("_")  # Matplotlib reads both as markup.
+    name = label(f"{rival.name:.30} on {rival.engine}")
     axes["s"].plot(stations_m, theirs.speed_kmh, color=_THEIRS, label=name)
     axes["s"].plot(stations_m, ours.speed_kmh, color=_OURS, label="champion")
     axes["s"].set(ylabel="speed (km/h)", xlim=(0, track.length_m))

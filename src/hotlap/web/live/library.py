@@ -17,7 +17,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError, LimitError, NotFoundError
 from hotlap.optimise.online.strategies import STRATEGIES
-from hotlap.policies.catalogue import ONLY_IN_RUN, list_drivers, load_driver
+from hotlap.policies.catalogue import ONLY_IN_RUN, list_drivers, load_stored_driver
 from hotlap.policies.policy import Policy
 from hotlap.racing.race import distinct
 from hotlap.rollout.batch import Batch, new_readings
@@ -109,8 +109,8 @@ class Library:
     def driver(self, name: str) -> Policy:
         """A named one, or `run:NAME`."""
         if name.startswith(RUN_PREFIX):
-            return load_driver(self.run(name.removeprefix(RUN_PREFIX)).champion)
-        return load_driver(_pick(name, {each: each for each in list_drivers()}, "driver"))
+            return load_stored_driver(self.run(name.removeprefix(RUN_PREFIX)).champion)
+        return load_stored_driver(_pick(name, {each: each for each in list_drivers()}, "driver"))
 
     def replays(self) -> dict[str, Path]:
         return self._find(_is_replay)
@@ -152,7 +152,9 @@ def summarise(name: str, path: Path) -> RunSummary:
     folder = RunFolder(path)
     try:
         settings = load_config(folder.settings).settings
-        champion = load_driver(folder.champion).evolved if folder.champion.is_file() else None
+        champion = (
+            load_stored_driver(folder.champion).evolved if folder.champion.is_file() else None
+        )
     except InputError as error:
         return RunSummary(name, fault=str(error).replace(str(folder.path), name))
     origin = champion and champion.origin

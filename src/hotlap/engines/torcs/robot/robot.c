@@ -46,6 +46,7 @@ static Advance *advance_physics;
 static void (*free_engine)(void *body), (*free_shape)(void *body, int car_count);
 static char **bodies;
 
+__attribute__((visibility("hidden"))) int is_racing;
 static int channel, car_count, unharmed;
 static void *situation, *track;
 static long reported_ms;
@@ -153,6 +154,7 @@ static int asks_to_place(const Order *orders) {
 static void take_orders(void) {
     Order orders[MAX_CARS];
     ssize_t size = car_count * sizeof(Order);
+    is_racing = 1;
     for (;;) {
         send_reports();
         if (recv(channel, orders, sizeof orders, 0) != size) _exit(0);

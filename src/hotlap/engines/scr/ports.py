@@ -13,8 +13,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from hotlap.engines.scr.messages import IDENTIFIED, MAX_BYTES, USUAL_BEAMS_DEG
+from hotlap.engines.scr.requests import ClientAction, Init, read_request
 from hotlap.errors import InputError
-from hotlap.scr_server.messages import ClientAction, Init, read_request
 
 FIRST_WAIT_S = 5.0  # Longer than a busy machine holds a process up.
 _FURTHER_WAIT_S = 0.5
@@ -157,6 +157,10 @@ class ClientPort:
         self.send(IDENTIFIED)
         if self._state and not self.changed_hands:
             self.send(self._state)
+
+
+def has_spoken(port: ClientPort) -> bool:
+    return port.answered or port.changed_hands
 
 
 def wait_until(

@@ -1,0 +1,1 @@
+"""Drivers that users write: Python functions and SCR programs, which Python asks at each tick."""

@@ -1,0 +1,33 @@
+"""What the pictures of laps have in common."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+
+from hotlap.storage import replacing
+from hotlap.text import readable
+from hotlap.world.tracks.track import Track
+
+
+def label(name: str) -> str:
+    """A user's name, without what Matplotlib would read as markup."""
+    return readable(name).replace("$", r"\$").lstrip("_")
+
+
+def draw_road(axes: Axes, track: Track) -> None:
+    stations_m = np.linspace(0, track.length_m - 0.01, 1500)
+    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
+    outline = np.concatenate([np.transpose(left[:2]), np.transpose(right[:2])[::-1]])
+    # `fill` would find its limits one edge at a time.
+    axes.add_collection(PolyCollection([outline], color="#d5d5d5", linewidth=1))
+    axes.plot(*outline[[0, -1]].T, color="black", linewidth=2, zorder=3)  # The start line.
+
+
+def save_figure(figure: Figure, path: Path, title: str) -> None:
+    figure.suptitle(readable(title), parse_math=False)
+    with replacing(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=100)

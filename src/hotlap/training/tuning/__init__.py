@@ -1,0 +1,1 @@
+"""`tune`: a search over the constants of a driver that a user wrote."""
