@@ -57,6 +57,7 @@ def tune(
         f"Before: {_lap(before_s, result.start_clean)}",
         f"After:  {_lap(after_s, result.clean)}{change}",
         *["No constants that are better than its own were found."] * is_same,
+        *[f"At an end of its range: {', '.join(result.at_limit)}."] * bool(result.at_limit),
         f"It tried {result.candidates:,} candidates in {result.searched_s:.0f} s, with seed "
         f"{result.seed}. For more, add --out {result.folder} and more --minutes.",
         f"Paste:  {result.paste}",

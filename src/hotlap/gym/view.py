@@ -1,4 +1,4 @@
-"""A car and its beams from above, as an array of pixels."""
+"""A car, its beams and its opponents from above, as an array of pixels."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from hotlap.world.cars.car import Car
 _SIZE_PX, _CAR_AT_PX, _PX_PER_M = (480, 360), (240, 290), 3.0
 _SIGHT_M, _STEP_M = 130.0, 2.0
 _GRASS, _ROAD, _LINE, _BEAM, _BODY = "#7fa66a", "#55585c", "#ffffff", "#f2d16b", "#d6332a"
+_OTHER = "#3d9bf5"
 
 
 class View:
@@ -29,7 +30,8 @@ class View:
         self._body = self._body + np.array([1j, -1j, -1j, 1j]) * car.width_m / 2
         self._beams = np.exp(-1j * np.radians(beam_angles_deg))
 
-    def draw(self, car: int) -> Array:
+    def draw(self, car: int, race: Array) -> Array:
+        """`race` has the cars that this one can meet."""
         x_m, y_m, yaw_rad = (self._engine[field, car] for field in ("x_m", "y_m", "yaw_rad"))
         slabs = (self._slabs - complex(x_m, y_m)) * np.exp(-1j * yaw_rad)
         image = Image.new("RGB", _SIZE_PX, _GRASS)
@@ -41,6 +43,10 @@ class View:
         reaches_m = self._engine.observations["beams_m", car][: len(self._beams)]
         for end in self._beams * reaches_m.clip(min=0):
             pen.line(_pixels(np.array([0, end])), _BEAM)
+        for other in race[race != car]:
+            place = complex(self._engine["x_m", other] - x_m, self._engine["y_m", other] - y_m)
+            body = place + self._body * np.exp(1j * self._engine["yaw_rad", other])
+            pen.polygon(_pixels(body * np.exp(-1j * yaw_rad)), _OTHER)
         pen.polygon(_pixels(self._body), _BODY)
         return np.array(image)
 

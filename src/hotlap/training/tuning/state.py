@@ -36,11 +36,15 @@ def _parsed(texts: list[Any]) -> dict[str, Any]:
     return ranges
 
 
+def _tidy(value: float) -> float:
+    return min(max(float(f"{value:.3g}"), -MAX_PARAMETER), MAX_PARAMETER)
+
+
 def ranges_of(driver: Policy, vary: Any) -> dict[str, tuple[float, float]]:
     """Each varied constant's least and greatest value. With none named, all that are not 0 vary."""
     given = dict(vary) if isinstance(vary, Mapping) else _parsed(listed(vary))
     given = given or {
-        name: sorted([value / _USUAL_REACH, min(value * _USUAL_REACH, MAX_PARAMETER)])
+        name: sorted(_tidy(value * factor) for factor in (1 / _USUAL_REACH, _USUAL_REACH))
         for name, value in driver.named_constants.items()
         if value
     }

@@ -47,6 +47,7 @@ class TuneResult:
     start_lap_time_s: float | None
     clean: bool
     start_clean: bool
+    at_limit: tuple[str, ...]  # Those at an end of their range, which may be too narrow.
     paste: str  # The constants as keyword arguments, or the command with them in it.
     candidates: int
     searched_s: float
@@ -199,6 +200,7 @@ def tune(
         start_lap_time_s=before.lap_time_s,
         clean=winner.clean,
         start_clean=before.clean,
+        at_limit=tuple(key for key, ends in ranges.items() if winner.constants[key] in ends),
         paste=tuned.constants_to_paste(ranges),
         candidates=search.state.candidates,
         searched_s=round(search.state.searched_s, 1),
