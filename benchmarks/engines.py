@@ -18,25 +18,31 @@ from hotlap.engines.torcs.program import require_program
 CARS, STEPS = 1024, 3000
 
 
-def baseline_rate(track):
-    return max(time_robot(require_program(None), hotlap.load_track(track), 40).rate for _ in "123")
+def baseline_rate(track, cars=1):
+    race = require_program(None), hotlap.load_track(track), 40 // cars, cars
+    return max(time_robot(*race).rate for _ in "123")
 
 
-def vector_steps_per_s(track):
-    env = gymnasium.make_vec("Hotlap-v0", CARS, track=track, start="random")
+def vector_steps_per_s(track, opponents=(), workers=1):
+    """By CPU time on one thread, and by the clock on more."""
+    how = {"track": track, "start": "random", "opponents": opponents, "workers": workers}
+    env = gymnasium.make_vec("Hotlap-v0", CARS, **how)
+    clock = time.process_time if workers == 1 else time.perf_counter
     actions = np.random.default_rng(0).uniform([-0.3, 0, 0], [0.3, 1, 0.1], (STEPS, CARS, 3))
     env.reset(seed=0)
     env.step(actions[0])
-    start_s = time.process_time()
+    start_s = clock()
     for action in actions:
         env.step(action)
-    return CARS * STEPS / (time.process_time() - start_s)
+    return CARS * STEPS / (clock() - start_s)
 
 
 if __name__ == "__main__":
-    steps_per_s = vector_steps_per_s("g-track-1")
-    ratio = steps_per_s * 0.02 / baseline_rate("g-track-1")
-    print(f"Vector environment: {steps_per_s:,.0f} steps a CPU-second, {ratio:.1f} times TORCS")
+    for cars in (1, 4):
+        one, two = (vector_steps_per_s("g-track-1", ["brisk"] * (cars - 1), n) for n in (1, 2))
+        ratio = one * 0.02 / baseline_rate("g-track-1", cars)
+        print(f"Vector environment, {cars} in a race: {one:,.0f} steps a CPU-second, ", end="")
+        print(f"{ratio:.1f} times TORCS; {two / one:.2f} times that on two threads")
 
     with tempfile.TemporaryDirectory() as folder:
         options = {"track": "a-speedway", "engine": "torcs", "seed": 0}

@@ -3,10 +3,11 @@ import os
 import shutil
 import signal
 import subprocess
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
-from places import SHARED
+from places import ROOT, SHARED
 from searches import search
 from services import fresh_database, postgres_server, redis_server
 
@@ -36,6 +37,19 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI may not skip: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def logs(tmp_path_factory):
+    """Programs' logs stay out of the user's own folder."""
+    with mock.patch.dict(os.environ, HOTLAP_LOG_DIR=str(tmp_path_factory.mktemp("logs"))):
+        yield
+
+
+@pytest.fixture
+def own_drivers(scratch):
+    """A working folder with a function, `mine.py:drive`, and two SCR clients in it."""
+    return shutil.copytree(ROOT / "tests/own_drivers", scratch, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")

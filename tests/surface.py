@@ -9,7 +9,7 @@ from typer.main import get_command
 import hotlap
 import hotlap.types
 from hotlap.cli import app
-from hotlap.scr_server.server import ServeSettings
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import SETTING_NAMES
 from hotlap.web.server import WebSettings, make_app
 from hotlap.web.studio.studio import Studio

@@ -2,6 +2,7 @@ import re
 import runpy
 import shutil
 import subprocess
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ import hotlap
 import hotlap.types
 from hotlap.optimise.neat.settings import NeatSettings
 from hotlap.optimise.online.strategies import SelectionSettings
-from hotlap.scr_server.server import ServeSettings
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import METHODS
 from hotlap.web.server import WebSettings
 
@@ -25,6 +26,27 @@ def laps_within(result, low_s, high_s):
     return result.completed and all(low_s < lap_s < high_s for lap_s in result.lap_times_s)
 
 
+def gain_s(driver, track):
+    before, after = (hotlap.drive(each, track=track) for each in (driver, "better.json"))
+    assert (after.ticks_off_track, after.damage) == (0, 0)
+    return before.lap_times_s[1] - after.lap_times_s[1]
+
+
+def has_learnt_or_stepped(n):
+    if "model" in vars(n):
+        results = hotlap.evaluate(n.driver, track=n.tracks, laps=2)
+        raced = {finish.driver for race in n.result.races for finish in race.finishes}
+        return results.completed.all() and (n.result.engine, raced) == ("torcs", {"ppo", "brisk"})
+    if "env" not in vars(n):
+        return len(n.rewards) == 4 and min(n.rewards.values()) > 0
+    pairs = (n.env, n.observation), (n.envs, n.observations)
+    return all(env.observation_space.contains(seen) for env, seen in pairs)
+
+
+def python_example(page, code):
+    return pytest.param(page.name, code, id=page.name, marks=[pytest.mark.slow] * ("PPO" in code))
+
+
 # What each page's examples must have done, by the names that they leave behind.
 OUTCOMES = {
     "README.md": lambda n: n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35),
@@ -32,21 +54,19 @@ OUTCOMES = {
         abs(hotlap.load_track("tracks/circuit-7.csv").length_m / n.track.length_m - 1) < 0.01
     ),
     "evaluating.md": lambda n: (
-        hotlap.drive("better.json", track="hotlap-hills").lap_times_s[1]
-        < hotlap.drive("brisk", track="hotlap-hills").lap_times_s[1]
+        gain_s(n.driver, n.track) > 0.5 if "cma" in vars(n) else gain_s("brisk", "hotlap-hills") > 0
     ),
     "evolving.md": lambda n: laps_within(hotlap.drive("runs/hotlap-oval-1"), 20, 40),
     "fastest.md": lambda n: (
         hotlap.driver_info(n.run.champion)["kind"] == "line"
         and n.run.picture.stat().st_size > 10_000
     ),
-    "gymnasium.md": lambda n: (
-        n.env.observation_space.contains(n.observation)
-        and n.envs.observation_space.contains(n.observations)
-    ),
+    "gymnasium.md": has_learnt_or_stepped,
     "learner.md": lambda n: (
-        hotlap.Network(n.learner.champion).evaluate(n.cases)[:, 0].round() == n.answers
-    ).all(),
+        (hotlap.Network(n.learner.champion).evaluate(n.cases)[:, 0].round() == n.answers).all()
+        if "cases" in vars(n)
+        else n.network.genome == n.learner.champion and "brain_step" in Path("brain.c").read_text()
+    ),
     "own-game.md": lambda n: (
         sum(n.scores[-100:]) > sum(n.scores[:100])
         if "scores" in vars(n)
@@ -55,14 +75,21 @@ OUTCOMES = {
     "peons.md": lambda n: n.result.survival_rate > 0.3 and len(n.result.survival_by_second) == 28,
     "racing.md": lambda n: (n.result.standings[0].driver, len(n.result.races)) == ("brisk", 4),
     "tracks-and-cars.md": lambda n: (n.car.rear.wing.angle_rad, n.car.fuel_l) == (0.3, 20),
+    "your-driver.md": lambda n: (
+        Path("example.py").read_text() == (ROOT / "tests/own_drivers/mine.py").read_text()
+        and laps_within(hotlap.drive(n.drive, track="hotlap-oval"), 40, 60)
+    ),
 }
 
 
 @pytest.mark.parametrize(
     ("page", "code"),
-    [pytest.param(p.name, code, id=p.name) for p in PAGES for code in blocks(p, "python")],
+    [python_example(page, code) for page in PAGES for code in blocks(page, "python")],
 )
-def test_python_examples_do_what_their_pages_say(page, code, scratch):
+def test_python_examples_do_what_their_pages_say(page, code, scratch, request):
+    if "PPO" in code:
+        pytest.importorskip("stable_baselines3")
+        request.getfixturevalue("game")
     (scratch / "example.py").write_text(code)
     assert OUTCOMES[page](SimpleNamespace(**runpy.run_path("example.py", run_name="__main__")))
 
@@ -72,6 +99,8 @@ def test_settings_examples_run(text, tmp_path):
     (tmp_path / "c.toml").write_text(text)
     if "[grid]" in text:
         assert hotlap.experiment(tmp_path / "c.toml", out=tmp_path / "grid").report.exists()
+    elif "inputs" in text:
+        assert hotlap.evolve(senses=tmp_path / "c.toml", laps=20, out=tmp_path / "run").lap_time_s
     else:
         assert hotlap.evolve(config=tmp_path / "c.toml", out=tmp_path / "run").champion.exists()
 

@@ -44,6 +44,14 @@ seed = 3
 fuel = 30
 vary_grip = 0.02
 """
+SENSES = """beam_range_m = 150
+[[inputs]]
+sensor = "beams"
+angles_deg = [-5, 5]
+[[inputs]]
+sensor = "angle"
+scale = 3
+"""
 CONES = "tag,x,y\n" + "".join(
     f"{colour},{radius_m * np.cos(angle):.3f},{radius_m * np.sin(angle):.3f}\n"
     for colour, radius_m in (("blue", 28), ("yellow", 33))
@@ -94,6 +102,11 @@ def played(path):
     return [hotlap.play_peons(from_population=path, seconds=1, seed=1).mines_found]
 
 
+def tuned(folder):
+    where = {"track": "hotlap-oval", "engine": "sim", "standing_start": True}
+    return hotlap.tune("sample", vary="top_kmh=90:200", **where, minutes=1e-9, seed=1, out=folder)
+
+
 READERS = {
     "torcs/hills.xml": on_track,
     "centre/hotlap-oval.csv": on_track,
@@ -121,6 +134,13 @@ READERS = {
     "other/replay.json": lambda path: hotlap.Replay.load(path).races[0].cars[0].x_m,
     "other/peons.json": played,
     "other/learner.json": learnt,
+    "other/genome.json": lambda path: (
+        hotlap.Network(hotlap.Genome.load(path)).step([1] * 8).tolist()
+    ),
+    "senses/senses.toml": lambda path: started(
+        hotlap.evolve, senses=path, seed=1, out=path.parent / "run"
+    ),
+    "tuning/tuning.json": lambda path: [tuned(path.parent).lap_time_s or 0],
 }
 SAVED = {
     "CRLF and a byte-order mark": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
@@ -146,7 +166,7 @@ def samples(tmp_path_factory):
     }
     texts = {name: path.read_text() for name, path in copies.items()}
     texts |= {"car/setup.xml": SETUP, "toml/settings.toml": SETTINGS, "toml/grid.toml": GRID}
-    texts["cones/ring.csv"] = CONES
+    texts |= {"cones/ring.csv": CONES, "senses/senses.toml": SENSES}
     for name, text in (texts | {"genome/driver.txt": ""}).items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)
@@ -157,6 +177,8 @@ def samples(tmp_path_factory):
         hotlap.evolve(
             laps=1, population=2, polish=4, seed=0, out=root / "polishing", progress=stop_polish
         )
+    hotlap.load_driver("driver").network.save(root / "other/genome.json")
+    tuned(root / "tuning")
     (root / "kept").mkdir()
     KeptCar(car=hotlap.load_car("hotlap-coupe")).save(root / "kept/coupe.car.json")
     return root

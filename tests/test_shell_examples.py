@@ -19,7 +19,8 @@ from hotlap.cli import run
 
 # The first pattern that a command matches adds its flags. Of two equal flags the last counts.
 SMALL = {
-    "--window": "--ticks 10",
+    "--window|^drive.* --video": "--ticks 10",
+    "^tune": "--minutes 1e-6 --standing-start",
     "evolve.* scr": "--minutes 0.005 --standing-start",
     "evolve.* fastest|resume": "--minutes 0.005",
     "evolve.* offline": "--generations 1 --population 2 --workers 1",
@@ -36,6 +37,7 @@ NEEDS = {
     "display": "--window",
     "private_game": "--install",
     "shared": "vdrift/",
+    "own_drivers": "mine.py",
 }
 CLONE_COMMAND = "python3 -m venv"  # `.ci/run` runs these two as they stand.
 

@@ -10,11 +10,13 @@ from places import STORED
 from surface import commands, surface
 
 import hotlap
-from hotlap.scr_server.server import ServeSettings
+from hotlap.scr_server.settings import ServeSettings
 from hotlap.training.settings import SETTING_NAMES
 
 FUNCTIONS = {
     **{name: name for name in ("evolve", "resume", "drive", "race", "overtake", "experiment")},
+    **{name: name for name in ("tune", "compare")},
+    "replay": "film_replay",
     **{f"{noun} list": f"list_{noun}s" for noun in ("driver", "track", "car")},
     **{f"{noun} info": f"{noun}_info" for noun in ("driver", "track")},
     **{f"driver {verb}": f"{verb}_driver" for verb in ("import", "export")},

@@ -7,8 +7,10 @@ from .experiments.experiment import experiment as experiment
 from .experiments.proving import measure_car as measure_car
 from .exports.driver import export_driver as export_driver
 from .exports.driver import import_driver as import_driver
+from .exports.network import export_network as export_network
 from .exports.track import export_track as export_track
 from .exports.track import generate_track as generate_track
+from .optimise.neat.genome import Genome as Genome
 from .optimise.neat.network import Network as Network
 from .optimise.neat.text_format import read_genomes as read_genomes
 from .optimise.online.learner import Learner as Learner

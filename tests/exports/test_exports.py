@@ -43,10 +43,10 @@ def grown(driver):
     return driver.model_copy(update={"network": learner.champion})
 
 
-def eventful_readings(driver):
+def eventful_readings(driver, track):
     """A drive that starts against a barrier, and goes on through traffic."""
     sim, chunks = (
-        Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, wear=NO_WEAR, race_size=2),
+        Simulator(hotlap.load_track(track), [CAR] * 2, wear=NO_WEAR, race_size=2),
         [],
     )
     batch = Batch(sim, [driver, hotlap.load_driver("sample-slow")], [CAR] * 2)
@@ -55,10 +55,12 @@ def eventful_readings(driver):
     return np.concatenate(chunks)
 
 
-@pytest.mark.parametrize("name", ["mix", "all-senses", "grown"])
-def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
+@pytest.mark.parametrize("name", ["mix", "all-senses", "grown", "line"])
+def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path, request):
     if not shutil.which("cc"):
         pytest.skip("there is no C compiler")
+    is_line = name == "line"
+    name = request.getfixturevalue("line_run").champion if is_line else name
     driver = grown(hotlap.load_driver("driver")) if name == "grown" else hotlap.load_driver(name)
     source = export_driver(driver, tmp_path / "9 my-bot.c", car=CAR)
     flags = "-std=c99 -pedantic -Wall -Wextra -Werror -O2 -shared -fPIC"
@@ -68,6 +70,7 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
         _fields_ = (
             *((n, ctypes.c_float) for n in ("throttle", "brake", "steer")),
             ("gear", ctypes.c_int),
+            *[("clutch", ctypes.c_float)] * is_line,
         )
 
     drive = ctypes.CDLL(str(tmp_path / "bot.so")).driver_9_my_bot_drive
@@ -75,7 +78,9 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
     names = "angle_rad", "track_position", "speed_x_m_s", "speed_y_m_s", "revs_rad_s"
     layout = [("beams_m", "f4", beams), ("opponents_m", "f4", 36), ("spin_rad_s", "f4", 4)]
     layout += [*((n, "f4") for n in names), ("gear", "i4"), ("time_s", "f8")]
-    readings, state = eventful_readings(driver), ctypes.create_string_buffer(10_000)
+    layout += [("station_m", "f4")] * is_line
+    track = "hotlap-hills" if is_line else "hotlap-fast"
+    readings, state = eventful_readings(driver, track), ctypes.create_string_buffer(10_000)
     senses = np.zeros(len(readings), np.dtype(layout, align=True))
     for field, *_ in layout:
         values = readings["observation"][field]
@@ -83,7 +88,7 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path):
     decided = [drive(state, each.tobytes()) for each in senses]
     assert -1 in readings["wanted_gear"]
     assert [each.gear for each in decided] == readings["wanted_gear"].tolist()
-    for control in ("throttle", "brake", "steer"):
+    for control in ("throttle", "brake", "steer", *["clutch"] * is_line):
         found = [getattr(each, control) for each in decided]
         np.testing.assert_allclose(found, readings[control], atol=1e-3)
 

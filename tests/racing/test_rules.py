@@ -5,7 +5,8 @@ import pytest
 from xml_files import oval, write
 
 import hotlap
-from hotlap.racing.race import Racer, batch_of, classify, enter
+from hotlap.racing.race import Racer, batch_of, enter, load_field
+from hotlap.racing.standings import classify
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import Limits, lap_limit_s
@@ -80,7 +81,7 @@ def test_a_penalty_can_lose_the_race():
 
 def test_a_finisher_eases_off_and_one_that_is_too_slow_is_out(engine):
     scenario = Scenario(engine, hotlap.load_track("hotlap-oval"), CAR)
-    racers = [*enter(["brisk"], scenario), Racer("parked", None, CAR)]
+    racers = [*enter(load_field(["brisk"]), scenario), Racer("parked", None, CAR)]
     with scenario.open([CAR, CAR], 2) as running:
         running.place([-10, -30], [0, -9])
         limits = Limits(laps=1, longest_lap_s=lap_limit_s(running.length_m))

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotlap.engines.scr.messages import USUAL_BEAMS_DEG
-from hotlap.scr_server.messages import ClientAction, Init, read_request
+from hotlap.engines.scr.requests import ClientAction, Init, read_request
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import select
 import pytest
 from scr_clients import Client, parse, serving
 
-from hotlap.scr_server.ports import FIRST_WAIT_S, Patience
+from hotlap.engines.scr.ports import FIRST_WAIT_S, Patience
 
 
 @pytest.mark.slow

@@ -1,4 +1,4 @@
-"""A driver as one C file, for use in a game."""
+"""A driver or a network as one C file, for use in a game."""
 
 import math
 import re
@@ -7,12 +7,16 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from pathlib import Path
 from string import Template
+from types import ModuleType
+from typing import Any
 
 import numpy as np
 
+from hotlap.compiled.records import Array
 from hotlap.engines.sensors.observation import sector_of
+from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import STEEPNESS, wire_genome
-from hotlap.policies import aids
+from hotlap.policies import aids, line
 from hotlap.policies.aids import aid_values
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Fit
@@ -20,6 +24,10 @@ from hotlap.policies.senses import Input, Senses
 
 _FIELDS = {"speed": "speed_x_m_s", "angle": "angle_rad", "revs": "revs_rad_s"}
 _WRAPPER = textwrap.TextWrapper(100, " " * 4, " " * 8, break_on_hyphens=False)
+_FIRING = (
+    "static float {prefix}_fire(double sum) "
+    "{{ return (float)(0.5 + 0.5 * tanh(0.5 * {steepness} * sum)); }}\n"
+)
 _MIXING = """\
     {prefix}_Controls passing = {prefix}_think_1(d->values[1], s, gear);
     for (int sector = {prefix}_SECTORS / 4; sector < 3 * {prefix}_SECTORS / 4; sector++)
@@ -37,6 +45,10 @@ def _numbers(values: Iterable[float]) -> str:
 
 def _fold(function: str, terms: Sequence[str]) -> str:
     return reduce(lambda a, b: f"{function}({a}, {b})", terms)
+
+
+def _weighted(row: Array) -> str:
+    return " + ".join(f"{_number(row[k])} * v[{k}]" for k in np.flatnonzero(row)) or "0"
 
 
 def _reading(given: Input, senses: Senses, angles_deg: Sequence[float]) -> str:
@@ -60,9 +72,7 @@ def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: 
         for index, (reading, given) in enumerate(zip(readings, senses.inputs, strict=True))
     ]
     lines.append(f"v[{first - 1}] = 1;")
-    for neuron, row in enumerate(matrix):
-        terms = [f"{_number(row[source])} * v[{source}]" for source in np.flatnonzero(row)]
-        lines.append(f"float sum_{neuron} = {' + '.join(terms) or 0};")
+    lines += [f"float sum_{neuron} = {_weighted(row)};" for neuron, row in enumerate(matrix)]
     lines += [f"v[{first + k}] = {prefix}_fire(sum_{k});" for k in range(len(matrix))]
     lines.append(f"double pedal = 2.0 * v[{first + 1}] - 1;")
     if senses.clear_road_input is not None:
@@ -76,28 +86,74 @@ def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: 
     return "\n".join([f"static {prefix}_Controls {head} {{", *body, "}\n"])
 
 
-def c_file(fit: Fit, name: str) -> str:
-    """Its identifiers start with `name`, so that a game can hold several drivers."""
-    prefix = re.sub(r"^(?![a-z])", "driver_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
+def _filled(template: str, *values: dict[str, Any], **more: Any) -> str:
+    text = Template(Path(__file__).with_name(template).read_text())
+    return text.substitute({name: value for each in values for name, value in each.items()} | more)
+
+
+def _constants(module: ModuleType) -> dict[str, Any]:
+    return {name.lstrip("_"): value for name, value in vars(module).items()}
+
+
+def _prefix(name: str, noun: str) -> str:
+    """Identifiers start with the file's name, so that a game can hold several such files."""
+    return re.sub(r"^(?![a-z])", f"{noun}_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
+
+
+def _network_parts(fit: Fit, prefix: str) -> dict[str, str]:
     angles_deg, parts = fit.policy.observation.beam_angles_deg, list(fit.policy.networks.values())
-    values, car, mixing = aid_values(fit), fit.car, ""
+    count, mixing = max(wire_genome(part.network).weights.shape[1] for part in parts), ""
     if len(parts) > 1:
         mixing = _MIXING.format(prefix=prefix, within_m=_number(fit.params["within_m"]))
-    constants = {name.lstrip("_"): value for name, value in vars(aids).items()}
-    return Template(Path(__file__).with_name("driver.c.in").read_text()).substitute(
-        constants | {name: _number(value) for name, value in parts[0].recovery},
+    thinking = (_thinking(part, k, angles_deg, prefix) for k, part in enumerate(parts))
+    return {
+        "more_senses": "",
+        "more_controls": "",
+        "memory": f"    float values[{len(parts)}][{count}]; /* Inputs, bias and neurons. */",
+        "thinking": "\n".join([_FIRING.format(prefix=prefix, steepness=STEEPNESS), *thinking]),
+        "deciding": f"    {prefix}_Controls controls = {prefix}_think_0(d->values[0], s, gear);\n"
+        f"{mixing}    return controls;",
+    }
+
+
+def _line_parts(fit: Fit, prefix: str) -> dict[str, str]:
+    handling = {**fit.params, "steer_lock_rad": fit.car.steer_lock_rad}
+    numbers = {name: _number(value) for name, value in handling.items()}
+    table = {"table": ",\n".join(f"    {{{_numbers(row)}}}" for row in fit.table)}
+    sizes = {"prefix": prefix, "cells": len(fit.table), "columns": line.COLUMNS}
+    return {
+        "more_senses": "\n    float station_m; /* Along the centre line, from the start line. */",
+        "more_controls": "\n    float clutch; /* 1 is the pedal down. */",
+        "memory": "    double time_s, nose_error_rad, yaw_error_rad_s, pedal, spinning, locking;",
+        "thinking": _filled("line.c.in", _constants(line), numbers, table, sizes),
+        "deciding": f"    return {prefix}_follow_line(d, s, gear);",
+    }
+
+
+def c_file(fit: Fit, name: str) -> str:
+    """The file of a network, a mix or a racing line."""
+    prefix, policy, values, car = _prefix(name, "driver"), fit.policy, aid_values(fit), fit.car
+    return _filled(
+        "driver.c.in",
+        _constants(aids),
+        {name: _number(value) for name, value in policy.evolved.recovery},
+        (_network_parts if policy.networks else _line_parts)(fit, prefix),
         prefix=prefix,
-        beams=len(angles_deg),
-        beam_angles_deg=_numbers(angles_deg),
+        beams=len(policy.observation.beam_angles_deg),
+        beam_angles_deg=_numbers(policy.observation.beam_angles_deg),
         gears=len(car.gears),
         up_m_s=_numbers(values["chassis.up_m_s"]),
         down_m_s=_numbers(values["chassis.down_m_s"]),
         radii_m=_numbers(car.wheel_radii_m),
         steer_lock_rad=_number(car.steer_lock_rad),
-        networks=len(parts),
-        value_count=max(wire_genome(part.network).weights.shape[1] for part in parts),
-        thinking="\n".join(_thinking(part, k, angles_deg, prefix) for k, part in enumerate(parts)),
-        mixing=mixing,
-        STEEPNESS=STEEPNESS,
+        off_road=_number(policy.program.off_road),
         TURN_RAD=math.tau,
     )
+
+
+def network_file(genome: Genome, name: str) -> str:
+    matrix = wire_genome(genome).weights
+    sums = (_WRAPPER.fill(f"sums[{k}] = {_weighted(row)};") for k, row in enumerate(matrix))
+    sizes = {"inputs": genome.inputs, "outputs": genome.outputs, "neurons": len(matrix)}
+    prefix = _prefix(name, "network")
+    return _filled("network.c.in", sizes, prefix=prefix, sums="\n".join(sums), STEEPNESS=STEEPNESS)

@@ -1,8 +1,8 @@
-"""A picture of a driver's networks."""
+"""A picture of some networks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 
 from hotlap.compiled.records import Array
+from hotlap.exports.formats import picture_format
+from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import wire_genome
 from hotlap.policies.neat import Driver
 from hotlap.policies.senses import Input
@@ -40,8 +42,19 @@ def node_places(matrix: Array, sensors: int, outputs: int) -> Array:
     return places
 
 
-def _draw(axes: Axes, driver: Driver) -> None:
-    matrix, network = wire_genome(driver.network).weights, driver.network
+class Diagram(NamedTuple):
+    network: Genome
+    inputs: Sequence[str]  # Their labels.
+    outputs: Sequence[str]
+
+
+def diagram_of(driver: Driver) -> Diagram:
+    inputs = list(map(input_label, driver.senses.inputs))
+    return Diagram(driver.network, inputs, OUTPUT_LABELS[: driver.network.outputs])
+
+
+def _draw(axes: Axes, diagram: Diagram) -> None:
+    matrix, network = wire_genome(diagram.network).weights, diagram.network
     sensors = network.inputs + 1
     places, strongest = node_places(matrix, sensors, network.outputs), max(abs(matrix).max(), 1e-9)
     for neuron, source in np.argwhere(matrix):
@@ -55,20 +68,20 @@ def _draw(axes: Axes, driver: Driver) -> None:
             arrow = {"arrowstyle": "-|>", "mutation_scale": 9, "shrinkB": 7, **style}
             axes.add_patch(FancyArrowPatch(start, end, connectionstyle=bend, **arrow))
     axes.plot(*places.T, "o", ms=11, mfc="white", mec="black", zorder=3)
-    for place, text in zip(places, [*map(input_label, driver.senses.inputs), "bias"], strict=False):
-        axes.text(-0.03, place[1], text, ha="right", va="center")
-    for place, text in zip(places[sensors:], OUTPUT_LABELS[: network.outputs], strict=False):
-        axes.text(1.03, place[1], text, va="center")
+    for place, text in zip(places, [*diagram.inputs, "bias"], strict=False):
+        axes.text(-0.03, place[1], text, ha="right", va="center", parse_math=False)
+    for place, text in zip(places[sensors:], diagram.outputs, strict=False):
+        axes.text(1.03, place[1], text, va="center", parse_math=False)
     axes.set(xlim=(-0.03, 1.03), ylim=(0, 1))
     axes.set_axis_off()
 
 
-def draw_networks(parts: Mapping[str, Driver], path: Path, kind: str) -> None:
-    rows = max(part.network.inputs for part in parts.values())
+def draw_networks(parts: Mapping[str, Diagram], path: Path) -> None:
+    rows = max(max(len(part.inputs), len(part.outputs)) for part in parts.values())
     figure = Figure(figsize=(8 * len(parts), 2 + 0.3 * rows), layout="constrained")
     panels = figure.subplots(1, len(parts), squeeze=False)[0]
     for axes, (title, part) in zip(panels, parts.items(), strict=True):
         _draw(axes, part)
         axes.set_title(f"The {title}: blue links excite, red ones inhibit")
     with replacing(path) as draft:
-        figure.savefig(draft, format=kind, dpi=100)
+        figure.savefig(draft, format=picture_format(path), dpi=100)

@@ -1,29 +1,29 @@
 """Writing a driver for another program, and making one from a genome of the original NEAT."""
 
-from functools import partial
 from pathlib import Path
 
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
+from hotlap.exports.formats import chosen_format, write_sealed
+from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.text_format import read_genomes, write_genome
-from hotlap.policies.catalogue import is_gone, load_driver, load_network_driver
+from hotlap.policies.catalogue import (
+    DriverSource,
+    is_gone,
+    load_driver,
+    load_kind,
+    load_network_driver,
+)
 from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
 from hotlap.rollout.scenario import SetupSource, car_for
-from hotlap.storage import StrPath, check_output, is_sealed, replacing, sealed, user_path
-from hotlap.text import any_case
+from hotlap.storage import StrPath, user_path
 from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, scr_car
 
-_COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
-_PICTURES = (".png", ".svg", ".pdf")
-_SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
-
 _SHAPES = {(8, 2): PAPER_SENSES, (16, 2): OVERTAKING_SENSES, (28, 3): ALL_SENSES}
-
-
-_SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
 
 
 def _car_for(
@@ -43,7 +43,7 @@ def _networks(driver: Policy, kind: str) -> dict[str, Driver]:
 
 
 def export_driver(
-    driver: StrPath | Policy,
+    driver: DriverSource,
     out: StrPath,
     *,
     format: str | None = None,
@@ -62,14 +62,12 @@ def export_driver(
     Raises:
         InputError: An argument is not valid, or the format cannot hold this kind of driver.
     """
+    if isinstance(driver, Genome):
+        raise InputError("a genome alone is no driver; `hotlap.export_network` takes it")
     path, driver = user_path(out), load_driver(driver)
-    suffix = path.suffix.lower()
-    kind = _SUFFIXES.get(suffix) if format is None else any_case(format)
-    if kind not in _COMMENTS:
-        kinds, suffixes = ", ".join(_COMMENTS), ", ".join(_SUFFIXES)
-        raise InputError(f"format: choose {kinds}, or end the name with {suffixes}")
-    comment = _COMMENTS[kind]
-    check_output(path, "export", partial(is_sealed, comment=comment) if comment else None)
+    if driver.IS_HOSTED:
+        raise InputError(f"this driver cannot be exported: {driver.NATURE} already")
+    kind = chosen_format(path, format)
     if kind == "python":
         text = python_client.python_client(driver.fit(_car_for(driver, car, setup, torcs_dir)))
     elif kind == "neat":
@@ -77,16 +75,18 @@ def export_driver(
         for number, (role, part) in enumerate(_networks(driver, kind).items(), 1):
             text += f"/* Exported by Hotlap: the {role} */\n{write_genome(part.network, number)}"
     elif kind == "c":
-        _networks(driver, kind)
+        if not driver.networks:
+            load_kind(
+                driver, LineDriver, "format c: it has no network or line; export it as python"
+            )
         text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
     else:
         # Matplotlib takes half a second to import.
-        from hotlap.exports.diagram import draw_networks
+        from hotlap.exports.diagram import diagram_of, draw_networks
 
-        draw_networks(_networks(driver, kind), path, suffix[1:] if suffix in _PICTURES else "png")
+        draw_networks({role: diagram_of(x) for role, x in _networks(driver, kind).items()}, path)
         return path
-    with replacing(path) as draft:
-        draft.write_text(sealed(text, comment), encoding="utf-8")
+    write_sealed(path, text, kind)
     return path
 
 

@@ -53,6 +53,7 @@ class Fleet:
         self._arena, self._workers, self._counted_m = arena, workers, np.zeros(envs)
         self.starts, self.tracks = Starts(arena, envs), np.arange(envs) % arena.listed_tracks
         self.shards: list[Shard] = []
+        self._shard_of = np.zeros(envs, int)
         self._threads = ThreadPoolExecutor(max(workers - 1, 1))
 
     def _reshard(self, tracks: Array, going: Array) -> None:
@@ -61,6 +62,7 @@ class Fleet:
             envs = np.flatnonzero(tracks == track)
             count = min(-(-self._workers * len(envs) // len(tracks)), len(envs))
             for some in np.array_split(envs, count):
+                self._shard_of[some] = len(self.shards)
                 self.shards.append(shard := Shard(self._arena, track, some, self._counted_m))
                 for other in old if len(going) else []:
                     shard.take_over(other, going)
@@ -102,11 +104,12 @@ class Fleet:
         self._on_each(work)
         return step
 
-    def restart(self, chosen: Array, step: Step) -> None:
-        """Start the `chosen` ones' next episodes, and put what they first see in `step`."""
-        for shard in self.shards:
-            if len(races := np.flatnonzero(chosen[shard.envs])):
-                shard.restart(races, self.starts)
+    def restart(self, envs: Array, step: Step) -> None:
+        """Start these environments' next episodes, and put what they first see in `step`."""
+        for number, shard in enumerate(self.shards):
+            own = envs if len(self.shards) == 1 else envs[self._shard_of[envs] == number]
+            if len(own):
+                shard.restart(races := shard.envs.searchsorted(own), self.starts)
                 shard.live.look(step, races)
 
     def close(self) -> None:

@@ -1,7 +1,7 @@
 """What an environment does to its cars at each step, and what it reads of them."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,8 +34,8 @@ _SCALES = np.repeat(
     [_PER_ANGLE, 1, _PER_SPEED, _PER_REVS, _PER_GEAR, 1, _PER_SPIN, _PER_RANGE],
     [1, 1, 3, 1, 1, 1, 4, BEAMS + SECTORS],
 )
-INFO = ("distance_m", "time_s", "laps", "last_lap_s", "damage", "position", "track")
 WHOLE_INFO = ("laps", "position", "track")
+INFO = ("distance_m", "time_s", "last_lap_s", "damage", *WHOLE_INFO)
 
 
 class Step(NamedTuple):
@@ -75,16 +75,19 @@ def _sense(seen: Observation, lane: int, row: Array) -> None:
         row[_OPPONENTS + sector] = seen.opponents_m[sector, lane] * _PER_RANGE
 
 
+@inline
+def _locate(car: int, lanes: int) -> tuple[Any, Any]:
+    """A block and a lane. Unsigned, they are not tested for being negative at each use."""
+    return np.uint64(car) // np.uint64(lanes), np.uint64(car) % np.uint64(lanes)
+
+
 @kernel
 def work_controls(blocks: Array, cars: Array, agents: Array, actions: Array) -> None:
     """Give each car its agent's row of steering, throttle and brake."""
     lanes = len(blocks[0].gear)
     for index in range(len(cars)):
-        car, lane, action = (
-            blocks[cars[index] // lanes],
-            cars[index] % lanes,
-            actions[agents[index]],
-        )
+        block, lane = _locate(cars[index], lanes)
+        car, action = blocks[block], actions[np.uint64(agents[index])]
         car.steer[lane], car.throttle[lane], car.brake[lane] = action[0], action[1], action[2]
 
 
@@ -104,13 +107,13 @@ def survey(
     """Fill in the `Step` of each car's agent. `counted_m` is each agent's distance at its last."""
     laps, widest, longest_s, lanes = rules[0], rules[1], rules[2], len(blocks[0].gear)
     for index in range(len(cars)):
-        block, lane, own = cars[index] // lanes, cars[index] % lanes, agents[index]
+        (block, lane), own = _locate(cars[index], lanes), np.uint64(agents[index])
         seen = observed[block]
         _sense(seen, lane, rows[own])
         rewards[own], counted_m[own] = seen.distance_m[lane] - counted_m[own], seen.distance_m[lane]
         info[0, own], info[1, own] = seen.distance_m[lane], seen.time_s[lane]
-        info[2, own], info[3, own] = seen.laps[lane], seen.last_lap_s[lane]
-        info[4, own], info[5, own], info[6, own] = seen.damage[lane], seen.position[lane], rules[3]
+        info[2, own], info[3, own] = seen.last_lap_s[lane], seen.damage[lane]
+        info[4, own], info[5, own], info[6, own] = seen.laps[lane], seen.position[lane], rules[3]
         is_out = blocks[block].retired[lane] > 0 or abs(seen.track_position[lane]) > widest
         ends[0, own] = is_over = is_out or seen.laps[lane] >= laps
         ends[1, own] = not is_over and seen.time_s[lane] >= longest_s

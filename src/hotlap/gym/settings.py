@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -95,11 +96,11 @@ class Arena:
     def track_number(self, given: Any) -> int:
         """The place among `tracks` of one that `reset` was given by its place, or as for
         `load_track`. A new one is added."""
-        if isinstance(given, int | np.integer):
+        if isinstance(given, int | np.integer) and not isinstance(given, bool):
             if not 0 <= given < len(self.tracks):
                 raise InputError(f"options: track: they count from 0 to {len(self.tracks) - 1}")
             return int(given)
-        if not (getattr(given, "__hash__", None) and given in self._numbers):
+        if not (isinstance(given, str | PathLike | Track) and given in self._numbers):
             if len(self.tracks) >= MAX_TRACKS:
                 raise InputError(f"options: track: an environment may use {MAX_TRACKS}")
             self._add(given, load_track(given, torcs_dir=self._scenario.torcs_dir))

@@ -31,11 +31,10 @@ class _VectorSettings(Model):
 
 
 def _named(figures: Array, mask: Array) -> Info:
-    info = dict(zip(INFO, figures, strict=True))
-    for name in WHOLE_INFO:
-        info[name] = info[name].astype(np.int32)
+    counts = figures[-len(WHOLE_INFO) :].astype(np.int32)
+    info = dict(zip(INFO, (*figures[: -len(WHOLE_INFO)], *counts), strict=True))
     # Gymnasium's wrappers expect a mask beside each key.
-    return info | dict(zip(_MASKS, mask[None].repeat(len(INFO), 0), strict=True))
+    return info | dict.fromkeys(_MASKS, mask.copy())
 
 
 class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
@@ -66,7 +65,8 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, count)
         threads = chosen.workers or min(available_cores(), max(cars // _CARS_PER_THREAD, 1))
         self._fleet = Fleet(arena, count, 1 if arena.is_hosted else min(threads, count))
-        self._steps, self._ended = np.zeros(count, int), np.zeros(count, bool)
+        self._steps, self._began = 0, np.zeros(count, int)  # The step at which each episode did.
+        self._ended = np.arange(0)  # Those that are still to be restarted.
         self._all = np.ones(count, bool)
 
     def _one_each(self, given: Any, setting: str) -> list[Any]:
@@ -100,7 +100,8 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         if seed is not None:
             seeds = self._one_each(seed, "seed")
             fleet.starts.seed(envs, [seeds[env] for env in envs])
-        fleet.starts.fixed[envs], self._steps[envs], self._ended[envs] = place, 0, False
+        fleet.starts.fixed[envs], self._began[envs] = place, self._steps
+        self._ended = self._ended[~mask[self._ended]]
         step = fleet.reset(mask, tracks)
         return step.observations, _named(step.info, mask)
 
@@ -108,36 +109,31 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         fleet, mode = self._fleet, self.autoreset_mode
         if not fleet.shards:
             raise ResetNeeded("call reset() before step()")
-        if (has_ended := self._ended.any()) and mode == AutoresetMode.DISABLED:
+        if len(ended := self._ended) and mode == AutoresetMode.DISABLED:
             raise ResetNeeded("with no autoreset, reset those that have ended by a `reset_mask`")
-        step = fleet.step(checked_actions(actions, self.num_envs))
-        self._steps += 1
-        if has_ended:
-            fleet.restart(self._ended, step)
-            envs = np.flatnonzero(self._ended)
-            step.rewards[envs] = step.ends[:, envs] = self._steps[envs] = 0
+        step, self._steps = fleet.step(checked_actions(actions, self.num_envs)), self._steps + 1
         terminated, truncated = step.ends
+        if len(ended):
+            fleet.restart(ended, step)
+            step.rewards[ended], terminated[ended], self._began[ended] = 0, False, self._steps
         if most := self.arena.rules.max_episode_steps:
-            truncated |= self._steps >= most
-        self._ended = terminated | truncated
-        finals = self._restart_now(step) if mode == AutoresetMode.SAME_STEP else {}
+            truncated |= self._began <= self._steps - most
+        (self._ended,) = (terminated | truncated).nonzero()
+        is_due = mode == AutoresetMode.SAME_STEP and len(self._ended)
+        finals = self._restart_now(step) if is_due else {}
         info = _named(step.info, self._all) | finals
         return step.observations, step.rewards, terminated, truncated, info
 
     def _restart_now(self, step: Step) -> Info:
         """Restart those that have ended, and return what they last saw."""
-        ended, self._ended = self._ended, np.zeros(self.num_envs, bool)
-        if not ended.any():
-            return {}
-        last, envs = np.full(self.num_envs, None), np.flatnonzero(ended)
+        envs, self._ended, mask = self._ended, self._ended[:0], step.ends[0] | step.ends[1]
+        last = np.full(self.num_envs, None)
         for env in envs.tolist():
             last[env] = step.observations[env].copy()
-        finals = {"final_obs": last, "final_info": _named(step.info * ended, ended)}
-        self._fleet.restart(
-            ended, step._replace(rewards=step.rewards.copy(), ends=step.ends.copy())
-        )
-        self._steps[envs] = 0
-        return finals | {"_final_obs": ended, "_final_info": ended.copy()}
+        finals = {"final_obs": last, "final_info": _named(step.info * mask, mask)}
+        self._fleet.restart(envs, step._replace(rewards=step.rewards.copy(), ends=step.ends.copy()))
+        self._began[envs] = self._steps
+        return finals | {"_final_obs": mask, "_final_info": mask}
 
     def render(self) -> Any:
         if not self.render_mode:

@@ -79,7 +79,9 @@ def draw_comparison(
         speed.plot(stations_m, trace.speed_kmh, color=colour, label=label(f"{name:.30}: {lap}"))
         gain.plot(stations_m, best.time_s - trace.time_s, color=colour)
         across.plot(stations_m, trace.track_position, color=colour, linewidth=1)
-    apexes_m, numbers = zip(*((c.apex_m, str(c.number)) for c in result.corners), strict=True)
+    apexes_m = np.array([corner.apex_m for corner in result.corners])
+    has_room = np.diff(apexes_m, prepend=-np.inf) > track.length_m / 60
+    numbers = [str(number) * bool(fits) for number, fits in enumerate(has_room, 1)]
     speed.secondary_xaxis("top").set_xticks(apexes_m, numbers, size=8)
     right.legend(frameon=False, ncols=3, loc="outside upper center")
     speed.set(ylabel="speed (km/h)", xlim=(0, track.length_m))

@@ -154,6 +154,8 @@ def choose_scenarios(
     named = listed(tracks)
     if len(named) > MAX_TRACKS:
         raise InputError(f"track: at most {MAX_TRACKS} may be given")
+    if any(each is None for each in named):
+        raise InputError("track: a list of them may not hold None")
     first = choose_scenario(driver, track=named[0] if named else None, **choices)
     if first.traits.is_remote and len(named) > 1:
         raise InputError("track: an SCR server has only one")

@@ -85,30 +85,35 @@ def _serve(
     wear = Wear(fuel=not settings.no_fuel, damage=not settings.no_damage)
     options = {"laps": settings.laps, "wear": wear, "countdown": True, **outputs.engine_options}
     restarts = ticks = 0
-    while True:
-        with scenario.open(entrants, len(racers), **options) as engine:
-            if scenario.noise_seed is not None:
-                engine.set_noise(noise_keys(scenario.noise_seed, restarts))
-            batch, again = batch_of(engine, racers, scenario.car), False
-            race = Race(batch, scenario.car, ports, settings, recording)
-            with suppress(KeyboardInterrupt):
-                if ready and not restarts:
-                    ready([port.number for port in ports])
-                wait_until(ports, lambda port: port.client, None)
-                again = race.run()
-            stints = race.stop()
-        recording.end_race(scenario.track.name, names, [stint.lap_times_s for stint in stints])
-        # A restart that no client came back for is no race to report.
-        if race.ticks or not restarts:
-            entries, last, logs = race.entries, stints, list(map(batch.log_of, range(len(names))))
-        ticks += race.ticks
-        if not again:
-            break
-        restarts += 1
-        for port in ports:
-            if not port.changed_hands:
-                port.send(RESTART)
-            port.start_over()
+    last: list[Stint] = []
+    try:
+        while True:
+            with scenario.open(entrants, len(racers), **options) as engine:
+                if scenario.noise_seed is not None:
+                    engine.set_noise(noise_keys(scenario.noise_seed, restarts))
+                batch, again = batch_of(engine, racers, scenario.car), False
+                race = Race(batch, scenario.car, ports, settings, recording)
+                with suppress(KeyboardInterrupt):
+                    if ready and not restarts:
+                        ready([port.number for port in ports])
+                    wait_until(ports, lambda port: port.client, None)
+                    again = race.run()
+                stints, ticks = race.stop(), ticks + race.ticks
+                recording.end_race(scenario.track.name, names, [s.lap_times_s for s in stints])
+                # A restart that no client came back for is no race to report.
+                if race.ticks or not restarts:
+                    entries, logs = race.entries, list(map(batch.log_of, range(len(names))))
+                    last = stints
+            if not again:
+                break
+            restarts += 1
+            for port in ports:
+                if not port.changed_hands:
+                    port.send(RESTART)
+                port.start_over()
+    except KeyboardInterrupt:  # Between two races.
+        if not last:
+            raise
     for each in zip(names, last, logs, strict=True):
         warn_if_failed(*each)
     clients = tuple(_result(entry, last[entry.car]) for entry in entries)

@@ -4,7 +4,7 @@ In those, sets of nodes are the first `count` entries of an array.
 """
 
 import itertools
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array, Flag, Float32, Int32, Record
 from hotlap.optimise.neat.settings import MAX_HIDDEN_NODES, MAX_LINKS
+from hotlap.storage import Document, StrPath
 from hotlap.validation import Model
 
 MAX_INPUTS = MAX_OUTPUTS = 1000
@@ -58,6 +59,22 @@ class Genome(Model):
     def hidden_nodes(self) -> int:
         nodes = {node for link in self.links for node in (link.source, link.target)}
         return sum(node > self.inputs + self.outputs for node in nodes)
+
+    def save(self, path: StrPath) -> None:
+        """Write a JSON file for `load`, atomically."""
+        _GenomeFile(genome=self).save(path)
+
+    @classmethod
+    def load(cls, path: StrPath) -> "Genome":
+        """Read what `save` wrote, or raise `InputError` with the reason."""
+        return _GenomeFile.load(path).genome
+
+
+class _GenomeFile(Document):
+    NOUN = "genome"
+
+    kind: Literal["genome"] = "genome"
+    genome: Genome
 
 
 def to_genes(genome: Genome) -> Array:

@@ -1,0 +1,34 @@
+"""The formats of exported drivers and networks, and the files that an export may replace."""
+
+from functools import partial
+from pathlib import Path
+
+from hotlap.errors import InputError
+from hotlap.storage import check_output, is_sealed, replacing, sealed
+from hotlap.text import any_case
+
+_COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
+_PICTURES = (".png", ".svg", ".pdf")
+_SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
+_SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
+
+
+def chosen_format(path: Path, format: str | None, without: str = "") -> str:
+    """The format that was named or that the suffix says, once `path` is known to be free."""
+    kinds = [kind for kind in _COMMENTS if kind != without]
+    kind = _SUFFIXES.get(path.suffix.lower()) if format is None else any_case(format)
+    if kind not in kinds:
+        suffixes = ", ".join(suffix for suffix, own in _SUFFIXES.items() if own in kinds)
+        raise InputError(f"format: choose {', '.join(kinds)}, or end the name with {suffixes}")
+    comment = _COMMENTS[kind]
+    check_output(path, "export", partial(is_sealed, comment=comment) if comment else None)
+    return kind
+
+
+def picture_format(path: Path) -> str:
+    return path.suffix.lower()[1:] if path.suffix.lower() in _PICTURES else "png"
+
+
+def write_sealed(path: Path, text: str, kind: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(sealed(text, _COMMENTS[kind]), encoding="utf-8")
