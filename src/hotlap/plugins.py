@@ -21,9 +21,18 @@ def _search(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
-def _is_users(file: str) -> bool:
-    libraries = (sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
-    return not file.startswith(("<frozen", str(Path(__file__).parent), *libraries))
+def is_hotlaps(file: str) -> bool:
+    return Path(file).is_relative_to(Path(__file__).parent)
+
+
+def _remoteness(frame: traceback.FrameSummary) -> int:
+    """0 for a user's own file, 1 for an installed package's, and 2 for Python's or Hotlap's."""
+    file, paths = frame.filename, sysconfig.get_paths()
+    if is_hotlaps(file):
+        return 2
+    if file.startswith((paths["purelib"], paths["platlib"])):
+        return 1
+    return 2 * file.startswith(("<frozen", paths["stdlib"]))
 
 
 def shown_place(file: str, line: int | None) -> str:
@@ -34,10 +43,8 @@ def shown_place(file: str, line: int | None) -> str:
 
 def blame(error: BaseException, otherwise: str = "") -> str:
     """An error in one line, after the last place in the user's own code that it passed through."""
-    frames = [
-        each for each in traceback.extract_tb(error.__traceback__) if _is_users(each.filename)
-    ]
-    place, reason = shown_place(*frames[-1][:2]) if frames else otherwise, str(error)
+    frame = min(traceback.extract_tb(error.__traceback__)[::-1], key=_remoteness)
+    place, reason = shown_place(*frame[:2]) if _remoteness(frame) < 2 else otherwise, str(error)
     if isinstance(error, SyntaxError) and error.filename:
         place, reason = shown_place(error.filename, error.lineno), error.msg
     return ": ".join(filter(None, [place, type(error).__name__, " ".join(reason.split())[:300]]))

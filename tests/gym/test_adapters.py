@@ -74,6 +74,11 @@ def test_a_normaliser_is_kept_as_it_stands(is_vector):
     assert (env.obs_rms.mean == 1).all()
 
 
+def test_a_policy_that_gives_no_action_is_named():
+    with pytest.raises(hotlap.InputError, match=r"^mine: .*three finite numbers"):
+        hotlap.drive(as_driver(lambda seen: 0, gymnasium.make("Hotlap-v0"), name="mine"))
+
+
 def test_a_wrapper_that_cannot_be_followed_is_refused():
     with pytest.raises(hotlap.InputError, match="FrameStackObservation cannot be followed"):
         as_driver(follow_road, wrappers.FrameStackObservation(gymnasium.make("Hotlap-v0"), 2))

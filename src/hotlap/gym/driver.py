@@ -13,7 +13,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.engine import Controls, Engine
 from hotlap.errors import InputError
 from hotlap.gym.senses import observation_of
-from hotlap.gym.settings import Arena
+from hotlap.gym.settings import Arena, checked_actions
 from hotlap.policies.hosted.python import PythonDriver, Sensors
 
 _EARLY_S = 0.005  # A tick of TORCS's is not exactly as long as the simulator's.
@@ -101,7 +101,7 @@ def as_driver(policy: Any, env: Any, *, name: str = "policy") -> PythonDriver:
                 value: Any = observation_of(seen, columns)
                 for change in (*sensing, self._decide, *acting):
                     value = change(value)
-                steer, throttle, brake = np.asarray(value, np.float32).ravel().tolist()
+                ((steer, throttle, brake),) = checked_actions([np.ravel(value)], 1).tolist()
                 self._controls = Controls(steer, throttle, brake)
                 self._due_s = seen.time_s + step_s - _EARLY_S
             return self._controls

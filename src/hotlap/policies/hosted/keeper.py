@@ -35,7 +35,8 @@ def main() -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
     endings: SimpleQueue[int] = SimpleQueue()
-    signal.signal(signal.SIGTERM, lambda number, _: endings.put(-number))
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda number, _: endings.put(-number))
     program = subprocess.Popen(json.loads(sys.stdin.readline()), stdin=subprocess.DEVNULL)
     for wait in (program.wait, lambda: len(sys.stdin.read())):
         Thread(target=lambda wait=wait: endings.put(wait()), daemon=True).start()

@@ -15,7 +15,7 @@ from hotlap.engines.sensors.beams import MAX_BEAMS
 from hotlap.engines.sensors.noise import SCR_RANGE_M
 from hotlap.engines.sensors.observation import ObservationSpec, scalar_reader
 from hotlap.errors import InputError
-from hotlap.plugins import blame, shown_place
+from hotlap.plugins import blame, is_hotlaps, shown_place
 from hotlap.policies.hosted.base import HostedPolicy
 from hotlap.policies.policy import Fit, Pilot
 from hotlap.policies.senses import Angle
@@ -117,7 +117,9 @@ class PythonDriver(HostedPolicy):
     def place(self) -> str:
         """The file and line of its definition, or else its name."""
         code = getattr(_innermost(self.code), "__code__", None)
-        return shown_place(code.co_filename, code.co_firstlineno) if code else self.name
+        if code is None or is_hotlaps(code.co_filename):
+            return self.name
+        return shown_place(code.co_filename, code.co_firstlineno)
 
     def start(self, constants: Mapping[str, Any]) -> Drive:
         """What drives one car from one start."""
