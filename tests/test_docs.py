@@ -77,7 +77,7 @@ OUTCOMES = {
     "tracks-and-cars.md": lambda n: (n.car.rear.wing.angle_rad, n.car.fuel_l) == (0.3, 20),
     "your-driver.md": lambda n: (
         Path("example.py").read_text() == (ROOT / "tests/own_drivers/mine.py").read_text()
-        and laps_within(hotlap.drive(n.drive, track="hotlap-oval"), 40, 60)
+        and laps_within(hotlap.drive(n.drive, track="hotlap-oval"), 56, 62)
     ),
 }
 

@@ -90,7 +90,7 @@ def test_it_races_and_describes_itself(line_run):
     ("use", "cause"),
     [
         (lambda driver, _: drive(driver, track="hotlap-oval"), "line is for hotlap-hills"),
-        (lambda driver, out: hotlap.export_driver(driver, out / "d.c"), "export it as python"),
+        (lambda driver, out: hotlap.export_driver(driver, out / "d.png"), "has no network"),
         (lambda driver, _: hotlap.mix_drivers(driver, "overtaker"), "racing line"),
         (lambda driver, out: hotlap.evolve(from_driver=driver, out=out), "racing line"),
     ],

@@ -74,7 +74,7 @@ def test_stock_robots_race_in_torcs(game, tmp_path):
         (["sample"] * 41, {}, "1 to 40"),
         (["overtakr"], {}, "did you mean overtaker"),
         (["sample"], {"grid": "reversed"}, "grid"),
-        (["sample"], {"engine": "scr"}, "scr serve"),
+        (["sample"], {"engine": "scr"}, "scr:COMMAND"),
         (["sample"], {"replay": __file__}, "is no replay file"),
     ],
 )

@@ -11,7 +11,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.engine import TrackEngine, seated, seating
 from hotlap.engines.sensors.noise import SCR_RANGE_M
 from hotlap.engines.sensors.observation import ObservationSpec
-from hotlap.gym.senses import Step, survey, work_controls
+from hotlap.gym.senses import Transition, survey, work_controls
 from hotlap.gym.settings import Arena
 from hotlap.gym.starts import Starts
 from hotlap.gym.view import View
@@ -20,8 +20,8 @@ from hotlap.rollout.tally import lap_limit_s
 
 
 class Episodes:
-    """A race for each of `envs`. Their agents are numbered across all environments, as in a `Step`
-    and in `counted_m`. With `is_wide`, even one race has the layout of many."""
+    """A race for each of `envs`. Their agents are numbered across all environments, as in a
+    `Transition` and in `counted_m`. With `is_wide`, even one race has the layout of many."""
 
     def __init__(
         self, arena: Arena, track: int, envs: Array, counted_m: Array, *, is_wide: bool = False
@@ -44,7 +44,7 @@ class Episodes:
         longest_s = (rules.laps + (rules.start == "random")) * lap_limit_s(engine.length_m)
         limits = np.array([rules.laps, 1 if rules.ends_off_track else math.inf, longest_s, track])
         lead, who = (engine.blocks, engine.observations.blocks, limits, counted_m), (envs, envs)
-        self._survey = partial(entry_of(survey, *lead, *who, *Step.empty(0, 0)), *lead)
+        self._survey = partial(entry_of(survey, *lead, *who, *Transition.empty(0, 0)), *lead)
         work = entry_of(work_controls, engine.blocks, *who, np.empty((0, 3), np.float32))
         self._work = partial(work, engine.blocks, self.agent_cars, self._agents)
 
@@ -75,7 +75,7 @@ class Episodes:
         self._work(actions)
         self.batch.advance(self._arena.rules.ticks_per_step, is_sensed=True)
 
-    def look(self, step: Step, races: Array | None = None) -> None:
+    def look(self, step: Transition, races: Array | None = None) -> None:
         """Fill in the step of every agent, or of some races that have one each."""
         if races is None:
             self._survey(self.agent_cars, self._agents, *step)

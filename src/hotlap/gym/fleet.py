@@ -7,7 +7,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.gym.episodes import Episodes
-from hotlap.gym.senses import Step
+from hotlap.gym.senses import Transition
 from hotlap.gym.settings import Arena
 from hotlap.gym.starts import Starts
 
@@ -83,19 +83,19 @@ class Fleet:
         for task in tasks:
             task.result()
 
-    def reset(self, chosen: Array, tracks: Array) -> Step:
+    def reset(self, chosen: Array, tracks: Array) -> Transition:
         """Start the `chosen` ones afresh, on these tracks."""
         if not self.shards or (tracks != self.tracks).any():
             self._reshard(tracks, np.flatnonzero(~chosen))
-        step = Step.empty(len(chosen), self._arena.columns)
+        step = Transition.empty(len(chosen), self._arena.columns)
         for shard in self.shards:
             shard.is_ready[chosen[shard.envs]] = False  # Its seed or its place may be new.
             shard.restart(np.flatnonzero(chosen[shard.envs]), self.starts)
             shard.live.look(step)
         return step
 
-    def step(self, actions: Array) -> Step:
-        step = Step.empty(len(actions), self._arena.columns)
+    def step(self, actions: Array) -> Transition:
+        step = Transition.empty(len(actions), self._arena.columns)
 
         def work(shard: Shard) -> None:
             shard.live.move(actions)
@@ -104,7 +104,7 @@ class Fleet:
         self._on_each(work)
         return step
 
-    def restart(self, envs: Array, step: Step) -> None:
+    def restart(self, envs: Array, step: Transition) -> None:
         """Start these environments' next episodes, and put what they first see in `step`."""
         for number, shard in enumerate(self.shards):
             own = envs if len(self.shards) == 1 else envs[self._shard_of[envs] == number]

@@ -12,7 +12,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.sensors.state import ELIMINATED
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.errors import InputError, warn_input
-from hotlap.gym.senses import Step
+from hotlap.gym.senses import Transition
 from hotlap.gym.settings import Arena, Info
 from hotlap.gym.single import OneRace, info_of
 from hotlap.gym.starts import StartOptions
@@ -80,7 +80,7 @@ class HotlapParallelEnv(ParallelEnv):  # type: ignore[misc]
                 episodes.engine["retired", car] = ELIMINATED
         return told
 
-    def _by_agent(self, step: Step) -> tuple[dict[str, Any], ...]:
+    def _by_agent(self, step: Transition) -> tuple[dict[str, Any], ...]:
         infos = list(map(info_of, step.info.T.tolist()))
         parts = step.observations, step.rewards.tolist(), *step.ends.tolist(), infos
         return tuple({agent: part[self._numbers[agent]] for agent in self.agents} for part in parts)

@@ -38,7 +38,7 @@ WHOLE_INFO = ("laps", "position", "track")
 INFO = ("distance_m", "time_s", "last_lap_s", "damage", *WHOLE_INFO)
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """What some agents are told."""
 
     observations: Array  # A row for each.
@@ -47,7 +47,7 @@ class Step(NamedTuple):
     info: Array  # A row for each of `INFO`.
 
     @classmethod
-    def empty(cls, agents: int, columns: int) -> "Step":
+    def empty(cls, agents: int, columns: int) -> "Transition":
         ends, info = np.empty((2, agents), bool), np.empty((len(INFO), agents))
         return cls(np.empty((agents, columns), np.float32), np.empty(agents), ends, info)
 
@@ -104,7 +104,7 @@ def survey(
     ends: Array,
     info: Array,
 ) -> None:
-    """Fill in the `Step` of each car's agent. `counted_m` is each agent's distance at its last."""
+    """Fill in each agent's `Transition`. `counted_m` is each agent's distance at its last."""
     laps, widest, longest_s, lanes = rules[0], rules[1], rules[2], len(blocks[0].gear)
     for index in range(len(cars)):
         (block, lane), own = _locate(cars[index], lanes), np.uint64(agents[index])

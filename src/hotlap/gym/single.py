@@ -9,7 +9,7 @@ from gymnasium.error import ResetNeeded
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.gym.episodes import Episodes
-from hotlap.gym.senses import INFO, WHOLE_INFO, Step
+from hotlap.gym.senses import INFO, WHOLE_INFO, Transition
 from hotlap.gym.settings import METADATA, Arena, Info, checked_actions
 from hotlap.gym.starts import Starts, fixed_place
 
@@ -31,7 +31,7 @@ class OneRace:
             raise ResetNeeded("call reset() first")
         return self._episodes
 
-    def reset(self, seed: int | None, options: Info | None) -> Step:
+    def reset(self, seed: int | None, options: Info | None) -> Transition:
         arena, starts, rest = self._arena, self._starts, dict(options or {})
         given, place = rest.pop("track", None), fixed_place(rest)
         if arena.has_robots and (arena.rules.start != "grid" or not np.isnan(place).all()):
@@ -51,7 +51,7 @@ class OneRace:
         starts.episodes += 1
         return self._look()
 
-    def step(self, actions: Any) -> Step:
+    def step(self, actions: Any) -> Transition:
         self.episodes.move(checked_actions(actions, len(self._counted_m)))
         self._steps += 1
         step = self._look()
@@ -59,8 +59,8 @@ class OneRace:
             step.ends[1] = True
         return step
 
-    def _look(self) -> Step:
-        self.episodes.look(step := Step.empty(len(self._counted_m), self._arena.columns))
+    def _look(self) -> Transition:
+        self.episodes.look(step := Transition.empty(len(self._counted_m), self._arena.columns))
         return step
 
     def close(self) -> None:
@@ -70,7 +70,7 @@ class OneRace:
 
 
 def info_of(figures: list[float]) -> Info:
-    """One agent's column of `Step.info`, by name."""
+    """One agent's column of `Transition.info`, by name."""
     info: Info = dict(zip(INFO, figures, strict=True))
     for name in WHOLE_INFO:
         info[name] = int(info[name])

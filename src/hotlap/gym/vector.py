@@ -11,7 +11,7 @@ from pydantic import Field
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
 from hotlap.gym.fleet import Fleet
-from hotlap.gym.senses import INFO, WHOLE_INFO, Step
+from hotlap.gym.senses import INFO, WHOLE_INFO, Transition
 from hotlap.gym.settings import METADATA, Arena, Info, checked_actions
 from hotlap.gym.starts import fixed_place
 from hotlap.rollout.batch import available_cores
@@ -124,7 +124,7 @@ class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
         info = _named(step.info, self._all) | finals
         return step.observations, step.rewards, terminated, truncated, info
 
-    def _restart_now(self, step: Step) -> Info:
+    def _restart_now(self, step: Transition) -> Info:
         """Restart those that have ended, and return what they last saw."""
         envs, self._ended, mask = self._ended, self._ended[:0], step.ends[0] | step.ends[1]
         last = np.full(self.num_envs, None)
