@@ -1,9 +1,14 @@
 import json
 import math
+import os
 import shlex
+import signal
+import subprocess
+import sys
 
 import pytest
 from own_drivers.mine import drive
+from processes import children_of, is_running, wait_for
 from run_folders import StopError, stop_after
 
 import hotlap
@@ -80,6 +85,21 @@ def test_a_programs_command_is_filled_in(capsys):
     assert pasted == command.replace("{kmh}", str(result["constants"]["kmh"]))
     (lap_s,) = hotlap.drive(pasted, track="hotlap-oval", laps=1).lap_times_s
     assert lap_s == result["lap_time_s"] < result["start_lap_time_s"]
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)]
+)
+def test_workers_that_are_still_starting_end_with_it(send, number):
+    command = [sys.executable, "-m", "hotlap", "tune", "mine.py:drive", "--engine", "sim"]
+    how = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen([*command, "--workers", "2"], **how) as process:
+        # Two more than the workers keep track of their semaphores.
+        pids = wait_for(lambda: len(found := children_of(process.pid)) == 4 and found)
+        send(process.pid, number)
+        message = process.communicate(timeout=60)[1]
+    assert number == signal.SIGKILL or ("Stopped." in message and "Traceback" not in message)
+    wait_for(lambda: not any(map(is_running, pids)), 20)
 
 
 @pytest.mark.parametrize(
