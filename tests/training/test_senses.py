@@ -28,6 +28,14 @@ def test_a_file_chooses_the_inputs_and_the_run_needs_it_no_more(scratch):
     assert hotlap.resume(run.folder).lap_time_s == run.lap_time_s
 
 
+def test_ranges_in_quotes_give_the_same_scales(scratch):
+    inputs = [{"sensor": name, "angles_deg": 0} for name in ("beams", "opponents")]
+    ranges = {"beam_range_m": "150", "opponent_range_m": "80"}
+    (scratch / "s.json").write_text(json.dumps({"inputs": inputs} | ranges))
+    senses = hotlap.load_driver(hotlap.evolve(**SMALL, senses="s.json").champion).senses
+    assert [each.scale for each in senses.inputs] == [1 / 150, 1 / 80]
+
+
 def test_a_drivers_file_or_its_senses_alone_will_do(scratch):
     model = hotlap.load_driver("all-senses")
     model.save("whole.json")

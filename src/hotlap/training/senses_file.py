@@ -13,16 +13,12 @@ from hotlap.validation import listed, validated
 _DEFAULTS: dict[str, Any] = {"beam_range_m": 100.0, "clear_road_input": None}
 
 
-def _completed(given: Any, ranges_m: dict[str, Any]) -> Any:
-    """An input with the usual scale, if it has none."""
+def _tidied(given: Any) -> Any:
     if not isinstance(given, dict):
         return given
     own = plain_keys(given)
-    own["sensor"] = sensor = str(any_case(own.get("sensor"))).replace("-", "_")
-    range_m = ranges_m.get(sensor)
-    scale = 1 / range_m if isinstance(range_m, int | float) and range_m > 0 else None
-    own["angles_deg"] = listed(own.get("angles_deg"))
-    return {"scale": scale or USUAL_SCALES.get(sensor, 1.0)} | own
+    own["sensor"] = str(any_case(own.get("sensor"))).replace("-", "_")
+    return own | {"angles_deg": listed(own.get("angles_deg"))}
 
 
 def read_senses(path: Path) -> Senses:
@@ -33,6 +29,16 @@ def read_senses(path: Path) -> Senses:
     if not isinstance(values, dict) or not isinstance(plain_keys(values).get("inputs"), list):
         raise InputError(f"{path}: not valid senses: it needs a list of `inputs`")
     values = _DEFAULTS | plain_keys(values)
-    ranges_m = {"beams": values["beam_range_m"], "opponents": values.get("opponent_range_m")}
-    inputs = [_completed(each, ranges_m) for each in values["inputs"][: MAX_INPUTS + 1]]
-    return validated(Senses, values | {"inputs": inputs}, f"{path}: not valid senses")
+    given = [_tidied(each) for each in values["inputs"][: MAX_INPUTS + 1]]
+
+    def scaled(usual: dict[str, float]) -> Senses:
+        inputs = [
+            {"scale": usual.get(each["sensor"], 1.0)} | each if isinstance(each, dict) else each
+            for each in given
+        ]
+        return validated(Senses, values | {"inputs": inputs}, f"{path}: not valid senses")
+
+    # The ranges must be valid before scales can follow from them.
+    checked = scaled({})
+    by_range = {"beams": 1 / checked.beam_range_m, "opponents": 1 / checked.opponent_range_m}
+    return scaled(USUAL_SCALES | by_range)
