@@ -25,7 +25,7 @@ from hotlap.storage import StrPath, user_path
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, AnyCar, load_car
-from hotlap.world.cars.torcs_xml import CarriedSetup
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 MAX_LAPS = 1_000_000

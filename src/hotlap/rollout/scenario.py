@@ -36,7 +36,7 @@ from hotlap.world.cars.catalogue import (
     scr_car,
     vdrift_file,
 )
-from hotlap.world.cars.torcs_xml import CarriedSetup
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.catalogue import BUILTIN_TRACKS, DEFAULT_TRACK, list_tracks, load_track
 from hotlap.world.tracks.track import Track

@@ -32,7 +32,7 @@ from hotlap.world.cars.catalogue import (
     stock_params,
     write_kept_params,
 )
-from hotlap.world.cars.torcs_xml import CarriedSetup
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import find_torcs
 from hotlap.world.torcs_files.param_xml import read_params, write_params

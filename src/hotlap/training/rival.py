@@ -12,7 +12,7 @@ from hotlap.rollout.outputs import warn_if_failed
 from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
-from hotlap.world.cars.torcs_xml import CarriedSetup
+from hotlap.world.cars.setups import CarriedSetup
 from hotlap.world.tracks.track import Track
 
 

@@ -21,11 +21,11 @@ from hotlap.storage import user_path
 from hotlap.validation import validated
 from hotlap.web import games, runs, studio_pages
 from hotlap.web.games import GameRegistry
+from hotlap.web.guard import Guard, explain_failures
 from hotlap.web.live.library import Library
 from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 from hotlap.web.studio.supervisor import supervised
-from hotlap.web.visit import Guard, explain_failures
 from hotlap.world.torcs_files.install import find_torcs
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")

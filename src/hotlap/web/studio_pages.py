@@ -16,11 +16,12 @@ from hotlap.errors import InputError, LimitError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
+from hotlap.web.guard import status_of
+from hotlap.web.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
 from hotlap.web.studio.cards import Card, track_name
 from hotlap.web.studio.populations import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.web.studio.studio import MAX_PASSWORD, MIN_PASSWORD, folded
 from hotlap.web.studio.tables import EVOLVED, RANDOM, BredGeneration, from_design
-from hotlap.web.visit import Id, ThisVisit, Visit, status_of
+from hotlap.web.visit import Id, ThisVisit, Visit
 from hotlap.world.tracks.track import Track
 
 router = APIRouter()

@@ -11,7 +11,7 @@ from hotlap.engines.torcs.screen import HEIGHT_PX, WIDTH_PX
 from hotlap.engines.torcs.trackgen import build_model
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import TORCS_CAR, car_params, list_cars
-from hotlap.world.cars.torcs_xml import LOOKS
+from hotlap.world.cars.setups import LOOKS
 from hotlap.world.torcs_files.param_xml import read_params, write_params
 from hotlap.world.torcs_files.params import Section
 from hotlap.world.tracks.torcs_folder import folder_contents, source_file

@@ -29,7 +29,7 @@ from hotlap.training.trial import Trajectory
 from hotlap.validation import Count, Model
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car
-from hotlap.world.cars.torcs_xml import CarriedSetup
+from hotlap.world.cars.setups import CarriedSetup
 
 USUAL_RIVAL = "brisk"
 clock_s = time.monotonic

@@ -10,7 +10,8 @@ from hotlap.errors import InputError
 from hotlap.storage import Document, StrPath, replacing, user_path
 from hotlap.text import readable
 from hotlap.world.cars.car import Car, Setup
-from hotlap.world.cars.torcs_xml import LOOKS, car_from_params, with_setup
+from hotlap.world.cars.setups import LOOKS, with_setup
+from hotlap.world.cars.torcs_xml import car_from_params
 from hotlap.world.cars.vdrift import SUFFIX, read_vdrift_car
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import INSTALL_HINT, builtin_files, find_file, find_torcs

@@ -1,56 +1,20 @@
-"""Reads a circuit from a CSV file, by what its heading says: a line with the road's widths, or the
-cones along its sides.
+"""A circuit from a CSV file: a line with the road's widths, or the cones along its sides.
 
 The cones are Formula Student's: blue on the left, and yellow on the right.
 """
 
-import csv
-import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from hotlap.errors import InputError, naming
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
+from hotlap.world.tracks.csv_table import HEIGHT, LEFT, RIGHT, WIDTH, X, Y, number, read_points
 from hotlap.world.tracks.survey import Survey, distinct_points, polygon_steps_m, surveyed_track
 from hotlap.world.tracks.track import Floats, Track
-
-MAX_LINES, MAX_LINE_CHARACTERS, MAX_HEADING_ROWS = 500_000, 10_000, 1000
-X, Y, HEIGHT, RIGHT, LEFT, WIDTH = "x", "y", "height", "right width", "left width", "width"
-
-# A column has the first of these roles that one of its words names.
-_ROLES = {
-    X: {"x", "easting", "east"},
-    Y: {"y", "northing", "north"},
-    HEIGHT: {"z", "height", "elevation", "elev", "ele", "altitude", "alt"},
-    RIGHT: {"right", "r", "wr"},
-    LEFT: {"left", "l", "wl"},
-    WIDTH: {"width", "w"},
-}
-_CONE_WORDS = {"cone", "tag", "type", "colour", "color"}
-_FILLERS = {"tr", "track", "road", "total", "full", "in", "to", "the", "width", "w"}
-_UNITS = {
-    1.0: "m metre metres meter meters",
-    0.001: "mm millimetres millimeters",
-    0.01: "cm centimetres centimeters",
-    1000.0: "km kilometres kilometers",
-    0.0254: "inch inches",
-    0.3048: "ft foot feet",
-    0.9144: "yd yard yards",
-    1609.344: "mi mile miles",
-}
-_METRES = {word: metres for metres, words in _UNITS.items() for word in words.split()}
-_NO_LENGTHS = {"px", "pixel", "pixels", "rad", "s", "kmh", "mph"}
-_DEGREES = {"lat", "lon", "lng", "latitude", "longitude", "deg", "degrees"}
-_REMARK = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # A spreadsheet's error is none.
-_STATED_UNIT = re.compile(rf"\b(?:in|units?)\W+({'|'.join(_METRES)})\b")
-_IN_DEGREES = "it is in degrees; project it to x and y in metres"
-
-Row = tuple[int, list[str]]
 
 MAX_CONES = 2000  # Of each colour.
 _KINDS = re.compile("blue|yellow|orange|start|midpoint")  # Simulators list the last two with them.
@@ -61,184 +25,6 @@ LIMIT_BYTES = 20 * MB
 SCALE_MARK = "@"
 
 _CLOSING_STEPS = 3  # The last point may be this many of the longest steps from the first.
-
-
-class Points(NamedTuple):
-    columns: dict[str, Floats]  # By role.
-    cones: list[str] | None  # Each point's kind, if they are cones and not a line.
-
-
-def number(cell: str) -> float:
-    """A cell's value, with a decimal point or comma, or NaN."""
-    try:
-        return float(cell.replace(",", ".").replace("\u2212", "-"))
-    except ValueError:
-        return math.nan
-
-
-def _rows(text: str) -> list[Row]:
-    """The numbered lines that hold anything. The middle one tells the separator."""
-    every = text.splitlines()
-    if len(every) > MAX_LINES or max(map(len, every)) > MAX_LINE_CHARACTERS:
-        raise InputError(f"it may have {MAX_LINES:,} lines of {MAX_LINE_CHARACTERS:,} characters")
-    lines = [(n, line) for n, line in enumerate(every, 1) if line.strip(' \t,;"')]
-    sample = lines[len(lines) // 2][1] if lines else ""
-    separator = next((mark for mark in ";\t," if mark in sample.strip()), " ")
-    blanks = " " if separator == "\t" else " \t"  # A first cell may be empty.
-    try:
-        return [
-            (n, next(csv.reader([line.strip(blanks)], delimiter=separator, skipinitialspace=True)))
-            for n, line in lines
-        ]
-    except csv.Error as error:
-        raise InputError(f"not CSV: {error}") from None
-
-
-def _cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
-
-
-def _words(*cells: str) -> list[str]:
-    return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", " ".join(cells))]
-
-
-def _role(cell: str) -> str | None:
-    words = {*_words(cell)}
-    return next((role for role, names in _ROLES.items() if names & words), None)
-
-
-def _other_words(cell: str) -> set[str]:
-    """Those that may make a column something else than its role, as in `x_normal`."""
-    return {*_words(cell)} - _ROLES[_role(cell) or WIDTH] - _FILLERS - _METRES.keys()
-
-
-def _is_data(cells: list[str]) -> bool:
-    return np.isfinite(list(map(number, cells))).sum() > 1 and not _REMARK.match(cells[0])
-
-
-def _width(cells: list[str]) -> int:
-    """How many cells a row has, without the empty ones that a spreadsheet adds at its end."""
-    return max((k + 1 for k, cell in enumerate(cells) if cell.strip()), default=0)
-
-
-def _is_units(cells: list[str]) -> bool:
-    return sum(" ".join(_words(cell)) in (*_METRES, "in") for cell in cells) > 1
-
-
-def _find_heading(above: list[list[str]], count: int, remarks: list[bool]) -> int | None:
-    """The row that names most columns, or else the last that has a cell for each and is no
-    remark in prose."""
-    named = [len({*map(_role, cells)} - {None}) for cells in above]
-    if max(named, default=0) > 1:
-        return named.index(max(named))
-    full = (k for k, cells in enumerate(above) if _width(cells) == count and not _is_units(cells))
-    return max((k for k in full if not remarks[k]), default=None)
-
-
-def _named_columns(heading: list[str]) -> dict[str, int]:
-    """Each role's column. Of several that name a role, the plainest has it."""
-    found: dict[str, list[int]] = {}
-    for column, cell in enumerate(heading):
-        if role := _role(cell):
-            found.setdefault(role, []).append(column)
-    # `half_width` and `w_inner` are no whole widths.
-    widths = [k for k in found.pop(WIDTH, []) if not _other_words(heading[k])]
-    if not found.keys() >= {RIGHT, LEFT}:
-        if sides := found.pop(RIGHT, []) + found.pop(LEFT, []):
-            raise InputError(f"its heading has {heading[sides[0]]!r:.30}, and not the other side")
-        if widths:
-            found |= {RIGHT: widths[:1], LEFT: widths[1:]} if len(widths) == 2 else {WIDTH: widths}
-    named = {}
-    for role, columns in found.items():
-        fewest = min(len(_other_words(heading[k])) for k in columns)
-        named[role], *rivals = [k for k in columns if len(_other_words(heading[k])) == fewest]
-        if rivals:
-            first, second = heading[named[role]], heading[rivals[0]]
-            raise InputError(f"its {role} could be the column {first!r:.30} or {second!r:.30}")
-    return named
-
-
-def _check_named(named: dict[str, int], heading: list[str], *, has_cones: bool) -> None:
-    if not named.keys() >= {X, Y} and _DEGREES & {*_words(*heading)}:
-        raise InputError(_IN_DEGREES)
-    for role in (X, Y) if has_cones or RIGHT in named else (X, Y, WIDTH):
-        if role not in named:
-            raise InputError(
-                f"its heading {', '.join(heading)!r:.80} names no column as the {role}; it needs "
-                "x, y, and either right and left or width"
-            )
-
-
-def _metres(name: str, unit: str) -> float | None:
-    """The metres in a column's unit, from its name or the cell under that, if either says."""
-    said, words = f"{name} {unit}".strip(), _words(name, unit)
-    unknown = InputError(f"its column {said!r:.40} is in no unit of length that Hotlap knows")
-    if unit.strip(" #-") and unit.strip(" #()[].").lower() not in (*_METRES, "in", *_DEGREES):
-        raise unknown
-    stated = [word for word in words if word in _METRES]
-    if stated or words[-1:] == ["in"]:
-        return _METRES[stated[-1] if stated else "inch"]
-    if _DEGREES & {*words}:
-        raise InputError(_IN_DEGREES)
-    if _NO_LENGTHS & {*words} or re.search(r"[(\[][^\W\d]", name):
-        raise unknown
-    return None
-
-
-def _scales(named: dict[str, int], above: list[list[str]], row: int | None) -> list[float]:
-    """The metres in each named column's unit. `row` is the heading's place in `above`."""
-    heading = [] if row is None else above[row]
-    others = [cells for cells in above if cells is not heading]
-    below = others if row is None else above[row + 1 :]
-    units = next((c for c in below if _is_units(c) or _width(c) == _width(heading)), [])
-    titled = _STATED_UNIT.search(" ".join(map(" ".join, others)).lower())
-    usual = _METRES[titled[1]] if titled else None
-    scales = [_metres(_cell(heading, k), _cell(units, k)) or usual for k in named.values()]
-    if None in scales and {*scales} - {None, 1.0}:
-        bare = list(named)[scales.index(None)]
-        raise InputError(f"some of its columns are not in metres, so give a unit for its {bare}")
-    return [scale or 1.0 for scale in scales]
-
-
-def _cone_column(heading: list[str], rows: list[Row]) -> int | None:
-    columns = [k for k, cell in enumerate(heading) if _CONE_WORDS & {*_words(cell)}][:3]
-    return next((k for k in columns if any("blue" in _cell(c, k).lower() for _, c in rows)), None)
-
-
-def read_points(text: str) -> Points:
-    """The columns that a heading names, or with none x, y, right width and left width.
-
-    Raises `InputError` wherever the file could mean two things.
-    """
-    rows = _rows(text)
-    top = enumerate(rows[: MAX_HEADING_ROWS + 1])
-    start = next((k for k, (_, cells) in top if _is_data(cells)), None)
-    if start is None:
-        raise InputError("it has no rows of x, y, right width and left width")
-    # With spaces between its cells, a heading's comment mark is a cell of its own.
-    above = [cells[cells[0] == "#" and len(cells) > 1 :] for _, cells in rows[:start]]
-    data = [(line, cells) for line, cells in rows[start:] if not _REMARK.match(cells[0])]
-    first = data[0][1]
-    row = _find_heading(above, _width(first), [cells[0] == "#" for _, cells in rows[:start]])
-    if row is None:
-        filled, cone = [k for k, cell in enumerate(first) if cell.strip()], None
-        if len(filled) != 4:
-            raise InputError(
-                f"its rows have {len(filled)} values; give x, y, right width and left width, or "
-                "a heading that names those"
-            )
-        named = dict(zip((X, Y, RIGHT, LEFT), filled, strict=True))
-    else:
-        named, cone = _named_columns(above[row]), _cone_column(above[row], data)
-        _check_named(named, above[row], has_cones=cone is not None)
-        named = named if cone is None else {role: named[role] for role in (X, Y)}
-    scales, table = _scales(named, above, row), []
-    for line, cells in data:
-        table.append([number(_cell(cells, k)) for k in named.values()])
-        if not all(abs(value) < 1e9 for value in table[-1]):
-            raise InputError(f"line {line} lacks a number: {', '.join(cells)!r:.60}")
-    cones = None if cone is None else [_cell(cells, cone).lower() for _, cells in data]
-    return Points(dict(zip(named, (np.array(table) * scales).T, strict=True)), cones)
 
 
 def _chained(cones_m: Floats) -> Floats:
