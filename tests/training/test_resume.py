@@ -20,7 +20,7 @@ figures, lap = progress._figures, int(sys.argv.pop(1))
 
 def stand_still(now):
     if now.done >= lap:
-        print(flush=True)
+        print(file=sys.__stdout__, flush=True)
         threading.Event().wait()
     return figures(now)
 
