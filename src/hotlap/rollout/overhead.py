@@ -1,7 +1,6 @@
 """A recorded race seen from above, frame by frame, with a clock, pedals and the running order."""
 
 import functools
-from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -36,7 +35,7 @@ _SERIES = "x_m", "y_m", "yaw_rad", "distance_m", "speed_x_m_s", "throttle", "bra
 
 @functools.cache
 def _font(size_px: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size_px)
+    return ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf", size_px)
 
 
 @functools.lru_cache(1024)
