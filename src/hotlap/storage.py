@@ -30,6 +30,7 @@ _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 _REPLACE_PAUSES_S = 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8
 _CHECKSUM_NOTE = "Hotlap replaces this file only while it matches this checksum:"
 _MAX_SEALED_BYTES = 500_000_000
+PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def user_path(given: StrPath) -> Path:

@@ -37,7 +37,8 @@ def race_in_lanes(engine_name, track, offsets_m):
             error_m = np.clip(wanted_m - frame["track_position"] * HALF_WIDTH_M, -2, 2)
             steer = 3 * frame["angle_rad"] + 0.4 * error_m + 7 * engine["curvature_per_m"][0]
             throttle = np.clip(15 - frame["speed_x_m_s"], 0, 0.5)
-            batch.control(0, throttle=throttle, brake=0, steer=steer, wanted_gear=1)
+            controls = {"throttle": throttle, "brake": 0, "steer": steer, "wanted_gear": 1}
+            batch.engine.update(0, controls)
             _, ended = batch.advance(1)
     return ended[0]
 

@@ -4,13 +4,12 @@ from functools import partial
 from pathlib import Path
 
 from hotlap.errors import InputError
-from hotlap.storage import check_output, is_sealed, replacing, sealed
+from hotlap.storage import PICTURE_SUFFIXES, check_output, is_sealed, replacing, sealed
 from hotlap.text import any_case
 
 _COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
-_PICTURES = (".png", ".svg", ".pdf")
 _SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
-_SUFFIXES |= dict.fromkeys(_PICTURES, "picture")
+_SUFFIXES |= dict.fromkeys(PICTURE_SUFFIXES, "picture")
 
 
 def chosen_format(path: Path, format: str | None, without: str = "") -> str:
@@ -26,7 +25,7 @@ def chosen_format(path: Path, format: str | None, without: str = "") -> str:
 
 
 def picture_format(path: Path) -> str:
-    return path.suffix.lower()[1:] if path.suffix.lower() in _PICTURES else "png"
+    return path.suffix.lower()[1:] if path.suffix.lower() in PICTURE_SUFFIXES else "png"
 
 
 def write_sealed(path: Path, text: str, kind: str) -> None:

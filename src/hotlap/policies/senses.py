@@ -99,7 +99,6 @@ USUAL_SCALES: dict[str, float] = {
     "spin": 1 / 300,
     "track_position": 0.5,
     "revs": 1 / 1000,
-    "opponents": 1 / 40,
 }
 
 

@@ -52,20 +52,20 @@ def distinct(names: Sequence[str]) -> list[str]:
     return list(found)
 
 
-Entrant = tuple[str, Policy | None]  # A name, and its driver. One of TORCS's robots has none.
+NamedDriver = tuple[str, Policy | None]  # One of TORCS's robots has only its name.
 
 
-def load_field(given: Sequence[DriverSource]) -> list[Entrant]:
+def load_field(given: Sequence[DriverSource]) -> list[NamedDriver]:
     loaded = (None if is_robot(each) else load_driver(each) for each in given)
     return [(name_of(g, d) if d else str(g), d) for g, d in zip(given, loaded, strict=True)]
 
 
-def first_evolved(field: Sequence[Entrant]) -> Policy | None:
+def first_evolved(field: Sequence[NamedDriver]) -> Policy | None:
     """The driver that may choose the track and the car. It keeps its setup to itself."""
     return next((driver.evolved for _, driver in field if driver and driver.evolved), None)
 
 
-def enter(field: Sequence[Entrant], scenario: Scenario) -> list[Racer]:
+def enter(field: Sequence[NamedDriver], scenario: Scenario) -> list[Racer]:
     """Each driver gets the scenario's car, with its own setup if it carries one for that car."""
     racers = []
     for name, driver in field:

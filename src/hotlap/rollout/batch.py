@@ -78,10 +78,6 @@ class Batch(Assignment):
         if not isinstance(engine, Simulator):
             _ = self._kernel  # This compiles before an SCR server's clock starts.
 
-    def control(self, cars: Cars | None, **controls: ArrayLike) -> None:
-        """Work the controls of cars that have no policy, by their names in `ControlledCars`."""
-        self.engine.update(cars, controls)
-
     def vary(self, grip: ArrayLike, delay: ArrayLike, cars: Cars | None = None) -> None:
         """Make the controls late by a share of a tick, and on the simulator scale the grip."""
         cars = np.arange(self.engine.count) if cars is None else cars

@@ -12,7 +12,7 @@ from hotlap.engines.engine import TrackEngine
 from hotlap.engines.scr.instruments import Instruments
 from hotlap.engines.scr.messages import SHUTDOWN
 from hotlap.engines.scr.ports import FIRST_WAIT_S, ClientPort, has_spoken, wait_until
-from hotlap.engines.scr.requests import ClientAction
+from hotlap.engines.scr.requests import CAR_CONTROLS, ClientAction
 from hotlap.engines.sensors.state import RETIREMENTS
 from hotlap.errors import warn_input
 from hotlap.policies.scripted import scripted
@@ -28,7 +28,7 @@ _PARKED = ClientAction(brake=1.0, gear=0)
 # A client may ask for a restart in answer to its last state, or may never answer it.
 _LAST_WORD_S = 0.5
 _CHUNK_TICKS = 500
-_CELLS = "throttle", "brake", "wanted_gear", "steer", "clutch", "finished", "retired"
+_CELLS = *CAR_CONTROLS, "finished", "retired"
 
 
 @dataclass
@@ -177,5 +177,5 @@ class Race:
     def _apply(self, entry: Entry, action: ClientAction) -> None:
         if self.engine.observed["time_s"][entry.car] < 0 and not self._holds_grid:
             action = action._replace(brake=1.0, gear=0)
-        for name, value in zip(_CELLS, action[:5], strict=False):
+        for name, value in zip(CAR_CONTROLS, action, strict=False):
             entry.cells[name][0] = value

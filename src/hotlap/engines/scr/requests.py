@@ -23,6 +23,10 @@ class ClientAction(NamedTuple):
     meta: float = 0.0
 
 
+# The fields of a car that a `ClientAction` sets, in its order.
+CAR_CONTROLS = "throttle", "brake", "wanted_gear", "steer", "clutch"
+
+
 class Request(NamedTuple):
     content: Init | ClientAction | None  # None if nothing in it could be read.
     is_malformed: bool

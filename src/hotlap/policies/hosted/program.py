@@ -14,6 +14,7 @@ from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.scr.instruments import Instruments
 from hotlap.engines.scr.messages import LOOPBACK, SHUTDOWN, USUAL_BEAMS_DEG
 from hotlap.engines.scr.ports import ClientPort, has_spoken, wait_until
+from hotlap.engines.scr.requests import CAR_CONTROLS
 from hotlap.engines.sensors.noise import SCR_RANGE_M
 from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.engines.sensors.state import (
@@ -116,8 +117,7 @@ class ProgramPilot(Pilot):
         log: Path,
     ) -> None:
         self._program, self._constants, self._engine, self._car = program, constants, engine, car
-        names = "throttle", "brake", "wanted_gear", "steer", "clutch"  # As in `ClientAction`.
-        self._controls = [engine.cell(name, car) for name in names]
+        self._controls = [engine.cell(name, car) for name in CAR_CONTROLS]
         self._retired, self._time_ms = engine.cell("retired", car), engine.cell("time_ms", car)
         self._process: KeptProcess | None = None
         self.log = log
