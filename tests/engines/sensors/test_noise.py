@@ -44,9 +44,14 @@ def test_noise_is_added_to_a_servers_readings():
 
 
 def test_a_short_range_cuts_off_the_noise_and_not_the_other_way_round(tmp_path):
-    result = hotlap.drive("driver", track="hotlap-oval", noisy=True, telemetry=tmp_path / "t.csv")
+    # With a few seeds the car has turned towards an edge within these ticks.
+    hotlap.drive("driver", track="hotlap-oval", noisy=True, seed=1, telemetry=tmp_path / "t.csv")
     ahead_m = np.genfromtxt(tmp_path / "t.csv", delimiter=",", names=True)["beam_0_m"]
     assert (ahead_m[:50] == 100).all()
+
+
+def test_a_random_seed_is_reported_and_repeats_the_drive():
+    result = hotlap.drive("driver", track="hotlap-oval", noisy=True)
     assert result == hotlap.drive("driver", track="hotlap-oval", noisy=True, seed=result.seed)
 
 
