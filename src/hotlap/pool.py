@@ -17,6 +17,9 @@ import psutil
 
 WorkerKilledError = loky.BrokenProcessPool
 _WATCH_S = 0.1
+# Loky replaces a worker that has grown by this many bytes since its first task, and warns of a
+# leak. Its own 300 MB is less than the engines, or a user's learning library, take to load.
+_WORKER_ENV = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}
 
 
 def _end_with(parent_pid: int) -> None:
@@ -62,7 +65,7 @@ def open_pool(count: int, prepare: Callable[[], None] | None = None) -> Any:
     `shutdown(kill_workers=True)`."""
     # Packed, `prepare` has its slow imports done by all the workers at once.
     arguments = os.getpid(), cloudpickle.dumps(prepare)
-    pool = loky.ProcessPoolExecutor(count, initializer=_start, initargs=arguments)
+    pool = loky.ProcessPoolExecutor(count, initializer=_start, initargs=arguments, env=_WORKER_ENV)
     with ExitStack() as on_failure:
         on_failure.callback(pool.shutdown, kill_workers=True)
         # Ctrl-C interrupts only the main thread, so it cannot leave a worker half started.
