@@ -13,9 +13,9 @@ from hotlap.compiled.records import Array
 from hotlap.optimise.cmaes import CmaEs
 from hotlap.rollout.batch import available_cores
 from hotlap.training.fastest.encoding import LineEncoding, Package
-from hotlap.training.fastest.genes import BestLap, SearchState
+from hotlap.training.fastest.genes import BestLap, Genes, SearchState
 from hotlap.training.fastest.rig import CONDITIONS, Reference, Rig, try_packages, try_window
-from hotlap.training.fastest.sectors import Fault, Sector, cut_sectors, repair
+from hotlap.training.fastest.sectors import Fault, Mender, Sector, cut_sectors, repair
 from hotlap.training.scoring import Variation
 
 POPULATION = 16
@@ -33,7 +33,19 @@ _IDLE_GENE_S = 0.002  # Holds the genes that have no effect from drifting away.
 # A lap can be clean under a few conditions by luck, so a new best is tried under more, and wider
 # ones. If it fails there, it counts as that much slower.
 _PROOF_CARS, _PROOF_GRIP, _UNPROVED_SHARE = 32, 1.5, 0.015
+# From this share of the time on, each step also mends a copy of a line that fails the proof.
+_MEND_FROM, _MOST_MENDS = 0.85, 5
 _SPARE_LAPS, _SPARE_FUEL = 1, 1.15
+
+
+def _lap_of(drive: Reference, genes: Genes) -> BestLap:
+    return BestLap(
+        genes=genes.copy(), time_s=drive.lap_s, risk_s=drive.mistakes_s, clean=drive.clean
+    )
+
+
+def _all_faults(drive: Reference) -> list[Fault]:
+    return [fault for own in drive.faults() for fault in own]
 
 
 class SimSearch:
@@ -84,6 +96,8 @@ class SimSearch:
             self._breed(strictness * self._prices)
         self.genes.shared = self._shared.mean
         self._drive_reference()
+        if spent_share >= _MEND_FROM:
+            self._keep_mended()
 
     def _drive_reference(self) -> None:
         rig, genes = self._lead_rig, self.genes
@@ -93,26 +107,47 @@ class SimSearch:
         self.simulated_s += now.simulated_s
         self._doubts: list[Fault] = []
         if now.finished:
-            lap = BestLap(
-                genes=genes.copy(), time_s=now.lap_s, risk_s=now.mistakes_s, clean=now.clean
-            )
-            if lap.clean and lap.beats(self.best) and not self._prove(package):
-                lap = lap.model_copy(update={"risk_s": lap.risk_s + _UNPROVED_SHARE * lap.time_s})
-            self.best = lap if lap.beats(self.best) else self.best
+            lap = _lap_of(now, genes)
+            if lap.clean and lap.beats(self.best):
+                proof = self._prove(package, genes)
+                self._doubts = _all_faults(proof)
+                if not proof.clean:
+                    risk_s = lap.risk_s + _UNPROVED_SHARE * lap.time_s
+                    lap = lap.model_copy(update={"risk_s": risk_s})
+            self._keep(lap)
 
-    def _prove(self, package: Package) -> bool:
-        """Whether the present genes are clean under many conditions. Their faults become doubts."""
-        self._proof_rig.line_up([package], self.genes.local, np.zeros(_PROOF_CARS, int))
+    def _keep(self, lap: BestLap) -> None:
+        self.best = lap if lap.beats(self.best) else self.best
+
+    def _keep_mended(self) -> None:
+        """Mend a copy of the genes until it passes the proof, or is too slow to be the best.
+
+        The sectors never meet the proof's conditions, so their own line may fail it for ever.
+        """
+        genes, package, drive = self.genes.copy(), self.reference.package, self.reference
+        mender, faults = Mender(self.encoding, package.grip), _all_faults(drive) or self._doubts
+        for _ in range(_MOST_MENDS):
+            if_clean = BestLap(genes=genes, time_s=drive.lap_s)
+            if not (faults and drive.finished and if_clean.beats(self.best)):
+                return
+            mender.mend(genes.local, [fault._replace(too_fast=True) for fault in faults])
+            drive = self._prove(package, genes)
+            faults = _all_faults(drive)
+            if drive.clean:
+                self._keep(_lap_of(drive, genes))
+
+    def _prove(self, package: Package, genes: Genes) -> Reference:
+        """Drive them under many conditions."""
+        self._proof_rig.line_up([package], genes.local, np.zeros(_PROOF_CARS, int))
         self._proof_rig.vary(**self._proof)
         proof = Reference(self._proof_rig, package, self._laps)
         self.simulated_s += proof.simulated_s
-        self._doubts = [fault for own in proof.faults() for fault in own]
-        return proof.clean
+        return proof
 
     def _review(self, spent_share: float) -> None:
         """Act on how the reference went."""
         reference, faults = self.reference, self.reference.faults()
-        everyones = [fault for own in faults for fault in own] + self._doubts
+        everyones = _all_faults(reference) + self._doubts
         found = [self._faults_in(sector, everyones) for sector in self._sectors]
         faulted = np.array(list(map(bool, found)))
         self._prices = (self._prices * np.where(faulted, _DEARER, _CHEAPER)).clip(1, _DEAREST)
