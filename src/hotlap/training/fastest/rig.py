@@ -6,6 +6,7 @@ scored over that sector from its saved moments, and packages over a whole race.
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -133,9 +134,13 @@ class Reference:
                 last = min(last, len(stints) + _STRAGGLERS_MOMENTS)
         return stints
 
-    def faults(self) -> list[list[Fault]]:
-        """Those of each car."""
+    @cached_property
+    def faults_by_car(self) -> list[list[Fault]]:
         return list(map(self._faults_of, range(self._faulty.shape[1])))
+
+    def faults(self) -> list[Fault]:
+        """Those of all its cars."""
+        return [fault for own in self.faults_by_car for fault in own]
 
     def _faults_of(self, car: int) -> list[Fault]:
         places_m, on_road = self.places_m[:, car], ~self._strayed[:, car]

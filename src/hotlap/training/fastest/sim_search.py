@@ -44,10 +44,6 @@ def _lap_of(drive: Reference, genes: Genes) -> BestLap:
     )
 
 
-def _all_faults(drive: Reference) -> list[Fault]:
-    return [fault for own in drive.faults() for fault in own]
-
-
 class SimSearch:
     def __init__(
         self,
@@ -110,7 +106,7 @@ class SimSearch:
             lap = _lap_of(now, genes)
             if lap.clean and lap.beats(self.best):
                 proof = self._prove(package, genes)
-                self._doubts = _all_faults(proof)
+                self._doubts = proof.faults()
                 if not proof.clean:
                     risk_s = lap.risk_s + _UNPROVED_SHARE * lap.time_s
                     lap = lap.model_copy(update={"risk_s": risk_s})
@@ -125,14 +121,14 @@ class SimSearch:
         The sectors never meet the proof's conditions, so their own line may fail it for ever.
         """
         genes, package, drive = self.genes.copy(), self.reference.package, self.reference
-        mender, faults = Mender(self.encoding, package.grip), _all_faults(drive) or self._doubts
+        mender, faults = Mender(self.encoding, package.grip), drive.faults() or self._doubts
         for _ in range(_MOST_MENDS):
             if_clean = BestLap(genes=genes, time_s=drive.lap_s)
             if not (faults and drive.finished and if_clean.beats(self.best)):
                 return
             mender.mend(genes.local, [fault._replace(too_fast=True) for fault in faults])
             drive = self._prove(package, genes)
-            faults = _all_faults(drive)
+            faults = drive.faults()
             if drive.clean:
                 self._keep(_lap_of(drive, genes))
 
@@ -146,8 +142,8 @@ class SimSearch:
 
     def _review(self, spent_share: float) -> None:
         """Act on how the reference went."""
-        reference, faults = self.reference, self.reference.faults()
-        everyones = _all_faults(reference) + self._doubts
+        reference = self.reference
+        everyones = reference.faults() + self._doubts
         found = [self._faults_in(sector, everyones) for sector in self._sectors]
         faulted = np.array(list(map(bool, found)))
         self._prices = (self._prices * np.where(faulted, _DEARER, _CHEAPER)).clip(1, _DEAREST)
@@ -158,7 +154,7 @@ class SimSearch:
             return
         # The luckiest car's faults are likely to be everyone's.
         stubborn = [f for k in np.flatnonzero(self._prices > _STUBBORN) for f in found[k]]
-        mended = min(faults, key=len) + stubborn + self._doubts
+        mended = min(reference.faults_by_car, key=len) + stubborn + self._doubts
         is_late = spent_share > _BOLD_FROM and not (self.best and self.best.clean)
         shares = [_BOLD_SHARE if is_late else _REPAIR_SHARE] * len(mended)
         repair(self.encoding, self.genes.local, reference.package.grip, mended, shares)
