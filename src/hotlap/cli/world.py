@@ -22,6 +22,7 @@ _FORMAT = option(
     default="torcs",
 )
 _NAME = option("TEXT", "Its name in the game.")
+_STYLE = ("width", "verge", "scale", "hills", "banking", "dirt", "spirals", "chicanes", "oval")
 _INSTALL = Option(False, "--install", help="Also put it in the installed TORCS.")
 
 
@@ -53,6 +54,15 @@ def _export(how: dict[str, Any], as_json: bool) -> None:
 @track_app.command()
 def generate(
     seed: int | None = option("N", "Default: a random one."),
+    width: float | None = option("M", "Of the road. Default: 12."),
+    verge: float | None = option("M", "Of the grass before the barriers. Default: 5."),
+    scale: float | None = option("X", "Multiplies the size of its plan. Default: 1."),
+    hills: float | None = option("M", "From the lowest point to the highest. Default: 0."),
+    banking: float | None = option("DEG", "Of the turns. Default: 0."),
+    dirt: float | None = option("SHARE", "How much of the lap is dirt, from 0 to 1."),
+    spirals: bool = Option(False, "--spirals", help="Turns tighten and open out."),
+    chicanes: bool = Option(False, "--chicanes", help="Some straights have one."),
+    oval: bool = Option(False, "--oval", help="Three or four turns to the left."),
     out: str = _OUT,
     format: str = _FORMAT,
     name: str | None = _NAME,
@@ -62,7 +72,8 @@ def generate(
 ) -> None:
     """Make a random circuit."""
     how = options.passed(locals())
-    _export({"track": hotlap.generate_track(how.pop("seed"))} | how, as_json)
+    style = {key: value for key in _STYLE if (value := how.pop(key, None)) is not None}
+    _export({"track": hotlap.generate_track(how.pop("seed"), **style)} | how, as_json)
 
 
 @track_app.command()

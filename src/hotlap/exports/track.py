@@ -21,7 +21,7 @@ from hotlap.optimise.online.learner import Seed
 from hotlap.storage import StrPath, user_path, writing
 from hotlap.text import any_case
 from hotlap.validation import Model, Name, validated
-from hotlap.world.breeding.algorithm import random_individual
+from hotlap.world.breeding.styles import TrackStyle, styled_track
 from hotlap.world.torcs_files.install import find_torcs
 from hotlap.world.torcs_files.param_xml import write_params
 from hotlap.world.tracks.catalogue import list_tracks, load_track
@@ -208,19 +208,24 @@ def _check_free(target: Path) -> None:
         raise InputError(f"{above} is not a folder that you may write to")
 
 
-def generate_track(seed: int | None = None) -> Track:
+def generate_track(seed: int | None = None, **style: float | bool) -> Track:
     """Make a random circuit, as in a first generation of the studio. Export it to keep it.
 
     Args:
         seed: The same seed gives the same track. By default a random one, shown in its name.
+        style: `width` and `verge` in m; `scale`, which multiplies the plan's size; `hills`, the
+            range of heights in m; `banking` in degrees; `dirt`, a share of the lap; and the
+            switches `spirals`, `chicanes` and `oval`.
 
     Raises:
-        InputError: The seed is not a whole number from 0 to 2**63 - 1.
+        InputError: The seed is not a whole number from 0 to 2**63 - 1, or the style is bad.
     """
     seed = validated(_TrackOptions, {"seed": seed}).seed
     seed = int(np.random.default_rng().integers(1_000_000)) if seed is None else seed
-    layout = random_individual(np.random.default_rng(seed)).layout
-    return layout.track(f"circuit-{seed}", f"Circuit {seed}")
+    chosen = validated(TrackStyle, style)
+    kind = "Oval" if chosen.oval else "Circuit"
+    names = f"{kind.lower()}-{seed}", f"{kind} {seed}"
+    return styled_track(np.random.default_rng(seed), chosen, *names)
 
 
 def write_track(

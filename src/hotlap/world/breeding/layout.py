@@ -34,8 +34,8 @@ _MOVED_POINTS = 1.5  # In an average mutation.
 _INSERT_CHANCE = _DELETE_CHANCE = 0.15
 _REVERSE_CHANCE = 0.02
 
-ROAD_M, _BORDER_M, _VERGE_M = 12.0, 1.0, 5.0
-OVERALL_WIDTH_M = ROAD_M + 2 * (_BORDER_M + _VERGE_M)
+ROAD_M, _BORDER_M, VERGE_M = 12.0, 1.0, 5.0
+OVERALL_WIDTH_M = ROAD_M + 2 * (_BORDER_M + VERGE_M)
 _TARMAC, _KERB = Surface("tarmac", 1.2, 0.002), Surface("kerb", 1.1, 0.004)
 _TURF, _RAIL = Surface("turf", 0.7, 0.02, 0.02, 5.0), Surface("rail", 0.1, 0.001)
 _KERBED_RADIUS_M = 150.0
@@ -141,8 +141,12 @@ def mutate(genotype: Genotype, rng: Generator) -> Genotype:
     return Genotype.through(places_m, slopes, clockwise)
 
 
-def _roadside(border: Surface) -> Roadside:
-    return Roadside("flat", _BORDER_M, 0.0, border, (_VERGE_M, _VERGE_M), _TURF, _RAIL, True)
+def _roadside(border: Surface, verge_m: float, curvature_per_m: float, road_m: float) -> Roadside:
+    """With no verge there is no border either. Inside a tight turn, the verge is what fits."""
+    border_m = min(verge_m, _BORDER_M)
+    if curvature_per_m > 0:
+        verge_m = min(verge_m, 1 / curvature_per_m - road_m / 2 - 2 * _BORDER_M)
+    return Roadside("flat", border_m, 0.0, border, (verge_m, verge_m), _TURF, _RAIL, True)
 
 
 @dataclass(frozen=True)
@@ -206,17 +210,19 @@ class Layout:
         """About how far one road strays from the other at most: their Hausdorff distance."""
         return float(np.abs(self._nearness_m - other._nearness_m).max())
 
-    def track(self, name: str, title: str) -> Track:
+    def track(self, name: str, title: str, road_m: float = ROAD_M, verge_m: float = VERGE_M) -> Track:
         """Build its track. Like TORCS's, it starts along x, where x and y are positive."""
         outline = Layout((0.0, 0.0, 0.0), self.parts).sampled(_PROBED_POINTS)
-        x_m, y_m = (OVERALL_WIDTH_M - float(each.min()) for each in (outline.x_m, outline.y_m))
+        overall_m = road_m + 2 * (_BORDER_M + verge_m)
+        x_m, y_m = (overall_m - float(each.min()) for each in (outline.x_m, outline.y_m))
         stations_m = self.lengths_m.cumsum() - self.lengths_m
         rows = np.column_stack([stations_m, *self._starts(x_m, y_m, 0.0), self.parts]).tolist()
         segments = []
         for station_m, x_m, y_m, heading_rad, length_m, curvature in rows:
-            side = _roadside(_KERB if abs(curvature) > 1 / _KERBED_RADIUS_M else _TURF)
-            shape = station_m, x_m, y_m, heading_rad, length_m, curvature, ROAD_M
-            segments.append(Segment(*shape, (0.0, 0.0), (0.0, 0.0), _TARMAC, side, side))
+            border = _KERB if abs(curvature) > 1 / _KERBED_RADIUS_M else _TURF
+            left, right = (_roadside(border, verge_m, way * curvature, road_m) for way in (1, -1))
+            shape = station_m, x_m, y_m, heading_rad, length_m, curvature, road_m
+            segments.append(Segment(*shape, (0.0, 0.0), (0.0, 0.0), _TARMAC, left, right))
         return Track(name, title, name, self.length_m, tuple(segments), Grid(), is_surveyed=True)
 
 
@@ -275,14 +281,14 @@ def _joined(places_m: Floats, slopes: Floats) -> Layout | None:
     return None
 
 
-def _keeps_clear_of_itself(layout: Layout) -> bool:
+def keeps_clear_of_itself(layout: Layout, overall_m: float = OVERALL_WIDTH_M) -> bool:
     count = math.ceil(layout.length_m / _SAMPLE_M)
     pose = layout.sampled(count)
     east_m, north_m = np.subtract.outer(pose.x_m, pose.x_m), np.subtract.outer(pose.y_m, pose.y_m)
     squares = east_m**2 + north_m**2
-    first, second = np.nonzero(squares < (OVERALL_WIDTH_M + _SPARE_M) ** 2)
+    first, second = np.nonzero(squares < (overall_m + _SPARE_M) ** 2)
     steps = np.minimum(abs(first - second), count - abs(first - second))
-    return bool(steps.max() * layout.length_m / count <= _SAME_STRETCH_M)
+    return bool(steps.max() * layout.length_m / count <= _SAME_STRETCH_M * overall_m / OVERALL_WIDTH_M)
 
 
 def lay_out(genotype: Genotype) -> Layout | None:
@@ -294,4 +300,4 @@ def lay_out(genotype: Genotype) -> Layout | None:
     if layout is None or not MIN_LENGTH_M <= layout.length_m <= MAX_LENGTH_M:
         return None
     has_grid = layout.longest_straight_m >= MIN_START_STRAIGHT_M
-    return layout if has_grid and _keeps_clear_of_itself(layout) else None
+    return layout if has_grid and keeps_clear_of_itself(layout) else None
