@@ -9,9 +9,11 @@ from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.online.learner import Ticket
 from hotlap.optimise.online.strategies import Scores, Strategy
 from hotlap.peons.game import PeonResult
+from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.hosted.program import ScrProgram
 from hotlap.policies.hosted.python import PythonDriver, Sensors
 from hotlap.policies.line import LineDriver
+from hotlap.policies.line_mix import LineMixDriver
 from hotlap.policies.mix import MixedDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy as AnyDriver
@@ -37,6 +39,7 @@ __all__ = [
     "CompareResult",
     "Controls",
     "Corner",
+    "DenseDriver",
     "DriveResult",
     "Driver",
     "EvolveResult",
@@ -45,6 +48,7 @@ __all__ = [
     "Game",
     "Genome",
     "LineDriver",
+    "LineMixDriver",
     "MixedDriver",
     "Overtake",
     "OvertakeResult",

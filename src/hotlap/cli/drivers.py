@@ -56,7 +56,13 @@ def driver_info(driver: options.Driver, as_json: bool = options.JSON) -> None:
 @driver_app.command("mix")
 def driver_mix(
     driver: options.Driver,
-    overtaker: Annotated[str, Argument(metavar="OVERTAKER", help="One that senses opponents.")],
+    overtaker: Annotated[
+        str,
+        Argument(
+            metavar="OVERTAKER",
+            help="One that senses opponents, such as overtaker or, with a racing line, ace.",
+        ),
+    ],
     out: Out = "mix.json",
     within_m: float = option("METRES", "When to overtake.", default=40.0),
     as_json: bool = options.JSON,

@@ -21,6 +21,12 @@ def _figures(now: Progress) -> str:
     if now.stage == "rehearsal":
         lap = f"rehearsed lap {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
         return f"{count} s  {lap} on sim, with grip varied"
+    if now.stage == "general" and now.speed_kmh is None:
+        return f"{count} s"
+    if now.stage == "general":
+        return f"{count} s  {now.speed_kmh:3.0f} km/h, {now.faults_per_100_km:.1f} faults in 100 km"
+    if now.stage == "adapting":
+        return f"{count} s  trial lap {now.last_lap_s:.2f} s on {now.engine}"
     if now.stage == "tuning":
         lap = f"best trial lap {now.best_lap_s:.2f} s" if now.best_lap_s else "no clean lap yet"
         return f"{count} s  {lap}"

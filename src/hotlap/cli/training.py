@@ -14,6 +14,8 @@ from hotlap.text import counted
 if TYPE_CHECKING:
     from hotlap.types import EvolveResult, TrackResult
 
+_HOLD_OUT = option("TRACK", "Test general's driver here; repeatable. Default: 8 generated tracks.")
+
 
 def _test_line(test: "TrackResult", result: "EvolveResult") -> str:
     place = f"{test.track} ({result.car}, engine {result.engine})"
@@ -32,16 +34,24 @@ def _target_line(result: "EvolveResult") -> str:
     return f"It {outcome} the target of {result.target_lap:g} s{pace}."
 
 
+def _verdict(result: "EvolveResult") -> list[str]:
+    if result.method == "general":
+        clean, tracks = sum(test.clean for test in result.tracks), len(result.tracks)
+        return [f"It is clean on {clean} of {counted(tracks, 'track')} that it never learnt on."]
+    return [] if result.clean else ["No clean driver was found; this is the best of the others."]
+
+
 def _train(start: Callable[..., "EvolveResult"], arguments: dict[str, Any], as_json: bool) -> None:
     from hotlap.cli.progress import live_progress
 
     with at_work(), live_progress() as show:
         result = start(**arguments, progress=show)
-    length = counted(result.laps or result.generations, "lap" if result.laps else "generation")
+    unit = "lap" if result.laps else "round" if result.method == "general" else "generation"
+    length = counted(result.laps or result.generations, unit)
     polish = f", then {counted(result.polish, 'generation')} of polish" if result.polish else ""
     lines = [
         *(_test_line(test, result) for test in result.tracks),
-        *([] if result.clean else ["No clean driver was found; this is the best of the others."]),
+        *_verdict(result),
         *([_target_line(result)] if result.target_lap else []),
         f"It took {length} in {result.simulated_s / 3600:.1f} simulated hours{polish}: "
         f"{result.cpu_s:.1f} s of CPU, with seed {result.seed}.",
@@ -62,8 +72,9 @@ def evolve(
     engine: str | None = options.ENGINE,
     method: str | None = option(
         "NAME",
-        "online, offline or overtaking, for a network; or fastest, for a racing line, "
-        "which finishes in TORCS if that is installed. Default: online.",
+        "online, offline or overtaking, for a NEAT network; fastest, for a racing line; general, "
+        "for a dense network that drives any track; or adapt, to fit such a one to one track. "
+        "Default: online, or adapt with --from a dense driver.",
     ),
     algorithm: str | None = option("neat|rtneat", "Default: neat."),
     strategy: str | None = option(
@@ -74,7 +85,7 @@ def evolve(
     fitness: str | None = option("NAME", "paper, or your own module:object. Default: paper."),
     laps: int | None = option("N", "Of an online run. Default: 2000."),
     target_lap: float | None = option(
-        "SECONDS", "Evolve online towards this lap time, not the fastest."
+        "SECONDS", "For online and adapt: aim at this lap time, not the fastest."
     ),
     generations: int | None = option("N", "Of offline and overtaking. Default: 150."),
     polish: int | None = option(
@@ -83,9 +94,11 @@ def evolve(
         "0 turns it off. Default: 70.",
     ),
     max_simulated_s: float | None = option(
-        "SECONDS", "End sooner, after this much driving. Not for fastest."
+        "SECONDS", "End sooner, after this much driving. For the NEAT methods."
     ),
-    minutes: float | None = option("N", "The search's time, for fastest. Default: 2."),
+    minutes: float | None = option("N", "For fastest and adapt, by default 2; for general, 10."),
+    generated: int | None = option("N", "How many tracks general makes to learn on. Default: 500."),
+    hold_out: list[str] | None = _HOLD_OUT,
     game_share: float | None = option(
         "SHARE", "How much of that time is spent in the game. Default: 0.25."
     ),
@@ -102,7 +115,7 @@ def evolve(
         "TICKS", "Blend the controls at each change of network. Default: 0."
     ),
     vary_grip: float | None = option(
-        "SHARE", "On sim, vary grip by this. Default: 0.03; fastest: 0.01."
+        "SHARE", "On sim, vary grip by this. Default: 0.03; fastest: 0.01; adapt: 0.015."
     ),
     vary_delay: float | None = option(
         "TICKS", "On sim, delay controls by up to this. Default: 0.3."
@@ -113,7 +126,7 @@ def evolve(
     from_driver: str | None = option("DRIVER", "A driver to start from.", name="--from"),
     seed: int | None = option("N", "Default: a random one."),
     workers: int | None = option(
-        "N", "For generations and the polish. Default: one for each core."
+        "N", "Not for online or fastest, but for the polish. Default: one for each core."
     ),
     config: str | None = option("FILE", "Settings in TOML; flags override them."),
     out: str | None = option("DIR", "The run's folder. Default: runs/TRACK-N."),
@@ -128,7 +141,9 @@ def evolve(
 
 def resume(
     folder: Annotated[str, Argument(metavar="DIR", help="The run's folder.")],
-    minutes: float | None = option("N", "For method fastest: search this much more."),
+    minutes: float | None = option(
+        "N", "For fastest, general and adapt: go on for this much more."
+    ),
     as_json: bool = options.JSON,
 ) -> None:
     """Carry a stopped run on from its checkpoint."""

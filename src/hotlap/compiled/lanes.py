@@ -64,6 +64,16 @@ class Lanes:
         for name, value in values.items():
             self[name, cars] = value
 
+    def clear(self, cars: Cars, part: str = "") -> None:
+        """Zero all that some cars have, nested records included."""
+        fields = (self._field(part) if part else self.blocks).dtype
+        for name in fields.names or ():
+            path = f"{part}.{name}".lstrip(".")
+            if fields[name].names:
+                self.clear(cars, path)
+            elif fields[name].base.kind == "f":
+                self[path, cars] = 0
+
     def cell(self, name: str, car: int) -> Any:
         """One car's number, which `cell[0]` reads and writes far quicker than NumPy does."""
         block, lane = self.locate(car)

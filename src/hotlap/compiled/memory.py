@@ -24,6 +24,7 @@ from hotlap.compiled.vectors import (
 )
 
 TABLE_COLUMNS = 8
+PAIR_LANES = 2 * REGISTER_LANES
 
 
 def _address(context: Any, builder: Any, kind: Any, place: Any, width: int) -> Any:
@@ -68,6 +69,7 @@ def _loader(width_for: Callable[[Any], int]) -> Any:
 
 
 load, load_group = _loader(lambda _: WIDTH), _loader(group_lanes)
+load_pair = _loader(lambda _: PAIR_LANES)
 
 
 @intrinsic
@@ -92,6 +94,12 @@ def row(_: Any, field: Any, index: Any) -> Any:
         return builder.load(_address(context, builder, field, (values[0], start), width), align=4)
 
     return (VectorType(width)(field, types.intp), emit) if _holds_floats(field) else None
+
+
+@inline
+def set_row(field: Any, index: int, vector: Any) -> None:
+    """Write what `row` reads, in a field of two dimensions."""
+    store(field, index * field.shape[1], vector)
 
 
 def _row_addresses(context: Any, builder: Any, field: Any, place: Any, width: int) -> list[Any]:

@@ -3,22 +3,26 @@
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from pathlib import Path
 from string import Template
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hotlap.compiled.matrices import ROWS_AT_ONCE
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.observation import sector_of
+from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.network import STEEPNESS, wire_genome
-from hotlap.policies import aids, line
+from hotlap.policies import aids, line, line_mix
 from hotlap.policies.aids import aid_values
-from hotlap.policies.neat import Driver
+from hotlap.policies.dense import control, inputs, notes
+from hotlap.policies.mix import drive_mix
+from hotlap.policies.neat import Driver, drive_network
 from hotlap.policies.policy import Fit
 from hotlap.policies.senses import Input, Senses
 
@@ -33,6 +37,31 @@ _MIXING = """\
     for (int sector = {prefix}_SECTORS / 4; sector < 3 * {prefix}_SECTORS / 4; sector++)
         if (s->opponents_m[sector] <= {within_m}) return passing;
 """
+_WATCHING = """\
+    for (int sector = {prefix}_SECTORS / 4; sector < 3 * {prefix}_SECTORS / 4; sector++)
+        if (s->opponents_m[sector] <= {within_m}) d->passing_until_s = s->time_s + {clear_s};
+"""
+_PASSING = """\
+    {prefix}_Controls passing = controls;
+    controls = {prefix}_follow_line(d, s, passing.gear);
+    if (s->time_s < d->passing_until_s) {{
+        controls.throttle = fminf(controls.throttle, passing.throttle);
+        controls.brake = fmaxf(controls.brake, passing.brake);
+        controls.steer = passing.steer;
+    }}
+"""
+_STATION = "\n    float station_m; /* Along the centre line, from the start line. */"
+_SPEED_Z = "\n    float speed_z_m_s; /* Upwards. */"
+_CLUTCH = "\n    float clutch; /* 1 is the pedal down. */"
+_DENSE_MEMORY = """\
+    struct {{
+        float beams_m[{beams}], left_m, right_m, jitter, noise, slips_m_s[2], twists_m_s[2];
+        float speed_z_m_s, lift_m_s, roughness_m_s, gaps_m[{zones}], closing_m_s[{zones}];
+        float speed_x_m_s, speed_y_m_s, angle_rad, track_position, wanted_pedal, steering;
+        float grip, least_grip, doubt, top_m_s, pedal, spinning, locking;
+        int has_begun;
+        double decided_s;
+    }} dense;"""
 
 
 def _number(value: float) -> str:
@@ -100,44 +129,108 @@ def _prefix(name: str, noun: str) -> str:
     return re.sub(r"^(?![a-z])", f"{noun}_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
 
 
-def _network_parts(fit: Fit, prefix: str) -> dict[str, str]:
+class Parts(NamedTuple):
+    """What a kind of driver adds to `driver.c.in`."""
+
+    memory: str
+    thinking: str
+    deciding: str
+    watching: str = ""  # What it does in every tick, even while recovery has the car.
+    more_senses: str = ""
+    more_controls: str = ""
+
+
+def _table(rows: Iterable[Iterable[float]]) -> str:
+    return ",\n".join(f"    {{{_numbers(row)}}}" for row in rows)
+
+
+def _network_parts(fit: Fit, prefix: str) -> Parts:
     angles_deg, parts = fit.policy.observation.beam_angles_deg, list(fit.policy.networks.values())
     count, mixing = max(wire_genome(part.network).weights.shape[1] for part in parts), ""
     if len(parts) > 1:
         mixing = _MIXING.format(prefix=prefix, within_m=_number(fit.params["within_m"]))
     thinking = (_thinking(part, k, angles_deg, prefix) for k, part in enumerate(parts))
-    return {
-        "more_senses": "",
-        "more_controls": "",
-        "memory": f"    float values[{len(parts)}][{count}]; /* Inputs, bias and neurons. */",
-        "thinking": "\n".join([_FIRING.format(prefix=prefix, steepness=STEEPNESS), *thinking]),
-        "deciding": f"    {prefix}_Controls controls = {prefix}_think_0(d->values[0], s, gear);\n"
-        f"{mixing}    return controls;",
-    }
+    return Parts(
+        f"    float values[{len(parts)}][{count}]; /* Inputs, bias and neurons. */",
+        "\n".join([_FIRING.format(prefix=prefix, steepness=STEEPNESS), *thinking]),
+        f"    {prefix}_Controls controls = {prefix}_think_0(d->values[0], s, gear);\n{mixing}",
+    )
 
 
-def _line_parts(fit: Fit, prefix: str) -> dict[str, str]:
+def _line_parts(fit: Fit, prefix: str) -> Parts:
     handling = {**fit.params, "steer_lock_rad": fit.car.steer_lock_rad}
     numbers = {name: _number(value) for name, value in handling.items()}
-    table = {"table": ",\n".join(f"    {{{_numbers(row)}}}" for row in fit.table)}
     sizes = {"prefix": prefix, "cells": len(fit.table), "columns": line.COLUMNS}
-    return {
-        "more_senses": "\n    float station_m; /* Along the centre line, from the start line. */",
-        "more_controls": "\n    float clutch; /* 1 is the pedal down. */",
-        "memory": "    double time_s, nose_error_rad, yaw_error_rad_s, pedal, spinning, locking;",
-        "thinking": _filled("line.c.in", _constants(line), numbers, table, sizes),
-        "deciding": f"    return {prefix}_follow_line(d, s, gear);",
-    }
+    return Parts(
+        "    double time_s, nose_error_rad, yaw_error_rad_s, pedal, spinning, locking;",
+        _filled("line.c.in", _constants(line), numbers, sizes, table=_table(fit.table)),
+        f"    {prefix}_Controls controls = {prefix}_follow_line(d, s, gear);\n",
+        more_senses=_STATION,
+        more_controls=_CLUTCH,
+    )
+
+
+def _dense_parts(fit: Fit, prefix: str) -> Parts:
+    table = fit.table if len(fit.table) else np.array([[0, 0, 0, notes.NO_LIMIT_M_S]])
+    thinking = _filled(
+        "dense.c.in",
+        *map(_constants, (inputs, notes, control)),
+        dict(fit.params),
+        prefix=prefix,
+        ROWS_AT_ONCE=ROWS_AT_ONCE,
+        columns=fit.shared.shape[1],
+        weights=_table(fit.shared),
+        knots=len(table),
+        notes=_table(table),
+        cells_per_m=_number(fit.params["cells_per_m"]),
+        trim=_numbers(fit.params["trim"]),
+        zone_bounds=", ".join(map(str, inputs.ZONE_BOUNDS)),
+        radii_m=_numbers(fit.car.wheel_radii_m),
+        steer_lock_rad=_number(fit.car.steer_lock_rad),
+    )
+    watching = f"    {prefix}_Controls controls = {prefix}_drive_dense(d, s, gear);\n"
+    memory = _DENSE_MEMORY.format(beams=inputs.BEAMS, zones=inputs.ZONES)
+    return Parts(memory, thinking, "", watching, _STATION + _SPEED_Z, _CLUTCH)
+
+
+def _line_mix_parts(fit: Fit, prefix: str) -> Parts:
+    policy: Any = fit.policy
+    first, second = (_parts(part.fit(fit.car), prefix) for part in policy.parts.values())
+    numbers = {"prefix": prefix, "within_m": _number(policy.within_m), "clear_s": line_mix.CLEAR_S}
+    return Parts(
+        f"{first.memory}\n{second.memory}\n    double passing_until_s;",
+        f"{first.thinking}\n{second.thinking}",
+        second.deciding + _PASSING.format(**numbers),
+        second.watching + _WATCHING.format(**numbers),
+        second.more_senses or first.more_senses,
+        _CLUTCH,
+    )
+
+
+_PARTS: dict[Callable[..., None], Callable[[Fit, str], Parts]] = {
+    drive_network: _network_parts,
+    drive_mix: _network_parts,
+    line.follow_line: _line_parts,
+    control.drive_dense: _dense_parts,
+    line_mix.drive_line_and_dense: _line_mix_parts,
+    line_mix.drive_line_and_network: _line_mix_parts,
+}
+
+
+def _parts(fit: Fit, prefix: str) -> Parts:
+    if fit.policy.program.act not in _PARTS:
+        raise InputError("format c: it has no network or line; export it as python")
+    return _PARTS[fit.policy.program.act](fit, prefix)
 
 
 def c_file(fit: Fit, name: str) -> str:
-    """The file of a network, a mix or a racing line."""
+    """The file of any driver that was evolved or learnt."""
     prefix, policy, values, car = _prefix(name, "driver"), fit.policy, aid_values(fit), fit.car
     return _filled(
         "driver.c.in",
         _constants(aids),
+        _parts(fit, prefix)._asdict(),
         {name: _number(value) for name, value in policy.evolved.recovery},
-        (_network_parts if policy.networks else _line_parts)(fit, prefix),
         prefix=prefix,
         beams=len(policy.observation.beam_angles_deg),
         beam_angles_deg=_numbers(policy.observation.beam_angles_deg),

@@ -8,6 +8,7 @@ import math
 import socket
 import sys
 from collections.abc import Callable
+from operator import mul
 from types import SimpleNamespace
 from typing import Any
 
@@ -45,6 +46,17 @@ def row(field: list[float], index: int) -> float:
     return field[index]
 
 
+def set_row(field: list[float], index: int, value: float) -> None:
+    field[index] = value
+
+
+def weighted_sums(
+    weights: list[list[float]], values: list[float], first: int, count: int, to: int
+) -> None:
+    inputs = values[first : first + count]
+    values[to : to + len(weights)] = [sum(map(mul, each, inputs)) for each in weights]
+
+
 def pick(table: list[list[float]], index: float, column: int) -> float:
     return table[int(minimum(maximum(index, 0), len(table) - 1))][column]
 
@@ -55,6 +67,7 @@ def same(x: Any) -> Any:
 
 STAND_INS = {
     **{function.__name__: function for function in (where, minimum, maximum, floor, row, pick)},
+    **{function.__name__: function for function in (set_row, weighted_sums)},
     **dict.fromkeys(("any_lane", "precise", "rounded", "quarters"), same),
     "sqrt": math.sqrt,
     "copysign": math.copysign,

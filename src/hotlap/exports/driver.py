@@ -11,11 +11,9 @@ from hotlap.policies.catalogue import (
     DriverSource,
     is_gone,
     load_driver,
-    load_kind,
     load_network_driver,
 )
 from hotlap.policies.gearbox import plan_gearbox
-from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
 from hotlap.policies.senses import ALL_SENSES, OVERTAKING_SENSES, PAPER_SENSES
@@ -38,7 +36,9 @@ def _car_for(
 
 def _networks(driver: Policy, kind: str) -> dict[str, Driver]:
     if not driver.networks:
-        raise InputError(f"format {kind}: this driver has no network; export it as python")
+        raise InputError(
+            f"format {kind}: this driver has no network of NEAT's; export it as python"
+        )
     return driver.networks
 
 
@@ -75,10 +75,6 @@ def export_driver(
         for number, (role, part) in enumerate(_networks(driver, kind).items(), 1):
             text += f"/* Exported by Hotlap: the {role} */\n{write_genome(part.network, number)}"
     elif kind == "c":
-        if not driver.networks:
-            load_kind(
-                driver, LineDriver, "format c: it has no network or line; export it as python"
-            )
         text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
     else:
         # Matplotlib takes half a second to import.

@@ -64,8 +64,9 @@ class _Gatherer:
         elif not callable(value):
             self.constants.append(assignment(name, value))
         elif value.__module__.partition(".")[0] in sys.stdlib_module_names:
-            self.imports.add(f"from {value.__module__} import {name}")
+            self.imports.add(f"from {value.__module__.lstrip('_')} import {name}")
         else:
+            self.imports |= {"from typing import NamedTuple"} if inspect.isclass(value) else set()
             self.definitions.append(self._source(name, value))
 
     def _source(self, name: str, value: Any) -> str:
@@ -109,6 +110,8 @@ def python_client(fit: Fit) -> str:
             "state": _plain(program.state, {}),
             "table": fit.table.tolist(),
             "memory": [[0.0] * sum(fit.table.shape)] * program.memory_rows,
+            # NumPy spells each with no more digits than a float32 needs.
+            "shared": fit.shared.astype(str).astype(float).tolist(),
         },
     }
     code = gather([program.act, main], STAND_INS)

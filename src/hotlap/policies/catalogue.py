@@ -11,8 +11,11 @@ from pydantic import PlainValidator, SerializeAsAny
 
 from hotlap.engines.torcs.program import PREFIX
 from hotlap.errors import InputError, did_you_mean
+from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.hosted.naming import hosted_driver
-from hotlap.policies.mix import MixedDriver
+from hotlap.policies.line import LineDriver
+from hotlap.policies.line_mix import LineMixDriver
+from hotlap.policies.mix import Mix, MixedDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Origin, Policy
 from hotlap.policies.scripted import SCRIPTS, SHIPPED, scripted
@@ -66,9 +69,11 @@ KINDS = {
     "neural": "hotlap.policies.neat:Driver",
     "mix": "hotlap.policies.mix:MixedDriver",
     "line": "hotlap.policies.line:LineDriver",
+    "dense": "hotlap.policies.dense.driver:DenseDriver",
+    "line-mix": "hotlap.policies.line_mix:LineMixDriver",
     "scripted": "hotlap.policies.scripted:ScriptedDriver",
 }
-SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses")
+SHIPPED_NAMES = ("driver", "overtaker", "mix", "all-senses", "ace")
 
 DriverSource = StrPath | Policy | Callable[..., Any]
 Kind = TypeVar("Kind", bound=Policy)
@@ -172,26 +177,30 @@ def load_kind(driver: StrPath | Policy, kind: type[Kind], problem: str) -> Kind:
 def load_network_driver(driver: StrPath | Policy, role: str) -> Driver:
     """A driver that is one network, or an `InputError` that names its role."""
     found = load_driver(driver)
-    advice = "; give one of its two drivers" if found.networks else ", and has no network"
+    advice = "; give one of its two drivers" if found.networks else ", and has no network of NEAT's"
     return load_kind(found, Driver, f"{role}: {found.NATURE}{advice}")
 
 
 def mix_drivers(
-    driver: StrPath | Driver, overtaker: StrPath | Driver, *, within_m: float = 40.0
-) -> MixedDriver:
-    """Join two networks, each given as for `load_driver`, in one driver.
+    driver: StrPath | Policy, overtaker: StrPath | Policy, *, within_m: float = 40.0
+) -> Mix:
+    """Join two drivers, each given as for `load_driver`, in one.
 
     Args:
-        driver: It drives on an open road.
-        overtaker: It senses opponents, and drives while one is ahead and within `within_m`.
+        driver: An evolved network or a racing line. It drives on an open road.
+        overtaker: A network that senses opponents, and drives while one is ahead and within
+            `within_m`. With a racing line it may be a dense one, such as `ace`.
 
     Raises:
-        InputError: One of them is no single network, or the overtaker senses no opponents.
+        InputError: One of them is of another kind, or the overtaker senses no opponents.
     """
-    parts: dict[str, Any] = {
-        "driver": load_network_driver(driver, "driver"),
-        "overtaker": load_network_driver(overtaker, "overtaker"),
-    }
-    if not parts["overtaker"].senses.sees_cars:
+    first, second = load_driver(driver), load_driver(overtaker)
+    if second.evolved and not second.observation.sees_cars:
         raise InputError("overtaker: it senses no opponents; give the driver first, and then it")
-    return validated(MixedDriver, parts | {"within_m": within_m})
+    has_line = isinstance(first, LineDriver)
+    parts: dict[str, Any] = {"driver": first, "overtaker": second, "within_m": within_m}
+    if not has_line:
+        parts["driver"] = load_network_driver(first, "driver")
+    if not (has_line and isinstance(second, DenseDriver)):
+        parts["overtaker"] = load_network_driver(second, "overtaker")
+    return validated(LineMixDriver if has_line else MixedDriver, parts)

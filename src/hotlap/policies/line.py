@@ -10,7 +10,16 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.lanes import pick
 from hotlap.compiled.maths import clamp
 from hotlap.compiled.records import Array, PerCar, PrecisePerCar
-from hotlap.compiled.vectors import Vector, copysign, floor, maximum, minimum, rounded, where
+from hotlap.compiled.vectors import (
+    Operand,
+    Vector,
+    copysign,
+    floor,
+    maximum,
+    minimum,
+    rounded,
+    where,
+)
 from hotlap.engines.sensors.observation import Observation, ObservationSpec
 from hotlap.errors import InputError
 from hotlap.policies.aids import RecoverySettings
@@ -30,7 +39,7 @@ from hotlap.storage import Document
 from hotlap.validation import Model
 from hotlap.world.cars.car import Setup
 from hotlap.world.cars.catalogue import AnyCar
-from hotlap.world.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M, Track
+from hotlap.world.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M, SAME_LENGTH_M, Track
 
 # A line's table has these columns, and a row for each of the lap's equal cells.
 OFFSET, HEADING, CURVATURE, SPEED, HALF_WIDTH = range(5)
@@ -42,7 +51,7 @@ _MAX_ERROR_M = 2.0  # From further away, as on the grid, the car merges gently.
 _PULLING_AWAY = 0.5
 _YAW_SMOOTHING = 0.7
 # With the pedal pressed this little, TORCS leaves the drive on during a shift.
-_RESTING_CLUTCH = 0.02
+RESTING_CLUTCH = 0.02
 
 
 class LineState(State):
@@ -57,7 +66,8 @@ class LineState(State):
 
 
 @inline
-def _read(own: Own, station_m: Vector, column: int) -> Vector:
+def read_table(own: Own, station_m: Vector, column: int) -> Vector:
+    """Interpolate a table that has `params.cells_per_m` rows for each metre of a lap."""
     place, cells = maximum(station_m * own.params.cells_per_m, 0.0), own.params.rows
     cell = floor(place)
     part, cell = place - cell, cell - cells * floor(cell / cells)
@@ -92,8 +102,8 @@ def _wheels_rad(
 
 
 @inline
-def _held(
-    last: Vector, strain: Vector, last_strain: Vector, rise: Vector, damping: Vector
+def held_pedal(
+    last: Vector, strain: Vector, last_strain: Vector, rise: Operand, damping: Operand
 ) -> Vector:
     """The most of a pedal that keeps the tyres' strain near 1: a PI controller's next step."""
     step = rise * (1.0 - strain) - damping * (strain - last_strain)
@@ -115,9 +125,11 @@ def _pedal(
     spinning += on_throttle * on_throttle
     locking = locking_m_s / (params.lock_share * maximum(speed_m_s, _CRAWL_M_S))
     locking += on_brake * on_brake
-    most = _held(last.pedal, spinning, last.spinning, params.throttle_rise, params.throttle_damping)
+    most = held_pedal(
+        last.pedal, spinning, last.spinning, params.throttle_rise, params.throttle_damping
+    )
     most = maximum(most, _PULLING_AWAY * (1.0 - abs(speed_m_s) / _CRAWL_M_S))
-    least = -_held(-last.pedal, locking, last.locking, params.brake_rise, params.brake_damping)
+    least = -held_pedal(-last.pedal, locking, last.locking, params.brake_rise, params.brake_damping)
     gain_s_m = where(short_m_s > 0.0, params.throttle_gain_s_m, params.brake_gain_s_m)
     is_driving = last.is_driving > 0.0
     last.pedal = where(is_driving, clamp(gain_s_m * short_m_s, least, most), last.pedal)
@@ -131,14 +143,14 @@ def follow_line(own: Own, chassis: Chassis, seen: Observation, action: Action) -
     params, station_m = own.params, seen.station_m
     speed_m_s = maximum(seen.speed_x_m_s, _CRAWL_M_S)
     offset_m, squared = (
-        seen.track_position * _read(own, station_m, HALF_WIDTH),
+        seen.track_position * read_table(own, station_m, HALF_WIDTH),
         speed_m_s * speed_m_s,
     )
-    error_m = clamp(offset_m - _read(own, station_m, OFFSET), -_MAX_ERROR_M, _MAX_ERROR_M)
-    nose_error_rad = -seen.angle_rad - _read(own, station_m, HEADING)
+    error_m = clamp(offset_m - read_table(own, station_m, OFFSET), -_MAX_ERROR_M, _MAX_ERROR_M)
+    nose_error_rad = -seen.angle_rad - read_table(own, station_m, HEADING)
     slide_rad = seen.speed_y_m_s / speed_m_s
     drift_m_s = (nose_error_rad + slide_rad) * speed_m_s
-    bend_per_m = _read(own, station_m + speed_m_s * params.steer_ahead_s, CURVATURE)
+    bend_per_m = read_table(own, station_m + speed_m_s * params.steer_ahead_s, CURVATURE)
 
     wheels_rad = _wheels_rad(params, squared, bend_per_m, error_m, drift_m_s)
     wheels_rad += params.slide_gain * slide_rad
@@ -149,16 +161,15 @@ def follow_line(own: Own, chassis: Chassis, seen: Observation, action: Action) -
         chassis, clamp(wheels_rad, rolling_rad - slip_rad, rolling_rad + slip_rad)
     )
 
-    target_m_s = _read(own, station_m + speed_m_s * params.pedal_ahead_s, SPEED)
+    target_m_s = read_table(own, station_m + speed_m_s * params.pedal_ahead_s, SPEED)
     wide_m = -copysign(minimum(abs(bend_per_m) * squared * 0.1, 1.0), bend_per_m) * error_m
     target_m_s = maximum(target_m_s - params.wide_gain_per_s * wide_m, _CRAWL_M_S)
     action.pedal = _pedal(own, chassis, seen, target_m_s - seen.speed_x_m_s, slide_rad)
     # A slipping clutch lets the engine pull away at revs where it is strong.
     launching = (action.gear <= 1.0) & (seen.speed_x_m_s <= params.launch_m_s)
-    action.clutch = maximum(where(launching, params.launch_clutch, 0.0), _RESTING_CLUTCH)
+    action.clutch = maximum(where(launching, params.launch_clutch, 0.0), RESTING_CLUTCH)
 
 
-_SAME_LENGTH_M = 0.5
 _OFF_LINE = 1.3  # A track position. A car that strays less mends its own way.
 # In the order of the compiled table, with the decimals that a file keeps.
 _COLUMNS = {
@@ -302,7 +313,7 @@ class LineDriver(Document, Policy):
         return line | super()._details()
 
     def check_track(self, track: Track) -> None:
-        if abs(track.length_m - self.line.length_m) > _SAME_LENGTH_M:
+        if abs(track.length_m - self.line.length_m) > SAME_LENGTH_M:
             own = (self.origin and self.origin.track) or "a track"
             raise InputError(
                 f"this driver's line is for {own:.80}, {self.line.length_m:.0f} m long, and does "

@@ -1,5 +1,6 @@
 """Two networks in one driver: one for the open road, and one for passing."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import Field, model_validator
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.memory import row
 from hotlap.compiled.records import Array, Int32, PerCar
-from hotlap.compiled.vectors import minimum, where
+from hotlap.compiled.vectors import Vector, minimum, where
 from hotlap.engines.sensors.beams import MAX_BEAMS
 from hotlap.engines.sensors.observation import (
     OPPONENT_RANGE_M,
@@ -22,6 +23,7 @@ from hotlap.policies.neat import Driver, NetworkParams, network_gear, think
 from hotlap.policies.policy import Action, Fit, Own, Params, Policy, Program
 from hotlap.storage import Document
 from hotlap.world.cars.catalogue import AnyCar
+from hotlap.world.tracks.track import Track
 
 
 class MixParams(Params):
@@ -32,6 +34,15 @@ class MixParams(Params):
 
 
 @inline
+def nearest_in_front_m(seen: Observation) -> Vector:
+    """The paper's opponent sensors cover the front half only."""
+    nearest_m = row(seen.opponents_m, SECTORS // 4)
+    for sector in range(SECTORS // 4 + 1, 3 * SECTORS // 4):
+        nearest_m = minimum(nearest_m, row(seen.opponents_m, sector))
+    return nearest_m
+
+
+@inline
 def drive_mix(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
     """Both networks always think, so that neither takes over with stale memories."""
     params, awake = own.params, own.state.is_driving > 0.0
@@ -39,11 +50,7 @@ def drive_mix(own: Own, chassis: Chassis, seen: Observation, action: Action) -> 
     pedal, steer = think(params.driver, own.table, usual, seen, awake)
     weights = own.table[params.overtaker_row :]
     passing_pedal, passing_steer = think(params.overtaker, weights, passing, seen, awake)
-    # The paper's opponent sensors cover the front half only.
-    nearest_m = row(seen.opponents_m, SECTORS // 4)
-    for sector in range(SECTORS // 4 + 1, 3 * SECTORS // 4):
-        nearest_m = minimum(nearest_m, row(seen.opponents_m, sector))
-    near = nearest_m <= params.within_m
+    near = nearest_in_front_m(seen) <= params.within_m
     action.pedal, action.steer = (
         where(near, passing_pedal, pedal),
         where(near, passing_steer, steer),
@@ -54,18 +61,65 @@ def drive_mix(own: Own, chassis: Chassis, seen: Observation, action: Action) -> 
     )
 
 
-class MixedDriver(Document, Policy):
-    """The overtaker drives while an opponent is near. The rest is the driver's.
+class Mix(Document, Policy):
+    """An `overtaker` that drives while an opponent is near, and a `driver` for the rest.
 
     Its `parameters` are the driver's, and then the overtaker's.
     """
 
     NOUN = "driver"
+
+    kind: str
+    within_m: Annotated[float, Field(gt=0, lt=OPPONENT_RANGE_M)] = 40.0
+    driver: Any
+    overtaker: Any
+
+    @property
+    def evolved(self) -> Any:
+        return self.driver
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        return {"driver": self.driver, "overtaker": self.overtaker}
+
+    def _joined(self, fits: Sequence[Fit]) -> Fit:
+        """One fit from the driver's and the overtaker's, whose table follows the driver's."""
+        params: dict[str, Any] = {"within_m": self.within_m, "overtaker_row": len(fits[0].table)}
+        for role, fit in zip(self.parts, fits, strict=True):
+            own = {**fit.params, "rows": len(fit.table)}
+            params |= {f"{role}.{name}": value for name, value in own.items()}
+        columns = max(fit.table.shape[1] for fit in fits)
+        tables = [np.pad(fit.table, ((0, 0), (0, columns - fit.table.shape[1]))) for fit in fits]
+        return Fit(self, fits[0].car, params, np.concatenate(tables), fits[1].shared)
+
+    @property
+    def parameters(self) -> Array:
+        return np.append(self.driver.parameters, self.overtaker.parameters)
+
+    def _with_parameters(self, parameters: Array) -> Self:
+        shares = np.split(parameters, [len(self.driver.parameters)])
+        parts = zip(self.parts.items(), shares, strict=True)
+        return self.model_copy(update={k: part.with_parameters(own) for (k, part), own in parts})
+
+    def _details(self) -> dict[str, Any]:
+        parts = {role: part.info() for role, part in self.parts.items()}
+        return {"within_m": self.within_m} | parts
+
+    def check_track(self, track: Track) -> None:
+        for part in self.parts.values():
+            part.check_track(track)
+
+
+class MixedDriver(Mix):
+    """The overtaker drives while an opponent is near. The rest is the driver's.
+
+    Its `parameters` are the driver's, and then the overtaker's.
+    """
+
     program: ClassVar[Program] = Program(drive_mix, MixParams, memory_rows=2)
     NATURE: ClassVar[str] = "it is a mix of two networks"
 
     kind: Literal["mix"] = "mix"
-    within_m: Annotated[float, Field(gt=0, lt=OPPONENT_RANGE_M)] = 40.0
     driver: Driver
     overtaker: Driver
 
@@ -82,32 +136,14 @@ class MixedDriver(Document, Policy):
         return ObservationSpec(angles_deg, max(first.beam_range_m, second.beam_range_m), True)
 
     @property
-    def evolved(self) -> Driver:
-        return self.driver
-
-    @property
     def networks(self) -> dict[str, Driver]:
-        return {"driver": self.driver, "overtaker": self.overtaker}
+        return self.parts
 
     def fit(self, car: AnyCar, like: Fit | None = None) -> Fit:
-        tables = [wire_genome(part.network).weights for part in self.networks.values()]
-        params: dict[str, Any] = {"within_m": self.within_m, "overtaker_row": len(tables[0])}
-        for (role, part), table in zip(self.networks.items(), tables, strict=True):
-            own = part.params(self.observation.beam_angles_deg) | {"rows": len(table)}
-            params |= {f"{role}.{name}": value for name, value in own.items()}
-        columns = max(table.shape[1] for table in tables)
-        padded = [np.pad(table, ((0, 0), (0, columns - table.shape[1]))) for table in tables]
-        return Fit(self, car, params, np.concatenate(padded))
-
-    @property
-    def parameters(self) -> Array:
-        return np.append(self.driver.parameters, self.overtaker.parameters)
-
-    def _with_parameters(self, parameters: Array) -> Self:
-        shares = np.split(parameters, [len(self.driver.parameters)])
-        parts = zip(self.networks.items(), shares, strict=True)
-        return self.model_copy(update={k: part.with_parameters(own) for (k, part), own in parts})
-
-    def _details(self) -> dict[str, Any]:
-        parts = {role: part.info() for role, part in self.networks.items()}
-        return {"within_m": self.within_m} | parts
+        angles_deg = self.observation.beam_angles_deg
+        return self._joined(
+            [
+                Fit(part, car, part.params(angles_deg), wire_genome(part.network).weights)
+                for part in self.parts.values()
+            ]
+        )

@@ -49,6 +49,7 @@ class Own(NamedTuple):
     state: Any
     table: Array  # Constants whose number varies, such as weights, by row and column.
     memory: Array  # Rows of state, each with a value for every row and column of the table.
+    shared: Array  # Plain numbers that all its cars have in common, by row and column.
 
 
 class Program(NamedTuple):
@@ -70,6 +71,7 @@ class Fit(NamedTuple):
     car: AnyCar
     params: Mapping[str, Any]
     table: Array
+    shared: Array = NO_TABLE  # It is not copied, so a change to it reaches the cars.
 
 
 class Origin(Model):
@@ -117,6 +119,7 @@ class Policy(ABC):
 
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
     KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.
+    PREFERS_ITS_CAR: ClassVar[bool] = False  # Whether it takes its own car where that is at hand.
     IS_HOSTED: ClassVar[bool] = False  # It has a `pilot` in place of a `program`, and no aids.
     program: ClassVar[Program]
 

@@ -18,8 +18,8 @@ from hotlap.engines.engine import Engine, TrackEngine
 from hotlap.engines.sensors.observation import Observation
 from hotlap.policies.aids import REMEMBERED, Aids, aid_values
 from hotlap.policies.gearbox import Chassis, chassis_values, plan_gearbox
-from hotlap.policies.policy import Action, Fit, Own, Pilot, Program
-from hotlap.rollout.loop import MEMORY_ROWS
+from hotlap.policies.policy import Action, Fit, Own, Pilot
+from hotlap.rollout.loop import CALL_COLUMNS
 from hotlap.world.cars.catalogue import AnyCar
 
 
@@ -30,7 +30,7 @@ def _address(program: Any, lanes: int) -> int:
         for record in (program.params, program.state, Chassis, Observation, Action)
     )
     rows = numba.types.Array(VectorType(lanes), 2, "C")
-    own = numba.types.NamedTuple((params, state, rows, rows), Own)
+    own = numba.types.NamedTuple((params, state, rows, rows, numba.float32[:, ::1]), Own)
     return address_for(program.act, (own, *others))
 
 
@@ -38,13 +38,15 @@ def _group_key(fit: Fit) -> tuple[Any, ...]:
     """What the cars of a group have in common."""
     program = fit.policy.program
     probe = Lanes(program.params.zeros(1), 1, 1)
-    return program, *(value for name, value in fit.params.items() if probe.is_shared(name))
+    wiring = (value for name, value in fit.params.items() if probe.is_shared(name))
+    return program, fit.shared.tobytes(), *wiring
 
 
 class Group:
     """All that `Own` holds, with room for every car of a batch."""
 
-    def __init__(self, program: Program, blocks: int, lanes: int) -> None:
+    def __init__(self, fit: Fit, blocks: int, lanes: int) -> None:
+        program, self.shared = fit.policy.program, fit.shared
         self.params, self.state = (
             Lanes(record.zeros(blocks, lanes), blocks * lanes, lanes)
             for record in (program.params, program.state)
@@ -80,7 +82,8 @@ class Group:
         blocks = len(self.table)
         addresses = (each.ctypes.data + each[0].nbytes * np.arange(blocks) for each in arrays)
         sizes = *self.table.shape[1:3], self.memory.shape[1]
-        return np.column_stack(np.broadcast_arrays(self._act, *addresses, *sizes))
+        shared = self.shared.ctypes.data, *self.shared.shape
+        return np.column_stack(np.broadcast_arrays(self._act, *addresses, *sizes, *shared))
 
 
 def _close_all(pilots: Mapping[int, Pilot]) -> None:
@@ -106,7 +109,7 @@ class Assignment:
 
     def _link(self) -> None:
         """Note where each group's arrays are, for the compiled loop."""
-        shape = len(self.engine.blocks), len(self._groups), MEMORY_ROWS + 1
+        shape = len(self.engine.blocks), len(self._groups), CALL_COLUMNS
         self._calls = np.empty(shape, np.int64)
         for number, group in enumerate(self._groups.values()):
             self._calls[:, number] = group.calls()
@@ -133,12 +136,12 @@ class Assignment:
             if isinstance(self.engine, TrackEngine):
                 first.policy.check_track(self.engine.track)
             if (key := _group_key(first)) not in self._groups:
-                self._groups[key] = Group(key[0], len(self.engine.blocks), self.engine.lanes)
+                self._groups[key] = Group(first, len(self.engine.blocks), self.engine.lanes)
             group, number = self._groups[key], list(self._groups).index(key) + 1
             self.engine.aim(indices, first.policy.observation)
             self.aids.update(indices, aid_values(first) | {"group": number})
             group.params.update(indices, first.params)
-            group.state.update(indices, dict.fromkeys(group.state.plain(0), 0))
+            group.state.clear(indices)
             group.make_room([fit.table.shape for fit in own.values()])
             for car, fit in own.items():
                 self._group_of[car] = group
@@ -194,6 +197,9 @@ class Assignment:
     def set_params(self, cars: Cars, params: Mapping[str, Any]) -> None:
         """Change some of the constants of cars that are in one group."""
         self._group_of[int(np.min(cars))].params.update(cars, params)
+
+    def group_of(self, car: int) -> Group:
+        return self._group_of[car]
 
     def network_of(self, car: int) -> tuple[Array, Array]:
         """The weights of a car's network, and the values of its inputs, bias and neurons."""

@@ -5,6 +5,8 @@ Arrays have an entry for each block. Policies and the simulator are called by th
 
 from typing import Any
 
+from numba import types
+
 from hotlap.compiled.hints import align_stack
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.lanes import count_lanes, exchange
@@ -21,6 +23,7 @@ from hotlap.rollout.tally import count_tick, keep_tally
 
 # A row of `calls`, which has one for each block and group of policies: addresses, and shapes.
 ACT, PARAMS, STATE, TABLE, MEMORY, ROWS, COLUMNS, MEMORY_ROWS = range(8)
+SHARED, SHARED_ROWS, SHARED_COLUMNS, CALL_COLUMNS = range(8, 12)
 _STEP, _MEET, _SENSE, _SENSE_RACE, _ADD_NOISE = range(5)  # As `Simulator.kernels` lists them.
 
 
@@ -44,7 +47,9 @@ def _run_policy(row: Array, aids: Aids, seen: Observation, is_driving: Vector) -
     array_at(row[STATE], is_driving, (1,))[0] = is_driving  # The first field of every `State`.
     table = array_at(row[TABLE], is_driving, (row[ROWS], row[COLUMNS]))
     memory = array_at(row[MEMORY], is_driving, (row[MEMORY_ROWS], row[ROWS] + row[COLUMNS]))
-    call(row[ACT], ((row[PARAMS], row[STATE], table, memory), aids.chassis, seen, aids.action))
+    shared = array_at(row[SHARED], types.float32, (row[SHARED_ROWS], row[SHARED_COLUMNS]))
+    own = row[PARAMS], row[STATE], table, memory, shared
+    call(row[ACT], (own, aids.chassis, seen, aids.action))
 
 
 @inline

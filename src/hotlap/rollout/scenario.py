@@ -118,7 +118,7 @@ def choose_scenario(
     traits, evolved = traits_of(chosen.engine), driver and driver.evolved
     own_car = evolved.origin.car if evolved and evolved.KNOWS_ITS_CAR and evolved.origin else None
     if car is None and not traits.is_like_vdrift:
-        car = own_car
+        car = own_car or _preferred_car(evolved, torcs_dir)
     if traits.is_remote:
         if fuel is not None:
             message = f"fuel: with engine {chosen.engine}, the server decides it"
@@ -182,6 +182,15 @@ def _own_track_and_car(
             message = f"its own track, {origin.track:.60}, is not installed; using {DEFAULT_TRACK}"
             warn_input(message)
     return load_track(DEFAULT_TRACK if track is None else track, torcs_dir=torcs_dir), car
+
+
+def _preferred_car(evolved: Any, torcs_dir: StrPath | None) -> str | None:
+    """The car that a driver learnt in, if it drives best there, and that is one of TORCS's kind."""
+    if not (evolved and evolved.PREFERS_ITS_CAR and evolved.origin):
+        return None
+    car = evolved.origin.car
+    is_there = car in list_cars(torcs_dir=torcs_dir) or os.path.isfile(car)  # noqa: PTH113
+    return car if is_there and not vdrift_file(car) else None
 
 
 def _usual_car(track: Track, traits: Traits, torcs_dir: StrPath | None) -> str:

@@ -1,5 +1,7 @@
 """All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
+import itertools
+import os
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,6 +25,7 @@ from hotlap.policies.catalogue import (
     load_network_driver,
     name_of,
 )
+from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
@@ -32,10 +35,16 @@ from hotlap.rollout.scenario import Scenario, choose_scenarios
 from hotlap.storage import Document, StrPath, user_path
 from hotlap.training.rival import RivalLap, drive_rival
 from hotlap.training.senses_file import read_senses
-from hotlap.training.settings import FastestSettings, NetworkSettings, RunSettings, stored_settings
+from hotlap.training.settings import (
+    DenseSettings,
+    FastestSettings,
+    NetworkSettings,
+    RunSettings,
+    stored_settings,
+)
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car
-from hotlap.world.cars.catalogue import is_stand_in
+from hotlap.world.cars.catalogue import is_stand_in, load_torcs_car
 from hotlap.world.tracks.catalogue import reloaded
 from hotlap.world.tracks.kept import kept_track
 from hotlap.world.tracks.track import Track
@@ -58,6 +67,15 @@ class LineRunConfig(_StoredRun):
     start: LineDriver | None
     rival: StoredPolicy | None = None  # The driver that `against` names.
     rival_lap: RivalLap | None = None  # In its place if that is code, which no run may name.
+
+
+class DenseRunConfig(_StoredRun):
+    """For the methods `general` and `adapt`."""
+
+    INDENT = None
+
+    settings: Annotated[SerializeAsAny[DenseSettings], BeforeValidator(stored_settings)]
+    parent: DenseDriver | None
 
 
 class RunConfig(_StoredRun):
@@ -89,9 +107,13 @@ class RunConfig(_StoredRun):
         )
 
 
-def load_config(path: Path) -> RunConfig | LineRunConfig:
+AnyConfig = RunConfig | LineRunConfig | DenseRunConfig
+
+
+def load_config(path: Path) -> AnyConfig:
     values, source = RunConfig.read_values(path), f"{path}: not a valid {RunConfig.NOUN}"
-    kind: type[RunConfig | LineRunConfig] = LineRunConfig if "start" in values else RunConfig
+    kind: type[AnyConfig] = LineRunConfig if "start" in values else RunConfig
+    kind = DenseRunConfig if "parent" in values else kind
     return validated(kind, values, source)
 
 
@@ -101,7 +123,7 @@ def scenarios_of(
     """`tracks` are the chosen ones, if they have been loaded already."""
     names = ("engine", "car", "setup", "fuel", "torcs_dir", "host", "port")
     choices = {name: getattr(chosen, name) for name in names}
-    return with_noise(choose_scenarios(parent, tracks or chosen.track, **choices), chosen)
+    return with_noise(choose_scenarios(parent, tracks or chosen.named_tracks, **choices), chosen)
 
 
 def with_noise(scenarios: Sequence[Scenario], chosen: RunSettings) -> list[Scenario]:
@@ -180,15 +202,18 @@ def lasting_reference(track: StrPath | Track, torcs_dir: StrPath | None) -> StrP
 
 def _settled(chosen: RunSettings, scenarios: Sequence[Scenario]) -> dict[str, Any]:
     tracks, car = [scenario.track for scenario in scenarios if scenario.track], scenarios[0].car
-    given = zip(tracks, chosen.track or ("",), strict=False)
-    names = (name if name.startswith(ONLY_IN_RUN) else track.reference for track, name in given)
+    given = zip(tracks, chosen.named_tracks or ("",), strict=False)
+    names = tuple(name if name.startswith(ONLY_IN_RUN) else x.reference for x, name in given)
     settled: dict[str, Any] = {
-        "track": tuple(names),
+        "track": names,
         "car": car.reference,
         "setup": car.setup or None,
         "torcs_dir": chosen.torcs_dir and _absolute_unless_none(chosen.torcs_dir),
     }
     settled |= {"polish": _polish(chosen, scenarios)} if chosen.uses("polish") else {}
+    if chosen.uses("hold_out"):  # Such a run needs no track, so it is not given the usual one.
+        first, last = len(chosen.track), len(chosen.named_tracks)
+        settled |= {"track": names[:first], "hold_out": names[first:last]}
     lengths_m = tuple(track.length_m for track in tracks)
     return {"settings": chosen.model_copy(update=settled), "track_lengths_m": lengths_m}
 
@@ -229,3 +254,31 @@ def make_line_config(
             rival, name_of(against, rival), scenario, chosen.trial_laps
         )
     return LineRunConfig(**_settled(chosen, [scenario]), start=start, **rivals), [scenario]
+
+
+def usual_method(from_driver: object) -> str:
+    """The method of a run that names none. A dense driver can only be adapted."""
+    is_driver = isinstance(from_driver, str | os.PathLike | Policy)
+    return "adapt" if is_driver and isinstance(load_driver(from_driver), DenseDriver) else "online"  # type: ignore[arg-type]
+
+
+def make_dense_config(
+    chosen: DenseSettings, from_driver: StrPath | Policy | None, loaded: Sequence[str | Track] = ()
+) -> tuple[DenseRunConfig, list[Scenario]]:
+    source, chosen = from_driver or chosen.from_driver, _seeded(chosen)
+    problem = f"from: method {chosen.method} starts from a dense driver, such as ace"
+    parent = None if source is None else load_kind(source, DenseDriver, problem)
+    scenarios = scenarios_of(chosen, parent, loaded)
+    if chosen.method == "general":
+        load_torcs_car(scenarios[0].car)
+        learnt, held = scenarios[: len(chosen.track)], scenarios[len(chosen.track) :]
+        for first, second in itertools.product(learnt, held):
+            if first.track and second.track and first.track.has_shape_of(second.track):
+                raise InputError(f"hold_out: {second.track_name} is also a track to learn on")
+    elif parent is None:
+        raise InputError(problem)
+    elif not polishing_scenarios(scenarios):
+        raise InputError(
+            "with engine scr, a driver is adapted on the simulator; name the track and car"
+        )
+    return DenseRunConfig(**_settled(chosen, scenarios), parent=parent), scenarios

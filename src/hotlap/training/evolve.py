@@ -1,6 +1,7 @@
 """Starting a run, and resuming one."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 from hotlap.errors import InputError
@@ -9,11 +10,25 @@ from hotlap.plugins import UNNAMED
 from hotlap.policies.catalogue import DriverSource
 from hotlap.policies.policy import Policy
 from hotlap.storage import StrPath, user_path
-from hotlap.training.config import lasting_reference, load_config, make_config, make_line_config
+from hotlap.training.config import (
+    AnyConfig,
+    lasting_reference,
+    load_config,
+    make_config,
+    make_dense_config,
+    make_line_config,
+    usual_method,
+)
 from hotlap.training.fitness import Fitness
 from hotlap.training.folder import Checkpoint, RunFolder, keep_copies, scenarios_as_they_were
 from hotlap.training.scoring import warn_unless_varied
-from hotlap.training.settings import FastestSettings, choose_settings, extended, read_config
+from hotlap.training.settings import (
+    DenseSettings,
+    FastestSettings,
+    choose_settings,
+    extended,
+    read_config,
+)
 from hotlap.training.trainer import EvolveResult, OnProgress, Trainer, cpu_clock_s, start_run
 from hotlap.training.tuning.state import TUNING_FILE
 from hotlap.validation import listed
@@ -39,8 +54,8 @@ def evolve(
     """Evolve a driver, and leave the run in the folder `out`.
 
     Args:
-        track, car: As for `drive`. The offline methods take several tracks.
-        from_driver: A driver to start from.
+        track, car: As for `drive`. The offline methods and `general` take several tracks.
+        from_driver: A driver to start from. With a dense one, the usual method is `adapt`.
         against: The driver that the picture of method `fastest` compares its own with.
         strategy, fitness: A name, `module:object`, or the object itself.
         config: A TOML file of settings. Arguments override it, and None means "not given".
@@ -59,9 +74,12 @@ def evolve(
         settings = _car_settings(car, settings.get("torcs_dir")) | settings
     if isinstance(car, VDriftCar) and load_car(car.reference) != car:
         raise InputError("car: it is kept as its path, so change it only in its .car file")
-    tracks = listed(track)
-    named = {
-        "track": [lasting_reference(each, settings.get("torcs_dir")) for each in tracks] or None,
+    tracks = {"track": listed(track), "hold_out": listed(settings.get("hold_out"))}
+    named: dict[str, Any] = {
+        name: [lasting_reference(each, settings.get("torcs_dir")) for each in given] or None
+        for name, given in tracks.items()
+    }
+    named |= {
         "car": car.reference if isinstance(car, AnyCar) else car,
         "from_driver": _named(from_driver),
         "against": _named(against),
@@ -70,6 +88,8 @@ def evolve(
     }
     given = {name: value for name, value in (settings | named).items() if value is not None}
     values = (read_config(user_path(config)) if config is not None else {}) | given
+    if "method" not in values:
+        values["method"] = usual_method(from_driver or values.get("from_driver"))
     chosen = choose_settings(values)
     warn_unless_varied(chosen, values)
     folder = None if out is None else RunFolder(user_path(out))
@@ -77,15 +97,20 @@ def evolve(
         folder.check_unused()
 
     # Everything that can be refused is refused before the folder is made.
-    objects = {index: each for index, each in enumerate(tracks) if isinstance(each, Track)}
-    loaded = [objects.get(index, name) for index, name in enumerate(chosen.track)]
-    run_config, scenarios = (
-        make_line_config(chosen, from_driver, against, loaded)
-        if isinstance(chosen, FastestSettings)
-        else make_config(chosen, from_driver, loaded)
-    )
+    loaded = [
+        each if isinstance(each, Track) else reference
+        for name, given in tracks.items()
+        for reference, each in zip_longest(chosen.get(name) or (), given)
+    ]
+    run_config: AnyConfig
+    if isinstance(chosen, FastestSettings):
+        run_config, scenarios = make_line_config(chosen, from_driver, against, loaded)
+    elif isinstance(chosen, DenseSettings):
+        run_config, scenarios = make_dense_config(chosen, from_driver, loaded)
+    else:
+        run_config, scenarios = make_config(chosen, from_driver, loaded)
     with start_run(run_config, scenarios, strategy, fitness, None) as run:
-        folder = folder or RunFolder.numbered(scenarios[0].track_name)
+        folder = folder or RunFolder.numbered("general" if run.tested else scenarios[0].track_name)
         with folder.held():
             folder.check_unused()
             folder.begin(run_config, scenarios)
@@ -102,8 +127,8 @@ def resume(
 ) -> EvolveResult:
     """Carry a run on from its checkpoint, on `sim` to the same end as if it had never stopped.
 
-    A run that was given a strategy or fitness as a Python object needs it again. A run of the
-    method `fastest`, finished or not, can be given `minutes` to search for from now. Any other
+    A run that was given a strategy or fitness as a Python object needs it again. A run that
+    goes by `minutes`, finished or not, can be given more of them from now. Any other
     finished run keeps its champion, which is tested again. It returns and raises as `evolve` does.
     """
     started_cpu_s = cpu_clock_s()
@@ -116,8 +141,8 @@ def resume(
         run_config = load_config(kept.settings)
         checkpoint = Checkpoint.load(kept.checkpoint) if kept.checkpoint.exists() else None
         if minutes is not None:
-            fastest = checkpoint.fastest if checkpoint else None
-            spent_s = fastest.counters.searched_s if fastest else 0
+            timed = checkpoint and (checkpoint.fastest or checkpoint.general or checkpoint.adapt)
+            spent_s = timed.counters.searched_s if timed else 0
             settings = extended(run_config.settings, spent_s, minutes)
             run_config = run_config.model_copy(update={"settings": settings})
         scenarios = scenarios_as_they_were(kept.path, run_config)

@@ -16,8 +16,10 @@ from hotlap.errors import InputError, InputWarning, warn_input
 from hotlap.policies.catalogue import ONLY_IN_RUN, Copies
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import MB, Document, held, replacing
-from hotlap.training.config import LineRunConfig, RunConfig, scenarios_of
+from hotlap.training.adapting.method import AdaptMethod, AdaptState
+from hotlap.training.config import AnyConfig, scenarios_of
 from hotlap.training.fastest.method import FastestMethod, FastestState
+from hotlap.training.general.method import GeneralMethod, GeneralState
 from hotlap.training.generations import GenerationalMethod, GenerationsState
 from hotlap.training.method import Table
 from hotlap.training.online import OnlineMethod, OnlineState
@@ -94,7 +96,7 @@ def _car_as_it_was(copy: Path, settings: RunSettings) -> str:
     return str(copy)
 
 
-def scenarios_as_they_were(folder: Path, config: RunConfig | LineRunConfig) -> list[Scenario]:
+def scenarios_as_they_were(folder: Path, config: AnyConfig) -> list[Scenario]:
     """A run's scenarios, from its copies where the originals are gone or have changed.
 
     A run that has no copies raises `InputError` if a track's length has changed.
@@ -104,7 +106,9 @@ def scenarios_as_they_were(folder: Path, config: RunConfig | LineRunConfig) -> l
         settings = settings.model_copy(update={"setup": CarriedSetup(settings.setup)})
     tracks = [
         _track_as_it_was(copy, reference, settings) if copy.exists() else reference
-        for copy, reference in ((copies.track(k), each) for k, each in enumerate(settings.track))
+        for copy, reference in (
+            (copies.track(k), each) for k, each in enumerate(settings.named_tracks)
+        )
     ]
     car_copy = copies.car()
     car = _car_as_it_was(car_copy, settings) if car_copy and settings.car else settings.car
@@ -125,6 +129,8 @@ class Checkpoint(Document):
     online: OnlineState | None = None
     generations: GenerationsState | None = None
     fastest: FastestState | None = None
+    general: GeneralState | None = None
+    adapt: AdaptState | None = None
     polish: PolishState | None = None
     is_ahead: bool = False  # Whether the run has gone on since any champion in its folder.
 
@@ -137,7 +143,8 @@ class RunFolder:
         self.champion = path / "champion.json"
         self.picture = path / "run.png"
         self.setup = path / "setup.xml"
-        tables = (path / kind.TABLE for kind in (OnlineMethod, GenerationalMethod, FastestMethod))
+        kinds = OnlineMethod, GenerationalMethod, FastestMethod, GeneralMethod, AdaptMethod
+        tables = (path / kind.TABLE for kind in kinds)
         results = self.champion, self.picture, self.setup
         self._files = self.settings, self.checkpoint, *tables, *results, Copies(path).folder
 
@@ -172,7 +179,7 @@ class RunFolder:
                     draft.unlink()
             yield
 
-    def begin(self, config: RunConfig | LineRunConfig, scenarios: Sequence[Scenario]) -> None:
+    def begin(self, config: AnyConfig, scenarios: Sequence[Scenario]) -> None:
         """Write all that a run needs to be resumed."""
         config.save(self.settings)
         keep_copies(self.path, scenarios)

@@ -24,6 +24,7 @@ from hotlap.training.champion import candidates_of, champion_from_grid, champion
 from hotlap.training.config import RunConfig
 from hotlap.training.fitness import Fitness
 from hotlap.training.trial import Trajectory, long_test_laps, try_from_grid, try_in_flight
+from hotlap.validation import Count
 
 _LIMIT_BYTES = 1000 * MB
 
@@ -90,7 +91,24 @@ class Progress:
     best_fitness: float | None = None
     engine: str | None = None  # That of the lap times, in a run that may use two.
     stage: str = "learning"  # Then "polish". The method fastest has "rehearsal", then "game".
-    # `tune` has only "tuning".
+    # `tune` has only "tuning", and the methods general and adapt "general" and "adapting".
+    # These two are of the method general's cars, which explore.
+    speed_kmh: float | None = None
+    faults_per_100_km: float | None = None
+
+
+@dataclass
+class SearchCounters:
+    """Of a method that runs for a time."""
+
+    searched_s: float = 0.0
+    generations: Count = 0
+    simulated_s: float = 0.0
+
+    def progress(self, folder: Path, budget_s: float, is_finished: bool) -> Progress:
+        total = max(round(budget_s), 1)
+        done = total if is_finished else min(int(self.searched_s), total - 1)
+        return Progress(folder, done, total, "second", self.generations, self.simulated_s)
 
 
 class Totals(NamedTuple):
@@ -107,6 +125,7 @@ class Method(ExitStack, ABC):
     STATE: ClassVar[str]  # Its key in a checkpoint.
 
     interruption: str | None = None  # Why it must be saved and stopped, if it must.
+    tested: Sequence[Scenario] = ()  # Where its champion is tested, if not where it learnt.
 
     @property
     @abstractmethod

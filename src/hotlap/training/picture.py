@@ -61,6 +61,23 @@ def _draw_generations(axes: Axes, table: Table) -> None:
     axes.legend(frameon=False, loc="lower right")
 
 
+def _draw_learning(axes: Axes, table: Table) -> None:
+    minutes, faults = table.column("searched_s") / 60, axes.twinx()
+    axes.plot(minutes, table.column("speed_kmh"), color=DARK)
+    faults.plot(minutes, table.column("faults_per_100_km"), color=RED, linewidth=0.7)
+    axes.set(xlabel="minutes", title="Learning, on tracks other than these")
+    axes.set_ylabel("mean speed (km/h)", color=DARK)
+    faults.set_ylabel("faults in 100 km", color=RED)
+    faults.set_yscale("symlog")
+
+
+def _draw_adapting(axes: Axes, table: Table, target_s: float | None) -> None:
+    axes.plot(table.column("searched_s"), table.column("trial_lap_s"), color=DARK)
+    _draw_target(axes, target_s)
+    axes.set(xlabel="seconds", ylabel="the candidates' usual lap (s)", title="Adapting")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
 def _draw_polish(axes: Axes, laps_s: Sequence[float | None], target_s: float | None) -> None:
     axes.plot(np.arange(len(laps_s)) + 1, np.array(laps_s, float), ".", color=DARK)
     _draw_target(axes, target_s)
@@ -133,6 +150,10 @@ def draw_run(
     curve, *panels = (figure.add_subplot(rows, columns, number + 1) for number in range(count))
     if "lap_time_s" in table.columns:
         _draw_laps(curve, table.column("lap_time_s"), trials[0].lap_time_s, target_s)
+    elif "speed_kmh" in table.columns:
+        _draw_learning(curve, table)
+    elif "trial_lap_s" in table.columns:
+        _draw_adapting(curve, table, target_s)
     else:
         _draw_generations(curve, table)
     if polish_s:

@@ -75,9 +75,9 @@ def variation_of(settings: RunSettings, traits: Traits) -> Variation:
 
 
 def warn_unless_varied(settings: RunSettings, given: Mapping[str, Any]) -> None:
-    """Only the simulator can be varied. `fastest` searches on it first, whatever the engine."""
+    """Only the simulator can be varied. The methods that go by minutes search on it first."""
     asked = [name for name in ("vary_grip", "vary_delay") if given.get(name)]
-    if asked and not settings.traits.is_compiled and settings.method != "fastest":
+    if asked and not settings.traits.is_compiled and not settings.uses("minutes"):
         warn_input(f"{' and '.join(asked)}: no effect on engine {settings.engine}, only on sim")
 
 

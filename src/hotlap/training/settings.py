@@ -38,12 +38,13 @@ ONLINE_NEAT = {
 # It tries few of its children, and picks the safest, so they may differ more.
 ADAPTIVE_NEAT = ONLINE_NEAT | {"weight_power": 0.6}
 OFFLINE_NEAT = {"weight_power": 0.3, "recurrent_chance": 0.05}
-PATHS = ("track", "car", "setup", "from_driver", "against", "senses", "torcs_dir")
-MAX_MINUTES, MAX_POLISH = 7 * 24 * 60, 10_000
+PATHS = ("track", "hold_out", "car", "setup", "from_driver", "against", "senses", "torcs_dir")
+MAX_MINUTES, MAX_POLISH, MAX_GENERATED = 7 * 24 * 60, 10_000, 5000
 
 Word = Annotated[str, BeforeValidator(any_case)]
 Generations = Annotated[int, Field(ge=1, le=1_000_000)]
 TargetLap = Annotated[float, Field(ge=1, le=3600)]  # Seconds.
+Minutes = Annotated[float, Field(gt=0, le=MAX_MINUTES)]
 Grip = Annotated[float, Field(ge=0, le=0.5)]
 # A new run settles the default; a stored run that has none is not polished.
 PolishGenerations = Annotated[int, Field(ge=0, le=MAX_POLISH)] | None
@@ -78,6 +79,11 @@ class RunSettings(Model):
     def traits(self) -> Traits:
         return traits_of(self.engine)
 
+    @property
+    def named_tracks(self) -> tuple[str, ...]:
+        """Those that the run loads and keeps copies of."""
+        return *self.track, *(self.get("hold_out") or ())
+
     def uses(self, name: str) -> bool:
         return name in type(self).model_fields
 
@@ -88,7 +94,7 @@ class RunSettings(Model):
     @field_validator(*PATHS, mode="before", check_fields=False)
     @classmethod
     def _as_text(cls, given: Any, info: ValidationInfo) -> Any:
-        if info.field_name == "track":
+        if info.field_name in ("track", "hold_out"):
             return [_text(each) for each in listed(given)]
         return _text(given)
 
@@ -176,7 +182,7 @@ class FastestSettings(RunSettings):
     method: Word = "fastest"
     # A line is fitted to its track, and pays for every margin that it keeps.
     vary_grip: Grip = 0.01
-    minutes: Annotated[float, Field(gt=0, le=MAX_MINUTES)] = 2.0
+    minutes: Minutes = 2.0
     game_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # Of those minutes.
     standing_start: bool = False
     tune_setup: bool = False
@@ -201,11 +207,51 @@ class FastestSettings(RunSettings):
         return self
 
 
+class DenseSettings(RunSettings):
+    """What the methods that make dense drivers have."""
+
+    minutes: Minutes
+    workers: WorkerCount | None = None
+
+
+class GeneralSettings(DenseSettings):
+    method: Word = "general"
+    minutes: Minutes = 10.0
+    generated: Annotated[int, Field(ge=0, le=MAX_GENERATED)] = 500
+    hold_out: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if not (self.generated or self.track):
+            raise ValueError("generated: with none, it needs a track to learn on")
+        if not self.traits.is_like_torcs or self.traits.is_remote:
+            raise ValueError(
+                "method: general learns on the simulator, and is tested on engine sim or torcs; "
+                "adapt its driver to another engine with --from"
+            )
+        return self
+
+
+class AdaptSettings(DenseSettings):
+    method: Word = "adapt"
+    vary_grip: Grip = 0.015
+    minutes: Minutes = 2.0
+    target_lap: TargetLap | None = None
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if len(self.track) > 1:
+            raise ValueError("track: a driver is adapted to one; for more, use --method general")
+        return self
+
+
 METHODS: dict[str, type[RunSettings]] = {
     "online": OnlineSettings,
     "offline": OfflineSettings,
     "overtaking": OvertakingSettings,
     "fastest": FastestSettings,
+    "general": GeneralSettings,
+    "adapt": AdaptSettings,
 }
 SETTING_NAMES = {name for kind in METHODS.values() for name in kind.model_fields}
 

@@ -14,15 +14,18 @@ from hotlap.engines.torcs.program import can_run
 from hotlap.errors import EngineError, InputError, warn_input
 from hotlap.optimise.online.strategies import Strategy
 from hotlap.policies.catalogue import ONLY_IN_RUN, Copies, list_drivers, load_driver
+from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Origin
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
-from hotlap.training.config import USUAL_POLISH, LineRunConfig, RunConfig
+from hotlap.training.adapting.method import AdaptMethod
+from hotlap.training.config import USUAL_POLISH, AnyConfig, DenseRunConfig, LineRunConfig
 from hotlap.training.fastest.method import FastestMethod
 from hotlap.training.fitness import Fitness, find_fitness
 from hotlap.training.folder import Checkpoint, RunFolder
+from hotlap.training.general.method import GeneralMethod
 from hotlap.training.generations import GenerationalMethod
 from hotlap.training.method import Method, NetworkMethod, Progress
 from hotlap.training.online import OnlineMethod
@@ -41,6 +44,7 @@ _PROGRESS_S = 0.1
 _ORIGIN_SETTINGS = {"engine", "car", "method", "seed", "algorithm", "strategy"}
 _ORIGIN_SETTINGS |= {"generations", "minutes", "standing_start", "target_lap"}
 _KINDS: dict[str, type[Method]] = {"online": OnlineMethod, "fastest": FastestMethod}
+_KINDS |= {"general": GeneralMethod, "adapt": AdaptMethod}
 
 
 OnProgress = Callable[[Progress], None]
@@ -110,7 +114,7 @@ def _flags(settings: RunSettings, *names: str) -> list[str]:
 
 
 def _another_try(settings: RunSettings, folder: Path, run: str) -> list[str]:
-    if settings.method == "fastest":
+    if settings.uses("minutes"):
         return ["resume", run, "--minutes", f"{settings.get('minutes'):g}"]
     words = ["evolve", "--from", run]
     words += [] if settings.method == "online" else ["--method", settings.method]
@@ -133,7 +137,9 @@ def next_command(
     """A command that shows a `good` champion at work, or that tries for a better one."""
     is_ambiguous = str(folder).lower() in list_drivers() or str(folder).startswith("-")
     run, laps = f"./{folder}" if is_ambiguous else str(folder), str(len(tracks[0].lap_times_s))
-    if not good:
+    if settings.method == "general":
+        words = ["race", run, "brisk", *_flags(settings, "engine", "torcs_dir")]
+    elif not good:
         words = _another_try(settings, folder, run)
     elif settings.method == "overtaking":
         words = ["overtake", run, *_flags(settings, "engine", "torcs_dir")]
@@ -153,7 +159,7 @@ def cpu_clock_s() -> float:
 
 
 def start_run(
-    config: RunConfig | LineRunConfig,
+    config: AnyConfig,
     scenarios: Sequence[Scenario],
     strategy: str | Strategy | None,
     fitness: str | Fitness | None,
@@ -166,6 +172,10 @@ def start_run(
         raise InputError(f"the checkpoint is not one of method {method}")
     if isinstance(config, LineRunConfig):
         return FastestMethod(config, scenarios[0], saved)
+    if isinstance(config, DenseRunConfig):
+        if method == "general":
+            return GeneralMethod(config, scenarios, saved)
+        return AdaptMethod(config, scenarios[0], saved)
     settings = config.settings
     own_fitness = settings.fitness if isinstance(fitness, str | None) else fitness
     score = find_fitness(own_fitness, settings.method, settings.engine)
@@ -177,18 +187,21 @@ def start_run(
 
 def with_origin(
     trials: Sequence[Trajectory], settings: RunSettings, laps: int, polish: int = 0
-) -> Driver | LineDriver:
+) -> Driver | LineDriver | DenseDriver:
     """The driver of a champion's tests, with its origin.
 
     `laps` are those that an online run drove, and `polish` the generations of that.
     """
+    # A general driver has no track of its own, and so no lap time.
+    is_general = settings.method == "general"
+    track, *others = (None, *settings.track) if is_general else settings.track or (None,)
     origin = Origin(
         hotlap=version("hotlap"),
-        track=next(iter(settings.track), None),
-        other_tracks=settings.track[1:],
+        track=track,
+        other_tracks=others,
         laps=laps if settings.uses("laps") else None,
         polish=polish if settings.uses("polish") else None,
-        lap_time_s=trials[0].lap_time_s,
+        lap_time_s=None if is_general else trials[0].lap_time_s,
         clean=all(trial.clean for trial in trials),
         **settings.model_dump(include=_ORIGIN_SETTINGS),
     )
@@ -200,7 +213,7 @@ class Trainer:
 
     def __init__(
         self,
-        config: RunConfig | LineRunConfig,
+        config: AnyConfig,
         scenarios: Sequence[Scenario],
         run: Method,
         folder: RunFolder,
@@ -254,7 +267,7 @@ class Trainer:
         polish_s = self._polish.laps_s if self._polish else []
         if draw:
             run.draw(folder.picture, self._table, trials, polish_s)
-        tracks = tuple(map(track_result, trials, self._scenarios))
+        tracks = tuple(map(track_result, trials, run.tested or self._scenarios))
         clean, target_s = all(each.clean for each in tracks), settings.get("target_lap")
         on_target = trials[0].holds(target_s) if target_s else None
         is_good = clean and on_target is not False

@@ -9,6 +9,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.sensors.state import OUT_OF_FUEL, RACE_OVER, RETIREMENTS
 from hotlap.optimise.neat.network import wire_genome
+from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.line import LineDriver
 from hotlap.policies.neat import Driver
 from hotlap.rollout.batch import Batch
@@ -31,7 +32,7 @@ _PER_SECOND_OFF_TARGET = 2.0
 class Trajectory(NamedTuple):
     """One driver's test on one track."""
 
-    driver: Driver | LineDriver
+    driver: Driver | LineDriver | DenseDriver
     stint: Stint
     readings: Array  # Of the timed lap at least, and of any tick off the track.
     lap_time_s: float | None
@@ -111,14 +112,14 @@ def is_fault(seen: Array) -> Array:
     return hurt | (abs(seen["track_position"]) > 1)
 
 
-def _trial(driver: Driver, stint: Stint, readings: Array, laps: int) -> Trajectory:
+def _trial(driver: Driver | DenseDriver, stint: Stint, readings: Array, laps: int) -> Trajectory:
     done = readings["observation"]["laps"]
     shown = int(min(done[-1], done[0] + TIMED_LAPS - 1)) if len(done) else 0
     readings = readings[(done == shown) | is_fault(readings["observation"])]
     return Trajectory(driver, stint, readings, timed_lap_s(stint), has_finished(stint, laps), shown)
 
 
-def try_from_grid(driver: Driver, scenario: Scenario) -> Trajectory:
+def try_from_grid(driver: Driver | DenseDriver, scenario: Scenario) -> Trajectory:
     """The long test, in a new game as `drive` does it."""
     with scenario.open() as engine:
         laps = long_test_laps(engine.length_m)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from hotlap.compiled.hints import align_stack, seldom
 from hotlap.compiled.kernel import inline, kernel
 from hotlap.compiled.lanes import Lanes
-from hotlap.compiled.memory import as_vectors, row, store
+from hotlap.compiled.maths import atan2
+from hotlap.compiled.memory import as_vectors, lane_bits, row, set_row, spilled
 from hotlap.compiled.records import LANES, Array, PerCar, PrecisePerCar
-from hotlap.compiled.vectors import Vector, any_lane, maximum, precise, where
+from hotlap.compiled.vectors import Mask, Vector, any_lane, floor, maximum, precise, sqrt, where
 from hotlap.engines.sensors.beams import MAX_BEAMS, cast_beams
 from hotlap.engines.sensors.course import course_length_m
 from hotlap.engines.sensors.state import NOT_FINITE, CarStates, Readouts
@@ -112,32 +114,37 @@ def sense_blocks(blocks: Array, fans: Array, observations: Array, pieces: Array)
         fan, seen = fans[index], observations[index]
         cast_beams(blocks[index], fan, pieces)
         for beam in range(fan.count):
-            store(seen.beams_m, beam * len(seen.gear), row(fan.reach_m, beam))
+            set_row(seen.beams_m, beam, row(fan.reach_m, beam))
         _observe(as_vectors(blocks[index]), as_vectors(seen), course_length_m(pieces))
 
 
 @inline
-def _sense_opponents(race: Array, own: int, lane: int, nearest_m: Array) -> None:
-    car = race[own]
+def _sense_opponents(race: Array, own: int, looking: Mask, nearest_m: Array) -> None:
+    car = as_vectors(race[own])
     for sector in range(SECTORS):
-        nearest_m[sector, lane] = OPPONENT_RANGE_M
-    for other in range(len(race)):
-        east_m = race[other].x_m[lane] - car.x_m[lane]
-        north_m = race[other].y_m[lane] - car.y_m[lane]
-        distance_m = math.sqrt(east_m * east_m + north_m * north_m)
-        if other != own and distance_m < OPPONENT_RANGE_M:
-            turns = (car.yaw_rad[lane] - math.atan2(north_m, east_m)) / math.tau + 0.5
-            sector = int((turns - math.floor(turns)) * SECTORS) % SECTORS
-            nearest_m[sector, lane] = min(nearest_m[sector, lane], distance_m)
+        set_row(nearest_m, sector, where(looking, OPPONENT_RANGE_M, row(nearest_m, sector)))
+    for index in range(len(race)):
+        other = as_vectors(race[index])
+        east_m, north_m = other.x_m - car.x_m, other.y_m - car.y_m
+        distance_m = sqrt(east_m * east_m + north_m * north_m)
+        near = lane_bits(looking & (distance_m < OPPONENT_RANGE_M)) if index != own else 0
+        if near:
+            turns = (car.yaw_rad - atan2(north_m, east_m)) * (1 / math.tau) + 0.5
+            sectors, distances_m = spilled((turns - floor(turns)) * SECTORS), spilled(distance_m)
+            while near:
+                lane = trailing_zeros(near)
+                near &= near - 1
+                sector = int(sectors[lane]) % SECTORS
+                nearest_m[sector, lane] = min(nearest_m[sector, lane], distances_m[lane])
 
 
 @kernel
 def sense_race(race: Array, fans: Array, observations: Array) -> None:
     """Bring up to date what the cars in each lane of these blocks sense of each other."""
     for own in range(len(race)):
-        for lane in range(len(race[own].gear)):
-            if fans[own].sees_cars[lane]:
-                _sense_opponents(race, own, lane, observations[own].opponents_m)
+        looking = as_vectors(fans[own]).sees_cars > 0.0
+        if any_lane(looking):
+            _sense_opponents(race, own, looking, observations[own].opponents_m)
         seen = as_vectors(observations[own])
         seen.position = 1.0
         for index in range(len(race)):

@@ -16,7 +16,7 @@ from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.block import Block
 from hotlap.engines.sim.spec import spec_values
 from hotlap.engines.sim.step import meet, set_down, step_blocks
-from hotlap.engines.sim.terrain import build_terrain
+from hotlap.engines.sim.terrain import terrain_of
 from hotlap.world.cars.car import Car
 from hotlap.world.tracks.track import Track
 
@@ -35,7 +35,7 @@ class Simulator(TrackEngine):
     def __init__(
         self, track: Track, cars: Sequence[Car], *, wear: Wear = FULL_WEAR, race_size: int = 1
     ) -> None:
-        self.terrain = build_terrain(track)
+        self.terrain = terrain_of(track)
         lanes = lanes_for(len(cars) // race_size)
         assert race_size == 1 or len(cars) % (lanes * race_size) == 0
         blocks = Block.zeros(-(-len(cars) // lanes), lanes)

@@ -6,6 +6,7 @@ Row 2 n of a table is the right side of segment n, and row 2 n + 1 its left side
 import functools
 import math
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -75,6 +76,10 @@ class Terrain(NamedTuple):
     barriers: Array
 
 
+_TERRAINS = WeakKeyDictionary[Track, Terrain]()
+
+
+@functools.lru_cache(maxsize=256)
 def _strips(road: Surface, side: Roadside) -> tuple[Strip, ...]:
     def strip(surface: Surface, follows_banking: bool) -> Strip:
         return Strip(
@@ -211,8 +216,14 @@ def _table(sides: list[Any]) -> Array:
     return rows.reshape(-1, rows.shape[-1]).astype(np.float32)
 
 
-@functools.lru_cache(maxsize=8)  # A run puts many simulators on one track.
-def build_terrain(track: Track) -> Terrain:
+def terrain_of(track: Track) -> Terrain:
+    """The tables are kept for as long as the track is, since a run puts many simulators on it."""
+    if track not in _TERRAINS:
+        _TERRAINS[track] = _build_terrain(track)
+    return _TERRAINS[track]
+
+
+def _build_terrain(track: Track) -> Terrain:
     pieces = piece_table(track)
     # The last segment holds the lap's very end too.
     end_m = np.nextafter(course_length_m(pieces), np.float32(np.inf))

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,11 +22,19 @@ from hotlap.training.fastest.encoding import LineEncoding
 from hotlap.training.fastest.game_search import GameEntry, GameSearch, RaceTrajectory, race_afresh
 from hotlap.training.fastest.genes import Genes, SearchState
 from hotlap.training.fastest.sim_search import SimSearch
-from hotlap.training.method import Method, PolishLaps, Progress, Table, Totals, Trials
+from hotlap.training.method import (
+    Method,
+    PolishLaps,
+    Progress,
+    SearchCounters,
+    Table,
+    Totals,
+    Trials,
+)
 from hotlap.training.rival import drive_rival
 from hotlap.training.scoring import Variation
 from hotlap.training.trial import Trajectory
-from hotlap.validation import Count, Model
+from hotlap.validation import Model
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import load_torcs_car
 from hotlap.world.cars.setups import CarriedSetup
@@ -44,13 +52,6 @@ class Step(NamedTuple):
     lap_time_s: float  # Of the present genes; NaN if they did not finish.
     clean: int
     simulated_s: float
-
-
-@dataclass
-class SearchCounters:
-    searched_s: float = 0.0
-    generations: Count = 0
-    simulated_s: float = 0.0
 
 
 class FastestState(Model):
@@ -188,18 +189,12 @@ class FastestMethod(Method):
             self._game = self._stage.standing()
 
     def progress(self, folder: Path) -> Progress:
-        counters, total = self.counters, max(round(self._budget_s), 1)
         stage = self._stage or self._game or self._sim
         in_game = isinstance(stage, GameSearch) or stage is self._game
-        return Progress(
-            folder,
-            total if self.finished else min(int(counters.searched_s), total - 1),
-            total,
-            "second",
-            counters.generations,
-            counters.simulated_s,
-            self._last_lap_s,
-            stage.best.time_s if stage.best and stage.best.clean else None,
+        return replace(
+            self.counters.progress(folder, self._budget_s, self.finished),
+            last_lap_s=self._last_lap_s,
+            best_lap_s=stage.best.time_s if stage.best and stage.best.clean else None,
             engine=self.scenario.engine if in_game else SIMULATOR,
             stage="game" if in_game else "rehearsal",
         )

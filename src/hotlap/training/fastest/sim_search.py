@@ -123,8 +123,9 @@ class SimSearch:
         genes, package, drive = self.genes.copy(), self.reference.package, self.reference
         mender, faults = Mender(self.encoding, package.grip), drive.faults() or self._doubts
         for _ in range(_MOST_MENDS):
-            if_clean = BestLap(genes=genes, time_s=drive.lap_s)
-            if not (faults and drive.finished and if_clean.beats(self.best)):
+            if not (faults and drive.finished):
+                return
+            if not BestLap(genes=genes, time_s=drive.lap_s).beats(self.best):
                 return
             mender.mend(genes.local, [fault._replace(too_fast=True) for fault in faults])
             drive = self._prove(package, genes)

@@ -8,7 +8,7 @@ So a track is smooth and closed by construction.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -141,12 +141,15 @@ def mutate(genotype: Genotype, rng: Generator) -> Genotype:
     return Genotype.through(places_m, slopes, clockwise)
 
 
+_shared_roadside = lru_cache(maxsize=256)(Roadside)  # Most segments have the same.
+
+
 def _roadside(border: Surface, verge_m: float, curvature_per_m: float, road_m: float) -> Roadside:
     """With no verge there is no border either. Inside a tight turn, the verge is what fits."""
     border_m = min(verge_m, _BORDER_M)
     if curvature_per_m > 0:
         verge_m = min(verge_m, 1 / curvature_per_m - road_m / 2 - 2 * _BORDER_M)
-    return Roadside("flat", border_m, 0.0, border, (verge_m, verge_m), _TURF, _RAIL, True)
+    return _shared_roadside("flat", border_m, 0.0, border, (verge_m, verge_m), _TURF, _RAIL, True)
 
 
 @dataclass(frozen=True)
@@ -210,7 +213,9 @@ class Layout:
         """About how far one road strays from the other at most: their Hausdorff distance."""
         return float(np.abs(self._nearness_m - other._nearness_m).max())
 
-    def track(self, name: str, title: str, road_m: float = ROAD_M, verge_m: float = VERGE_M) -> Track:
+    def track(
+        self, name: str, title: str, road_m: float = ROAD_M, verge_m: float = VERGE_M
+    ) -> Track:
         """Build its track. Like TORCS's, it starts along x, where x and y are positive."""
         outline = Layout((0.0, 0.0, 0.0), self.parts).sampled(_PROBED_POINTS)
         overall_m = road_m + 2 * (_BORDER_M + verge_m)
@@ -288,7 +293,9 @@ def keeps_clear_of_itself(layout: Layout, overall_m: float = OVERALL_WIDTH_M) ->
     squares = east_m**2 + north_m**2
     first, second = np.nonzero(squares < (overall_m + _SPARE_M) ** 2)
     steps = np.minimum(abs(first - second), count - abs(first - second))
-    return bool(steps.max() * layout.length_m / count <= _SAME_STRETCH_M * overall_m / OVERALL_WIDTH_M)
+    return bool(
+        steps.max() * layout.length_m / count <= _SAME_STRETCH_M * overall_m / OVERALL_WIDTH_M
+    )
 
 
 def lay_out(genotype: Genotype) -> Layout | None:

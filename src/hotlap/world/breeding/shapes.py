@@ -14,7 +14,9 @@ Part = tuple[float, float]  # A length in m, and a curvature to the left.
 
 TIGHTEST_M = 10.0
 _LEAST_STRAIGHT_M, _CLOSED_M = 2.0, 1e-6
-_SPIRAL_CHANCE, _SPIRAL_STEP_RAD, _MOST_STEPS = 0.7, 0.12, 16
+_SPIRAL_CHANCE, _SPIRAL_STEP_RAD, _MOST_STEPS = 0.5, 0.12, 16
+_HOOK_CHANCE, _FAST_BEND_M = 0.2, (30.0, 200.0)
+_FAST_RADII_M, _SLOW_RADII_M = (60.0, 400.0), (12.0, 60.0)
 # A spiral's radius at its entry, middle and exit, as shares of the turn's own.
 _LEAST_SHARES, _MOST_SHARES = (0.6, 0.55, 0.6), (4.0, 1.5, 3.0)
 _CHICANE_CHANCE, _CHICANE_ROOM = 0.55, 0.8
@@ -61,17 +63,31 @@ def _spiral(length_m: float, curvature: float, rng: Generator) -> list[Part]:
     turn_rad = abs(length_m * curvature)
     steps = min(math.ceil(turn_rad / _SPIRAL_STEP_RAD), _MOST_STEPS)
     logs = rng.uniform(np.log(_LEAST_SHARES), np.log(_MOST_SHARES))
-    shares = np.exp(np.interp((np.arange(steps) + 0.5) / steps, (0, rng.uniform(0.3, 0.7), 1), logs))
+    shares = np.exp(
+        np.interp((np.arange(steps) + 0.5) / steps, (0, rng.uniform(0.3, 0.7), 1), logs)
+    )
     radii_m = (shares / abs(curvature)).clip(TIGHTEST_M).tolist()
     return [(each * turn_rad / steps, math.copysign(1 / each, curvature)) for each in radii_m]
+
+
+def _hook(length_m: float, curvature: float, rng: Generator) -> list[Part]:
+    """A fast bend that hides a slow turn. Now and then the two go opposite ways."""
+    turn_rad, way = abs(length_m * curvature), math.copysign(1, curvature)
+    fast_m, slow_m = log_uniform(rng, *_FAST_RADII_M), log_uniform(rng, *_SLOW_RADII_M)
+    fast_rad = min(rng.uniform(*_FAST_BEND_M) / fast_m, turn_rad / 2)
+    fast_rad *= -1 if rng.random() < 0.3 else 1
+    fast = abs(fast_rad) * fast_m, math.copysign(1 / fast_m, way * fast_rad)
+    return [fast, ((turn_rad - fast_rad) * slow_m, way / slow_m)]
 
 
 def with_spirals(parts: list[Part], rng: Generator) -> list[Part]:
     """Make most turns tighten, open out, or both."""
     shaped: list[Part] = []
     for length_m, curvature in parts:
-        is_spiral = curvature and rng.random() < _SPIRAL_CHANCE
-        shaped += _spiral(length_m, curvature, rng) if is_spiral else [(length_m, curvature)]
+        chance = rng.random() if curvature else 1.0
+        reshape = _hook if chance < _HOOK_CHANCE else _spiral
+        is_plain = chance > _HOOK_CHANCE + _SPIRAL_CHANCE
+        shaped += [(length_m, curvature)] if is_plain else reshape(length_m, curvature, rng)
     return shaped
 
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from hotlap.errors import InputError
 
 MIN_LENGTH_M, MAX_LENGTH_M = 100.0, 100_000.0
+SAME_LENGTH_M = 0.5  # A driver that is made for one track knows it by its length.
 MIN_WIDTH_M, MAX_WIDTH_M = 3.0, 200.0
 MAX_SEGMENTS = 50_000
 # Hand-made tracks miss their own start by a metre or so, and TORCS drives them all the same.

@@ -1,0 +1,1 @@
+"""Learning by gradients: a dense network, an optimiser, and PPO."""

@@ -1,0 +1,1 @@
+"""A dense network at the wheel: what it senses, its layers, and its file."""

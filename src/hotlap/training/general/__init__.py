@@ -1,0 +1,1 @@
+"""The method `general`: one dense network for every track, alone and in traffic."""
