@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 from places import ROOT, SHARED
-from searches import search
+from searches import adapt, search
 from services import fresh_database, postgres_server, redis_server
 
 import hotlap
@@ -137,6 +137,11 @@ def oval_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def line_run(tmp_path_factory):
     return search("hotlap-hills", 12, out=tmp_path_factory.mktemp("line"))
+
+
+@pytest.fixture(scope="session")
+def adapted_run(tmp_path_factory):
+    return adapt("hotlap-hills", 30, out=tmp_path_factory.mktemp("adapted"))
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import shutil
 import warnings
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from random import Random
 from tempfile import mkdtemp
 from unittest import mock
@@ -19,6 +20,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from places import STORED
 from run_folders import StopError, stop_after
+from searches import adapt, learn
 
 import hotlap
 from hotlap.training import trainer
@@ -107,6 +109,7 @@ def tuned(folder):
     return hotlap.tune("sample", vary="top_kmh=90:200", **where, minutes=1e-9, seed=1, out=folder)
 
 
+FILES = "settings", "checkpoint"
 READERS = {
     "torcs/hills.xml": on_track,
     "centre/hotlap-oval.csv": on_track,
@@ -122,13 +125,15 @@ READERS = {
     ),
     "kept/coupe.car.json": lambda path: driven(car=path, engine="bullet"),
     **{f"drivers/{kind}.json": driven for kind in ("neural", "mix", "line")},
+    **dict.fromkeys(("dense/adapted.json", "dense/line-mix.json"), driven),
+    **{f"{run}/{name}.json": resumed for run in ("general", "adapt") for name in FILES},
     "genome/driver.txt": lambda path: driven(hotlap.import_driver(path)),
     "toml/settings.toml": evolved,
     "toml/grid.toml": experimented,
     **{
         f"stopped/{run}/{name}.json": resumed
         for run in ("rtneat", "adaptive", "offline", "fastest")
-        for name in ("settings", "checkpoint")
+        for name in FILES
     },
     "stopped/neat/laps.csv": resumed,
     "other/replay.json": lambda path: hotlap.Replay.load(path).races[0].cars[0].x_m,
@@ -179,6 +184,15 @@ def samples(tmp_path_factory):
         )
     hotlap.load_driver("driver").network.save(root / "other/genome.json")
     tuned(root / "tuning")
+    for run, start in {
+        "general": partial(learn, 99),
+        "adapt": partial(adapt, "hotlap-oval", 99),
+    }.items():
+        with suppress(StopError):
+            start(out=root / run, progress=stop_after(1))
+    (root / "dense").mkdir()
+    shutil.copy(adapt("hotlap-oval", 1, out=root / "adapted").champion, root / "dense/adapted.json")
+    hotlap.mix_drivers(root / LINE, "ace").save(root / "dense/line-mix.json")
     (root / "kept").mkdir()
     KeptCar(car=hotlap.load_car("hotlap-coupe")).save(root / "kept/coupe.car.json")
     return root

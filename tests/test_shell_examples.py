@@ -22,7 +22,7 @@ SMALL = {
     "--window|^drive.* --video": "--ticks 10",
     "^tune": "--minutes 1e-6 --standing-start",
     "evolve.* scr": "--minutes 0.005 --standing-start",
-    "evolve.* fastest|resume": "--minutes 0.005",
+    "evolve.* (fastest|general|ace)|resume": "--minutes 0.005",
     "evolve.* offline": "--generations 1 --population 2 --workers 1",
     "evolve": "--laps 2 --population 4",
     "^race": "--laps 1 --races 1",

@@ -26,7 +26,7 @@ def test_the_exported_client_laps_in_torcs_as_hotlap_does(game, tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["sample", "brisk", "rules", "free-distance", "all-senses"])
+@pytest.mark.parametrize("name", ["sample", "brisk", "rules", "free-distance", "all-senses", "ace"])
 def test_any_driver_becomes_a_client(name, tmp_path):
     direct = hotlap.drive(name, track="hotlap-oval", car=CAR)
     laps_s = client_laps_s(name, tmp_path / "c.py", "--track", "hotlap-oval", "--car", "hotlap-gt")
@@ -55,13 +55,32 @@ def eventful_readings(driver, track):
     return np.concatenate(chunks)
 
 
-@pytest.mark.parametrize("name", ["mix", "all-senses", "grown", "line"])
+def made(name, request):
+    """A driver by its name, or by what it is."""
+    if "+" in name:
+        return hotlap.mix_drivers(*(made(part, request) for part in name.split("+")))
+    if name in ("line", "adapted"):
+        return hotlap.load_driver(request.getfixturevalue(f"{name}_run").champion)
+    return grown(hotlap.load_driver("driver")) if name == "grown" else hotlap.load_driver(name)
+
+
+@pytest.mark.parametrize("name", ["adapted", "line+ace", "line+overtaker"])
+def test_a_driver_for_one_track_becomes_a_client(name, tmp_path, request):
+    driver, where = made(name, request), ("--track", "hotlap-hills", "--car", "hotlap-gt")
+    direct = hotlap.drive(driver, track="hotlap-hills", car=CAR)
+    laps_s = client_laps_s(driver, tmp_path / "c.py", *where)
+    assert laps_s[0] == pytest.approx(direct.lap_times_s[0], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["mix", "all-senses", "grown", "line", "ace", "adapted", "line+adapted", "line+overtaker"],
+)
 def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path, request):
     if not shutil.which("cc"):
         pytest.skip("there is no C compiler")
-    is_line = name == "line"
-    name = request.getfixturevalue("line_run").champion if is_line else name
-    driver = grown(hotlap.load_driver("driver")) if name == "grown" else hotlap.load_driver(name)
+    driver, is_dense = made(name, request), name.endswith(("ace", "adapted"))
+    has_clutch = is_dense or "line" in name
     source = export_driver(driver, tmp_path / "9 my-bot.c", car=CAR)
     flags = "-std=c99 -pedantic -Wall -Wextra -Werror -O2 -shared -fPIC"
     subprocess.run(["cc", *flags.split(), source, "-o", tmp_path / "bot.so", "-lm"], check=True)
@@ -70,7 +89,7 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path, request)
         _fields_ = (
             *((n, ctypes.c_float) for n in ("throttle", "brake", "steer")),
             ("gear", ctypes.c_int),
-            *[("clutch", ctypes.c_float)] * is_line,
+            *[("clutch", ctypes.c_float)] * has_clutch,
         )
 
     drive = ctypes.CDLL(str(tmp_path / "bot.so")).driver_9_my_bot_drive
@@ -78,8 +97,9 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path, request)
     names = "angle_rad", "track_position", "speed_x_m_s", "speed_y_m_s", "revs_rad_s"
     layout = [("beams_m", "f4", beams), ("opponents_m", "f4", 36), ("spin_rad_s", "f4", 4)]
     layout += [*((n, "f4") for n in names), ("gear", "i4"), ("time_s", "f8")]
-    layout += [("station_m", "f4")] * is_line
-    track = "hotlap-hills" if is_line else "hotlap-fast"
+    layout += [("station_m", "f4")] * has_clutch
+    layout += [("speed_z_m_s", "f4")] * is_dense
+    track = "hotlap-hills" if has_clutch else "hotlap-fast"
     readings, state = eventful_readings(driver, track), ctypes.create_string_buffer(10_000)
     senses = np.zeros(len(readings), np.dtype(layout, align=True))
     for field, *_ in layout:
@@ -88,7 +108,7 @@ def test_the_c_file_compiles_and_decides_as_hotlap_does(name, tmp_path, request)
     decided = [drive(state, each.tobytes()) for each in senses]
     assert -1 in readings["wanted_gear"]
     assert [each.gear for each in decided] == readings["wanted_gear"].tolist()
-    for control in ("throttle", "brake", "steer", *["clutch"] * is_line):
+    for control in ("throttle", "brake", "steer", *["clutch"] * has_clutch):
         found = [getattr(each, control) for each in decided]
         np.testing.assert_allclose(found, readings[control], atol=1e-3)
 

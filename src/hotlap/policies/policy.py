@@ -120,6 +120,7 @@ class Policy(ABC):
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
     KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.
     PREFERS_ITS_CAR: ClassVar[bool] = False  # Whether it takes its own car where that is at hand.
+    METHOD: ClassVar[str] = "online"  # Of a run that starts from it, and names none.
     IS_HOSTED: ClassVar[bool] = False  # It has a `pilot` in place of a `program`, and no aids.
     program: ClassVar[Program]
 

@@ -1,7 +1,6 @@
 """All that is fixed when a run starts, in a form that can be taken up from any working folder."""
 
 import itertools
-import os
 import secrets
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,6 +22,7 @@ from hotlap.policies.catalogue import (
     load_driver,
     load_kind,
     load_network_driver,
+    load_stored_driver,
     name_of,
 )
 from hotlap.policies.dense.driver import DenseDriver
@@ -257,9 +257,11 @@ def make_line_config(
 
 
 def usual_method(from_driver: object) -> str:
-    """The method of a run that names none. A dense driver can only be adapted."""
-    is_driver = isinstance(from_driver, str | os.PathLike | Policy)
-    return "adapt" if is_driver and isinstance(load_driver(from_driver), DenseDriver) else "online"  # type: ignore[arg-type]
+    """The method of a run that names none. A bad driver is refused later, with the settings."""
+    try:
+        return load_stored_driver(from_driver).METHOD
+    except InputError:
+        return Policy.METHOD
 
 
 def make_dense_config(

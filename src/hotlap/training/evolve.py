@@ -125,7 +125,7 @@ def resume(
     fitness: Fitness | None = None,
     progress: OnProgress | None = None,
 ) -> EvolveResult:
-    """Carry a run on from its checkpoint, on `sim` to the same end as if it had never stopped.
+    """Carry a run on from its checkpoint, which for NEAT on `sim` ends as if it had never stopped.
 
     A run that was given a strategy or fitness as a Python object needs it again. A run that
     goes by `minutes`, finished or not, can be given more of them from now. Any other

@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import subprocess
 import sys
@@ -150,3 +151,20 @@ def test_an_experiment_refuses_it(tmp_path):
     (tmp_path / "g.toml").write_text('[grid]\nmethod = ["fastest"]\n')
     with pytest.raises(InputError, match="compares networks"):
         hotlap.experiment(tmp_path / "g.toml", out=tmp_path / "out")
+
+
+def test_a_mended_line_that_does_not_finish_is_given_up(tmp_path, monkeypatch):
+    prove = sim_search.SimSearch._prove
+
+    def never_finishes(self, package, genes):
+        proof = prove(self, package, genes)
+        if genes is not self.genes:
+            proof.lap_s, proof.finished, proof.clean = math.inf, False, False
+            mends.append(proof)
+        proof.faults = lambda: [sim_search.Fault(100.0, 30.0)]
+        return proof
+
+    mends = []
+    monkeypatch.setattr(sim_search.SimSearch, "_prove", never_finishes)
+    assert search("hotlap-hills", 8, out=tmp_path).lap_time_s
+    assert mends

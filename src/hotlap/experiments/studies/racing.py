@@ -1,4 +1,7 @@
-"""The overtaking paper's Tables 3, 4 and 5, with the named drivers."""
+"""The overtaking paper's Tables 3, 4 and 5, with the named drivers.
+
+The paper has no driver like `ace`, so its claims are judged without it.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -38,6 +41,7 @@ OVERTAKES = {
     "overtaker": (271.49, 47.10, 13.50, 86.7),
     "longest-beam": (296.65, 152.38, 7.36, 64.1),
     "all-senses": (397.76, 145.59, 0.0, 56.8),
+    "ace": (),
 }
 POINTS = {
     "mix": (),
@@ -45,6 +49,7 @@ POINTS = {
     "driver": (10, 3.5, 5, 18.5),
     "longest-beam": (5, 4, 4.5, 13.5),
     "all-senses": (7, 10, 4, 21),
+    "ace": (),
 }
 _TICKS, _TRIALS_PER_RUN, _LAPS = 10_000, 100, 3
 
@@ -101,7 +106,7 @@ def overtakes(session: Session) -> Report:
     tests = {measure: anova(tidy, measure, ["driver"]) for measure in tidy.columns[2:5]}
     means = tidy.drop(columns="trial").groupby("driver", sort=False).mean()
     tables = {"Table 4: means": _beside(means, OVERTAKES, 1), "One-way ANOVA": tests_table(tests)}
-    best = [("overtaker", other) for other in OVERTAKES if other != "overtaker"]
+    best = [("overtaker", other) for other in OVERTAKES if other not in ("overtaker", "ace")]
     texts = {
         "ticks_behind": ("passes soonest", best),
         "ticks_in_contact": ("has the least contact", best),
@@ -140,7 +145,9 @@ def points(session: Session) -> Report:
     scores = ", ".join(f"{name} {total:g}" for name, total in totals.items())
     beats_fast = totals["overtaker"] > totals[["driver", "longest-beam"]].max()
     claims = [
-        Claim("The mix scores most", bool(totals["mix"] > totals.drop("mix").max()), scores),
+        Claim(
+            "The mix scores most", bool(totals["mix"] > totals.drop(["mix", "ace"]).max()), scores
+        ),
         Claim("The overtaker beats the fast drivers that see no cars", bool(beats_fast), scores),
     ]
     tables = {"Table 5: median points from last place": shown}

@@ -33,6 +33,7 @@ class DenseDriver(Document, Policy):
     program: ClassVar[Program] = DENSE
     NATURE: ClassVar[str] = "it is a dense network"
     PREFERS_ITS_CAR: ClassVar[bool] = True
+    METHOD: ClassVar[str] = "adapt"
 
     kind: Literal["dense"] = "dense"
     origin: Origin | None = None
