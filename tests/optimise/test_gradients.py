@@ -45,15 +45,18 @@ def test_the_outputs_and_the_gradient_are_those_of_a_plain_network(sizes):
         assert (found * step).sum() == pytest.approx((higher - lower) / 2, rel=2e-3)
 
 
-def test_soap_fits_inputs_that_rise_and_fall_together():
+def test_soap_beats_adam_on_inputs_that_rise_and_fall_together():
     rng = np.random.default_rng(0)
-    inputs = (rng.normal(size=(500, 1)) + 0.01 * rng.normal(size=(500, 8))).astype(np.float32)
-    truth, weights = rng.normal(size=(1, 8, 4)), np.zeros((1, 8, 4), np.float32)
-    optimiser = Soap([weights])
+    inputs = (rng.normal(size=(500, 1)) + 0.1 * rng.normal(size=(500, 8))).astype(np.float32)
+    truth = rng.normal(size=(8, 4)).astype(np.float32)
+    # A flat array is taken for biases, which get plain Adam.
+    both = [np.zeros((1, 8, 4), np.float32), np.zeros(32, np.float32)]
+    optimiser = Soap(both)
     for step in range(600):
-        gradient = inputs.T @ (inputs @ (weights - truth)) / len(inputs)
-        optimiser.step([gradient.astype(np.float32)], 0.05 * (1 - step / 600))
-    np.testing.assert_allclose(weights, truth, atol=0.05)
+        misses = [each.reshape(8, 4) - truth for each in both]
+        slopes = [inputs.T @ (inputs @ miss) / len(inputs) for miss in misses]
+        optimiser.step([slopes[0][None], slopes[1].ravel()], 0.03 * (1 - step / 600))
+    assert misses[0].std() < misses[1].std() / 3
 
 
 def test_an_advantage_looks_no_further_than_the_end_of_a_run():

@@ -49,14 +49,6 @@ class NetworkMixState(LineMixState):
 
 
 @inline
-def _overtaker(own: Own) -> Own:
-    params, state = own.params, own.state
-    state.overtaker.is_driving = state.is_driving
-    table = own.table[params.overtaker_row :]
-    return Own(params.overtaker, state.overtaker, table, own.memory, own.shared)
-
-
-@inline
 def _follow_unless_passing(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
     """`action` comes in as the overtaker's. Only the line knows what the next turn allows, so
     the overtaker may not be much faster than it."""
@@ -73,13 +65,19 @@ def _follow_unless_passing(own: Own, chassis: Chassis, seen: Observation, action
 
 @inline
 def drive_line_and_dense(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
-    drive_dense(_overtaker(own), chassis, seen, action)
+    table = own.table[own.params.overtaker_row :]
+    overtaker = Own(own.params.overtaker, own.state.overtaker, table, own.memory, own.shared)
+    drive_dense(overtaker, chassis, seen, action)
     _follow_unless_passing(own, chassis, seen, action)
 
 
 @inline
 def drive_line_and_network(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
-    drive_network(_overtaker(own), chassis, seen, action)
+    table, state = own.table[own.params.overtaker_row :], own.state.overtaker
+    state.is_driving = own.state.is_driving
+    drive_network(
+        Own(own.params.overtaker, state, table, own.memory, own.shared), chassis, seen, action
+    )
     _follow_unless_passing(own, chassis, seen, action)
 
 

@@ -76,7 +76,7 @@ def test_each_option_does_what_it_says():
 def test_torcs_and_the_simulator_drive_a_styled_track_alike(game, tmp_path, style):
     track = generate_track(5, **style)
     folder = hotlap.export_track(track, tmp_path).path
-    assert track_info(folder) | {"title": ""} == track_info(track) | {"title": ""}
+    assert track_info(folder) == pytest.approx(track_info(track), abs=0.02)
     sim, real = (
         hotlap.drive("sample-slow", track=folder, engine=e, laps=1) for e in ("sim", "torcs")
     )

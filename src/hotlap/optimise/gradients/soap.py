@@ -30,7 +30,7 @@ class _Matrices:
     def direction(self, gradient: Array, step: int) -> Array:
         for spread, side in zip(self._spreads, (gradient, gradient.mT), strict=True):
             spread += (1 - _MEMORY) * (side @ side.mT - spread)
-        if step % _STEPS_PER_AXES == 0:
+        if step % _STEPS_PER_AXES == 1:
             self._turn_axes()
         left, right = self._axes
         self._mean += (1 - _MOMENTUM) * (gradient - self._mean)

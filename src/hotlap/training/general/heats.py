@@ -25,14 +25,16 @@ from hotlap.world.cars.catalogue import load_torcs_car
 CARS, _RACE_SIZE = 64, 4
 # On a `grid` the cars start close together, and in a `chase` strung out. An `obstacle` is a slow
 # scripted car or a wreck.
-KINDS = {"alone": 0.5, "grid": 0.2, "chase": 0.15, "obstacle": 0.15}
+KINDS = {"alone": 0.45, "grid": 0.2, "chase": 0.15, "obstacle": 0.2}
 PRICES = Prices()
 _ROUNDS_ALONE, _ROUNDS_IN_TRAFFIC = (12, 24), (7, 14)
 _NOISY_SHARE, _SPUN_SHARE, _WRECK_SHARE, _BLIND_SHARE = 0.25, 0.1, 0.35, 0.5
 # In a few heats, some cars are knocked into a slide in each round.
 _KNOCKING_SHARE, _KNOCKED_SHARE, _KNOCK_RAD_S = 0.1, 0.2, 1.0
-_MOST_LOST_GRIP, _MOST_LOST_THROTTLE = 0.15, 0.35
-_SLOW_CARS_KMH = 30.0, 170.0
+_MOST_LOST_GRIP, _MOST_LOST_THROTTLE = 0.25, 0.4
+_SLOW_CARS_KMH = 20.0, 200.0
+# An obstacle that everyone has passed by the first distance moves to at least the second ahead.
+_PASSED_M, _WARNING_M = 15.0, 130.0
 
 
 class Mileage(NamedTuple):
@@ -57,10 +59,8 @@ def _places(kind: str, circuit: Circuit, is_wreck: Array, size: int, rng: Genera
         gaps_m[:] = rng.uniform(6, 14, (races, 1))
         offsets_m = track.width_m / 6 * rng.choice((-1, 1), (races, 1)) * (-1) ** np.arange(size)
     elif kind == "obstacle":
-        is_close = rng.random(races) < 0.5
-        gaps_m[:, 1] = np.where(is_close, rng.uniform(10, 30, races), rng.uniform(30, 250, races))
-        gaps_m[:, 1] += is_wreck * rng.uniform(0, 400, races)
-        gaps_m[:, 2:] *= 3
+        is_close = rng.random(races) < 0.7
+        gaps_m[:, 1] = np.where(is_close, rng.uniform(7, 25, races), rng.uniform(25, 150, races))
         angles_rad[:, 0] = is_wreck * rng.uniform(-np.pi, np.pi, races)
     stations_m = -track.length_m * rng.random((races, 1)) - gaps_m.cumsum(axis=1)
     return np.array([stations_m, offsets_m, angles_rad])
@@ -83,9 +83,12 @@ class Heat:
         batch.assign(np.arange(CARS), fit)
         group, self._accounts = batch.group_of(0), Account.zeros(CARS)
         self._accounts["is_learner"] = True
-        self._stand(seating(CARS // size, size), variation)
+        self._seats = seating(CARS // size, size)
+        self._stand(self._seats, variation)
         engine["fuel_l"] = car.fuel_l * rng.uniform(0.5, 1, CARS)
         engine.sense()
+        front = self._seats[:, 0]
+        self._first_obstacles = batch.snapshot(front), engine["station_m", front]
         blocks = (each.blocks for each in (engine, engine.observations, batch.aids))
         cars = HeatArrays(*blocks, group.params.blocks, group.state.blocks, self._accounts)  # type: ignore[call-arg]
         head = cars, circuit.road, PRICES, float(circuit.track.length_m), size
@@ -108,13 +111,27 @@ class Heat:
             batch.assign(front, scripted("sample", **FIRM_STEERING).fit(self._engine.cars[0]))
             lanes = (places[1, :, 0] / (self.circuit.track.width_m / 2)).clip(-0.7, 0.7)
             lanes *= rng.random(races) < 0.7  # The others make for the middle.
-            batch.set_params(front, {"top_kmh": rng.uniform(*_SLOW_CARS_KMH, races), "lane": lanes})
+            batch.set_params(
+                front,
+                {"top_kmh": np.exp(rng.uniform(*np.log(_SLOW_CARS_KMH), races)), "lane": lanes},
+            )
             batch.automate(front[is_wreck], self._engine.cars[0])
             is_learner[front] = False
         elif size > 1:
             # A car that sees nobody holds its line, as most rivals do.
             blind = front[rng.random(races) < _BLIND_SHARE]
             self._engine.fans["sees_cars", blind] = is_learner[blind] = False
+
+    def _move_obstacles(self) -> None:
+        """Make each one that has been passed into a copy of whichever first stood next ahead."""
+        (snapshot, first_m), lap_m = self._first_obstacles, self.circuit.track.length_m
+        stations_m = self._engine["station_m", self._seats]
+        leads_m = (stations_m[:, 1:] - stations_m[:, :1] + lap_m / 2) % lap_m - lap_m / 2
+        leaders_m = stations_m[:, 0] + leads_m.max(axis=1)
+        nearest = ((first_m - leaders_m[:, None] - _WARNING_M) % lap_m).argmin(axis=1)
+        is_passed = leads_m.min(axis=1) > _PASSED_M
+        self._batch.restore(self._seats[is_passed, 0], snapshot[nearest[is_passed]])
+        self._engine.sense()
 
     def drive(self, decisions: ppo.Decisions, sigmas: Array) -> Mileage:
         """Drive a round, with a decision for each row. `sigmas` are the nudges' deviations."""
@@ -125,6 +142,8 @@ class Heat:
             has_room = abs(engine.observations["track_position"]) < 0.6
             is_hit = has_room & (rng.random(CARS) < _KNOCKED_SHARE)
             engine["yaw_rate_rad_s"] += is_hit * rng.uniform(-_KNOCK_RAD_S, _KNOCK_RAD_S, CARS)
+        if self.kind == "obstacle":
+            self._move_obstacles()
         self._note(inputs, notes, -1)
         for step in range(len(notes)):
             self._batch.advance(DECISION_TICKS, is_sensed=True)

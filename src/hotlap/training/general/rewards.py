@@ -32,10 +32,10 @@ class Prices(NamedTuple):
     fault: float = 500.0  # Leaving the road, or touching a wall.
     bump: float = 60.0  # Hitting the ground, which a driver can seldom foresee.
     recovery: float = 600.0  # The run ends there too, with all that it would have earned.
-    contact: float = 20.0
-    contact_damage: float = 0.25
+    contact: float = 30.0
+    contact_damage: float = 0.35
     crowding: float = 1.5
-    overtake: float = 40.0  # For drawing level, and as much again for pulling clear.
+    overtake: float = 50.0  # For drawing level, and as much again for pulling clear.
     jerk: float = 2.0  # For the square of a change in steering.
     free_slide_rad: float = 0.15
     slide: float = 10.0  # For the square of the rest.
