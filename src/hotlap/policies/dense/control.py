@@ -23,8 +23,10 @@ PEDAL_OUTPUT, GRIP_OUTPUT, STEERING_OUTPUT = EVEN_OUTPUTS, EVEN_OUTPUTS + 1, ODD
 
 # The share of its correction that the estimate of grip takes, and how fast the least is forgotten.
 _GRIP_GAIN, _FORGETTING = 0.25, 0.002
-# Notes are for an empty road, so they fade as another car comes within these distances.
-_ALONE_M, _CROWDED_M, _LEAST_TRUST, _TRUST_GAIN = 40.0, 15.0, 0.0, 0.2
+# Notes are for an empty road, so they fade as a car is about to be within these distances.
+# With less trust the driver cannot pass, and with more it hits the other car.
+_ALONE_M, _CROWDED_M, _FORESIGHT_S = 15.0, 5.0, 1.0
+_LEAST_TRUST, _TRUST_GAIN = 0.4, 0.3
 # Traction control and ABS: the slip that each allows, and its gains per tick.
 _SPIN_M_S, _SPIN_SHARE, _LOCK_SHARE = 2.0, 0.15, 0.18
 _RISE, _THROTTLE_DAMPING, _BRAKE_DAMPING = 0.25, 0.3, 0.2
@@ -86,7 +88,9 @@ def _think(own: Own, seen: Observation, due: Mask) -> None:
     grip = clamp(felt.grip + _GRIP_GAIN * row(values, GRIP_OUTPUT), -6.0, 4.0)
     least = minimum(felt.least_grip + _FORGETTING * (grip - felt.least_grip), grip)
     felt.grip, felt.least_grip = where(due, grip, felt.grip), where(due, least, felt.least_grip)
-    crowding = clamp((_ALONE_M - nearest_gap_m(felt)) / (_ALONE_M - _CROWDED_M), 0.0, 1.0)
+    crowding = clamp(
+        (_ALONE_M - nearest_gap_m(felt, _FORESIGHT_S)) / (_ALONE_M - _CROWDED_M), 0.0, 1.0
+    )
     doubt = state.doubt + _TRUST_GAIN * ((1.0 - _LEAST_TRUST) * crowding - state.doubt)
     state.doubt = where(due, doubt, state.doubt)
     state.top_m_s = where(due, _noted(own, seen, TOP_SPEED, NO_LIMIT_M_S), state.top_m_s)

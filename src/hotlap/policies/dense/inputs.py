@@ -12,7 +12,7 @@ from hotlap.compiled.kernel import inline
 from hotlap.compiled.maths import clamp
 from hotlap.compiled.memory import row, set_row
 from hotlap.compiled.records import LANES, Array, PerCar, Record
-from hotlap.compiled.vectors import Mask, Vector, any_lane, minimum, quarters, sqrt, where
+from hotlap.compiled.vectors import Mask, Vector, any_lane, maximum, minimum, quarters, sqrt, where
 from hotlap.engines.sensors.observation import Observation
 from hotlap.policies.gearbox import Chassis
 
@@ -22,7 +22,7 @@ RANGE_M = 200.0
 BEAMS, _AHEAD = len(ANGLES_DEG), len(_ONE_SIDE_DEG)
 # Each zone is the opponent sectors from one of these to the next, so they are finest ahead.
 ZONE_BOUNDS = (0, 4, 7, 9, 11, 13, 15, 16, 17, 18, 19, 20, 21, 23, 25, 27, 29, 32, 36)
-ZONES, _BEHIND_ZONES = len(ZONE_BOUNDS) - 1, 1
+ZONES, _BEHIND_ZONES = len(ZONE_BOUNDS) - 1, 2
 _SEEN_M = 180.0  # Noise never brings an empty sector this near.
 
 INPUTS = 40  # In each half.
@@ -137,11 +137,12 @@ def _follow_cars(felt: Impressions, seen: Observation, due: Mask, elapsed_s: Vec
 
 
 @inline
-def nearest_gap_m(felt: Impressions) -> Vector:
-    """To the nearest car that is not well behind, as of the last decision."""
-    nearest_m = row(felt.gaps_m, _BEHIND_ZONES)
-    for zone in range(_BEHIND_ZONES + 1, ZONES - _BEHIND_ZONES):
-        nearest_m = minimum(nearest_m, row(felt.gaps_m, zone))
+def nearest_gap_m(felt: Impressions, within_s: float) -> Vector:
+    """How near a car that is not behind will soon be, if each goes on closing as it is."""
+    nearest_m = 0.0 * felt.noise + _SEEN_M
+    for zone in range(_BEHIND_ZONES, ZONES - _BEHIND_ZONES):
+        closed_m = within_s * maximum(row(felt.closing_m_s, zone), 0.0)
+        nearest_m = minimum(nearest_m, row(felt.gaps_m, zone) - closed_m)
     return nearest_m
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import NO_WEAR
 from hotlap.policies.dense.driver import DenseDriver
-from hotlap.policies.dense.notes import NO_LIMIT_M_S, OFFSETS, SPEED
+from hotlap.policies.dense.notes import NO_LIMIT_M_S, OFFSETS, PEDAL, SPEED
 from hotlap.policies.policy import Fit
 from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.evaluator import Evaluator
@@ -24,7 +24,7 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import lap_limit_s
 from hotlap.training.scoring import WALL_MARGIN_M, Variation
 
-KNOT_M, MOST_KNOTS = 30.0, 2000
+KNOT_M, MOST_KNOTS = 30.0, 800
 _PAIRS_PER_PART, _PARTS, _SLOW_PAIRS = 32, 2, 6
 # The deviation of each offset at a knot, and in the trim. Both halve as the time runs out.
 _SIGMAS, _TRIM_SIGMAS = np.array([0.2, 0.1, 0.03]), np.array([0.04, 0.0, 0.01])
@@ -32,7 +32,10 @@ _RATE, _LAST_RATE, _MOMENTUM = 0.25, 0.04, 0.5  # A step, in deviations.
 _REACH_S, _MOST_SURPRISE = 5.0, 4.0
 _LOOK_TICKS, _RUN_UP_S, _FIRST_GUESS_M_S = 8, 8.0, 20.0
 # In seconds, for each look: for the square of the depth into the margin, and for a fault.
-_MARGIN_M, _PER_M2, _PER_FAULT = 0.7, 0.3, 0.3
+_MARGIN_M, _PER_M2, _PER_FAULT, _PER_ROOT_OF_DAMAGE = 0.7, 0.3, 0.3, 0.1
+# A fault that both of a pair make tells nothing. So where many make one, the pedal is eased by up
+# to so much in a generation, over the seconds before it.
+_USUAL_FAULTS, _EASING, _EASING_S = 0.05, 0.2, 1.5
 # In a car that is new to it, a driver may need to take itself for much faster than it is.
 _HASTES = np.array([0.0, -0.1, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0])
 
@@ -42,6 +45,7 @@ class Stretches(NamedTuple):
 
     costs_s: Array  # NaN where it did not drive.
     times_s: Array
+    faults: Array  # How many looks found it off the road or newly damaged.
     simulated_s: float
 
 
@@ -111,17 +115,19 @@ class NoteSearch(ExitStack):
         distances_m, times_s, positions, damages = looks.swapaxes(0, 1)
         places_m = conditions[0, :, None] + np.maximum.accumulate(distances_m, axis=1)
         over_m = ((abs(positions) - 1) * track.width_m / 2 + _MARGIN_M).clip(0, 1.5)
-        faults = (abs(positions) > 1) + 1.0 * (np.diff(damages, prepend=0) > 0)
-        costs_s = times_s + (_PER_M2 * over_m**2 + _PER_FAULT * faults).cumsum(axis=1)
+        harm = np.sqrt(np.diff(damages, prepend=0).clip(0))
+        faults = (abs(positions) > 1) | (harm > 0)
+        mistakes_s = _PER_M2 * over_m**2 + _PER_FAULT * faults + _PER_ROOT_OF_DAMAGE * harm
+        sums = np.array([times_s + mistakes_s.cumsum(axis=1), times_s, faults.cumsum(axis=1)])
         knots = len(self.genes) - 1
-        found, knot_m = np.empty((2, len(candidates), knots)), track.length_m / knots
+        found, knot_m = np.empty((len(sums), len(candidates), knots)), track.length_m / knots
         for car, own_m in enumerate(places_m):
             # Its last whole lap of knots, which leaves out as much of its start as may be.
             numbers = math.floor(own_m[-1] / knot_m) + np.arange(-knots, 1)
-            for sums_s, row in zip((costs_s[car], times_s[car]), found[:, car], strict=True):
-                at_knots_s = np.interp(numbers * knot_m, own_m, sums_s, left=np.nan)
-                row[numbers[:-1] % knots] = np.diff(at_knots_s)
-        return Stretches(found[0], found[1], float(times_s[:, -1].sum()))
+            for own, row in zip(sums[:, car], found[:, car], strict=True):
+                at_knots = np.interp(numbers * knot_m, own_m, own, left=np.nan)
+                row[numbers[:-1] % knots] = np.diff(at_knots)
+        return Stretches(found[0], found[1], found[2], float(times_s[:, -1].sum()))
 
     def _note_pace(self, times_s: Array) -> None:
         known = ~np.isnan(times_s).all(axis=0)
@@ -153,9 +159,14 @@ class NoteSearch(ExitStack):
 
         losses_s = np.nan_to_num(laps.costs_s[:pairs] - laps.costs_s[pairs:])
         starts_s, knots = self.times_s.cumsum() - self.times_s, np.arange(len(self.times_s))
-        blame = np.exp(-np.square((starts_s - starts_s[:, None]) % self.times_s.sum() / _REACH_S))
+        ahead_s = (starts_s - starts_s[:, None]) % self.times_s.sum()
+        blame = np.exp(-np.square(ahead_s / _REACH_S))
         blame[knots, knots - 1] = 1  # A knot's genes begin to act at the one before.
         losses_s = np.column_stack([losses_s.sum(axis=1), losses_s @ blame.T])
         slopes = np.einsum("pk,pkg->kg", _surprises(losses_s), changes) / math.sqrt(pairs)
         self._trend += (1 - _MOMENTUM) * (slopes - self._trend)
         self.genes -= (_RATE + share * (_LAST_RATE - _RATE)) * sigmas * self._trend
+        excess = ((laps.faults > 0).mean(axis=0) - _USUAL_FAULTS).clip(0)
+        self.genes[1:, PEDAL] -= _EASING * (np.exp(-np.square(ahead_s / _EASING_S)) * excess).max(
+            axis=1
+        )
