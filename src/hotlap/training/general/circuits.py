@@ -14,6 +14,7 @@ from hotlap.world.tracks.track import Roadside, Track
 
 _GIVEN_SHARE = 0.35  # Of the heats, if there are generated tracks too.
 _HELD_OUT = 8
+_HILLY_SLOPES = 0.02, 0.05
 _MOST_FAVOUR, _MEMORY = 4.0, 0.95
 _SCALES = 1.0, 1.15, 1.4
 VARIANTS = 2 * len(_SCALES)
@@ -157,6 +158,13 @@ class Circuit(NamedTuple):
     number: int
     track: Track
     road: Array  # Its `road_table`.
+
+    @property
+    def hilliness(self) -> float:
+        """From 0 for a track that is nearly level, to 1."""
+        heights_m = self.track.height_at(np.arange(0, self.track.length_m, 4 * CELL_M))
+        steepest = abs(np.diff(heights_m)).max() / (4 * CELL_M)
+        return float(np.interp(steepest, _HILLY_SLOPES, (0, 1)))
 
 
 class Syllabus:

@@ -91,7 +91,8 @@ class Heat:
         self._first_obstacles = batch.snapshot(front), engine["station_m", front]
         blocks = (each.blocks for each in (engine, engine.observations, batch.aids))
         cars = HeatArrays(*blocks, group.params.blocks, group.state.blocks, self._accounts)  # type: ignore[call-arg]
-        head = cars, circuit.road, PRICES, float(circuit.track.length_m), size
+        prices = PRICES._replace(travel=PRICES.travel * circuit.hilliness)
+        head = cars, circuit.road, prices, float(circuit.track.length_m), size
         examples = np.empty((0,) * 4, np.float32), np.empty((0,) * 3, np.float32), 0
         self._note = partial(entry_of(take_notes, *head, *examples), *head)
 

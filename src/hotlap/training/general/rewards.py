@@ -30,7 +30,10 @@ class Prices(NamedTuple):
     margin_m: float = 0.4  # From the car's outermost corner to the road's edge.
     edge_per_m2: float = 2.0  # A share of the progress, for the square of how far it is in that.
     fault: float = 500.0  # Leaving the road, or touching a wall.
-    bump: float = 60.0  # Hitting the ground, which a driver can seldom foresee.
+    bump: float = 120.0  # Hitting the ground, which a driver can seldom foresee.
+    # So on a hilly track it keeps a share of each spring's travel in hand for the next dip.
+    spare_travel: float = 0.45
+    travel: float = 40.0  # For the square of how much less it has.
     recovery: float = 600.0  # The run ends there too, with all that it would have earned.
     contact: float = 30.0
     contact_damage: float = 0.35
@@ -96,6 +99,17 @@ def _survey_rivals(race: Array, own: int, lane: int, lap_m: float, told: Array) 
 
 
 @inline
+def _travel_left(car: Any, lane: int) -> float:
+    """The share of its travel at rest that the most compressed spring still has."""
+    least = 1.0
+    for wheel in range(4):
+        stop_m = car.spec.packers_m[wheel, lane]
+        usual_m = max(car.spec.ride_height_m[wheel, lane] - stop_m, 1e-3)
+        least = min(least, max(car.spring_m[wheel, lane] - stop_m, 0.0) / usual_m)
+    return least
+
+
+@inline
 def _pay(
     account: Account, car: Any, seen: Any, lane: int, traffic: Traffic, prices: Prices
 ) -> float:
@@ -108,6 +122,7 @@ def _pay(
     slide_rad = abs(car.speed_y_m_s[lane]) / (abs(car.speed_x_m_s[lane]) + 5.0)
     cost_m += prices.slide * min(max(slide_rad - prices.free_slide_rad, 0.0), 0.5) ** 2
     cost_m += prices.crowding * traffic.crowding
+    cost_m += prices.travel * max(prices.spare_travel - _travel_left(car, lane), 0.0) ** 2
 
     damage = min(seen.damage[lane] - account.damage, _MOST_DAMAGE)
     is_off_track, is_hurt = (
