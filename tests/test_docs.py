@@ -50,6 +50,7 @@ def python_example(page, code):
 # What each page's examples must have done, by the names that they leave behind.
 OUTCOMES = {
     "README.md": lambda n: n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35),
+    "ace.md": lambda n: hotlap.drive(n.run.champion).lap_times_s[1] == pytest.approx(50, rel=0.01),
     "breeding.md": lambda n: (
         abs(hotlap.load_track("tracks/circuit-7.csv").length_m / n.track.length_m - 1) < 0.01
     ),

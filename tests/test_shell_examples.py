@@ -32,7 +32,7 @@ SMALL = {
     "^web|^scr serve": "--port 0",
 }
 NEEDS = {
-    "game": "torcs|g-track|wheel|corkscrew|scratch|--window",
+    "game": "torcs|car1-|g-track|wheel|corkscrew|scratch|--window",
     "bullet": "--engine bullet",
     "display": "--window",
     "private_game": "--install",

@@ -7,6 +7,7 @@ from searches import is_clean
 
 import hotlap
 from hotlap import InputError, drive, load_driver
+from hotlap.engines.engine import seated, seating
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.tally import Limits
@@ -86,14 +87,19 @@ def test_a_car_that_is_handed_over_starts_with_no_memories():
     assert laps_s[0] == pytest.approx(laps_s[1], abs=0.05)
 
 
-@pytest.mark.parametrize("offset_m", [-4.0, 0.0, 4.0])
-def test_it_goes_round_a_wreck(offset_m):
-    sim = Simulator(hotlap.load_track("hotlap-fast"), [CAR] * 2, race_size=2)
-    batch = Batch(sim, [load_driver("ace"), None], [CAR] * 2)
-    batch.reset([[-300, 50], [0, offset_m], [0, 1.2]])
-    results = batch.run(Limits(1000))
-    assert results.clean[0]
-    assert results.reached_m[0] > 300
+def test_it_goes_round_most_wrecks_that_it_would_otherwise_hit():
+    track, seats = hotlap.load_track("hotlap-fast"), seating(128, 2)
+    along, across, turned = np.random.default_rng(0).uniform(-1, 1, (3, 128, 1))
+    places = along * track.length_m + [-400, 0], across * [0, 6], turned * [0, np.pi]
+    sim = Simulator(track, [CAR] * seats.size, race_size=2)
+    batch, hit = Batch(sim, seated([[load_driver("ace"), None]] * 128), sim.cars), []
+    for sees_cars in (False, True):
+        batch.reset([each.ravel()[seats.argsort(axis=None)] for each in places])
+        sim.fans["sees_cars"] = sees_cars
+        results = batch.run(Limits(1100))[seats[:, 0]]
+        hit.append(np.mean(results.ticks_in_contact > 0))
+    assert hit[1] < hit[0] / 3
+    assert np.mean(results.distance_m > 450) > 0.95
 
 
 def test_it_passes_a_slower_car_without_touching_it():
@@ -107,9 +113,9 @@ def test_a_line_that_is_joined_to_ace_is_as_fast_alone_and_does_not_ram(line_run
     assert drive(joined).lap_times_s == drive(line_run.champion).lap_times_s
 
     def damage(driver):
-        field = ["sample-slow", "sample", "brisk", driver]
-        races = hotlap.race(field, track="hotlap-hills", races=6, grid="shuffled-but-last", seed=0)
-        return np.mean([f.damage for r in races.races for f in r.finishes if f.grid_place == 4])
+        field = ["sample-slow", "sample", "brisk", "sample-fast", "turn-speeds", driver]
+        races = hotlap.race(field, track="hotlap-hills", races=32, grid="shuffled-but-last", seed=0)
+        return np.mean([f.damage for r in races.races for f in r.finishes if f.grid_place == 6])
 
     assert damage(joined) < damage(line_run.champion) / 4
     with pytest.raises(InputError, match="does not fit hotlap-oval"):
