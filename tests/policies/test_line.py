@@ -91,7 +91,7 @@ def test_it_races_and_describes_itself(line_run):
     [
         (lambda driver, _: drive(driver, track="hotlap-oval"), "line is for hotlap-hills"),
         (lambda driver, out: hotlap.export_driver(driver, out / "d.png"), "has no network"),
-        (lambda driver, _: hotlap.mix_drivers(driver, "overtaker"), "racing line"),
+        (lambda driver, _: hotlap.mix_drivers("driver", driver), "senses no opponents"),
         (lambda driver, out: hotlap.evolve(from_driver=driver, out=out), "racing line"),
     ],
 )

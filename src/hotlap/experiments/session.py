@@ -24,7 +24,7 @@ from hotlap.rollout.scenario import Scenario, choose_scenario
 from hotlap.storage import StrPath
 from hotlap.training.config import RunConfig, make_config, with_noise
 from hotlap.training.fitness import find_fitness
-from hotlap.training.settings import choose_settings
+from hotlap.training.settings import NetworkSettings, choose_settings
 from hotlap.training.trainer import cpu_clock_s
 from hotlap.validation import validated
 from hotlap.world.cars.catalogue import AnyCar
@@ -100,8 +100,10 @@ class Session:
         if isinstance(parent, Policy):
             values["from_driver"] = UNNAMED
         chosen = choose_settings(values)
-        if chosen.method == "fastest":
-            raise InputError("method: an experiment compares networks, and `fastest` makes none")
+        if not isinstance(chosen, NetworkSettings):
+            raise InputError(
+                f"method: an experiment compares networks of NEAT's; `{chosen.method}` has none"
+            )
         if not chosen.traits.holds_races:
             raise InputError("engine: an experiment runs on sim, torcs or bullet")
         changes = {name: size for name, size in self.sizes.items() if size and chosen.uses(name)}

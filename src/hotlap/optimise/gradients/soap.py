@@ -10,6 +10,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 
 _MOMENTUM, _MEMORY, _TINY = 0.9, 0.99, 1e-12
+_MOST_SLOPE = 1e4  # Only wild weights, as in an edited file, give more. Its square must be finite.
 _STEPS_PER_AXES, _WARM_UP_STEPS = 20, 30
 
 
@@ -55,4 +56,5 @@ class Soap:
         self._steps += 1
         rate *= min(self._steps / _WARM_UP_STEPS, 1.0)
         for array, state, gradient in zip(self._arrays, self._states, gradients, strict=True):
-            array -= rate * state.direction(_stacked(gradient), self._steps)
+            tame = np.nan_to_num(_stacked(gradient)).clip(-_MOST_SLOPE, _MOST_SLOPE)
+            array -= rate * state.direction(tame, self._steps)

@@ -5,6 +5,7 @@ the time lost in the next few seconds, so one lap tries all of them at once.
 """
 
 import math
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -91,7 +92,9 @@ class NoteSearch(ExitStack):
             self.enter_context(Evaluator(scenario, driver, 2 * self._pairs // parts, workers))
             for _ in range(parts)
         ]
-        self._threads = self.enter_context(ThreadPoolExecutor(workers or available_cores()))
+        threads = self.enter_context(ThreadPoolExecutor(workers or available_cores()))
+        # A user's game may belong to the thread that made it.
+        self._each: Callable[..., Iterable[list[Array]]] = threads.map if is_batched else map
 
     def _variant(self, genes: Array) -> Fit:
         fit, knots = self._evaluators[0].fit, genes[1:]
@@ -110,7 +113,7 @@ class NoteSearch(ExitStack):
 
         parts = np.array_split(np.arange(len(candidates)), len(self._evaluators))
         looks = np.concatenate(
-            [x for part in self._threads.map(drive, self._evaluators, parts) for x in part]
+            [x for part in self._each(drive, self._evaluators, parts) for x in part]
         )
         distances_m, times_s, positions, damages = looks.swapaxes(0, 1)
         places_m = conditions[0, :, None] + np.maximum.accumulate(distances_m, axis=1)

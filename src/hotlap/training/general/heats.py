@@ -111,10 +111,11 @@ class Heat:
         if self.kind == "obstacle":
             batch.assign(front, scripted("sample", **FIRM_STEERING).fit(self._engine.cars[0]))
             lanes = (places[1, :, 0] / (self.circuit.track.width_m / 2)).clip(-0.7, 0.7)
+            slowest, fastest = np.log(_SLOW_CARS_KMH)
             lanes *= rng.random(races) < 0.7  # The others make for the middle.
             batch.set_params(
                 front,
-                {"top_kmh": np.exp(rng.uniform(*np.log(_SLOW_CARS_KMH), races)), "lane": lanes},
+                {"top_kmh": np.exp(rng.uniform(slowest, fastest, races)), "lane": lanes},
             )
             batch.automate(front[is_wreck], self._engine.cars[0])
             is_learner[front] = False
