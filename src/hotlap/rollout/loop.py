@@ -18,6 +18,7 @@ from hotlap.engines.sensors.observation import Observation
 from hotlap.engines.sensors.state import ControlledCars
 from hotlap.engines.sim.terrain import Terrain
 from hotlap.policies.aids import IDLE, Aids, assist, watch_for_trouble
+from hotlap.policies.dense.control import DECISION_TICKS
 from hotlap.policies.gearbox import choose_gear
 from hotlap.rollout.tally import count_tick, keep_tally
 
@@ -219,6 +220,8 @@ def drive_queue(
                 waiting += 1
             going += _going(tallies, size, lane)
         if going:
-            ticks -= call(drive, (*first, going, ticks, 0))
+            driven = call(drive, (*first, going, ticks, 0))
+            # A dense network thinks whenever one of its lanes is due, so all start on its beat.
+            ticks -= driven + call(drive, (*first, 1, -driven % DECISION_TICKS, 1))
     for lane in range(lanes):
         _swap(places, words, lanes, size, lane, guests[lane])

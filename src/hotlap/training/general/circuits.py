@@ -30,14 +30,13 @@ def _random_style(rng: np.random.Generator) -> TrackStyle:
     """Road circuits for the most part, with some ovals and some loose surfaces."""
     kind = rng.choice(["road", "oval", "dirt", "mixed"], p=[0.78, 0.08, 0.08, 0.06])
     is_oval, is_loose = kind == "oval", kind in ("dirt", "mixed")
+    widths_m = rng.choice([(8.5, 12), (10, 16), (16, 24)], p=[0.3, 0.58, 0.12])
+    verges = [0.3, 0, 0, 0.7] if is_oval else [0.1, 0.15, 0.2, 0.55]
+    scales = (1.0, 1.0) if is_oval else (0.6, 1.0) if is_loose else (0.8, 2.2)
     return TrackStyle(
-        width=rng.uniform(15, 30)
-        if is_oval
-        else rng.uniform(9.5, 12 if rng.random() < 0.4 else 16),
-        verge=rng.choice(
-            [0.0, 0.5, 2.0, 5.0], p=[0.3, 0, 0, 0.7] if is_oval else [0.1, 0.15, 0.2, 0.55]
-        ),
-        scale=1.0 if is_oval else rng.uniform(0.6, 1.0) if is_loose else log_uniform(rng, 0.8, 2.2),
+        width=rng.uniform(15, 30) if is_oval else rng.uniform(*widths_m),
+        verge=rng.choice([0.0, 0.5, 2.0, 5.0], p=verges),
+        scale=log_uniform(rng, *scales),
         hills=0.0 if is_oval or rng.random() < 0.2 else log_uniform(rng, 4, 70),
         banking=rng.uniform(4, 20) if is_oval else max(rng.uniform(-6, 7), 0),
         dirt=1.0 if kind == "dirt" else rng.uniform(0.3, 0.7) if is_loose else 0.0,

@@ -148,7 +148,7 @@ def _roadside(border: Surface, verge_m: float, curvature_per_m: float, road_m: f
     """With no verge there is no border either. Inside a tight turn, the verge is what fits."""
     border_m = min(verge_m, _BORDER_M)
     if curvature_per_m > 0:
-        verge_m = min(verge_m, 1 / curvature_per_m - road_m / 2 - 2 * _BORDER_M)
+        verge_m = min(verge_m, max(1 / curvature_per_m - road_m / 2 - 2 * _BORDER_M, 0.0))
     return _shared_roadside("flat", border_m, 0.0, border, (verge_m, verge_m), _TURF, _RAIL, True)
 
 

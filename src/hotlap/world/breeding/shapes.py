@@ -12,11 +12,10 @@ from hotlap.world.breeding.layout import MIN_START_STRAIGHT_M, Layout
 
 Part = tuple[float, float]  # A length in m, and a curvature to the left.
 
-TIGHTEST_M = 10.0
 _LEAST_STRAIGHT_M, _CLOSED_M = 2.0, 1e-6
 _SPIRAL_CHANCE, _SPIRAL_STEP_RAD, _MOST_STEPS = 0.5, 0.12, 16
 _HOOK_CHANCE, _FAST_BEND_M = 0.2, (30.0, 200.0)
-_FAST_RADII_M, _SLOW_RADII_M = (60.0, 400.0), (12.0, 60.0)
+_FAST_RADII_M, _SLOW_RADII_M = (60.0, 400.0), (9.0, 60.0)
 # A spiral's radius at its entry, middle and exit, as shares of the turn's own.
 _LEAST_SHARES, _MOST_SHARES = (0.6, 0.55, 0.6), (4.0, 1.5, 3.0)
 _CHICANE_CHANCE, _CHICANE_ROOM = 0.55, 0.8
@@ -45,6 +44,12 @@ def closed(parts: list[Part]) -> Layout | None:
     return Layout((0.0, 0.0, 0.0), list(zip(lengths_m.tolist(), curvatures.tolist(), strict=True)))
 
 
+def opened_out(parts: list[Part], tightest_m: float) -> list[Part]:
+    """The same turns, with no radius under this."""
+    stretches = (max(abs(curvature) * tightest_m, 1.0) for _, curvature in parts)
+    return [(length_m * x, bend / x) for (length_m, bend), x in zip(parts, stretches, strict=True)]
+
+
 def oval(rng: Generator) -> list[Part]:
     """An anticlockwise lap of three or four turns, which `closed` will close."""
     radius_m, long_m = log_uniform(rng, *_OVAL_RADII_M), rng.uniform(*_OVAL_STRAIGHTS_M)
@@ -66,7 +71,7 @@ def _spiral(length_m: float, curvature: float, rng: Generator) -> list[Part]:
     shares = np.exp(
         np.interp((np.arange(steps) + 0.5) / steps, (0, rng.uniform(0.3, 0.7), 1), logs)
     )
-    radii_m = (shares / abs(curvature)).clip(TIGHTEST_M).tolist()
+    radii_m = (shares / abs(curvature)).tolist()
     return [(each * turn_rad / steps, math.copysign(1 / each, curvature)) for each in radii_m]
 
 

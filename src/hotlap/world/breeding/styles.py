@@ -21,7 +21,7 @@ _SEGMENT_M = 8.0  # The longest on a track that is not flat.
 _SHORTEST_HILL_M, _HILL_POWER = 110.0, 1.6
 _STEEPEST, _SHARPEST_CREST_PER_M = 0.2, 0.003
 _BANKING_REACH_M, _FULLY_BANKED_M = 25.0, 500.0
-_SPARE_RADIUS_M = 3.0  # Inside the barrier of the tightest turn.
+_TIGHTEST_M, _APEX_M = 8.0, 2.0  # The least radius of the centre line, and of the inner edge.
 
 
 class TrackStyle(Model):
@@ -41,17 +41,16 @@ class TrackStyle(Model):
 def _plan(style: TrackStyle, rng: Generator) -> Layout:
     """A seed's own plan where the style leaves room for it, and otherwise a later one."""
     overall_m = style.width + 2 * (style.verge + 1)
-    # A very wide road needs a larger plan than any that the genes give.
-    scale, tightest_m = style.scale, max(style.width / 2 + _SPARE_RADIUS_M, shapes.TIGHTEST_M)
+    # A very wide road may need a larger plan than any that the genes give.
+    scale, tightest_m = style.scale, max(style.width / 2 + _APEX_M, _TIGHTEST_M)
     while True:
         drawn = shapes.oval(rng) if style.oval else random_individual(rng).layout.parts
         for _ in range(_TRIES if style.spirals or style.chicanes else 1):
             parts = [(length_m * scale, curvature / scale) for length_m, curvature in drawn]
             parts = shapes.with_chicanes(parts, rng) if style.chicanes else parts
             parts = shapes.with_spirals(parts, rng) if style.spirals else parts
-            layout = shapes.closed(parts)
-            fits = layout and abs(layout.curvatures_per_m).max() <= 1 / tightest_m
-            if layout and fits and keeps_clear_of_itself(layout, overall_m):
+            layout = shapes.closed(shapes.opened_out(parts, tightest_m))
+            if layout and keeps_clear_of_itself(layout, overall_m):
                 return layout
         scale *= 1.01
 
