@@ -41,6 +41,10 @@ _WATCHING = """\
     for (int sector = {prefix}_SECTORS / 4; sector < 3 * {prefix}_SECTORS / 4; sector++)
         if (s->opponents_m[sector] <= {within_m}) d->passing_until_s = s->time_s + {clear_s};
 """
+_FORESEEING = """\
+    if ({prefix}_nearest_gap_m(d, {warning_s}) < {gap_m})
+        d->passing_until_s = s->time_s + {clear_s};
+"""
 _PASSING = """\
     {prefix}_Controls passing = controls;
     controls = {prefix}_follow_line(d, s, passing.gear);
@@ -197,11 +201,13 @@ def _line_mix_parts(fit: Fit, prefix: str) -> Parts:
     policy: Any = fit.policy
     first, second = (_parts(part.fit(fit.car), prefix) for part in policy.parts.values())
     numbers = {"prefix": prefix, "within_m": _number(policy.within_m), "clear_s": line_mix.CLEAR_S}
+    numbers |= {"warning_s": line_mix.WARNING_S, "gap_m": min(policy.within_m, inputs.SEEN_M)}
+    watching = _WATCHING + _FORESEEING * (policy.overtaker.kind == "dense")
     return Parts(
         f"{first.memory}\n{second.memory}\n    double passing_until_s;",
         f"{first.thinking}\n{second.thinking}",
         second.deciding + _PASSING.format(**numbers),
-        second.watching + _WATCHING.format(**numbers),
+        second.watching + watching.format(**numbers),
         second.more_senses or first.more_senses,
         _CLUTCH,
     )

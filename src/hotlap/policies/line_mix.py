@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Int32, PerCar, PrecisePerCar
-from hotlap.compiled.vectors import minimum, where
+from hotlap.compiled.vectors import Mask, minimum, where
 from hotlap.engines.sensors.observation import Observation, ObservationSpec
 from hotlap.policies.dense.control import DenseParams, DenseState, drive_dense
 from hotlap.policies.dense.driver import DenseDriver
+from hotlap.policies.dense.inputs import SEEN_M, nearest_gap_m
 from hotlap.policies.gearbox import Chassis
 from hotlap.policies.line import LineDriver, LineParams, LineState, follow_line
 from hotlap.policies.mix import Mix, nearest_in_front_m
@@ -19,6 +20,9 @@ from hotlap.world.cars.catalogue import AnyCar
 
 # A car that has just been passed is still beside the tail, so the line waits this long.
 CLEAR_S = 1.5
+# A line comes upon a stopped car too fast for `within_m` alone, so a dense driver, which knows
+# closing speeds, takes over this much sooner.
+WARNING_S = 1.5
 
 
 class LineMixParams(Params):
@@ -49,11 +53,12 @@ class NetworkMixState(LineMixState):
 
 
 @inline
-def _follow_unless_passing(own: Own, chassis: Chassis, seen: Observation, action: Action) -> None:
+def _follow_unless_passing(
+    own: Own, chassis: Chassis, seen: Observation, action: Action, is_near: Mask
+) -> None:
     """`action` comes in as the overtaker's. Only the line knows what the next turn allows, so
     the overtaker may not be much faster than it."""
     params, state, pedal, steer = own.params, own.state, action.pedal, action.steer
-    is_near = nearest_in_front_m(seen) <= params.within_m
     state.passing_until_s = where(is_near, seen.time_s + CLEAR_S, state.passing_until_s)
     is_passing = seen.time_s < state.passing_until_s
     state.driver.is_driving = state.is_driving
@@ -68,7 +73,9 @@ def drive_line_and_dense(own: Own, chassis: Chassis, seen: Observation, action: 
     table = own.table[own.params.overtaker_row :]
     overtaker = Own(own.params.overtaker, own.state.overtaker, table, own.memory, own.shared)
     drive_dense(overtaker, chassis, seen, action)
-    _follow_unless_passing(own, chassis, seen, action)
+    within_m, gap_m = own.params.within_m, nearest_gap_m(own.state.overtaker.felt, WARNING_S)
+    is_near = (nearest_in_front_m(seen) <= within_m) | (gap_m < minimum(within_m, SEEN_M))
+    _follow_unless_passing(own, chassis, seen, action, is_near)
 
 
 @inline
@@ -78,7 +85,8 @@ def drive_line_and_network(own: Own, chassis: Chassis, seen: Observation, action
     drive_network(
         Own(own.params.overtaker, state, table, own.memory, own.shared), chassis, seen, action
     )
-    _follow_unless_passing(own, chassis, seen, action)
+    is_near = nearest_in_front_m(seen) <= own.params.within_m
+    _follow_unless_passing(own, chassis, seen, action, is_near)
 
 
 _OFF_ROAD = LineDriver.program.off_road

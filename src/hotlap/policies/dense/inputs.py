@@ -23,7 +23,7 @@ BEAMS, _AHEAD = len(ANGLES_DEG), len(_ONE_SIDE_DEG)
 # Each zone is the opponent sectors from one of these to the next, so they are finest ahead.
 ZONE_BOUNDS = (0, 4, 7, 9, 11, 13, 15, 16, 17, 18, 19, 20, 21, 23, 25, 27, 29, 32, 36)
 ZONES, _BEHIND_ZONES = len(ZONE_BOUNDS) - 1, 2
-_SEEN_M = 180.0  # Noise never brings an empty sector this near.
+SEEN_M = 180.0  # Noise never brings an empty sector this near.
 
 INPUTS = 40  # In each half.
 GRIP_INPUT = INPUTS - 2
@@ -121,14 +121,14 @@ def _follow_cars(felt: Impressions, seen: Observation, due: Mask, elapsed_s: Vec
         gap_m = row(seen.opponents_m, ZONE_BOUNDS[zone])
         for sector in range(ZONE_BOUNDS[zone] + 1, ZONE_BOUNDS[zone + 1]):
             gap_m = minimum(gap_m, row(seen.opponents_m, sector))
-        gap_m = minimum(gap_m, _SEEN_M)
+        gap_m = minimum(gap_m, SEEN_M)
         own_m, own_m_s = row(felt.gaps_m, zone), row(felt.closing_m_s, zone)
         after = min(zone + 1, ZONES - 1)
         beside = row(felt.gaps_m, after), row(felt.closing_m_s, after)
-        least_m, closing_m_s = where(gap_m < _SEEN_M, 2.5 + 0.12 * gap_m, 0.0), 0.0 * gap_m
+        least_m, closing_m_s = where(gap_m < SEEN_M, 2.5 + 0.12 * gap_m, 0.0), 0.0 * gap_m
         for last_m, last_m_s in ((own_m, own_m_s), (before_m, before_m_s), beside):
             miss_m = last_m - last_m_s * elapsed_s - gap_m
-            fits = (abs(miss_m) < least_m) & (last_m > 0.0) & (last_m < _SEEN_M)
+            fits = (abs(miss_m) < least_m) & (last_m > 0.0) & (last_m < SEEN_M)
             closing_m_s = where(fits, last_m_s + gain * miss_m / elapsed_s, closing_m_s)
             least_m = where(fits, abs(miss_m), least_m)
         set_row(felt.gaps_m, zone, where(due, gap_m, own_m))
@@ -139,7 +139,7 @@ def _follow_cars(felt: Impressions, seen: Observation, due: Mask, elapsed_s: Vec
 @inline
 def nearest_gap_m(felt: Impressions, within_s: float) -> Vector:
     """How near a car that is not behind will soon be, if each goes on closing as it is."""
-    nearest_m = 0.0 * felt.noise + _SEEN_M
+    nearest_m = 0.0 * felt.noise + SEEN_M
     for zone in range(_BEHIND_ZONES, ZONES - _BEHIND_ZONES):
         closed_m = within_s * maximum(row(felt.closing_m_s, zone), 0.0)
         nearest_m = minimum(nearest_m, row(felt.gaps_m, zone) - closed_m)
@@ -154,7 +154,7 @@ def _set_pair(inputs: Array, index: int, left: Vector, right: Vector, usual: flo
 
 @inline
 def _nearness(felt: Impressions, zone: int) -> Vector:
-    return 16.0 / (row(felt.gaps_m, zone) + 4.0) - 16.0 / (_SEEN_M + 4.0)
+    return 16.0 / (row(felt.gaps_m, zone) + 4.0) - 16.0 / (SEEN_M + 4.0)
 
 
 @inline
