@@ -21,8 +21,8 @@ EXPECTED = {
     "offline": (30, "Table III"),
     "adaptive": (25, "michigan"),
     "distances": (27, "paper 15,529"),
-    "overtakes": (400, "paper 86.7"),
-    "points": (15, "paper 18.5"),
+    "overtakes": (500, "paper 86.7"),
+    "points": (18, "paper 18.5"),
     "tracks": (5, "The raters are scripted"),
 }
 CLAIMS = dict(zip(EXPECTED, (6, 5, 4, 4, 0, 3, 2, 2, 3, 2, 3), strict=True))
