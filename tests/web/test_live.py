@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 from processes import wait_for
+from searches import learn
 from starlette.testclient import WebSocketDenialResponse
 from studios import tracks_on
 
@@ -128,6 +129,18 @@ def test_runs_of_any_state_are_listed_and_a_plugin_is_never_run(open_site, runs,
     assert visitor.get("/recording?run=line").json()["races"][0]["cars"][0]["lap_times_s"]
     assert visitor.get("/recording?run=plugin&lap=1").status_code == 400
     assert visitor.get("/runs/mine/settings.json").status_code == 404
+
+
+def test_runs_of_dense_drivers_are_listed_and_replayed(open_site, runs, adapted_run):
+    shutil.copytree(adapted_run.folder, runs / "adapted")
+    learn(1, from_driver="ace", car="hotlap-gt", out=runs / "general")
+    visitor = open_site(runs=str(runs)).visitor()
+    listed = visitor.get("/runs").text
+    assert "general on 6 generated tracks" in listed
+    assert "adapt on hotlap-hills" in listed
+    for name in ("adapted", "general"):
+        assert "Replay the champion" in visitor.get(f"/runs/{name}").text
+        assert visitor.get(f"/recording?run={name}").json()["races"][0]["cars"][0]["lap_times_s"]
 
 
 @pytest.mark.parametrize("engine", ["sim", "torcs", "bullet"], indirect=True)

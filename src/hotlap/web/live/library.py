@@ -25,7 +25,7 @@ from hotlap.rollout.drive import DEFAULT_LAPS
 from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, is_replay, solo_replay
 from hotlap.rollout.scenario import choose_scenario
 from hotlap.rollout.tally import Limits
-from hotlap.text import readable
+from hotlap.text import counted, readable
 from hotlap.training.config import RunConfig, load_config
 from hotlap.training.fitness import paper_fitness
 from hotlap.training.folder import RunFolder, scenarios_as_they_were
@@ -145,7 +145,10 @@ class RunSummary:
     @property
     def tracks(self) -> str:
         tracks = self.settings.track if self.settings else ()
-        return readable(", ".join(Path(each.removeprefix(ONLY_IN_RUN)).stem for each in tracks))
+        names = [Path(each.removeprefix(ONLY_IN_RUN)).stem for each in tracks]
+        if generated := self.settings and self.settings.get("generated"):
+            names.append(counted(generated, "generated track"))
+        return readable(", ".join(names))
 
 
 def summarise(name: str, path: Path) -> RunSummary:
