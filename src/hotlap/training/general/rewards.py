@@ -33,7 +33,7 @@ class Prices(NamedTuple):
     bump: float = 120.0  # Hitting the ground, which a driver can seldom foresee.
     # So on a hilly track it keeps a share of each spring's travel in hand for the next dip.
     spare_travel: float = 0.45
-    travel: float = 40.0  # For the square of how much less it has.
+    travel: float = 400.0  # For the square of how much less it has.
     recovery: float = 600.0  # The run ends there too, with all that it would have earned.
     contact: float = 30.0
     contact_damage: float = 0.35
