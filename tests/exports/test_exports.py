@@ -1,4 +1,5 @@
 import ctypes
+import runpy
 import shutil
 import subprocess
 
@@ -31,6 +32,23 @@ def test_any_driver_becomes_a_client(name, tmp_path):
     direct = hotlap.drive(name, track="hotlap-oval", car=CAR)
     laps_s = client_laps_s(name, tmp_path / "c.py", "--track", "hotlap-oval", "--car", "hotlap-gt")
     assert laps_s[0] == pytest.approx(direct.lap_times_s[0], rel=0.01)
+
+
+def test_a_clients_packed_sums_are_true_for_weights_and_inputs_of_any_size(tmp_path):
+    sums = runpy.run_path(str(export_driver("ace", tmp_path / "c.py")))["weighted_sums"]
+    rng, kept = np.random.default_rng(0), []
+    for case in range(60):
+        rows, count = map(int, rng.integers(1, 97, 2))
+        weights = 10.0 ** rng.integers(-3, 7) * rng.uniform(-1, 1, (rows, count))
+        inputs = 10.0 ** rng.integers(-3, 30) * rng.uniform(-1, 1, count)
+        if case % 3 == 0:  # The largest sum that there can be, of either sign.
+            weights, inputs = np.sign(weights[:, :1]) * np.full(count, 1e6), abs(inputs)
+        kept.append(weights.tolist())
+        sums(kept[-1], values := inputs.tolist(), 0, count, count)
+        most = (abs(weights).max() + 1) * (abs(inputs).sum() + 1)
+        assert values[count:] == pytest.approx(weights @ inputs, abs=1e-7 * most)
+    sums(kept[-1], values := [np.nan] * count, 0, count, count)
+    assert np.isnan(values[count:]).tolist() == [True] * rows
 
 
 def grown(driver):

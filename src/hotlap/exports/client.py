@@ -6,8 +6,9 @@ Its functions may use only Python's own library.
 import argparse
 import math
 import socket
+import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import mul
 from types import SimpleNamespace
 from typing import Any
@@ -22,8 +23,11 @@ from hotlap.engines.scr.messages import (
     write_groups,
 )
 from hotlap.engines.scr.remote import CONNECT_S, NO_FOCUS, SCALARS, START_S
+from hotlap.engines.sensors.observation import SECTORS
 from hotlap.policies.aids import IDLE, assist, watch_for_trouble
 from hotlap.policies.gearbox import choose_gear
+
+_PACKED: dict[tuple[int, ...], tuple[list[int], int, float]] = {}
 
 
 def where(condition: bool, yes: float, no: float) -> float:
@@ -50,11 +54,31 @@ def set_row(field: list[float], index: int, value: float) -> None:
     field[index] = value
 
 
+def _pack(weights: Sequence[Sequence[float]], count: int) -> tuple[list[int], int, float]:
+    """Each column as one integer with 64 bits for each row, their sign bits, and their unit."""
+    unit = (max(abs(each) for own in weights for each in own) + 1) / 2**32
+    columns = [
+        sum(round(own[column] / unit) << 64 * index for index, own in enumerate(weights))
+        for column in range(count)
+    ]
+    return columns, sum(2**63 << 64 * index for index in range(len(weights))), unit
+
+
 def weighted_sums(
-    weights: list[list[float]], values: list[float], first: int, count: int, to: int
+    weights: Sequence[Sequence[float]], values: list[float], first: int, count: int, to: int
 ) -> None:
-    inputs = values[first : first + count]
-    values[to : to + len(weights)] = [sum(map(mul, each, inputs)) for each in weights]
+    """One product of Python's long integers serves every row, at under half the cost of floats.
+    The rows must last as long as the program, since they are known by their ids."""
+    key, inputs, rows = (count, *map(id, weights)), values[first : first + count], len(weights)
+    if key not in _PACKED:
+        _PACKED[key] = _pack(weights, count)
+    columns, signs, unit = _PACKED[key]
+    step = (sum(map(abs, inputs)) + 1) / 2**30
+    steps = [int(each / step) for each in inputs] if math.isfinite(step) else []
+    # With its sign bit added, no row is negative, and so none borrows from the next.
+    total, unit = sum(map(mul, columns, steps), signs) ^ signs, unit * step
+    sums = struct.unpack(f"<{rows}q", total.to_bytes(8 * rows, "little"))
+    values[to : to + rows] = [each * unit for each in sums]
 
 
 def pick(table: list[list[float]], index: float, column: int) -> float:
@@ -124,6 +148,13 @@ def _decide(act: Callable[..., None], own: Any, aids: Any, seen: Any) -> None:
     assist(aids, seen, gear, aids.handover.ticks)
 
 
+def _warm_up(act: Callable[..., None], driver: dict[str, Any]) -> None:
+    """Decide once for a spare car, since the first decision packs the weights and is slow."""
+    seen = _as_record(dict.fromkeys([*SCALARS, "time_s", "laps"], 1.0))
+    seen.beams_m = seen.spin_rad_s = seen.opponents_m = [1.0] * SECTORS
+    _decide(act, _as_record(driver["own"]), _as_record(driver["aids"]), seen)
+
+
 def _race(
     link: socket.socket, act: Callable[..., None], driver: dict[str, Any], laps: float
 ) -> bool:
@@ -154,6 +185,8 @@ def main(act: Callable[..., None], driver: dict[str, Any]) -> None:
     parser.add_argument("--port", type=int, default=FIRST_PORT)
     parser.add_argument("--laps", type=int, help="stop after this many")
     options = parser.parse_args()
+    if driver["own"]["shared"]:
+        _warm_up(act, driver)
     try:
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as link:
             link.connect((options.host, options.port))

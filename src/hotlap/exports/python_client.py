@@ -110,8 +110,8 @@ def python_client(fit: Fit) -> str:
             "state": _plain(program.state, {}),
             "table": fit.table.tolist(),
             "memory": [[0.0] * sum(fit.table.shape)] * program.memory_rows,
-            # NumPy spells each with no more digits than a float32 needs.
-            "shared": fit.shared.astype(str).astype(float).tolist(),
+            # NumPy spells each with no more digits than a float32 needs. No race copies a tuple.
+            "shared": tuple(map(tuple, fit.shared.astype(str).astype(float).tolist())),
         },
     }
     code = gather([program.act, main], STAND_INS)
