@@ -29,6 +29,14 @@ def test_it_still_sees_other_cars(adapted_run):
     assert result.ticks_in_contact.mean < 2
 
 
+def test_the_trim_does_not_drift_so_faded_notes_leave_a_fast_driver(adapted_run, tmp_path):
+    first = hotlap.load_driver(adapt("hotlap-hills", 1, out=tmp_path).champion)
+    last = hotlap.load_driver(adapted_run.champion)
+    assert (last.trim.pedal, last.trim.speed) in {(0, 0), (0, first.trim.speed)}
+    without_notes = drive(last.model_copy(update={"notes": None}))
+    assert without_notes.lap_times_s[1] < 1.02 * ace_s()
+
+
 def test_its_notes_are_for_one_track_but_it_can_be_adapted_to_another(adapted_run, tmp_path):
     with pytest.raises(InputError, match=r"adapted to hotlap-hills.*evolve --from"):
         drive(adapted_run.champion, track="hotlap-oval")

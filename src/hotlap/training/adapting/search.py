@@ -1,4 +1,4 @@
-"""An evolution strategy on a dense driver's trim and notes.
+"""An evolution strategy on a dense driver's notes.
 
 Candidates come in pairs, with opposite changes to every gene. A knot's genes are judged only by
 the time lost in the next few seconds, so one lap tries all of them at once.
@@ -27,7 +27,7 @@ from hotlap.training.scoring import WALL_MARGIN_M, Variation
 
 KNOT_M, MOST_KNOTS = 30.0, 800
 _PAIRS_PER_PART, _PARTS, _SLOW_PAIRS = 32, 2, 6
-# The deviation of each offset at a knot, and in the trim. Both halve as the time runs out.
+# The deviation of each offset at a knot, and for the whole lap. Both halve as the time runs out.
 _SIGMAS, _TRIM_SIGMAS = np.array([0.2, 0.1, 0.03]), np.array([0.04, 0.0, 0.01])
 _RATE, _LAST_RATE, _MOMENTUM = 0.25, 0.04, 0.5  # A step, in deviations.
 _REACH_S, _MOST_SURPRISE = 5.0, 4.0
@@ -168,7 +168,10 @@ class NoteSearch(ExitStack):
         losses_s = np.column_stack([losses_s.sum(axis=1), losses_s @ blame.T])
         slopes = np.einsum("pk,pkg->kg", _surprises(losses_s), changes) / math.sqrt(pairs)
         self._trend += (1 - _MOMENTUM) * (slopes - self._trend)
-        self.genes -= (_RATE + share * (_LAST_RATE - _RATE)) * sigmas * self._trend
+        steps = (_RATE + share * (_LAST_RATE - _RATE)) * sigmas * self._trend
+        # The whole lap's step goes into the notes too. In the trim it would drift apart from them,
+        # and cripple the car whenever they fade in traffic.
+        self.genes[1:] -= steps[1:] + steps[0]
         excess = ((laps.faults > 0).mean(axis=0) - _USUAL_FAULTS).clip(0)
         self.genes[1:, PEDAL] -= _EASING * (np.exp(-np.square(ahead_s / _EASING_S)) * excess).max(
             axis=1
