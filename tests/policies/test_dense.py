@@ -112,12 +112,20 @@ def test_a_line_that_is_joined_to_ace_is_as_fast_alone_and_does_not_ram(line_run
     hotlap.mix_drivers(line_run.champion, "ace").save(joined := tmp_path / "joined.json")
     assert drive(joined).lap_times_s == drive(line_run.champion).lap_times_s
 
-    def damage(driver):
-        field = ["sample-slow", "sample", "brisk", "sample-fast", "turn-speeds", driver]
-        races = hotlap.race(field, track="hotlap-hills", races=32, grid="shuffled-but-last", seed=0)
-        return np.mean([f.damage for r in races.races for f in r.finishes if f.grid_place == 6])
+    def damage(*field, **how):
+        races = hotlap.race(field, track="hotlap-hills", car="hotlap-gt", **how).races
+        return np.mean([f.damage for r in races for f in r.finishes if f.grid_place == len(field)])
 
-    assert damage(joined) < damage(line_run.champion) / 4
+    rivals, both = (
+        ["sample-slow", "sample", "brisk", "sample-fast", "turn-speeds"],
+        (joined, line_run.champion),
+    )
+    mixed, alone = (sum(damage(rival, own, laps=10) for rival in rivals) for own in both)
+    assert mixed < alone / 4
+    # Together these blind rivals pile up and ram any car, even `ace` by itself.
+    crowd = {"races": 32, "grid": "shuffled-but-last", "seed": 0}
+    mixed, alone = (damage(*rivals, own, **crowd) for own in both)
+    assert mixed < alone / 2
     with pytest.raises(InputError, match="does not fit hotlap-oval"):
         drive(joined, track="hotlap-oval")
 
