@@ -2,10 +2,11 @@
 
 The CSV has the columns `track`, `car` and `best_lap_s`. The measures are:
 
-  laps    three laps alone, exact and noisy, beside the best robot and `brisk`
-  races   five laps from last place, behind four robots
-  adapt   two minutes of adapting, and then three laps and that race
-  speed   a batch as a ratio to TORCS, and the exported client's answers and laps
+  laps     three laps alone, exact and noisy, beside the best robot and `brisk`
+  races    five laps from last place, behind four robots
+  adapt    two minutes of adapting, and then three laps and that race
+  warm-up  10,000 noisy ticks, without and with a warm-up of 100,000
+  speed    a batch as a ratio to TORCS, and the exported client's answers and laps
 """
 
 import argparse
@@ -29,7 +30,7 @@ from hotlap.engines.torcs.program import require_program
 ROBOTS = ["torcs:berniw/3", "torcs:inferno/3", "torcs:bt/2", "torcs:olethros/2"]
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("measure", choices=["laps", "races", "adapt", "speed"])
+parser.add_argument("measure", choices=["laps", "races", "adapt", "warm-up", "speed"])
 parser.add_argument("robot_laps", type=Path)
 parser.add_argument("tracks", nargs="+")
 parser.add_argument("--driver", default="ace")
@@ -82,6 +83,19 @@ def adapt(track, folder):
     return figures | races(track, folder, run.champion)
 
 
+def warm_up(track, _):
+    where = {"track": track, "car": options.car, "engine": "torcs", "noisy": True, "seed": 0}
+    cold, warm = (
+        hotlap.drive(options.driver, **where, ticks=10_000, warm_up=ticks) for ticks in (0, 100_000)
+    )
+    practice = warm.warm_up
+    figures = {"cold_m": cold.distance_m, "warm_m": warm.distance_m}
+    figures |= {"gain_%": 100 * (warm.distance_m / cold.distance_m - 1)}
+    figures |= {"off": warm.ticks_off_track, "damage": warm.damage}
+    figures |= {"warm_up_laps": len(practice.lap_times_s), "warm_up_damage": practice.damage}
+    return figures | {"warm_up_end": practice.retired or "flag"}
+
+
 def batch_rate(track):
     """Simulated seconds per CPU-second, for 1,024 variants that each drive a lap."""
     driver = hotlap.load_driver(options.driver)
@@ -113,7 +127,7 @@ def client(track, folder):
     with subprocess.Popen([sys.executable, *serve.split(), track], **pipes) as server:
         line = next(line for line in server.stderr if line.startswith("Listening"))
         sys.argv[1:] = "--port", re.findall(r":(\d+)", line)[0]
-        names["main"](names["drive_dense"], names["DRIVER"])
+        names["main"](names["DRIVER"], names["drive_dense"])
     return laps_s[1], 1000 * np.array([each for each in times_s if each > 0])
 
 
@@ -136,7 +150,7 @@ with tempfile.TemporaryDirectory() as spare:
     (folder := options.out or Path(spare)).mkdir(exist_ok=True)
     found = []
     for track in options.tracks:
-        found.append(globals()[options.measure](track, folder))
+        found.append(globals()[options.measure.replace("-", "_")](track, folder))
         if len(found) == 1:
             show("track", found[0])
         show(track, found[-1].values())

@@ -16,13 +16,18 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 
 @contextmanager
+def chromium():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
 def browsing(*options):
     """Each page is in a browser of its own. None may have an error in its scripts."""
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
     errors = []
-    with serving(*options) as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+    with serving(*options) as server, chromium() as browser:
 
         def opened(path="/", **options):
             page = browser.new_context(base_url=server.url, **options).new_page()

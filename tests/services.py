@@ -1,4 +1,4 @@
-"""Private PostgreSQL and Redis servers, on loopback."""
+"""Private PostgreSQL, Redis and Dask servers, on loopback."""
 
 import os
 import secrets
@@ -6,10 +6,12 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import contextmanager
+import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import distributed
 import psycopg
 import pytest
 from processes import wait_for
@@ -59,6 +61,34 @@ def fresh_database(server_url):
     with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
         connection.execute(f"create database {name}")
     return f"{server_url}/{name}"
+
+
+@contextmanager
+def module_running(*arguments, cwd):
+    command = [sys.executable, "-m", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=cwd, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def dask_cluster(folder):
+    """A scheduler's address, and the processes of its two workers."""
+    note, local = folder / "scheduler.json", ("--host", "127.0.0.1", "--no-dashboard")
+    common = *local, "--dashboard-address", "127.0.0.1:0", "--scheduler-file", note
+    scheduler = "distributed.cli.dask_scheduler", "--port", 0, *common
+    worker = "distributed.cli.dask_worker", "--no-nanny", "--nthreads", 1, *common
+    with ExitStack() as stack:
+        _, *workers = (
+            stack.enter_context(module_running(*each, cwd=folder))
+            for each in (scheduler, worker, worker)
+        )
+        with distributed.Client(scheduler_file=note, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
+        yield address, workers
 
 
 @contextmanager

@@ -100,6 +100,12 @@ def test_settings_examples_run(text, tmp_path):
     (tmp_path / "c.toml").write_text(text)
     if "[grid]" in text:
         assert hotlap.experiment(tmp_path / "c.toml", out=tmp_path / "grid").report.exists()
+    elif "[entries]" in text:
+        shutil.copytree(ROOT / "tests/own_drivers", tmp_path / "blue")
+        shutil.copy(tmp_path / "blue/mine.py", tmp_path)
+        short = {"warm_up": 10, "qualifying": 100, "races": 0, "workers": 1}
+        result = hotlap.championship(tmp_path / "c.toml", **short, out=tmp_path / "cup")
+        assert (len(result.qualifying), result.incidents) == (6, ())
     elif "inputs" in text:
         assert hotlap.evolve(senses=tmp_path / "c.toml", laps=20, out=tmp_path / "run").lap_time_s
     else:

@@ -54,6 +54,17 @@ angles_deg = [-5, 5]
 sensor = "angle"
 scale = 3
 """
+ENTRIES = """title = "Cup"
+track = ["hotlap-oval"]
+warm_up = 20
+qualifying = 50
+races = 0
+points = [3, 1]
+workers = 1
+[entries]
+"Car 1" = "sample"
+second = { driver = "brisk" }
+"""
 CONES = "tag,x,y\n" + "".join(
     f"{colour},{radius_m * np.cos(angle):.3f},{radius_m * np.sin(angle):.3f}\n"
     for colour, radius_m in (("blue", 28), ("yellow", 33))
@@ -86,6 +97,11 @@ def evolved(path):
 
 def experimented(path):
     return started(hotlap.experiment, path, out=path.parent / "grid", workers=1)
+
+
+def contested(path):
+    result = hotlap.championship(path, out=path.parent / "cup")
+    return [each.distance_m for each in result.qualifying]
 
 
 def resumed(path):
@@ -130,6 +146,7 @@ READERS = {
     "genome/driver.txt": lambda path: driven(hotlap.import_driver(path)),
     "toml/settings.toml": evolved,
     "toml/grid.toml": experimented,
+    "toml/entries.toml": contested,
     **{
         f"stopped/{run}/{name}.json": resumed
         for run in ("rtneat", "adaptive", "offline", "fastest")
@@ -171,7 +188,7 @@ def samples(tmp_path_factory):
     }
     texts = {name: path.read_text() for name, path in copies.items()}
     texts |= {"car/setup.xml": SETUP, "toml/settings.toml": SETTINGS, "toml/grid.toml": GRID}
-    texts |= {"cones/ring.csv": CONES, "senses/senses.toml": SENSES}
+    texts |= {"cones/ring.csv": CONES, "senses/senses.toml": SENSES, "toml/entries.toml": ENTRIES}
     for name, text in (texts | {"genome/driver.txt": ""}).items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)

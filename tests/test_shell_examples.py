@@ -26,6 +26,8 @@ SMALL = {
     "evolve.* offline": "--generations 1 --population 2 --workers 1",
     "evolve": "--laps 2 --population 4",
     "^race": "--laps 1 --races 1",
+    "^championship": "--warm-up 100 --qualifying 100 --races 1 --laps 1",
+    "^drive.* --warm-up": "--warm-up 1000 --laps 1",
     "^drive ": "--laps 1",
     "^experiment": "--runs 1 --laps 1 --population 2",
     "^peons": "--seconds 2",

@@ -15,7 +15,7 @@ from hotlap.training.settings import SETTING_NAMES
 
 FUNCTIONS = {
     **{name: name for name in ("evolve", "resume", "drive", "race", "overtake", "experiment")},
-    **{name: name for name in ("tune", "compare")},
+    **{name: name for name in ("tune", "compare", "championship")},
     "replay": "film_replay",
     **{f"{noun} list": f"list_{noun}s" for noun in ("driver", "track", "car")},
     **{f"{noun} info": f"{noun}_info" for noun in ("driver", "track")},

@@ -32,7 +32,7 @@ CALLS = {
 }
 STARTS = {
     **dict.fromkeys(("drive", "overtake", "evaluate", "tune"), ("sample",)),
-    **dict.fromkeys(("race", "compare"), (FIELD,)),
+    **dict.fromkeys(("race", "compare", "championship"), (FIELD,)),
     **dict.fromkeys(("evolve", "serve_scr"), ()),
 }
 for name, first in STARTS.items():

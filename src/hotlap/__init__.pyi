@@ -1,3 +1,4 @@
+from .championships.championship import championship as championship
 from .engines.engine import Controls as Controls
 from .engines.own import Motion as Motion
 from .errors import EngineError as EngineError

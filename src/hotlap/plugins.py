@@ -6,8 +6,9 @@ import secrets
 import sys
 import sysconfig
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from hotlap.errors import InputError, did_you_mean
@@ -25,9 +26,9 @@ def is_hotlaps(file: str) -> bool:
     return Path(file).is_relative_to(Path(__file__).parent)
 
 
-def _remoteness(frame: traceback.FrameSummary) -> int:
+def _remoteness(file: str) -> int:
     """0 for a user's own file, 1 for an installed package's, and 2 for Python's or Hotlap's."""
-    file, paths = frame.filename, sysconfig.get_paths()
+    paths = sysconfig.get_paths()
     if is_hotlaps(file):
         return 2
     if file.startswith((paths["purelib"], paths["platlib"])):
@@ -41,10 +42,18 @@ def shown_place(file: str, line: int | None) -> str:
     return f"{path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}:{line}"
 
 
+def file_of(code: CodeType, names: Mapping[str, Any]) -> str:
+    """The file of some code with these globals. A pickled function's own has been blanked."""
+    is_blank = code.co_filename == "<dynamic-code>"
+    return names.get("__file__", code.co_filename) if is_blank else code.co_filename
+
+
 def blame(error: BaseException, otherwise: str = "") -> str:
     """An error in one line, after the last place in the user's own code that it passed through."""
-    frame = min(traceback.extract_tb(error.__traceback__)[::-1], key=_remoteness)
-    place, reason = shown_place(*frame[:2]) if _remoteness(frame) < 2 else otherwise, str(error)
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [(file_of(frame.f_code, frame.f_globals), line) for frame, line in frames]
+    file, line = min(reversed(places), key=lambda place: _remoteness(place[0]))
+    place, reason = shown_place(file, line) if _remoteness(file) < 2 else otherwise, str(error)
     if isinstance(error, SyntaxError) and error.filename:
         place, reason = shown_place(error.filename, error.lineno), error.msg
     return ": ".join(filter(None, [place, type(error).__name__, " ".join(reason.split())[:300]]))

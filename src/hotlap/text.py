@@ -1,5 +1,6 @@
 """Plurals, names in any letter case, and names of files."""
 
+import re
 from typing import Any
 
 
@@ -10,6 +11,16 @@ def counted(count: int, noun: str) -> str:
 def readable(name: str) -> str:
     """A file's name as text that can be shown, even if its bytes are not valid in the locale."""
     return name.encode(errors="replace").decode()
+
+
+def file_word(name: str) -> str:
+    """A name as one word that is safe in the name of a file, and is never taken for a flag."""
+    return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).lstrip(".-")[:40].rstrip(".") or "_"
+
+
+def as_cell(value: Any) -> Any:
+    """Quote a text that starts like a formula, which a spreadsheet would run."""
+    return f"'{value}" if isinstance(value, str) and value[:1] in tuple("=+-@\t\r") else value
 
 
 def any_case(given: Any) -> Any:

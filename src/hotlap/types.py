@@ -1,5 +1,6 @@
 """The classes that Hotlap returns, or passes to your code, for annotations and `isinstance`."""
 
+from hotlap.championships.scoring import ChampionshipResult
 from hotlap.engines.engine import Controls
 from hotlap.engines.own import Game
 from hotlap.experiments.experiment import ExperimentResult
@@ -11,7 +12,8 @@ from hotlap.optimise.online.strategies import Scores, Strategy
 from hotlap.peons.game import PeonResult
 from hotlap.policies.dense.driver import DenseDriver
 from hotlap.policies.hosted.program import ScrProgram
-from hotlap.policies.hosted.python import PythonDriver, Sensors
+from hotlap.policies.hosted.python import PythonDriver
+from hotlap.policies.hosted.sensors import Sensors
 from hotlap.policies.line import LineDriver
 from hotlap.policies.line_mix import LineMixDriver
 from hotlap.policies.mix import MixedDriver
@@ -36,6 +38,7 @@ __all__ = [
     "AnyDriver",
     "Car",
     "CarFigures",
+    "ChampionshipResult",
     "CompareResult",
     "Controls",
     "Corner",

@@ -16,12 +16,16 @@ def _one_printable_line(text: str) -> str:
     return text
 
 
-# Of something that a user made.
-Name = Annotated[
-    str,
-    pydantic.StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
-    pydantic.AfterValidator(_one_printable_line),
-]
+def _one_line_in_any_script(text: str) -> str:
+    """Emoji and Persian need joiners, French a no-break space, and Japanese a wide one."""
+    _one_printable_line(text.translate(dict.fromkeys(map(ord, "\u200c\u200d\xa0\u202f\u3000"))))
+    return text
+
+
+_SHORT = pydantic.StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
+# Of something that a user made. With nothing unseen in it, one cannot pass for another.
+Name = Annotated[str, _SHORT, pydantic.AfterValidator(_one_printable_line)]
+Caption = Annotated[str, _SHORT, pydantic.AfterValidator(_one_line_in_any_script)]
 
 
 # Of things that a stored file counts. NumPy's integers must hold it, and more.

@@ -3,16 +3,12 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
-from contextlib import ExitStack, contextmanager
 
-import distributed
 import pytest
 from processes import children_of, is_running, wait_for
+from services import dask_cluster, module_running
 
-from hotlap import InputError, experiment
-from hotlap.experiments import store
+from hotlap import InputError, experiment, workers
 
 IDEAS = """
 class Random:
@@ -54,22 +50,10 @@ def alone(home):
     return run(home, home / "alone", workers=1)
 
 
-@contextmanager
-def started(*arguments, cwd):
-    process = subprocess.Popen(
-        [sys.executable, "-m", *map(str, arguments)], cwd=cwd, stderr=subprocess.DEVNULL
-    )
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
 @pytest.mark.slow
 def test_a_kill_on_two_workers_loses_nothing_and_changes_nothing(home, alone, tmp_path):
     command = "hotlap", "experiment", "grid.toml", "--workers", 2, "--out", tmp_path
-    with started(*command, cwd=home) as process:
+    with module_running(*command, cwd=home) as process:
         wait_for(lambda: list(tmp_path.glob("kept/*.json")))
         helpers = children_of(process.pid)
     assert process.returncode == -signal.SIGKILL
@@ -82,16 +66,7 @@ def test_a_kill_on_two_workers_loses_nothing_and_changes_nothing(home, alone, tm
 
 @pytest.mark.slow
 def test_dask_needs_no_shared_files_and_survives_a_lost_worker(home, alone, tmp_path):
-    note, local = tmp_path / "scheduler.json", ("--host", "127.0.0.1", "--no-dashboard")
-    common = *local, "--dashboard-address", "127.0.0.1:0", "--scheduler-file", note
-    with ExitStack() as stack:
-        scheduler = "distributed.cli.dask_scheduler", "--port", 0
-        stack.enter_context(started(*scheduler, *common, cwd=tmp_path))
-        worker = "distributed.cli.dask_worker", "--no-nanny", "--nthreads", 1
-        first, _ = (stack.enter_context(started(*worker, *common, cwd=tmp_path)) for _ in range(2))
-        with distributed.Client(scheduler_file=note, timeout=120, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
+    with dask_cluster(tmp_path) as (address, (first, _)):
 
         def lose_a_worker(stage, done, total):
             if 0 < done < total and first.poll() is None:
@@ -102,7 +77,7 @@ def test_dask_needs_no_shared_files_and_survives_a_lost_worker(home, alone, tmp_
 
 
 def test_a_cluster_that_does_not_answer_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(store, "_CONNECT_S", 0.2)
+    monkeypatch.setattr(workers, "_CONNECT_S", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="no Dask scheduler answered"):

@@ -9,7 +9,17 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap.cli import drivers, driving, experimenting, peons, serving, training, tuning, world
+from hotlap.cli import (
+    championship,
+    drivers,
+    driving,
+    experimenting,
+    peons,
+    serving,
+    training,
+    tuning,
+    world,
+)
 from hotlap.cli.output import say
 from hotlap.errors import InputError, InputWarning
 
@@ -26,6 +36,7 @@ app.command()(training.evolve)
 app.command()(training.resume)
 app.command()(driving.drive)
 app.command()(driving.race)
+app.command()(championship.championship)
 app.command()(driving.overtake)
 app.command()(tuning.tune)
 app.command()(tuning.compare)

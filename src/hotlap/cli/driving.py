@@ -11,7 +11,13 @@ from hotlap.cli.output import aligned, at_work, note_missed_ticks, report, say, 
 from hotlap.text import counted
 
 if TYPE_CHECKING:
-    from hotlap.types import RaceResult, ServeResult
+    from hotlap.types import RaceResult, ServeResult, Stint
+
+
+def _warm_up_line(stint: "Stint") -> str:
+    laps_s, ending = stint.lap_times_s, f", {stint.retired}" if stint.retired else ""
+    change = f", from {laps_s[1]:.2f} s to {laps_s[-1]:.2f} s" if len(laps_s) > 2 else ""
+    return f"Warm-up: {counted(len(laps_s), 'lap')}{change}, damage {stint.damage:.0f}{ending}"
 
 
 def drive(
@@ -25,6 +31,8 @@ def drive(
     ticks: int | None = option("N", "Stop after this many ticks."),
     noisy: bool = options.NOISY,
     seed: int | None = options.NOISE_SEED,
+    warm_up: int = option("TICKS", "Let it learn the track first. SCR gives 100000.", default=0),
+    out: str | None = option("FILE", "Keep the driver that results from the warm-up."),
     telemetry: str | None = options.TELEMETRY,
     replay: str | None = options.REPLAY,
     video: str | None = options.VIDEO,
@@ -41,10 +49,12 @@ def drive(
     outcome = "Completed" if result.completed else f"Not completed ({result.stopped})"
     lines = [
         f"{result.track} in {result.car}, engine {result.engine}{f', seed {result.seed}' * noisy}",
+        *([_warm_up_line(result.warm_up)] if result.warm_up else []),
         *(f"Lap {number}: {time_s:.2f} s" for number, time_s in enumerate(result.lap_times_s, 1)),
         f"{outcome}: {result.distance_m:.0f} m, {result.ticks_off_track} ticks off the track, "
         f"damage {result.damage:.0f}",
         *[f"Log: {result.log}"] * bool(result.log),
+        *[f"Driver: {result.driver}"] * bool(result.driver),
     ]
     note_missed_ticks(result.missed_ticks)
     report(result, lines, as_json=as_json)

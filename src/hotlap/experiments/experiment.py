@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from hotlap.engines.catalogue import TorcsEngineName, require_engine
-from hotlap.errors import InputError, needs_extra
+from hotlap.errors import needs_extra
 from hotlap.optimise.online.learner import PopulationSize
 from hotlap.rollout.batch import available_cores
 from hotlap.rollout.drive import Laps
@@ -91,13 +91,13 @@ def experiment(
         from hotlap.experiments.catalogue import find_study
         from hotlap.experiments.report import check_report_paths, write_report
         from hotlap.experiments.session import Session
-        from hotlap.experiments.store import Store, Workers
+        from hotlap.experiments.store import Store
+        from hotlap.workers import Workers, check_workers
 
     sizes = {"laps": laps, "generations": generations, "population": population}
     given = sizes | {"runs": runs, "seed": seed, "workers": workers}
     options = validated(_Options, given | {"test_engine": test_engine})
-    if cluster is not None and workers is not None:
-        raise InputError("workers: a cluster brings its own")
+    check_workers(workers, cluster)
     require_engine(options.test_engine, torcs_dir)
     stem, study = find_study(name)
     folder, count = user_path(out), options.runs or study.runs

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from hotlap.experiments.experiment import Claim
 from hotlap.storage import check_output, checksum, is_sealed, replacing, sealed
-from hotlap.text import readable
+from hotlap.text import as_cell, readable
 
 _MARK = "<!doctype html><!-- A Hotlap report, for the CSV of checksum "
 _COMMENT = "<!-- {} -->"
@@ -97,11 +97,6 @@ def _page(report: Report, note: str, csv_checksums: Iterable[str]) -> str:
     return sealed(readable("\n".join(page)) + "</html>\n", _COMMENT)
 
 
-def _as_text(value: Any) -> Any:
-    """Quote a label that starts like a formula, which a spreadsheet would run."""
-    return f"'{value}" if isinstance(value, str) and value[:1] in tuple("=+-@\t\r") else value
-
-
 def check_report_paths(page: Path, table: Path) -> None:
     """Raise `InputError` unless each is new, or is just as an earlier experiment wrote it."""
 
@@ -118,8 +113,8 @@ def check_report_paths(page: Path, table: Path) -> None:
 def write_report(report: Report, note: str, page: Path, table: Path) -> None:
     """Write the HTML page, with `note` under its title, and the CSV."""
     check_report_paths(page, table)
-    tidy = report.tidy.drop(columns=_NOT_TIDY, errors="ignore").map(_as_text)
-    rows = readable(tidy.rename(columns=_as_text).to_csv(index=False, lineterminator="\n"))
+    tidy = report.tidy.drop(columns=_NOT_TIDY, errors="ignore").map(as_cell)
+    rows = readable(tidy.rename(columns=as_cell).to_csv(index=False, lineterminator="\n"))
     # The page vouches for the old CSV too, as a kill may come between the two files.
     contents = [rows.encode(), *([table.read_bytes()] if table.exists() else [])]
     text = _page(report, note, dict.fromkeys(map(checksum, contents)))

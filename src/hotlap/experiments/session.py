@@ -1,7 +1,6 @@
 """What a study asks for: runs over a grid of settings, and tests of their champions."""
 
 import functools
-import hashlib
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -14,19 +13,20 @@ from hotlap.engines.catalogue import BULLET
 from hotlap.errors import InputError
 from hotlap.experiments import runs
 from hotlap.experiments.experiment import MAX_RUNS
-from hotlap.experiments.fingerprint import fingerprint, reload_edited_modules
-from hotlap.experiments.store import Store, Values, WorkItem, digest, send_by_value
+from hotlap.experiments.store import Store, Values, WorkItem
+from hotlap.fingerprint import digest, fingerprint, reload_edited_modules, watch_for_edits
 from hotlap.optimise.online.strategies import SelectionSettings, find_strategy
 from hotlap.plugins import UNNAMED
 from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Policy
-from hotlap.rollout.scenario import Scenario, choose_scenario
+from hotlap.rollout.scenario import Scenario, choose_scenario, track_digest
 from hotlap.storage import StrPath
 from hotlap.training.config import RunConfig, make_config, with_noise
 from hotlap.training.fitness import find_fitness
 from hotlap.training.settings import NetworkSettings, choose_settings
 from hotlap.training.trainer import cpu_clock_s
 from hotlap.validation import validated
+from hotlap.workers import send_by_value
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.catalogue import load_track
@@ -43,13 +43,9 @@ def combinations(**factors: Sequence[Any]) -> list[dict[str, Any]]:
     return [dict(zip(factors, row, strict=True)) for row in itertools.product(*factors.values())]
 
 
-@functools.lru_cache(maxsize=128)
-def _track_digest(track: Track) -> str:
-    return hashlib.sha256(repr((track.segments, track.grid)).encode()).hexdigest()
-
-
 def scenario_digest(scenario: Scenario) -> str:
-    track = scenario.track and _track_digest(scenario.track)
+    """A digest of its engine, track, car and noise."""
+    track = scenario.track and track_digest(scenario.track)
     return digest(scenario.engine, track, scenario.car.model_dump(), scenario.noise_seed)
 
 
@@ -120,7 +116,7 @@ class Session:
         fitness = find_fitness(chosen.fitness, chosen.method, chosen.engine)
         strategy = find_strategy(chosen.strategy, chosen.get("selection") or SelectionSettings())
         config.learner(None, strategy)  # This refuses impossible settings before any work starts.
-        code = fingerprint((fitness, strategy))
+        watch_for_edits(code := fingerprint((fitness, strategy)))
         send_by_value(code.modules)
         apart = {"track", "car", "from_driver", "senses", "torcs_dir", "seed", "workers"}
         described = chosen.model_dump(exclude=apart), config.driver.model_dump(), bool(config.seeds)

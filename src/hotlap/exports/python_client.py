@@ -10,7 +10,7 @@ import pprint
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from hotlap.compiled.lanes import Lanes
@@ -31,6 +31,12 @@ def _globals_used(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _globals_used(constant)
+
+
+def _methods(kind: type) -> list[FunctionType]:
+    """Those that its own source defines."""
+    functions = filter(inspect.isfunction, vars(kind).values())
+    return [each for each in functions if each.__module__ == kind.__module__]
 
 
 def assignment(name: str, value: Any) -> str:
@@ -71,10 +77,13 @@ class _Gatherer:
 
     def _source(self, name: str, value: Any) -> str:
         source, renamed = inspect.getsource(value).removeprefix("@inline\n"), {value.__name__: name}
-        if inspect.isfunction(value):
-            for used in dict.fromkeys(_globals_used(value.__code__)):
-                if used in value.__globals__:
-                    renamed[used] = self.take(used, value.__globals__[used], value.__module__)
+        is_class = inspect.isclass(value)
+        for function in _methods(value) if is_class else [value]:
+            for used in dict.fromkeys(_globals_used(function.__code__)):
+                if used in function.__globals__:
+                    renamed[used] = self.take(used, function.__globals__[used], value.__module__)
+        if is_class and inspect.isabstract(base := value.__base__):
+            source = source.replace(f"({base.__name__}):", ":", 1)
         return re.sub(r"(?<![.\w])\w+", lambda word: renamed.get(word[0], word[0]), source)
 
 
@@ -114,6 +123,8 @@ def python_client(fit: Fit) -> str:
             "shared": tuple(map(tuple, fit.shared.astype(str).astype(float).tolist())),
         },
     }
-    code = gather([program.act, main], STAND_INS)
-    start = f'if __name__ == "__main__":\n    main({program.act.__name__}, DRIVER)\n'
+    student = fit.policy.student()
+    parts: list[Any] = [program.act, *[type(student)] * bool(student)]
+    code, names = gather([*parts, main], STAND_INS), [each.__name__ for each in parts]
+    start = f'if __name__ == "__main__":\n    main({", ".join(["DRIVER", *names])})\n'
     return f"{_HEAD}{code}\n\n{assignment('DRIVER', numbers)}\n\n{start}"

@@ -14,7 +14,8 @@ from hotlap.engines.engine import Controls, Engine
 from hotlap.errors import InputError
 from hotlap.gym.senses import observation_of
 from hotlap.gym.settings import Arena, checked_actions
-from hotlap.policies.hosted.python import PythonDriver, Sensors
+from hotlap.policies.hosted.python import PythonDriver
+from hotlap.policies.hosted.sensors import Sensors
 
 _EARLY_S = 0.005  # A tick of TORCS's is not exactly as long as the simulator's.
 

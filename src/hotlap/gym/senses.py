@@ -10,7 +10,7 @@ from hotlap.compiled.records import Array
 from hotlap.engines.scr.messages import BEAMS, KMH_PER_M_S, RPM_PER_RAD_S
 from hotlap.engines.sensors.noise import SCR_RANGE_M
 from hotlap.engines.sensors.observation import SECTORS, Observation
-from hotlap.policies.hosted.python import Sensors
+from hotlap.policies.hosted.sensors import Sensors
 
 BOUND = 2.0
 # Columns of an observation, by SCR's names. Only some environments have the last.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from hotlap.compiled.records import Array, PerCar, PrecisePerCar, Record
 from hotlap.engines.engine import Engine
+from hotlap.engines.scr.messages import NO_STAGE
 from hotlap.engines.sensors.observation import ObservationSpec
 from hotlap.errors import InputError, did_you_mean
 from hotlap.validation import Model
@@ -96,11 +97,39 @@ class Origin(Model):
     clean: bool | None = None  # In its test. None if that was not recorded.
 
 
+class Terms(NamedTuple):
+    """How a user's driver is run in one stage of a championship."""
+
+    stage: str = NO_STAGE
+    folder: Path | None = None  # Its own, which holds all that it remembers.
+    log: Path | None = None
+    timeout_s: float | None = None  # After so long, its car goes on with its last controls.
+
+
+class Student(ABC):
+    """Changes a policy's numbers as one car drives it through a warm-up. It is exported with the
+    policy, so it takes no arguments and may use only Python's library."""
+
+    COLUMNS: ClassVar[int]  # Of its table.
+    params: dict[str, float]  # Those of the policy's that it sets.
+    table: list[list[float]]
+
+    @abstractmethod
+    def watch(self, seen: Any, wheels_rad: float) -> bool:
+        """Take SCR's readings and the wheels' angle. Returns whether the numbers have changed."""
+
+    @abstractmethod
+    def learnt(self) -> dict[str, Any] | None:
+        """The best that it has found, if anything: `params`, `table` and the lap's `length_m`."""
+
+
 class Pilot(ABC):
     """Works one car's controls from Python, for a policy that `IS_HOSTED`."""
 
     log: Path | None = None  # Of a program's output.
     beam_angles_deg: Sequence[float] = ()  # If its driver names them only once it has begun.
+    missed_ticks = 0  # For which it did not answer within the timeout of its `Terms`.
+    lapse: str | None = None  # Something that went wrong, and did not stop its car.
 
     @abstractmethod
     def begin(self) -> None:
@@ -136,6 +165,18 @@ class Policy(ABC):
     def pilot(self, engine: Engine, car: int, fit: Fit, is_automatic: Any) -> Pilot | None:
         """If it is hosted, its pilot for a car. `is_automatic` is that cell of the car's aids."""
         return None
+
+    def on_terms(self, terms: Terms) -> Self:
+        """If it is hosted, a copy for one stage. That remembers what this one does."""
+        return self
+
+    def student(self) -> Student | None:
+        """What learns for it in a warm-up, if it can learn."""
+        return None
+
+    def taught(self, learnt: Mapping[str, Any], track: str | None, car: AnyCar) -> Self:
+        """A copy with what its `student` has `learnt`, on the track with this reference."""
+        return self
 
     @property
     def named_constants(self) -> dict[str, Any]:

@@ -12,12 +12,11 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.engines.catalogue import GAME, SIMULATOR
-from hotlap.engines.sensors.state import ELIMINATED
 from hotlap.errors import InputError
 from hotlap.policies.catalogue import DriverSource, listed_drivers
 from hotlap.racing.corners import Corner, corners_of
 from hotlap.racing.laps import LapTrace, lap_trace
-from hotlap.racing.race import Racer, batch_of, enter, first_evolved, load_field, with_own_fuel
+from hotlap.racing.race import Racer, enter, first_evolved, lined_up, load_field, with_own_fuel
 from hotlap.rollout.drive import NoiseChoice, is_fuel_given
 from hotlap.rollout.outputs import warn_if_failed
 from hotlap.rollout.results import Stint
@@ -50,12 +49,8 @@ class CompareResult:
 
 
 def _drive_alone(scenario: Scenario, racer: Racer, laps: int) -> tuple[Stint, Array]:
-    # TORCS runs only with a car of Hotlap's in it. A robot gets one that retires on the grid.
-    racers = [racer] if racer.driver else [racer, Racer("", None, scenario.car)]
     chunks: list[Array] = []
-    with scenario.open([each.entrant for each in racers], len(racers), laps=laps) as engine:
-        batch = batch_of(engine, racers, scenario.car)
-        engine["retired"] = [0, ELIMINATED][: len(racers)]
+    with lined_up(scenario, [racer], laps) as batch:
         results = batch.run(Limits(laps=laps), on_readings=lambda r: chunks.append(r[:, 0].copy()))
     warn_if_failed(racer.name, stint := results.stints()[0], batch.log_of(0))
     return stint, np.concatenate(chunks)

@@ -4,6 +4,7 @@ import math
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -15,6 +16,7 @@ from pydantic import BeforeValidator, Field
 from hotlap.engines.catalogue import traits_of
 from hotlap.engines.engine import Engine, seated, seating
 from hotlap.engines.sensors.noise import noise_keys
+from hotlap.engines.sensors.state import ELIMINATED
 from hotlap.engines.torcs.game import MAX_CARS
 from hotlap.engines.torcs.program import StockRobot, find_robot, require_program
 from hotlap.errors import InputError
@@ -93,6 +95,19 @@ def with_own_fuel(racers: Sequence[Racer], track: Track | None, laps: int | None
 def batch_of(engine: Engine, racers: Sequence[Racer], usual_car: AnyCar) -> Batch:
     cars = [usual_car if isinstance(r.entrant, StockRobot) else r.entrant for r in racers]
     return Batch(engine, [racer.driver for racer in racers], cars)
+
+
+@contextmanager
+def lined_up(scenario: Scenario, racers: Sequence[Racer], laps: int) -> Iterator[Batch]:
+    """The racers on the grid of one race. TORCS runs only with a car of Hotlap's in it, so robots
+    alone get one more, which retires on the grid."""
+    is_ours = any(racer.driver for racer in racers)
+    grid = racers if is_ours else [*racers, Racer("", None, scenario.car)]
+    with scenario.open([each.entrant for each in grid], len(grid), laps=laps) as engine:
+        batch = batch_of(engine, grid, scenario.car)
+        if not is_ours:
+            engine["retired", len(racers)] = ELIMINATED
+        yield batch
 
 
 Grid = Sequence[Racer]

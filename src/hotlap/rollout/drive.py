@@ -5,23 +5,26 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from pydantic import Field
 
 from hotlap.compiled.records import Array
+from hotlap.engines.scr.messages import QUALIFYING, WARM_UP
 from hotlap.engines.sim.simulator import Simulator
 from hotlap.errors import InputError
 from hotlap.optimise.online.learner import Seed
 from hotlap.policies.catalogue import DriverSource, load_driver, name_of
-from hotlap.policies.policy import Policy
+from hotlap.policies.policy import Policy, Terms
 from hotlap.rollout.batch import Batch
 from hotlap.rollout.outputs import Outputs, engine_for, warn_if_failed
 from hotlap.rollout.replay import MAX_SAMPLES, Recorder
+from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.rollout.telemetry import telemetry_file
-from hotlap.storage import StrPath, user_path
+from hotlap.rollout.warm_up import WarmUpTicks, hold_warm_up
+from hotlap.storage import Document, StrPath, check_output, user_path
 from hotlap.validation import Model, validated
 from hotlap.world.cars.car import Car
 from hotlap.world.cars.catalogue import FUEL, AnyCar, load_car
@@ -62,6 +65,8 @@ class DriveResult:
     car: str
     seed: int | None = None  # Of the noise.
     log: Path | None = None  # The output of an SCR program.
+    warm_up: Stint | None = None
+    driver: Path | None = None  # As the warm-up left it.
 
 
 def is_fuel_given(fuel: float | None, car: object, torcs_dir: StrPath | None) -> bool:
@@ -106,6 +111,33 @@ class NoiseChoice(Model):
         return replace(scenario, noise_seed=seed if self.noisy else None)
 
 
+class _Practice(Model):
+    warm_up: WarmUpTicks
+
+
+def _check_warm_up(policy: Policy, scenario: Scenario, ticks: int, out: Path | None) -> None:
+    if ticks and scenario.traits.is_remote:
+        raise InputError("warm_up: an SCR server runs its own stages; export the driver for them")
+    if ticks and not (policy.IS_HOSTED or policy.student()):
+        raise InputError(
+            "warm_up: it is for a dense driver with no notes, such as `ace`, or your own"
+        )
+    if out and not (ticks and policy.student()):
+        raise InputError("out: it keeps what a driver such as `ace` learns with --warm-up")
+    if out:
+        check_output(out, "out")
+
+
+def _warmed_up(name: str, policy: Policy, scenario: Scenario, ticks: int) -> tuple[Policy, Stint]:
+    """The driver for the timed drive, which it takes for qualifying, and how its warm-up went."""
+    # The timed drive has the noise that it would have had with no warm-up.
+    seed = None if scenario.noise_seed is None else scenario.noise_seed ^ 1
+    practice = replace(scenario, noise_seed=seed)
+    policy, stint, pilot = hold_warm_up(policy.on_terms(Terms(WARM_UP)), practice, ticks)
+    warn_if_failed(f"{name}, in the warm-up", stint, pilot.log if pilot else None)
+    return policy.on_terms(Terms(QUALIFYING)), stint
+
+
 def drive(
     driver: DriverSource,
     *,
@@ -118,6 +150,8 @@ def drive(
     ticks: int | None = None,
     noisy: bool = False,
     seed: int | None = None,
+    warm_up: int = 0,
+    out: StrPath | None = None,
     telemetry: StrPath | None = None,
     replay: StrPath | None = None,
     video: StrPath | None = None,
@@ -135,6 +169,8 @@ def drive(
         engine: `sim`, or with `window` real TORCS in 3D, unless another is named.
         laps, ticks: It ends at the first. The default is two laps, in TORCS's time for each.
         noisy, seed: Whether the range finders have SCR's noise, and its seed.
+        warm_up: Ticks for the driver to learn the track in first, as in a championship.
+        out: A new file for the driver that results from that.
         telemetry, replay: A CSV file to write, and a file for `hotlap web` to show.
         video: An MP4 or GIF file to write: from above, or with `window` of the 3D game.
         torcs_dir: Where TORCS is, if it is not found.
@@ -146,6 +182,8 @@ def drive(
     """
     limits = validated(DriveLimits, {"laps": laps, "ticks": ticks}).limits
     noise = validated(NoiseChoice, {"noisy": noisy, "seed": seed})
+    warm_up = validated(_Practice, {"warm_up": warm_up}).warm_up
+    kept, practice = None if out is None else user_path(out), None
     laps = int(limits.laps) if limits.laps < math.inf else None
     name = name_of(driver, policy := load_driver(driver))
     scenario = choose_scenario(
@@ -159,6 +197,7 @@ def drive(
         host=host,
         port=port,
     )
+    _check_warm_up(policy, scenario, warm_up, kept)
     if scenario.traits.takes_torcs_cars and not is_fuel_given(fuel, car, torcs_dir):
         scenario = replace(scenario, car=fuelled(policy, scenario.car, scenario.track, limits))
     scenario, table = noise.applied(scenario), None if telemetry is None else user_path(telemetry)
@@ -171,8 +210,12 @@ def drive(
             own_deg = batch.pilots and batch.pilots[0].beam_angles_deg
             append(readings[:, 0], own_deg or policy.observation.beam_angles_deg)
 
-    with Outputs(scenario, replay, video, window, telemetry=table) as outputs:
+    with Outputs(scenario, replay, video, window, telemetry=table, out=kept) as outputs:
         append = outputs.enter_context(telemetry_file(table)) if table else None
+        if warm_up:
+            policy, practice = _warmed_up(name, policy, scenario, warm_up)
+        if kept:
+            cast(Document, policy).save(kept)
         with scenario.open(laps=laps, **outputs.engine_options) as running:
             batch = Batch(running, [policy], [scenario.car])
             results = batch.run(limits, on_readings=take if table or outputs.needs_traces else None)
@@ -196,4 +239,6 @@ def drive(
         car=scenario.car.name,
         seed=scenario.noise_seed,
         log=batch.log_of(0),
+        warm_up=practice,
+        driver=kept,
     )

@@ -25,9 +25,13 @@ def engine_for(engine: str | None, *, window: bool) -> str:
     return (GAME if window else SIMULATOR) if engine is None else engine
 
 
+def has_program_failed(stint: Stint) -> bool:
+    return stint.retired in _PROGRAM_FAILURES
+
+
 def program_failure(stint: Stint, log: Path | None) -> str | None:
     """Why a driver's program left its car, if it did, and where its output is."""
-    if not (log and stint.retired in _PROGRAM_FAILURES):
+    if not (log and has_program_failed(stint)):
         return None
     words = last_words(log)
     return f"{stint.retired}{words and f', after `{words}`'}; see {log}"

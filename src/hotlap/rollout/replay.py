@@ -147,9 +147,13 @@ class Recorder:
         ]
         return RaceTrace(track=track, time_s=series("time_s", 3)[0], cars=cars)
 
-
-def solo_replay(
-    recorder: Recorder, engine: str, track: Track, name: str, lap_times_s: Sequence[float]
-) -> Replay:
-    trace = recorder.trace(track.name, [name], [lap_times_s])
-    return Replay(engine=engine, roads={track.name: road_of(track)}, races=[trace])
+    def replay(
+        self,
+        engine: str,
+        track: Track,
+        names: Sequence[str],
+        lap_times_s: Sequence[Sequence[float]],
+    ) -> Replay:
+        """A replay of this one race."""
+        trace = self.trace(track.name, names, lap_times_s)
+        return Replay(engine=engine, roads={track.name: road_of(track)}, races=[trace])

@@ -1,5 +1,7 @@
 """Where and how cars are driven: which engine, track and car, when a user names only some."""
 
+import functools
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -97,6 +99,11 @@ class Scenario:
         if self.noise_seed is not None:
             engine.set_noise(noise_keys(self.noise_seed))
         return engine
+
+
+@functools.lru_cache(maxsize=128)
+def track_digest(track: Track) -> str:
+    return hashlib.sha256(repr((track.segments, track.grid)).encode()).hexdigest()
 
 
 def choose_scenario(

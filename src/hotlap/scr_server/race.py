@@ -32,7 +32,7 @@ _CELLS = *CAR_CONTROLS, "finished", "retired"
 
 
 @dataclass
-class Entry:
+class ClientEntry:
     """A client and its car."""
 
     port: ClientPort
@@ -71,7 +71,7 @@ class Race:
         batch.advance(0)  # This loads the kernels before any client waits.
         self._cooling_down = scripted("brisk").fit(car)
         self.entries = [
-            Entry(
+            ClientEntry(
                 port,
                 car,
                 Instruments(engine, car, settings.range),
@@ -119,7 +119,7 @@ class Race:
         self._stints |= self.batch.stop()
         return [self._stints[car] for car in range(self.engine.count)]
 
-    def _dismiss(self, entry: Entry) -> None:
+    def _dismiss(self, entry: ClientEntry) -> None:
         """Let a client go. Its car drives on if it has finished, and is otherwise towed away."""
         entry.port.send(SHUTDOWN)
         entry.port.start_over()
@@ -128,7 +128,7 @@ class Race:
         elif self.engine.count > 1:
             self.batch.assign([entry.car], self._cooling_down)
 
-    def _send_states(self, racing: Sequence[Entry]) -> None:
+    def _send_states(self, racing: Sequence[ClientEntry]) -> None:
         moved = [
             each.instruments.aim(each.port.angles_deg, each.port.action.focus) for each in racing
         ]
@@ -139,12 +139,12 @@ class Race:
             entry.outcome, seen = self._outcome(entry), self.engine.observed[entry.car]
             entry.distance_m, entry.damage = seen["distance_m"], seen["damage"]
 
-    def _outcome(self, entry: Entry) -> str | None:
+    def _outcome(self, entry: ClientEntry) -> str | None:
         if entry.cells["finished"][0]:
             return FINISHED
         return RETIREMENTS.get(int(entry.cells["retired"][0]))
 
-    def _await_actions(self, racing: Sequence[Entry]) -> None:
+    def _await_actions(self, racing: Sequence[ClientEntry]) -> None:
         driving = [entry.port for entry in racing if entry.outcome is None]
         if self.settings.timeout is None:
             self._wait_patiently(driving)
@@ -174,7 +174,7 @@ class Race:
         port.changed_hands &= len(self.entries) == 1
         return port.changed_hands or port.action.meta == 1
 
-    def _apply(self, entry: Entry, action: ClientAction) -> None:
+    def _apply(self, entry: ClientEntry, action: ClientAction) -> None:
         if self.engine.observed["time_s"][entry.car] < 0 and not self._holds_grid:
             action = action._replace(brake=1.0, gear=0)
         for name, value in zip(CAR_CONTROLS, action, strict=False):

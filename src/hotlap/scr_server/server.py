@@ -17,7 +17,7 @@ from hotlap.rollout.drive import is_fuel_given
 from hotlap.rollout.outputs import Outputs, engine_for, warn_if_failed
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
-from hotlap.scr_server.race import FINISHED, Entry, Race
+from hotlap.scr_server.race import FINISHED, ClientEntry, Race
 from hotlap.scr_server.recording import Recording, telemetry_paths
 from hotlap.scr_server.settings import ServeSettings
 from hotlap.storage import StrPath
@@ -56,7 +56,7 @@ class ServeResult:
     replay: Path | None
 
 
-def _result(entry: Entry, stint: Stint) -> ClientResult:
+def _result(entry: ClientEntry, stint: Stint) -> ClientResult:
     port = entry.port
     return ClientResult(
         port=port.number,

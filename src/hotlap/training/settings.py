@@ -313,9 +313,10 @@ def plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     return {key.lower().replace("-", "_"): value for key, value in table.items()}
 
 
-def _beside(file: Path, value: Any) -> Any:
+def beside(file: Path, value: Any) -> Any:
+    """A setting's value, as a whole path if it names something from the folder of its file."""
     if isinstance(value, list):
-        return [_beside(file, each) for each in value]
+        return [beside(file, each) for each in value]
     if isinstance(value, str) and value.startswith("~"):
         value = str(user_path(value))
     # A track may end in a scale, and a driver in the name of a function.
@@ -339,7 +340,7 @@ def plain_settings(table: dict[str, Any], file: Path) -> dict[str, Any]:
         if name in ("neat", "selection") and isinstance(value, dict):
             values[name] = plain_keys(value)
         elif name in PATHS:
-            values[name] = _beside(file, value)
+            values[name] = beside(file, value)
     return values
 
 

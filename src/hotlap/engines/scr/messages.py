@@ -9,6 +9,8 @@ BEAMS = 19
 USUAL_BEAMS_DEG = tuple(float(angle) for angle in range(-90, 91, 10))
 CLIENT_ID = b"SCR"
 IDENTIFIED, RESTART, SHUTDOWN = b"***identified***", b"***restart***", b"***shutdown***"
+# A championship's stages. SCR's clients know each by its index.
+STAGES = WARM_UP, QUALIFYING, RACE, NO_STAGE = "warm-up", "qualifying", "race", "unknown"
 KMH_PER_M_S = 3.6
 RPM_PER_RAD_S = 10.0  # SCR's own factor, 4.7% above the true one.
 

@@ -15,7 +15,8 @@ from hotlap.compiled.records import Array
 from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report
 from hotlap.experiments.session import Session, timed
-from hotlap.experiments.store import Values, WorkItem, digest
+from hotlap.experiments.store import Values, WorkItem
+from hotlap.fingerprint import digest
 from hotlap.peons import game
 from hotlap.peons.world import NOVEL, SCENARIOS, TRAINING
 

@@ -10,7 +10,8 @@ from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed
 from hotlap.experiments.statistics import anova, claim_alike, claim_lower, lines_by, spread
-from hotlap.experiments.store import Values, WorkItem, digest
+from hotlap.experiments.store import Values, WorkItem
+from hotlap.fingerprint import digest
 from hotlap.text import counted
 from hotlap.world.breeding.algorithm import TASTES, Rater, trial
 

@@ -33,7 +33,7 @@ _RISE, _THROTTLE_DAMPING, _BRAKE_DAMPING = 0.25, 0.3, 0.2
 _SLOW_M_S, _LAUNCH_M_S, _LAUNCH_CLUTCH = 5.0, 8.0, 0.6
 _GOVERNOR_S_M = 0.5
 # At speed, less lock does as much: a steering of 1 turns the wheels by 5 / (15 + speed) radians.
-_LOCK_RAD_M_S, _LOCK_M_S = 5.0, 15.0
+LOCK_RAD_M_S, LOCK_M_S = 5.0, 15.0
 _OFF_ROAD = 1.25  # A track position. A car that strays less mends its own way.
 
 
@@ -124,7 +124,7 @@ def drive_dense(own: Own, chassis: Chassis, seen: Observation, action: Action) -
     if any_lane(due):
         _think(own, seen, due)
     _work_pedals(own, chassis, seen)
-    wheels_rad = state.felt.steering * _LOCK_RAD_M_S / (_LOCK_M_S + abs(seen.speed_x_m_s))
+    wheels_rad = state.felt.steering * LOCK_RAD_M_S / (LOCK_M_S + abs(seen.speed_x_m_s))
     action.pedal, action.steer = state.pedal, steer_for(chassis, wheels_rad)
     launching = (action.gear <= 1.0) & (seen.speed_x_m_s <= _LAUNCH_M_S)
     action.clutch = where(launching, _LAUNCH_CLUTCH, RESTING_CLUTCH)

@@ -1,5 +1,6 @@
 """The file of a driver that is a dense network."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from hotlap.policies.dense.control import DENSE
 from hotlap.policies.dense.inputs import ANGLES_DEG, RANGE_M
 from hotlap.policies.dense.network import DenseNetwork, packed
 from hotlap.policies.dense.notes import OFFSETS, Notes, Trim
-from hotlap.policies.gearbox import Gearbox
-from hotlap.policies.policy import NO_TABLE, Fit, Origin, Policy, Program, unproved
+from hotlap.policies.dense.student import NoteStudent
+from hotlap.policies.gearbox import Gearbox, plan_gearbox
+from hotlap.policies.policy import NO_TABLE, Fit, Origin, Policy, Program, Student, unproved
 from hotlap.storage import Document
 from hotlap.world.cars.car import Setup
 from hotlap.world.cars.catalogue import AnyCar
@@ -91,6 +93,19 @@ class DenseDriver(Document, Policy):
         if notes:
             details |= {"length_m": round(notes.length_m, 1), "knots": len(notes.pedal)}
         return details | super()._details()
+
+    def student(self) -> Student | None:
+        """A driver with notes has none, since a warm-up only blunts those of a longer search."""
+        return None if self.notes else NoteStudent()
+
+    def taught(self, learnt: Mapping[str, Any], track: str | None, car: AnyCar) -> Self:
+        notes = Notes.from_table(np.array(learnt["table"]), round(learnt["length_m"], 2))
+        origin = unproved(self.origin)
+        place = {"track": track, "other_tracks": (), "car": car.reference}
+        changes = {"notes": notes, "setup": car.setup, "gearbox": plan_gearbox(car, self.gearbox)}
+        return self.model_copy(
+            update=changes | {"origin": origin and origin.model_copy(update=place)}
+        )
 
     def knows(self, track: Track) -> bool:
         """Whether it has notes on this track."""

@@ -14,6 +14,7 @@ from hotlap.world.tracks.track import MAX_LENGTH_M, MIN_LENGTH_M
 PEDAL, STEERING, SPEED, TOP_SPEED = range(4)
 OFFSETS = 3
 NO_LIMIT_M_S = 1000.0
+KNOT_M, MOST_KNOTS = 30.0, 800
 
 Offset = Annotated[float, Field(ge=-MAX_PARAMETER, le=MAX_PARAMETER)]
 TopSpeed = Annotated[float, Field(ge=2, le=NO_LIMIT_M_S)]

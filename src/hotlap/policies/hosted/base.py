@@ -8,7 +8,7 @@ import numpy as np
 
 from hotlap.compiled.records import Array
 from hotlap.errors import InputError
-from hotlap.policies.policy import NO_TABLE, Fit, Policy, check_constants
+from hotlap.policies.policy import NO_TABLE, Fit, Policy, Terms, check_constants
 from hotlap.storage import StrPath
 from hotlap.world.cars.catalogue import AnyCar
 
@@ -20,12 +20,18 @@ class HostedPolicy(Policy):
     KIND: ClassVar[str]
 
     takes_any_constant = False
+    terms = Terms()
 
     def __init__(self, name: str, constants: dict[str, Any], whole: Container[str]) -> None:
         self.name, self._constants, self._whole = name, constants, whole
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name} {self._constants}>"
+
+    def on_terms(self, terms: Terms) -> Self:
+        changed = copy.copy(self)
+        changed.terms = terms
+        return changed
 
     @property
     def named_constants(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from pathlib import Path
 import platformdirs
 
 from hotlap.errors import InputError
+from hotlap.text import file_word
 
 _KEEPER = Path(__file__).with_name("keeper.py")
 _LOG_NAME = re.compile(r"\d{8}-\d{6}-.*-[0-9a-f]{6}\.log")
@@ -36,16 +37,21 @@ def new_log(name: str) -> Path:
             if path.stat().st_mtime > time.time() - _KEPT_S:
                 break
             path.unlink()
-    safe = re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[:40]
-    return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{safe}-{secrets.token_hex(3)}.log"
+    return folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{file_word(name)}-{secrets.token_hex(3)}.log"
+
+
+def log_end(log: Path, most_bytes: int) -> bytes:
+    """The end of a log, or nothing if its program has removed it."""
+    with suppress(OSError), log.open("rb") as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - most_bytes, 0))
+        return file.read()
+    return b""
 
 
 def last_words(log: Path) -> str:
     """The last line of a log, or nothing."""
-    with suppress(OSError), log.open("rb") as file:
-        file.seek(max(file.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
-        return "".join(file.read().decode(errors="replace").strip().splitlines()[-1:])
-    return ""
+    text = log_end(log, _LAST_WORDS_BYTES).decode(errors="replace")
+    return "".join(text.strip().splitlines()[-1:])
 
 
 class KeptProcess:

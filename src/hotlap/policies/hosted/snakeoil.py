@@ -7,9 +7,11 @@ from typing import Any
 
 from hotlap.engines.engine import Controls
 from hotlap.engines.scr.instruments import NO_FOCUS_M
+from hotlap.engines.scr.messages import STAGES
 from hotlap.engines.scr.remote import SCALARS
 from hotlap.errors import InputError
-from hotlap.policies.hosted.python import Drive, PythonDriver, Sensors
+from hotlap.policies.hosted.python import Drive, PythonDriver
+from hotlap.policies.hosted.sensors import Sensors
 from hotlap.validation import listed
 
 _LEFT_DEG = (-45, -19, -12, -7, -4, -2.5, -1.7, -1, -0.5)
@@ -40,7 +42,7 @@ class SnakeoilDriver(PythonDriver):
 
     def start(self, constants: Mapping[str, Any]) -> Drive:
         state, action = SimpleNamespace(d={}), SimpleNamespace(d=dict(_FIRST_ACTION))
-        client = SimpleNamespace(S=state, R=action)
+        client = SimpleNamespace(S=state, R=action, stage=STAGES.index(self.terms.stage))
 
         def drive(seen: Sensors) -> Controls:
             state.d |= {name: seen[index] * scale for name, index, scale in _SCALARS}  # type: ignore[operator]

@@ -14,12 +14,12 @@ from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.policies.catalogue import load_kind
 from hotlap.policies.dense.driver import DenseDriver
-from hotlap.policies.dense.notes import OFFSETS, Notes, Offset
+from hotlap.policies.dense.notes import KNOT_M, MOST_KNOTS, OFFSETS, Notes, Offset
 from hotlap.policies.gearbox import plan_gearbox
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.adapting.champion import paced, ranked
-from hotlap.training.adapting.search import KNOT_M, MOST_KNOTS, NoteSearch
+from hotlap.training.adapting.search import NoteSearch
 from hotlap.training.config import DenseRunConfig, polishing_scenarios
 from hotlap.training.method import (
     Method,

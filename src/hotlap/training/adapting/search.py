@@ -17,7 +17,7 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.engine import NO_WEAR
 from hotlap.policies.dense.driver import DenseDriver
-from hotlap.policies.dense.notes import NO_LIMIT_M_S, OFFSETS, PEDAL, SPEED
+from hotlap.policies.dense.notes import KNOT_M, NO_LIMIT_M_S, OFFSETS, PEDAL, SPEED
 from hotlap.policies.policy import Fit
 from hotlap.rollout.batch import Batch, available_cores
 from hotlap.rollout.evaluator import Evaluator
@@ -25,7 +25,6 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.rollout.tally import lap_limit_s
 from hotlap.training.scoring import WALL_MARGIN_M, Variation
 
-KNOT_M, MOST_KNOTS = 30.0, 800
 _PAIRS_PER_PART, _PARTS, _SLOW_PAIRS = 32, 2, 6
 # The deviation of each offset at a knot, and for the whole lap. Both halve as the time runs out.
 _SIGMAS, _TRIM_SIGMAS = np.array([0.2, 0.1, 0.03]), np.array([0.04, 0.0, 0.01])

@@ -22,7 +22,7 @@ from hotlap.policies.policy import Policy
 from hotlap.racing.race import distinct
 from hotlap.rollout.batch import Batch, new_readings
 from hotlap.rollout.drive import DEFAULT_LAPS
-from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, is_replay, solo_replay
+from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, is_replay
 from hotlap.rollout.scenario import choose_scenario
 from hotlap.rollout.tally import Limits
 from hotlap.text import counted, readable
@@ -183,7 +183,7 @@ def record_drive(
     with scenario.open(laps=DEFAULT_LAPS) as running:
         batch = Batch(running, [driver], [scenario.car])
         (stint,) = batch.run(Limits(laps=DEFAULT_LAPS), on_readings=recorder).stints()
-    return solo_replay(recorder, engine, scenario.track, name, stint.lap_times_s)
+    return recorder.replay(engine, scenario.track, [name], [stint.lap_times_s])
 
 
 def record_lap(folder: RunFolder, lap: int) -> Replay:
@@ -212,4 +212,4 @@ def record_lap(folder: RunFolder, lap: int) -> Replay:
             "This run comes out differently here: it is from another machine or release."
         )
     name = f"lap {lap} of {folder.path.name}"
-    return solo_replay(recorder, scenario.engine, scenario.track, name, [lap_s])
+    return recorder.replay(scenario.engine, scenario.track, [name], [[lap_s]])

@@ -13,7 +13,7 @@ from hotlap.policies.policy import Policy
 from hotlap.racing.race import check_grid
 from hotlap.rollout.batch import Batch, new_readings
 from hotlap.rollout.drive import fuelled
-from hotlap.rollout.replay import MAX_SAMPLES, Recorder, Replay, road_of
+from hotlap.rollout.replay import MAX_SAMPLES, Recorder
 from hotlap.rollout.scenario import Scenario, car_for
 from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
@@ -105,9 +105,7 @@ class LiveRace(LiveGame):
         self._record()
         track = self._scenario.track
         assert track
-        trace = self._recorder.trace(track.name, self._names, self._lap_times_s)
-        roads = {track.name: road_of(track)}
-        replay = Replay(engine=self._scenario.engine, roads=roads, races=[trace])
+        replay = self._recorder.replay(self._scenario.engine, track, self._names, self._lap_times_s)
         if not self._library.can_keep:
             return download("race.json", replay.as_json(), "Saved as race.json.")
         name = self._library.keep_replay(replay, f"race-{track.name}")

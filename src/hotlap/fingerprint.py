@@ -5,6 +5,7 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import json
 import secrets
 import site
 import sys
@@ -28,9 +29,16 @@ _used_sources: dict[str, str] = {}
 class Fingerprint(NamedTuple):
     digest: str
     modules: list[ModuleType]  # The user's own, which a worker may not have.
+    sources: dict[str, str]  # The digest of each one's files.
 
 
-def _files_digest(files: list[Path]) -> str:
+def digest(*parts: Any) -> str:
+    """A short digest of plain values."""
+    text = json.dumps(parts, sort_keys=True, default=repr)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+def files_digest(files: list[Path]) -> str:
     digests = (hashlib.sha256(file.read_bytes()).digest() for file in sorted(files))
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
@@ -43,10 +51,10 @@ def hotlap_digest() -> str:
     files = Path(hotlap.__file__).parent.rglob("*")
     files_used = [f for f in files if f.is_file() and "__pycache__" not in f.parts]
     is_edited = any(hotlap._LOADED_S < f.stat().st_mtime <= time.time() for f in files_used)
-    return _files_digest(files_used) + (_THIS_PROCESS.hex() if is_edited else "")
+    return files_digest(files_used) + (_THIS_PROCESS.hex() if is_edited else "")
 
 
-def _own_files(module: str) -> list[Path]:
+def own_files(module: str) -> list[Path]:
     """The source of a module's whole package, if that is the user's and not an installed one."""
     top = module.partition(".")[0]
     if top in ("", "hotlap", "__main__") or top in sys.stdlib_module_names:
@@ -74,19 +82,23 @@ def _note_sources(module: str, sources: dict[str, str], visited: set[str]) -> No
     top = module.partition(".")[0]
     if top not in visited:
         visited.add(top)
-        if files := _own_files(top):
+        if files := own_files(top):
             for imported in (name for file in files for name in _imports(file)):
                 _note_sources(imported, sources, visited)
-            sources[top] = _files_digest(files)
+            sources[top] = files_digest(files)
+
+
+def watch_for_edits(code: Fingerprint) -> None:
+    _used_sources.update(code.sources)
 
 
 def reload_edited_modules() -> None:
-    """Load the user's modules again if one has been edited since an experiment last used it."""
+    """Load the user's modules again if one has been edited since `watch_for_edits`."""
     loaded = [top for top in _used_sources if top in sys.modules]
-    if all(_files_digest(_own_files(top)) == _used_sources[top] for top in loaded):
+    if all(files_digest(own_files(top)) == _used_sources[top] for top in loaded):
         return
     importlib.invalidate_caches()
-    for top in filter(_own_files, loaded):
+    for top in filter(own_files, loaded):
         for name in [name for name in sys.modules if name.partition(".")[0] == top][::-1]:
             try:
                 importlib.reload(sys.modules[name])
@@ -156,6 +168,6 @@ def fingerprint(plugin: object) -> Fingerprint:
             parts = [type(value), *_parts(value)]
         digest.update(f"({len(parts)})".encode())
         waiting += parts
-    _used_sources.update(sources)
     digest.update(ascii(sorted(sources.items())).encode())
-    return Fingerprint(digest.hexdigest(), [sys.modules[t] for t in sources if t in sys.modules])
+    modules = [sys.modules[top] for top in sources if top in sys.modules]
+    return Fingerprint(digest.hexdigest(), modules, sources)
