@@ -121,6 +121,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def remove_drafts(folder: Path, name: str = "*", *, is_deep: bool = False) -> None:
+    """Delete the drafts that a kill left behind, of the files whose names match `name`."""
+    find = folder.rglob if is_deep else folder.glob
+    for draft in find(f".{name}.*{_DRAFT}"):
+        draft.unlink()
+
+
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
     """Make a folder and keep other commands out. The system frees the lock after a kill."""

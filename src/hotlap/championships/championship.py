@@ -30,7 +30,7 @@ from hotlap.text import file_word, readable
 from hotlap.validation import listed
 from hotlap.workers import OnProgress, Workers, check_workers
 from hotlap.world.breeding.styles import TrackStyle, styled_track
-from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, list_cars
+from hotlap.world.cars.catalogue import TORCS_CAR, AnyCar, has_torcs_car
 from hotlap.world.tracks import kept
 from hotlap.world.tracks.track import Track
 
@@ -55,7 +55,7 @@ def _scenarios(chosen: Arrangements, seed: int, has_robots: bool) -> list[Scenar
     traits, car = traits_of(engine), chosen.car
     if not traits.holds_races:
         raise InputError(f"engine: a championship runs on sim, torcs or bullet, not {engine!r:.60}")
-    if car is None and traits.is_like_torcs and TORCS_CAR in list_cars(torcs_dir=chosen.torcs_dir):
+    if car is None and traits.is_like_torcs and has_torcs_car(chosen.torcs_dir):
         car = TORCS_CAR
     tracks = listed(chosen.track) + [_generated(seed, k + 1) for k in range(chosen.generated)]
     choices = {"setup": chosen.setup, "fuel": chosen.fuel, "torcs_dir": chosen.torcs_dir}

@@ -8,7 +8,7 @@ from typing import Any
 
 from hotlap.championships.runs import Held, RunRecord
 from hotlap.errors import InputError
-from hotlap.storage import Document, checksum, held, replacing
+from hotlap.storage import Document, checksum, held, remove_drafts, replacing
 
 _CHARTER, _RECORDS, _SCRATCH = "championship.json", ".record.json", ".scratch"
 
@@ -55,8 +55,7 @@ class ChampionshipFolder:
     def opened(self) -> Iterator[None]:
         with held(self.path):
             self._take_up()
-            for draft in self.path.rglob(".*.draft"):
-                draft.unlink()
+            remove_drafts(self.path, is_deep=True)
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir(exist_ok=True)
             try:

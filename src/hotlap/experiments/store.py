@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from hotlap.engines.engine import BATCH_LANES
 from hotlap.fingerprint import digest, hotlap_digest
-from hotlap.storage import MB, Document
+from hotlap.storage import MB, Document, remove_drafts
 from hotlap.workers import OnProgress, Workers
 
 Values = dict[str, Any]
@@ -53,8 +53,7 @@ class Store:
         self.costs: dict[str, tuple[float, float]] = {}  # Simulated and CPU seconds, by key.
         self._code = hotlap_digest()
         folder.mkdir(exist_ok=True)
-        for draft in folder.glob(".*.draft"):
-            draft.unlink()
+        remove_drafts(folder)
 
     def _path(self, item: WorkItem) -> Path:
         return self._folder / f"{digest(self._code, item.key)}.json"

@@ -32,6 +32,7 @@ from hotlap.world.cars.catalogue import (
     BULLET_CAR,
     TORCS_CAR,
     AnyCar,
+    has_torcs_car,
     list_cars,
     load_car,
     load_torcs_car,
@@ -204,9 +205,7 @@ def _usual_car(track: Track, traits: Traits, torcs_dir: StrPath | None) -> str:
     if traits.is_like_vdrift:
         return BULLET_CAR
     is_torcs_track = track.reference not in BUILTIN_TRACKS and not track.is_surveyed
-    return (
-        TORCS_CAR if is_torcs_track and TORCS_CAR in list_cars(torcs_dir=torcs_dir) else BUILTIN_CAR
-    )
+    return TORCS_CAR if is_torcs_track and has_torcs_car(torcs_dir) else BUILTIN_CAR
 
 
 def car_for(

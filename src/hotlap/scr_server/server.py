@@ -23,7 +23,7 @@ from hotlap.scr_server.settings import ServeSettings
 from hotlap.storage import StrPath
 from hotlap.validation import validated
 from hotlap.world.cars.car import Car
-from hotlap.world.cars.catalogue import TORCS_CAR, list_cars
+from hotlap.world.cars.catalogue import TORCS_CAR, has_torcs_car
 from hotlap.world.tracks.track import Track
 
 
@@ -152,7 +152,7 @@ def serve_scr(
     given = {name: value for name, value in settings.items() if value is not None}
     given["engine"] = engine_for(given.get("engine"), window=bool(given.get("window")))
     chosen = validated(ServeSettings, given)
-    if car is None and TORCS_CAR in list_cars(torcs_dir=torcs_dir):
+    if car is None and has_torcs_car(torcs_dir):
         car = TORCS_CAR  # SCR clients are written for it.
     scenario = choose_scenario(
         engine=chosen.engine, track=track, car=car, setup=setup, fuel=fuel, torcs_dir=torcs_dir

@@ -15,7 +15,7 @@ from pydantic import Field
 from hotlap.errors import InputError, InputWarning, warn_input
 from hotlap.policies.catalogue import ONLY_IN_RUN, Copies
 from hotlap.rollout.scenario import Scenario
-from hotlap.storage import MB, Document, held, replacing
+from hotlap.storage import MB, Document, held, remove_drafts, replacing
 from hotlap.training.adapting.method import AdaptMethod, AdaptState
 from hotlap.training.config import AnyConfig, scenarios_of
 from hotlap.training.fastest.method import FastestMethod, FastestState
@@ -175,8 +175,7 @@ class RunFolder:
     def held(self) -> Iterator[None]:
         with held(self.path):
             for file in self._files:
-                for draft in self.path.glob(f".{file.name}.*.draft"):
-                    draft.unlink()
+                remove_drafts(self.path, file.name)
             yield
 
     def begin(self, config: AnyConfig, scenarios: Sequence[Scenario]) -> None:

@@ -180,9 +180,14 @@ def _stand_in() -> Car:
     return Car.model_validate(values)
 
 
+def has_torcs_car(torcs_dir: StrPath | None) -> bool:
+    """Whether car1-trb1 is installed."""
+    return TORCS_CAR in list_cars(torcs_dir=torcs_dir)
+
+
 def is_stand_in(car: AnyCar, torcs_dir: StrPath | None) -> bool:
     """Whether this is the car that `scr_car` makes up on a machine that has no TORCS."""
-    return car.reference == TORCS_CAR and TORCS_CAR not in list_cars(torcs_dir=torcs_dir)
+    return car.reference == TORCS_CAR and not has_torcs_car(torcs_dir)
 
 
 def scr_car(
@@ -192,7 +197,7 @@ def scr_car(
 ) -> AnyCar:
     """The named car, or else car1-trb1, even on a machine that has no TORCS."""
     usual = car is None or car == TORCS_CAR
-    if usual and setup is None and TORCS_CAR not in list_cars(torcs_dir=torcs_dir):
+    if usual and setup is None and not has_torcs_car(torcs_dir):
         return _stand_in()
     return load_car(TORCS_CAR if car is None else car, setup=setup, torcs_dir=torcs_dir)
 
