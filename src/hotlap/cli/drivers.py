@@ -75,13 +75,13 @@ def driver_mix(
 def driver_export(
     driver: options.Driver,
     out: Out,
-    format: str | None = option("python|c|neat|picture", "Default: by the file's suffix."),
+    format: str | None = option("python|c|vdrift|neat|picture", "Default: by the file's suffix."),
     car: str | None = option("CAR", "For its gears. Default: the driver's own.", name="--car"),
     setup: str | None = options.SETUP,
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:
-    """Write a stand-alone SCR client, a C file, NEAT's text or a picture."""
+    """Write an SCR client, a C file, an AI class for VDrift, NEAT's text or a picture."""
     arguments = options.passed(locals())
     with at_work():
         path = hotlap.export_driver(**arguments)

@@ -17,7 +17,7 @@ _Track = Annotated[str, Argument(metavar="TRACK", help="A name or a path.")]
 _OUT = option("DIR", "The folder to put it in.", default=".")
 _FORMAT = option(
     "torcs|vdrift|csv",
-    "A TORCS folder, VDrift's road files, or a centre line.",
+    "A folder for TORCS or for VDrift, or a centre line.",
     name="--format",
     default="torcs",
 )

@@ -26,6 +26,16 @@ from hotlap.policies.neat import Driver, drive_network
 from hotlap.policies.policy import Fit
 from hotlap.policies.senses import Input, Senses
 
+_HEADING = """\
+/* A racing driver, exported by Hotlap. C99; it needs only <math.h>.
+ *
+ *     #include "{prefix}.c"
+ *     {prefix}_Driver driver = {{0}};  // One for each car. Zero it again for a new race.
+ *     {prefix}_Controls controls = {prefix}_drive(&driver, &senses);  // Every 20 ms or so.
+ */
+#include <math.h>
+
+"""
 _FIELDS = {"speed": "speed_x_m_s", "angle": "angle_rad", "revs": "revs_rad_s"}
 _WRAPPER = textwrap.TextWrapper(100, " " * 4, " " * 8, break_on_hyphens=False)
 _FIRING = (
@@ -72,7 +82,7 @@ def _number(value: float) -> str:
     return f"{np.float32(value)!s}f".replace("inff", "INFINITY")
 
 
-def _numbers(values: Iterable[float]) -> str:
+def c_numbers(values: Iterable[float]) -> str:
     return ", ".join(map(_number, values))
 
 
@@ -119,16 +129,16 @@ def _thinking(driver: Driver, number: int, angles_deg: Sequence[float], prefix: 
     return "\n".join([f"static {prefix}_Controls {head} {{", *body, "}\n"])
 
 
-def _filled(template: str, *values: dict[str, Any], **more: Any) -> str:
+def filled(template: str, *values: dict[str, Any], **more: Any) -> str:
     text = Template(Path(__file__).with_name(template).read_text())
     return text.substitute({name: value for each in values for name, value in each.items()} | more)
 
 
-def _constants(module: ModuleType) -> dict[str, Any]:
+def constants(module: ModuleType) -> dict[str, Any]:
     return {name.lstrip("_"): value for name, value in vars(module).items()}
 
 
-def _prefix(name: str, noun: str) -> str:
+def identifier(name: str, noun: str) -> str:
     """Identifiers start with the file's name, so that a game can hold several such files."""
     return re.sub(r"^(?![a-z])", f"{noun}_", re.sub(r"\W", "_", name.lower(), flags=re.ASCII))
 
@@ -145,7 +155,7 @@ class Parts(NamedTuple):
 
 
 def _table(rows: Iterable[Iterable[float]]) -> str:
-    return ",\n".join(f"    {{{_numbers(row)}}}" for row in rows)
+    return ",\n".join(f"    {{{c_numbers(row)}}}" for row in rows)
 
 
 def _network_parts(fit: Fit, prefix: str) -> Parts:
@@ -167,7 +177,7 @@ def _line_parts(fit: Fit, prefix: str) -> Parts:
     sizes = {"prefix": prefix, "cells": len(fit.table), "columns": line.COLUMNS}
     return Parts(
         "    double time_s, nose_error_rad, yaw_error_rad_s, pedal, spinning, locking;",
-        _filled("line.c.in", _constants(line), numbers, sizes, table=_table(fit.table)),
+        filled("line.c.in", constants(line), numbers, sizes, table=_table(fit.table)),
         f"    {prefix}_Controls controls = {prefix}_follow_line(d, s, gear);\n",
         more_senses=_STATION,
         more_controls=_CLUTCH,
@@ -176,9 +186,9 @@ def _line_parts(fit: Fit, prefix: str) -> Parts:
 
 def _dense_parts(fit: Fit, prefix: str) -> Parts:
     table = fit.table if len(fit.table) else np.array([[0, 0, 0, notes.NO_LIMIT_M_S]])
-    thinking = _filled(
+    thinking = filled(
         "dense.c.in",
-        *map(_constants, (inputs, notes, control)),
+        *map(constants, (inputs, notes, control)),
         dict(fit.params),
         prefix=prefix,
         ROWS_AT_ONCE=ROWS_AT_ONCE,
@@ -187,9 +197,9 @@ def _dense_parts(fit: Fit, prefix: str) -> Parts:
         knots=len(table),
         notes=_table(table),
         cells_per_m=_number(fit.params["cells_per_m"]),
-        trim=_numbers(fit.params["trim"]),
+        trim=c_numbers(fit.params["trim"]),
         zone_bounds=", ".join(map(str, inputs.ZONE_BOUNDS)),
-        radii_m=_numbers(fit.car.wheel_radii_m),
+        radii_m=c_numbers(fit.car.wheel_radii_m),
         steer_lock_rad=_number(fit.car.steer_lock_rad),
     )
     watching = f"    {prefix}_Controls controls = {prefix}_drive_dense(d, s, gear);\n"
@@ -225,34 +235,41 @@ _PARTS: dict[Callable[..., None], Callable[[Fit, str], Parts]] = {
 
 def _parts(fit: Fit, prefix: str) -> Parts:
     if fit.policy.program.act not in _PARTS:
-        raise InputError("format c: it has no network or line; export it as python")
+        raise InputError("this driver has no network or line to write as code; export it as python")
     return _PARTS[fit.policy.program.act](fit, prefix)
 
 
-def c_file(fit: Fit, name: str) -> str:
-    """The file of any driver that was evolved or learnt."""
-    prefix, policy, values, car = _prefix(name, "driver"), fit.policy, aid_values(fit), fit.car
-    return _filled(
+def driver_code(fit: Fit, prefix: str, *, has_all_senses: bool = False) -> str:
+    """The types and functions of any driver that was evolved or learnt. They are C++ too."""
+    parts, policy, values, car = _parts(fit, prefix), fit.policy, aid_values(fit), fit.car
+    parts = parts._replace(more_senses=_STATION + _SPEED_Z) if has_all_senses else parts
+    return filled(
         "driver.c.in",
-        _constants(aids),
-        _parts(fit, prefix)._asdict(),
+        constants(aids),
+        parts._asdict(),
         {name: _number(value) for name, value in policy.evolved.recovery},
         prefix=prefix,
         beams=len(policy.observation.beam_angles_deg),
-        beam_angles_deg=_numbers(policy.observation.beam_angles_deg),
+        beam_angles_deg=c_numbers(policy.observation.beam_angles_deg),
         gears=len(car.gears),
-        up_m_s=_numbers(values["chassis.up_m_s"]),
-        down_m_s=_numbers(values["chassis.down_m_s"]),
-        radii_m=_numbers(car.wheel_radii_m),
+        up_m_s=c_numbers(values["chassis.up_m_s"]),
+        down_m_s=c_numbers(values["chassis.down_m_s"]),
+        radii_m=c_numbers(car.wheel_radii_m),
         steer_lock_rad=_number(car.steer_lock_rad),
         off_road=_number(policy.program.off_road),
+        no_clutch=", 0" * bool(parts.more_controls),
         TURN_RAD=math.tau,
     )
+
+
+def c_file(fit: Fit, name: str) -> str:
+    prefix = identifier(name, "driver")
+    return _HEADING.format(prefix=prefix) + driver_code(fit, prefix)
 
 
 def network_file(genome: Genome, name: str) -> str:
     matrix = wire_genome(genome).weights
     sums = (_WRAPPER.fill(f"sums[{k}] = {_weighted(row)};") for k, row in enumerate(matrix))
     sizes = {"inputs": genome.inputs, "outputs": genome.outputs, "neurons": len(matrix)}
-    prefix = _prefix(name, "network")
-    return _filled("network.c.in", sizes, prefix=prefix, sums="\n".join(sums), STEEPNESS=STEEPNESS)
+    prefix = identifier(name, "network")
+    return filled("network.c.in", sizes, prefix=prefix, sums="\n".join(sums), STEEPNESS=STEEPNESS)

@@ -5,6 +5,7 @@ from pathlib import Path
 from hotlap.errors import InputError
 from hotlap.exports import c_file, python_client
 from hotlap.exports.formats import chosen_format, write_sealed
+from hotlap.exports.vdrift_driver import vdrift_header
 from hotlap.optimise.neat.genome import Genome
 from hotlap.optimise.neat.text_format import read_genomes, write_genome
 from hotlap.policies.catalogue import (
@@ -56,7 +57,7 @@ def export_driver(
     Args:
         driver: As for `load_driver`.
         out: The file. An earlier export is replaced only if it has not been edited.
-        format: `python`, `c`, `neat` or `picture`. By default the file's suffix says which.
+        format: `python`, `c`, `vdrift`, `neat` or `picture`. By default the suffix says which.
         car, setup: A program is made for one car's gears and wheels; by default the driver's own.
 
     Raises:
@@ -76,6 +77,8 @@ def export_driver(
             text += f"/* Exported by Hotlap: the {role} */\n{write_genome(part.network, number)}"
     elif kind == "c":
         text = c_file.c_file(driver.fit(_car_for(driver, car, setup, torcs_dir)), path.stem)
+    elif kind == "vdrift":
+        text = vdrift_header(driver.fit(_car_for(driver, car, setup, torcs_dir)), path)
     else:
         # Matplotlib takes half a second to import.
         from hotlap.exports.diagram import diagram_of, draw_networks

@@ -1,5 +1,6 @@
 """The formats of exported drivers and networks, and the files that an export may replace."""
 
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 
@@ -7,14 +8,15 @@ from hotlap.errors import InputError
 from hotlap.storage import PICTURE_SUFFIXES, check_output, is_sealed, replacing, sealed
 from hotlap.text import any_case
 
-_COMMENTS = {"python": "# {}", "c": "/* {} */", "neat": "/* {} */", "picture": ""}
-_SUFFIXES = {".py": "python", ".c": "c", ".txt": "neat", ".genome": "neat", ".pop": "neat"}
+_COMMENTS = {"python": "# {}", **dict.fromkeys(("c", "vdrift", "neat"), "/* {} */"), "picture": ""}
+_SUFFIXES = {".py": "python", ".c": "c", ".h": "vdrift"}
+_SUFFIXES |= dict.fromkeys((".txt", ".genome", ".pop"), "neat")
 _SUFFIXES |= dict.fromkeys(PICTURE_SUFFIXES, "picture")
 
 
-def chosen_format(path: Path, format: str | None, without: str = "") -> str:
+def chosen_format(path: Path, format: str | None, without: Container[str] = ()) -> str:
     """The format that was named or that the suffix says, once `path` is known to be free."""
-    kinds = [kind for kind in _COMMENTS if kind != without]
+    kinds = [kind for kind in _COMMENTS if kind not in without]
     kind = _SUFFIXES.get(path.suffix.lower()) if format is None else any_case(format)
     if kind not in kinds:
         suffixes = ", ".join(suffix for suffix, own in _SUFFIXES.items() if own in kinds)

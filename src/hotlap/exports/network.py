@@ -44,7 +44,7 @@ def export_network(
     genome, path = network if isinstance(network, Genome) else Genome.load(network), user_path(out)
     inputs = _labels(input_names, genome.inputs, "input")
     outputs = _labels(output_names, genome.outputs, "output")
-    if (kind := chosen_format(path, format, without="python")) == "picture":
+    if (kind := chosen_format(path, format, without=("python", "vdrift"))) == "picture":
         # Matplotlib takes half a second to import.
         from hotlap.exports.diagram import Diagram, draw_networks
 

@@ -21,7 +21,7 @@ class View:
     def __init__(self, engine: TrackEngine, car: Car, beam_angles_deg: Sequence[float]) -> None:
         self._engine, track = engine, engine.track
         stations_m = np.linspace(0, track.length_m, int(track.length_m / _STEP_M))
-        half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+        half_m = track.width_at(stations_m) / 2
         # Points are complex numbers, which turn by a multiplication.
         edges = (track.pose_at(stations_m, side * half_m) for side in (1, -1))
         left, right = (pose.x_m + 1j * pose.y_m for pose in edges)

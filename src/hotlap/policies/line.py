@@ -312,6 +312,10 @@ class LineDriver(Document, Policy):
         line = {"length_m": round(self.line.length_m, 1), "points": len(self.line.offsets_m)}
         return line | super()._details()
 
+    @property
+    def own_length_m(self) -> float:
+        return self.line.length_m
+
     def check_track(self, track: Track) -> None:
         if abs(track.length_m - self.line.length_m) > SAME_LENGTH_M:
             own = (self.origin and self.origin.track) or "a track"

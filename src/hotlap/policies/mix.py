@@ -105,6 +105,10 @@ class Mix(Document, Policy):
         parts = {role: part.info() for role, part in self.parts.items()}
         return {"within_m": self.within_m} | parts
 
+    @property
+    def own_length_m(self) -> float | None:
+        return next(filter(None, (part.own_length_m for part in self.parts.values())), None)
+
     def check_track(self, track: Track) -> None:
         for part in self.parts.values():
             part.check_track(track)

@@ -237,6 +237,11 @@ class Policy(ABC):
         origin = evolved.origin and evolved.origin.model_dump(exclude_defaults=True)
         return {"setup": evolved.setup, "origin": origin}
 
+    @property
+    def own_length_m(self) -> float | None:
+        """The length of the track that it is made for, unless it drives any."""
+        return None
+
     def check_track(self, track: Track) -> None:  # noqa: B027 (most drivers fit any track)
         """Raise `InputError` if it cannot drive there."""
 

@@ -49,7 +49,7 @@ def draw_comparison(
     result: CompareResult, track: Track, traces: Sequence[LapTrace], kind: str
 ) -> None:
     stations_m, best = lap_stations_m(track), traces[result.drivers.index(result.fastest)]
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    half_m = track.width_at(stations_m) / 2
     lines = [
         np.array(track.pose_at(stations_m, each.track_position * half_m)[:2]) for each in traces
     ]

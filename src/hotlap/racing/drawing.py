@@ -19,7 +19,7 @@ def label(name: str) -> str:
 
 def draw_road(axes: Axes, track: Track) -> None:
     stations_m = np.linspace(0, track.length_m - 0.01, 1500)
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    half_m = track.width_at(stations_m) / 2
     left, right = track.pose_at(stations_m, half_m), track.pose_at(stations_m, -half_m)
     outline = np.concatenate([np.transpose(left[:2]), np.transpose(right[:2])[::-1]])
     # `fill` would find its limits one edge at a time.

@@ -88,7 +88,7 @@ def check_replay_path(path: Path) -> None:
 
 def road_of(track: Track) -> Road:
     stations_m = np.arange(0, track.length_m, _EDGE_STEP_M)
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    half_m = track.width_at(stations_m) / 2
     left, right = (
         np.transpose(track.pose_at(stations_m, side * half_m)[:2]).round(2).tolist()
         for side in (1, -1)
@@ -98,7 +98,7 @@ def road_of(track: Track) -> Road:
 
 def _sensed_poses(track: Track, seen: Array) -> dict[str, Array]:
     stations_m = seen["station_m"].ravel() % track.length_m
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    half_m = track.width_at(stations_m) / 2
     pose = track.pose_at(stations_m, seen["track_position"].ravel() * half_m)
     yaw_rad = pose.heading_rad - seen["angle_rad"].ravel()
     columns = {"x_m": pose.x_m, "y_m": pose.y_m, "yaw_rad": yaw_rad}

@@ -163,7 +163,7 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
             content, name, kind = path.read_bytes(), path.name, "text/csv"
         else:
             with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-                for file in sorted(path.iterdir()):
+                for file in sorted(filter(Path.is_file, path.rglob("*"))):
                     archive.write(file, file.relative_to(path.parent))
             content, name, kind = packed.getvalue(), f"{path.name}.zip", "application/zip"
     return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, kind)

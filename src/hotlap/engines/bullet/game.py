@@ -11,12 +11,12 @@ import numpy as np
 from hotlap.compiled.records import Array
 from hotlap.engines.bullet import parts
 from hotlap.engines.bullet.ground import Ground, track_ground
-from hotlap.engines.bullet.mechanics import peak_slips
 from hotlap.engines.bullet.scene import Scene
 from hotlap.engines.bullet.step import push_bodies, read_bodies
 from hotlap.engines.engine import TrackEngine
 from hotlap.engines.sensors.course import piece_index, piece_table
 from hotlap.engines.sensors.state import ControlledCars
+from hotlap.world.algebra import weighted_sum
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.tracks.track import Track
 
@@ -36,8 +36,7 @@ def assemble_wheels(car: VDriftCar) -> Array:
     wheels, loads_n = parts.WheelState.zeros(4), car.load_shares * car.mass_kg * parts.GRAVITY_M_S2
     for wheel, corner, load_n in zip(wheels, car.wheels, loads_n.clip(1.0), strict=True):
         _fill(wheel, corner.model_dump(exclude={"tyre"}) | corner.tyre.model_dump())
-        wheel["static_load_n"] = load_n
-        wheel["peak_slip"], wheel["peak_slip_rad"] = peak_slips(wheel, load_n)
+        wheel["static_load_n"] = wheel["load_n"] = load_n
         # A stiffer damper would overshoot within a substep.
         wheel["damper_n_s_m"] = min(corner.damper_n_s_m, car.mass_kg / 16 / parts.SUBSTEP_S)
     return wheels
@@ -52,9 +51,9 @@ def assemble_machine(car: VDriftCar) -> Array:
     values = {
         "per_kg": 1 / np.array([car.mass_kg] * 3 + [*car.inertia_kg_m2]),
         "drag_area_m2": drags_m2.sum(),
-        "drag_moment_m3": drags_m2 @ places_m,
+        "drag_moment_m3": weighted_sum(drags_m2, places_m),
         "lift_area_m2": lifts_m2.sum(),
-        "lift_moment_m3": lifts_m2 @ places_m,
+        "lift_moment_m3": weighted_sum(lifts_m2, places_m),
         "idle_rad_s": motor.idle_rad_s,
         "limiter_rad_s": motor.limiter_rad_s,
         "engine_kg_m2": motor.inertia_kg_m2,
@@ -106,8 +105,8 @@ class Bullet(TrackEngine):
         point_m, up = found or (np.array(above_m), np.array([0.0, 0.0, 1.0]))
         yaw_rad = heading_rad - angle_rad
         ahead = np.cross((-math.sin(yaw_rad), math.cos(yaw_rad), 0.0), up)
-        ahead /= np.linalg.norm(ahead)
-        height_m = car.load_shares @ [wheel.radius_m - wheel.hub_m[2] for wheel in car.wheels]
+        ahead /= math.hypot(*ahead)
+        height_m = weighted_sum(car.load_shares, [w.radius_m - w.hub_m[2] for w in car.wheels])
         return np.array([ahead, np.cross(up, ahead), up, point_m + height_m * up])
 
     def _stand(self, station_m: Array, offset_m: Array, angle_rad: Array) -> None:

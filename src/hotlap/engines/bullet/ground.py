@@ -10,14 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.compiled.records import Array
+from hotlap.world.tracks.cross_sections import FOOT, ROW_M, cross_sections, surfaces_across
 from hotlap.world.tracks.survey import ASPHALT, vdrift_figures
-from hotlap.world.tracks.track import Roadside, Surface, Track, tapered
+from hotlap.world.tracks.track import Surface, Track
 
 MAX_STRETCHES = 32  # Each has a bit of Panda3D's collision mask.
-_LEAST_STRETCH_M, _ROW_M = 40.0, 2.0
-_APRON_M = 2.0  # Of ground behind a barrier.
-_FUNNEL = 0.25  # A barrier comes closer by at most this per metre.
-_INSIDE_SHARE = 0.98
+_LEAST_STRETCH_M = 40.0
 
 
 class Mesh(NamedTuple):
@@ -49,60 +47,18 @@ def _sheet(grid_m: Array) -> Mesh:
     return Mesh(grid_m.reshape(-1, 3), np.stack(corners, axis=-1).reshape(-1, 3))
 
 
-def _half_section(track: Track, stations_m: Array, side: str) -> Array:
-    """Points going outwards: the centre, halfway, the road's edge, the border's, the barrier's foot
-    and the apron's edge."""
-    index, leftwards = track.segment_at(stations_m), 1 if side == "left" else -1
-    sides: list[Roadside] = [getattr(segment, side) for segment in track.segments]
-    rows = [(s.border_width_m, s.border_height_m, s.follows_banking) for s in sides]
-    border_m, border_height_m, follows_banking = np.array(rows)[index].T
-    styles = np.array([s.border_style for s in sides])[index]
-    half_m = track.column("width_m")[index] / 2
-    verge_m = track.between(np.array([s.verge_widths_m for s in sides]), stations_m)
-    barrier_m = half_m + np.where((styles == "wall") & (border_m > 0), 0.0, border_m + verge_m)
-    centre_of_turn_m = 1 / np.maximum(leftwards * track.column("curvature_per_m")[index], 1e-6)
-    barrier_m = tapered(np.minimum(barrier_m, _INSIDE_SHARE * centre_of_turn_m), _FUNNEL * _ROW_M)
-    barrier_m = np.maximum(barrier_m, half_m)
-    kerb_m = np.minimum(half_m + border_m, barrier_m)
-    edges_m = 0 * half_m, half_m / 2, half_m, kerb_m, barrier_m, barrier_m + _APRON_M
-    out_m = np.column_stack(edges_m)
-
-    centre_m = track.height_at(stations_m)
-    bank = (track.between(track.column(f"{side}_heights_m"), stations_m) - centre_m) / half_m
-    banked_m = np.where(follows_banking[:, None], out_m, np.minimum(out_m, half_m[:, None]))
-    heights_m = centre_m[:, None] + bank[:, None] * banked_m
-    kerb_height_m = (styles == "kerb") * border_height_m
-    heights_m[:, 3] += kerb_height_m * (kerb_m - half_m) / border_m.clip(1e-6)
-    pose = track.pose_at(stations_m[:, None], leftwards * out_m)
-    return np.stack([pose.x_m, pose.y_m, heights_m], axis=-1)
-
-
-def _surfaces_across(track: Track, known: dict[Surface, int]) -> Array:
-    """For each segment, the material of each cell from right to left."""
-    rows = []
-    for segment in track.segments:
-        right, left = (
-            [segment.surface] * 2 + [side.border_surface] + [side.verge_surface] * 2
-            for side in (segment.right, segment.left)
-        )
-        rows.append([known.setdefault(surface, len(known)) for surface in right[::-1] + left])
-    return np.array(rows)
-
-
 def track_ground(track: Track) -> Ground:
     count = min(int(track.length_m / _LEAST_STRETCH_M), MAX_STRETCHES)
-    rows = math.ceil(track.length_m / count / _ROW_M)
+    rows = math.ceil(track.length_m / count / ROW_M)
     stations_m = np.linspace(0, track.length_m, count * rows, endpoint=False)
-    right, left = (_half_section(track, stations_m, side) for side in ("right", "left"))
-    sections_m = np.hstack([right[:, :0:-1], left])
     known: dict[Surface, int] = {}
-    cells = _surfaces_across(track, known)[track.segment_at(stations_m + _ROW_M / 2)]
+    sections_m, cells = cross_sections(track, stations_m), surfaces_across(track, stations_m, known)
     stretches = []
     for first in range(0, count * rows, rows):
         grid_m = sections_m.take(range(first, first + rows + 1), axis=0, mode="wrap")
         materials = cells[first : first + rows].repeat(2).tolist()
         stretches.append(Stretch(_sheet(grid_m), materials))
-    feet_m = np.ascontiguousarray(sections_m[:, [1, -2]])
+    feet_m = np.ascontiguousarray(sections_m[:, [FOOT, ~FOOT]])
     return Ground(stretches, np.array([_material(surface) for surface in known]), feet_m)
 
 

@@ -9,10 +9,7 @@ formula's force at the present slip, and solves for its last slip.
 """
 
 import math
-from functools import partial
 from typing import NamedTuple
-
-import numpy as np
 
 from hotlap.compiled.kernel import inline
 from hotlap.compiled.records import Array
@@ -49,8 +46,9 @@ _STEEPEST_COS = 0.3
 MAX_LOAD_KN = 30.0
 _CREEP_M_S = 0.1
 _LEAST_SLIP = 1e-4
-# Some curves never stop rising. The aids then aim for these, in percent and degrees.
-_MOST_SLIP = np.linspace(0.25, 25, 100).tolist()
+# The aids aim for a slip within these, in percent or degrees, since some curves never stop rising.
+_LEAST_PEAK, _MOST_PEAK = 0.25, 25.0
+_AIDS_LEAST_KN, _AIDS_MOST_KN = 0.5, 10.0
 
 
 @inline
@@ -80,15 +78,10 @@ def controlled_throttle(machine: Machine, wheels: Array, pedal: float) -> float:
 
 @inline
 def assisted_steer(machine: Machine, front: WheelState, steer: float) -> float:
-    """Limit the steering at speed to the slip angle at which the front wheels grip most."""
-    motion = machine.motion
-    if motion[0] <= 0.0:
-        return steer
-    way_rad = math.atan2(motion[1] + motion[5] * front.hub_m[0], motion[0])
-    slow = max(1 - (motion[0] / _ASSIST_M_S) ** 2, 0.0)
-    room_rad = front.peak_slip_rad + slow * front.lock_rad
-    least, most = (way_rad - room_rad) / front.lock_rad, (way_rad + room_rad) / front.lock_rad
-    return min(max(steer, min(least, 0.0)), max(most, 0.0))
+    """As the car gains speed, limit the wheels' angle to the body to that at which a front tyre
+    grips most. VDrift asks the left one, so its cars have more lock in a right turn."""
+    haste = min(dot(machine.motion, machine.motion) / _ASSIST_M_S**2, 1.0)
+    return bounded(steer, abs(steer) + haste * (front.peak_slip_rad / front.lock_rad - abs(steer)))
 
 
 @inline
@@ -268,6 +261,27 @@ def force_n(curve: Curve, slip: float) -> float:
 
 
 @inline
+def _peak_slip(curve: Curve) -> float:
+    """The slip at which the sine's argument is a right angle, by Newton's method."""
+    if curve.shape <= 1.0:
+        return _MOST_PEAK
+    x = target = math.tan(math.pi / 2 / curve.shape)
+    bend = min(curve.bend, 0.99)
+    for _ in range(3):
+        x -= (x - bend * (x - math.atan(x)) - target) / (1 - bend + bend / (1 + x * x))
+    slip = x * curve.shape * curve.peak_n / curve.slope_n - curve.shift
+    return min(max(slip, _LEAST_PEAK), _MOST_PEAK)
+
+
+@inline
+def find_peaks(wheel: WheelState) -> None:
+    """Set the slips that the aids aim for: those at which it grips best under its present load."""
+    load_kn = min(max(wheel.load_n / 1000, _AIDS_LEAST_KN), _AIDS_MOST_KN)
+    wheel.peak_slip = _peak_slip(longitudinal_curve(wheel.longitudinal, load_kn)) / 100
+    wheel.peak_slip_rad = math.radians(_peak_slip(lateral_curve(wheel.lateral, load_kn, 0.0)))
+
+
+@inline
 def _share_left(other: float, own: float, first: float, second: float) -> float:
     """Of one force, when the tyre also slips the other way. cos(atan(x)) is 1 / sqrt(1 + x^2)."""
     return 1 / math.sqrt(1 + (other * first) ** 2 / (1 + (own * second) ** 2))
@@ -331,12 +345,3 @@ def solve_wheel(machine: Machine, wheel: WheelState) -> None:
         push(machine, wheel.forward, impulse_n_s)
         slip_m_s = speed_along(machine, wheel.sideways)
         push(machine, wheel.sideways, resist(wheel.across, slip_m_s, wheel.sideways_per_kg))
-
-
-def peak_slips(wheel: Array, load_n: float) -> tuple[float, float]:
-    """The slip ratio, and the slip angle in radians, at which a tyre grips best."""
-    load_kn = min(load_n / 1000, MAX_LOAD_KN)
-    along = longitudinal_curve(wheel["longitudinal"], load_kn)
-    across = lateral_curve(wheel["lateral"], load_kn, 0)
-    percent, degrees = (max(_MOST_SLIP, key=partial(force_n, each)) for each in (along, across))
-    return percent / 100, np.radians(degrees)

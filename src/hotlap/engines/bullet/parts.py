@@ -55,12 +55,11 @@ class WheelState(Record):
     combining: Annotated[Array, (np.float64, (4,))]
     rolling_resistance: Annotated[Array, (np.float64, (2,))]
     tread: Float64
-    # At rest.
     static_load_n: Float64
-    peak_slip: Float64
-    peak_slip_rad: Float64
 
     # Set once a tick.
+    peak_slip: Float64
+    peak_slip_rad: Float64
     touches: Flag
     forward: Six
     sideways: Six

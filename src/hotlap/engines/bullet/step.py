@@ -169,12 +169,14 @@ def _take_controls(car: ControlledCars, machine: Machine, wheels: Array) -> floa
     """Apply the pedals and the gear, and return the steering."""
     running = car.retired[0] == 0
     pedal = _control(car.throttle[0], 0.0) * running
+    for wheel in wheels:
+        mechanics.find_peaks(wheel)
     machine.throttle = mechanics.controlled_throttle(machine, wheels, pedal)
     mechanics.work_gearbox(machine, wheels, car.wanted_gear[0], _control(car.clutch[0], 0.0))
     for wheel in wheels:
         brake = _control(car.brake[0], 0.0) if running else 1.0
         mechanics.brake_wheel(wheel, brake, machine.motion[0])
-    front = wheels[0] if wheels[0].lock_rad > 0.0 else wheels[1]
+    front = wheels[1] if wheels[1].lock_rad > 0.0 else wheels[0]
     return mechanics.assisted_steer(machine, front, _control(car.steer[0], -1.0))
 
 

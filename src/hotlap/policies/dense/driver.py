@@ -107,6 +107,10 @@ class DenseDriver(Document, Policy):
             update=changes | {"origin": origin and origin.model_copy(update=place)}
         )
 
+    @property
+    def own_length_m(self) -> float | None:
+        return self.notes.length_m if self.notes else None
+
     def knows(self, track: Track) -> bool:
         """Whether it has notes on this track."""
         return bool(self.notes and abs(track.length_m - self.notes.length_m) <= SAME_LENGTH_M)

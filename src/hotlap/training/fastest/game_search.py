@@ -58,7 +58,7 @@ class RaceTrajectory:
         seen, track = self.readings["observation"], self.track
         self._times_s, self._positions = seen["time_s"], seen["track_position"]
         self.places_m = places_m(seen, track.length_m)
-        self._half_widths_m = track.column("width_m")[track.segment_at(self.places_m)] / 2
+        self._half_widths_m = track.width_at(self.places_m) / 2
         self._damage = np.diff(seen["damage"], append=seen["damage"][0] + self.stint.damage)
 
     @property

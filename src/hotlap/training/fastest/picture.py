@@ -21,7 +21,7 @@ _MARKS = 8
 
 
 def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: LapTrace) -> None:
-    half_m = track.column("width_m")[track.segment_at(stations_m)] / 2
+    half_m = track.width_at(stations_m) / 2
     pose = track.pose_at(stations_m, ours.track_position * half_m)
     draw_road(axes, track)
     draw_line(figure, axes, np.column_stack(pose[:2]), ours.speed_kmh, width=1.2)

@@ -10,6 +10,7 @@ import numpy as np
 from hotlap.errors import InputError
 from hotlap.text import readable
 from hotlap.validation import validated
+from hotlap.world.algebra import weighted_sum
 from hotlap.world.cars.car import MAX_GEARS
 from hotlap.world.cars.vdrift_car import Floats, Pacejka, VDriftCar
 from hotlap.world.vdrift_files import Config, read_config
@@ -89,7 +90,8 @@ def _point(right_m: float, ahead_m: float, up_m: float) -> Floats:
 
 
 def _position(section: Config) -> Floats:
-    return _point(*section.numbers("position", 3))
+    """As in VDrift, a part with none is at the origin."""
+    return _point(*section.numbers("position", 3)) if "position" in section else np.zeros(3)
 
 
 def _product(section: Config, *keys: str) -> float:
@@ -125,7 +127,7 @@ def _masses(file: Config) -> tuple[float, Floats, Floats]:
         raise InputError(f"{file.path}: a mass is negative, or all are 0")
     points_m = np.array([_position(part) for part in (*parts, *wheels)])
     centre_m = np.average(points_m, axis=0, weights=masses_kg)
-    spreads = masses_kg @ (points_m - centre_m) ** 2
+    spreads = weighted_sum(masses_kg, (points_m - centre_m) ** 2)
     return sum(masses_kg), centre_m, spreads.sum() - spreads
 
 
@@ -148,7 +150,7 @@ def _corner(wheel: Config, centre_m: Floats, drive_ratio: float) -> Values:
     angles = {"camber": "camber", "toe": "toe", "ackermann": "ackermann", "lock": "steering"}
     brake_keys = ("bias", "friction", "max-pressure", "area", "radius")
     return {f"{name}_rad": math.radians(wheel.number(key, 0.0)) for name, key in angles.items()} | {
-        "hub_m": (_position(wheel) - centre_m).tolist(),
+        "hub_m": (_point(*wheel.numbers("position", 3)) - centre_m).tolist(),
         "radius_m": size.radius_m,
         "inertia_kg_m2": _wheel_mass_and_inertia(wheel)[1],
         "brake_torque_nm": _product(wheel["brake"], *brake_keys),

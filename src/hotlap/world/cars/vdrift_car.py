@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from hotlap.validation import Model
+from hotlap.world.algebra import least_solution, solve
 from hotlap.world.cars import car
 
 MAX_WINGS = 16
@@ -88,7 +89,7 @@ class VDriftMotor(Model):
         gaps = np.diff(knots)
         system = np.diag(2 * (gaps[1:] + gaps[:-1]))
         system += np.diag(gaps[1:-1], 1) + np.diag(gaps[1:-1], -1) if len(gaps) > 2 else 0
-        bends = np.pad(np.linalg.solve(system, 6 * np.diff(np.diff(torques) / gaps)), 1)
+        bends = np.pad(solve(system, 6 * np.diff(np.diff(torques) / gaps)), 1)
         revs = np.clip(np.asarray(revs_rad_s, float), knots[0], knots[-1])
         at = np.clip(np.searchsorted(knots, revs) - 1, 0, len(gaps) - 1)
         t = (revs - knots[at]) / gaps[at]
@@ -169,4 +170,4 @@ class VDriftCar(Model):
     def load_shares(self) -> Floats:
         """Each wheel's share of the weight, at rest."""
         levers_m = np.array([(1.0, *wheel.hub_m[:2]) for wheel in self.wheels]).T
-        return np.linalg.lstsq(levers_m, np.array([1.0, 0.0, 0.0]))[0]
+        return least_solution(levers_m, (1.0, 0.0, 0.0))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlap.errors import InputError, warn_input
+from hotlap.world.algebra import least_solution
 from hotlap.world.tracks.track import (
     MAX_WIDTH_M,
     MIN_WIDTH_M,
@@ -119,15 +120,20 @@ def _closed_plan(turns_rad: Floats, step_m: float) -> _Alignment:
     headings_rad = np.cumsum(turns_rad) - turns_rad
     middles_rad = headings_rad + turns_rad / 2
     chords = np.sinc(turns_rad / math.tau) * np.array([np.cos(middles_rad), np.sin(middles_rad)])
-    lengths_m = step_m - np.linalg.lstsq(chords, step_m * chords.sum(axis=1))[0]
+    lengths_m = step_m - least_solution(chords, step_m * chords.sum(axis=1))
     moves_m = (chords * lengths_m).T
     starts_m = moves_m.cumsum(axis=0) - moves_m
     return _Alignment(headings_rad, lengths_m, turns_rad / lengths_m, starts_m)
 
 
+def most_widths_m(curvatures_per_m: Floats) -> Floats:
+    """The greatest width at each step that keeps the inner edge from folding over in a turn."""
+    return tapered(2 * _INSIDE_SHARE / np.abs(curvatures_per_m).clip(1e-6), _TAPER_M)
+
+
 def _unfolded(widths_m: Floats, plan: _Alignment, source: object) -> Floats:
     """Narrow the road where its inner edge would fold over the centre of a turn."""
-    room_m = tapered(2 * _INSIDE_SHARE / np.abs(plan.curvatures_per_m).clip(1e-6), _TAPER_M)
+    room_m = most_widths_m(plan.curvatures_per_m)
     worst = int((widths_m - room_m).argmax())
     if room_m.min() < MIN_WIDTH_M:
         raise InputError(f"its turn at {room_m.argmin() * STEP_M:.0f} m is too tight to drive")

@@ -193,6 +193,14 @@ class Track:
         ends_m = (self.column("left_heights_m") + self.column("right_heights_m")) / 2
         return self.between(ends_m, station_m)
 
+    def width_at(self, station_m: ArrayLike) -> Floats:
+        """The road's width at distances from the start line."""
+        return self.column("width_m")[self.segment_at(station_m)]
+
+    def even_stations_m(self, most_step_m: float) -> Floats:
+        """Stations at equal steps round the lap, from the start line."""
+        return np.linspace(0, self.length_m, math.ceil(self.length_m / most_step_m), endpoint=False)
+
     def grid_slot(self, position: int = 0) -> tuple[float, float]:
         """A grid slot's (negative) station and its offset to the left; pole position is 0."""
         column, row = divmod(position, self.grid.rows)

@@ -9,6 +9,7 @@ import numpy as np
 from hotlap.errors import InputError, naming, warn_input
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
+from hotlap.world.algebra import weighted_sum
 from hotlap.world.tracks.survey import (
     ASPHALT,
     GRASS,
@@ -78,14 +79,15 @@ def _edges(patch: Floats) -> Floats:
     rails = patch[:, [0, 3]]
     middles_m = rails.mean(axis=1) - rails[0].mean(axis=0)
     chord_m = middles_m[3]
-    if not (np.diff(middles_m @ chord_m) > 0).all():
+    if not (np.diff(weighted_sum(chord_m, middles_m.T)) > 0).all():
         # Rows out of order would make the road run backwards for a moment.
         return rails[:1]
-    stray_m = np.linalg.norm(np.cross(middles_m, chord_m), axis=1).max() / np.linalg.norm(chord_m)
+    stray_m = np.linalg.norm(np.cross(middles_m, chord_m), axis=1).max() / math.hypot(*chord_m)
     count = min(int(math.sqrt(stray_m / _STRAY_M)) + 1, _MAX_SAMPLES)
     t = np.arange(count) / count
-    weights = np.column_stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-    return np.tensordot(weights, rails, 1)
+    u = 1 - t
+    weights = np.column_stack([u * u * u, 3 * t * u * u, 3 * t * t * u, t * t * t])
+    return np.array([weighted_sum(each, rails) for each in weights])
 
 
 def _survey(patches: Floats) -> Survey:
