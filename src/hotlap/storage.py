@@ -18,6 +18,7 @@ from typing import Any, ClassVar, Self
 from filelock import FileLock, Timeout
 
 from hotlap.errors import InputError
+from hotlap.file_kinds import GEOJSON, HEAD_BYTES, JSON, TEXT, kind_of, may_be
 from hotlap.validation import Model, validated
 
 StrPath = str | os.PathLike[str]
@@ -54,17 +55,36 @@ def _status(path: Path) -> os.stat_result:
         raise InputError(f"{path}: no such file") from None
 
 
-def read_text(path: Path, limit_bytes: int) -> str:
-    """A regular file's text. Stray bytes, common in TORCS's own files, are kept as escapes."""
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        status = _status(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path}: not a file")
-        if status.st_size > limit_bytes:
-            raise InputError(f"{path}: larger than the limit of {limit_bytes / MB:g} MB")
-        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
+        yield
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def file_kind(path: Path) -> str:
+    """What a regular file holds, by how it starts."""
+    with _reading(path):
+        if not stat.S_ISREG(_status(path).st_mode):
+            raise InputError(f"{path}: not a file")
+        with path.open("rb") as file:
+            return kind_of(file.read(HEAD_BYTES))
+
+
+def check_file(path: Path, limit_bytes: int, wanted: str) -> None:
+    """Raise `InputError` if it is plainly of another kind, or too large."""
+    if not may_be(kind := file_kind(path), wanted):
+        raise InputError(f"{path}: this is {kind}, where {wanted} is needed")
+    if _status(path).st_size > limit_bytes:
+        raise InputError(f"{path}: larger than the limit of {limit_bytes / MB:g} MB")
+
+
+def read_text(path: Path, limit_bytes: int, wanted: str = TEXT) -> str:
+    """A regular file's text. Stray bytes, common in TORCS's own files, are kept as escapes."""
+    check_file(path, limit_bytes, wanted)
+    with _reading(path):
+        text = path.read_text(encoding="utf-8-sig", errors="backslashreplace")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     if "\0" in text:
@@ -174,7 +194,7 @@ class Document(Model):
     @classmethod
     def read_values(cls, path: StrPath) -> dict[str, Any]:
         """The file's JSON object, with only its format checked."""
-        return cls.parse_values(read_text(user_path(path), cls.LIMIT_BYTES), path)
+        return cls.parse_values(read_text(user_path(path), cls.LIMIT_BYTES, JSON), path)
 
     @classmethod
     def parse_values(cls, text: str, path: object) -> dict[str, Any]:
@@ -185,6 +205,8 @@ class Document(Model):
         values = parse_json(text, path)
         number = values.get("format") if isinstance(values, dict) else None
         if not isinstance(number, int | float) or not number >= 1:
+            if kind_of(text[:HEAD_BYTES].encode()) == GEOJSON:
+                raise InputError(f"{path}: this is GeoJSON, where a Hotlap {cls.NOUN} is needed")
             raise InputError(
                 f"{path}: not a Hotlap {cls.NOUN}: its `format` is missing or no number"
             )
@@ -206,6 +228,13 @@ def check_output(path: Path, setting: str, is_ours: Callable[[Path], bool] | Non
     if os.path.lexists(path):
         other = f" and is no {setting} file as Hotlap wrote it" if is_ours else ""
         raise InputError(f"{setting}: {path} exists{other}; choose another name")
+
+
+def check_picture(path: Path, setting: str) -> None:
+    """Raise `InputError` unless a new picture can be written there."""
+    if path.suffix.lower() not in PICTURE_SUFFIXES:
+        raise InputError(f"{setting}: end the picture's name with {', '.join(PICTURE_SUFFIXES)}")
+    check_output(path, setting)
 
 
 def check_apart(**outputs: Path | None) -> None:

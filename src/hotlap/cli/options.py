@@ -11,11 +11,11 @@ def option(metavar: str, help: str, *, default: Any = None, name: str | None = N
 
 
 JSON = Option(False, "--json", help="Print one JSON object and nothing else.")
-TRACK = option(
-    "TRACK",
-    "A name from `hotlap track list`, or a path. FILE.csv@10 scales a centre line.",
-    name="--track",
+TRACK_HELP = (
+    "A name from `hotlap track list`, or a path. A file of points takes options, as in "
+    "FILE.npy@20 for a scale, or FILE.gpx@width=9,reverse."
 )
+TRACK = option("TRACK", TRACK_HELP, name="--track")
 TRACKS = option("TRACK", "A name or a path. May be given several times.", name="--track")
 Driver = Annotated[
     str,

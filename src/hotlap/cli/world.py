@@ -13,7 +13,7 @@ from hotlap.cli.output import aligned, at_work, report, table
 track_app = Typer(help="Look at tracks, make them and export them.")
 car_app = Typer(help="Look at cars.")
 
-_Track = Annotated[str, Argument(metavar="TRACK", help="A name or a path.")]
+_Track = Annotated[str, Argument(metavar="TRACK", help=options.TRACK_HELP)]
 _OUT = option("DIR", "The folder to put it in.", default=".")
 _FORMAT = option(
     "torcs|vdrift|csv",
@@ -38,10 +38,13 @@ def track_list(torcs_dir: str | None = options.TORCS_DIR, as_json: bool = option
 
 @track_app.command("info")
 def track_info(
-    track: _Track, torcs_dir: str | None = options.TORCS_DIR, as_json: bool = options.JSON
+    track: _Track,
+    picture: str | None = option("FILE", "Draw its map, start, direction and heights."),
+    torcs_dir: str | None = options.TORCS_DIR,
+    as_json: bool = options.JSON,
 ) -> None:
-    """Measure a track."""
-    info = hotlap.track_info(track, torcs_dir=torcs_dir)
+    """Measure a track, or draw it."""
+    info = hotlap.track_info(track, picture=picture, torcs_dir=torcs_dir)
     report(info, aligned(info), as_json=as_json)
 
 

@@ -27,6 +27,7 @@ _COLOURS = {
     "dirt": (128, 98, 66),
     "sand": (196, 178, 130),
     "grass": (74, 116, 52),
+    "line": (30, 30, 30),
     "barrier": (205, 205, 205),
     "sky": (96, 150, 226),
 }
@@ -42,7 +43,7 @@ _WHITE, _TEXELS, _TILE_M = 235, 128, 8.0
 
 _BARRIER_M = 1.2
 _HEADROOM_M = 3.0  # With more between them, one road is a bridge over the other.
-_SUNK_M = 0.1
+_SUNK_M, _PAINT_M = 0.1, 0.02
 _HORIZON_M, _LAND_TILES = 1500.0, 16
 _QUADS_PER_MESH, _ROWS_AT_ONCE = 1000, 64
 _JOE_HEADING = b"IDP2", 3  # The format's mark and version.
@@ -82,6 +83,8 @@ def _texture(look: str) -> Image.Image:
         texels[:, [1, 2, -3, -2]] = _WHITE
     elif look == "kerb":
         texels[np.arange(_TEXELS) // 16 % 2 == 0] = _WHITE
+    elif look == "line":
+        texels[(np.indices((_TEXELS, _TEXELS)) // 32).sum(axis=0) % 2 == 0] = _WHITE
     elif look == "barrier":
         texels[: _TEXELS // 2] = 60, 90, 160
     elif look == "sky":
@@ -142,6 +145,12 @@ def _ground(
         yield Sheet(corners_m[rest], tiled[rest], look, number)
 
 
+def _start_line(sections_m: Floats) -> Sheet:
+    corners_m = _quads(sections_m[:2, [EDGE, ~EDGE]])[0] + (0, 0, _PAINT_M)
+    squares = np.linalg.norm(corners_m[0, 3] - corners_m[0, 0]) / ROW_M
+    return Sheet(corners_m, np.array([[(0, 0), (0, 1), (squares, 1), (squares, 0)]]), "line", None)
+
+
 def _wall(feet_m: Floats, tops_m: Floats) -> tuple[Floats, Floats]:
     """The corners of a strip between two lines, and their places on a texture."""
     rows = np.arange(len(feet_m))[:, None] * ROW_M / _TILE_M
@@ -171,8 +180,8 @@ def _surroundings(grid_m: Floats, land_m: float, verge: int) -> Iterator[Sheet]:
     rise, bearing = np.meshgrid(np.linspace(-0.5, np.pi / 2, 9), np.linspace(0, 2 * np.pi, 25))
     ways = np.dstack([np.cos(bearing) * np.cos(rise), np.sin(bearing) * np.cos(rise), np.sin(rise)])
     places = np.dstack([0 * rise, np.sin(rise).clip(0.01, 0.99)])
-    dome = (_quads(each) for each in (centre_m + reach_m * ways, places))
-    yield Sheet(*(each.reshape(-1, 4, each.shape[-1]) for each in dome), "sky", None)
+    corners_m = _quads(centre_m + reach_m * ways).reshape(-1, 4, 3)
+    yield Sheet(corners_m, _quads(places).reshape(-1, 4, 2), "sky", None)
 
 
 def _joe(corners_m: Floats, texture_places: Floats) -> bytes:
@@ -210,6 +219,7 @@ def write_scenery(track: Track, folder: Path) -> list[Surface]:
     land_m = sections_m[..., 2].min() - 3 * _SUNK_M
     sheets = [
         *_ground(grid_m, cells, list(known), overlaps.ceiling_m),
+        _start_line(sections_m),
         *_walls(grid_m, overlaps, land_m),
         *_surroundings(grid_m, land_m, verge),
     ]

@@ -15,20 +15,25 @@ _GRID_SLOTS, _DROP_M, _SECTORS = 16, 0.6, 3
 _TO_VDRIFT = [1, 2, 0]  # Its files give y, z, x.
 
 
+def _heights_m(track: Track, stations_m: Floats | float, offsets_m: Floats | float) -> Floats:
+    middles_m = track.height_at(stations_m)
+    rises_m = track.between(track.column("left_heights_m"), stations_m) - middles_m
+    return middles_m + rises_m * 2 * offsets_m / track.width_at(stations_m)
+
+
 def _rows(track: Track) -> Floats:
     """Four points from the left edge to the right one, between each two patches."""
-    stations_m, shares = track.even_stations_m(_PATCH_M), np.linspace(0.5, -0.5, 4)
-    widths_m = track.width_at(stations_m)
+    stations_m = track.even_stations_m(_PATCH_M)[:, None]
+    near_m = stations_m + np.linspace(-_PATCH_M, _PATCH_M, 33)
+    bends_per_m = track.column("curvature_per_m")[track.segment_at(near_m)]
     # The game drops a patch whose inner edge folds over.
-    drawn_m = np.minimum(
-        widths_m, most_widths_m(track.column("curvature_per_m"))[track.segment_at(stations_m)]
+    left_m, right_m = (
+        np.minimum(track.width_at(stations_m), most_widths_m(own.max(axis=1).clip(0))[:, None]) / 2
+        for own in (bends_per_m, -bends_per_m)
     )
-    offsets_m = drawn_m[:, None] * shares
-    pose = track.pose_at(stations_m[:, None], offsets_m)
-    left_m = track.between(track.column("left_heights_m"), stations_m)
-    middle_m = track.height_at(stations_m)
-    heights_m = middle_m[:, None] + (2 * (left_m - middle_m) / widths_m)[:, None] * offsets_m
-    return np.stack([pose.x_m, pose.y_m, heights_m], axis=-1)
+    offsets_m = left_m - (left_m + right_m) * np.linspace(0, 1, 4)
+    pose = track.pose_at(stations_m, offsets_m)
+    return np.stack([pose.x_m, pose.y_m, _heights_m(track, stations_m, offsets_m)], axis=-1)
 
 
 def _patches(track: Track) -> Floats:
@@ -45,9 +50,7 @@ def _settings(track: Track, patches: int) -> list[str]:
     for slot in range(_GRID_SLOTS):
         station_m, offset_m = track.grid_slot(slot)
         x_m, y_m, heading_rad = map(float, track.pose_at(station_m, offset_m))
-        middle_m = track.height_at(station_m)
-        rise_m = track.between(track.column("left_heights_m"), station_m) - middle_m
-        z_m = middle_m + rise_m * 2 * offset_m / track.width_at(station_m) + _DROP_M
+        z_m = _heights_m(track, station_m, offset_m) + _DROP_M
         # The middle angle is the yaw, and at zero a car faces along negative x.
         yaw_deg = math.degrees(heading_rad % math.tau - math.pi)
         lines += [

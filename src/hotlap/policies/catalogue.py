@@ -23,7 +23,7 @@ from hotlap.storage import StrPath, is_bare_name, user_path
 from hotlap.text import readable
 from hotlap.validation import listed, validated
 from hotlap.world.tracks import kept
-from hotlap.world.tracks.centre_line import split_scale
+from hotlap.world.tracks.line_options import split_options
 
 # Begins the reference of a track that was given as an object, and that only its run has.
 ONLY_IN_RUN = "run:"
@@ -31,7 +31,7 @@ ONLY_IN_RUN = "run:"
 
 def is_gone(reference: str) -> bool:
     """Whether the track or car that a driver names can no longer be loaded by that name."""
-    file = split_scale(reference)[0]
+    file = split_options(reference)[0]
     return reference.startswith(ONLY_IN_RUN) or (os.path.isabs(file) and not os.path.exists(file))  # noqa: PTH110, PTH117
 
 

@@ -22,7 +22,7 @@ from hotlap.rollout.outputs import warn_if_failed
 from hotlap.rollout.results import Stint
 from hotlap.rollout.scenario import Scenario, SetupSource, choose_scenario
 from hotlap.rollout.tally import Limits
-from hotlap.storage import PICTURE_SUFFIXES, StrPath, check_output, user_path
+from hotlap.storage import StrPath, check_picture, user_path
 from hotlap.validation import validated
 from hotlap.world.cars.catalogue import AnyCar
 from hotlap.world.tracks.track import Track
@@ -67,9 +67,7 @@ def _trace(stint: Stint, readings: Array, track: Track, laps: int) -> LapTrace:
 def _picture_path(out: StrPath | None) -> Path:
     numbered = (Path(f"compare-{number}.png") for number in itertools.count(1))
     path = next(itertools.filterfalse(os.path.lexists, numbered)) if out is None else user_path(out)
-    if path.suffix.lower() not in PICTURE_SUFFIXES:
-        raise InputError(f"out: end the picture's name with {', '.join(PICTURE_SUFFIXES)}")
-    check_output(path, "out")
+    check_picture(path, "out")
     return path
 
 

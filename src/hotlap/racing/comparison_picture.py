@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from hotlap.compiled.records import Array
 from hotlap.racing.compare import CompareResult
 from hotlap.racing.corners import Corner
-from hotlap.racing.drawing import draw_road, label, save_figure
 from hotlap.racing.laps import LapTrace, lap_stations_m
+from hotlap.world.tracks.drawing import draw_road, label, save_figure
 from hotlap.world.tracks.track import Track
 
 _CLOSE_UPS, _CLOSE_UP_M = "abc", 55.0

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from hotlap.compiled.records import Array
-from hotlap.racing.drawing import draw_road, save_figure
 from hotlap.rollout.scenario import Scenario
 from hotlap.text import counted, readable
 from hotlap.training.method import Table
 from hotlap.training.trial import TARGET_TOLERANCE, Trajectory, is_fault
+from hotlap.world.tracks.drawing import draw_road, save_figure
 
 _MAX_POINTS = 5000
 _COLUMNS, _PANEL_IN = 3, (5.0, 4.6)

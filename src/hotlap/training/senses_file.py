@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from hotlap.errors import InputError
+from hotlap.file_kinds import JSON
 from hotlap.policies.senses import MAX_INPUTS, USUAL_SCALES, Senses
 from hotlap.storage import MB, parse_json, read_text
 from hotlap.text import any_case
@@ -24,7 +25,7 @@ def _tidied(given: Any) -> Any:
 def read_senses(path: Path) -> Senses:
     """The `senses` of a driver's file, or the same keys alone, in JSON or TOML."""
     is_toml = path.suffix.lower() == ".toml"
-    values = read_toml(path) if is_toml else parse_json(read_text(path, 8 * MB), path)
+    values = read_toml(path) if is_toml else parse_json(read_text(path, 8 * MB, JSON), path)
     values = plain_keys(values).get("senses", values) if isinstance(values, dict) else None
     if not isinstance(values, dict) or not isinstance(plain_keys(values).get("inputs"), list):
         raise InputError(f"{path}: not valid senses: it needs a list of `inputs`")

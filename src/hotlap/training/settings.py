@@ -23,7 +23,7 @@ from hotlap.text import any_case
 from hotlap.training.fitness import fitness_name
 from hotlap.validation import Model, listed, validated
 from hotlap.world.cars.car import Setup
-from hotlap.world.tracks.centre_line import split_scale
+from hotlap.world.tracks.line_options import split_options
 
 # The online paper's footnote 5, over the original package's defaults.
 ONLINE_NEAT = {
@@ -319,8 +319,8 @@ def beside(file: Path, value: Any) -> Any:
         return [beside(file, each) for each in value]
     if isinstance(value, str) and value.startswith("~"):
         value = str(user_path(value))
-    # A track may end in a scale, and a driver in the name of a function.
-    own = isinstance(value, str) and re.sub(r"(?<=\.py):[\w.]+$", "", split_scale(value)[0])
+    # A track may end in options, and a driver in the name of a function.
+    own = isinstance(value, str) and re.sub(r"(?<=\.py):[\w.]+$", "", split_options(value)[0])
     found = own and os.path.exists(file.parent / own)  # noqa: PTH110
     return str((file.parent / value).absolute()) if found else value
 

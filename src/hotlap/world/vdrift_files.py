@@ -45,16 +45,19 @@ class Config:
             raise self.refusal(key, "is missing")
         return self.values[key]
 
-    def numbers(self, key: str, count: int) -> tuple[float, ...]:
+    def numbers(self, key: str, count: int, *, spare: int = 0) -> tuple[float, ...]:
+        """`count` numbers, which up to `spare` unused ones may follow."""
         text = self.text(key)
         try:
             found = tuple(map(float, text.rstrip(",").split(",")))
         except ValueError:
             found = ()
-        if len(found) != count or not all(abs(number) < 1e12 for number in found):
+        if not count <= len(found) <= count + spare or not all(
+            abs(number) < 1e12 for number in found
+        ):
             wanted = "a number" if count == 1 else f"{count} numbers split by commas"
             raise self.refusal(key, f"must be {wanted}, with decimal points, not {text!r:.60}")
-        return found
+        return found[:count]
 
     def number(self, key: str, default: float = math.nan) -> float:
         return self.numbers(key, 1)[0] if key in self or math.isnan(default) else default

@@ -7,17 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
-from hotlap.racing.drawing import draw_road, label, save_figure
 from hotlap.racing.laps import LapTrace, lap_stations_m, lap_trace
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.method import Table
 from hotlap.training.picture import DARK, RED, draw_line
 from hotlap.training.rival import RivalLap
 from hotlap.training.trial import Trajectory
+from hotlap.world.tracks.drawing import draw_road, label, marked_stations_m, save_figure
 from hotlap.world.tracks.track import Track
 
 _OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED
-_MARKS = 8
 
 
 def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: LapTrace) -> None:
@@ -25,8 +24,7 @@ def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours:
     pose = track.pose_at(stations_m, ours.track_position * half_m)
     draw_road(axes, track)
     draw_line(figure, axes, np.column_stack(pose[:2]), ours.speed_kmh, width=1.2)
-    step_m = min(m for m in (50, 100, 250, 500, 1000, 5000, 25000) if m * _MARKS > track.length_m)
-    for station_m in range(0, int(track.length_m - step_m / 3), step_m):
+    for station_m in marked_stations_m(track):
         x_m, y_m, _ = track.pose_at(station_m)
         axes.annotate(f"{station_m} m", (x_m, y_m), (6, 6), textcoords="offset points", size=8)
 

@@ -1,6 +1,7 @@
 """Cars by name or path, the car that an SCR server is taken to have, and a car as a run keeps it:
 one file that needs no other, and that `load_car` reads."""
 
+import itertools
 import math
 import os
 from collections.abc import Mapping
@@ -9,9 +10,9 @@ from pathlib import Path
 from hotlap.errors import InputError
 from hotlap.storage import Document, StrPath, replacing, user_path
 from hotlap.text import readable
-from hotlap.world.cars.car import Car, Setup
+from hotlap.world.cars.car import MAX_GEARS, Car, Setup
 from hotlap.world.cars.setups import LOOKS, with_setup
-from hotlap.world.cars.torcs_xml import car_from_params
+from hotlap.world.cars.torcs_xml import car_from_params, usable_gears
 from hotlap.world.cars.vdrift import SUFFIX, read_vdrift_car
 from hotlap.world.cars.vdrift_car import VDriftCar
 from hotlap.world.torcs_files.install import INSTALL_HINT, builtin_files, find_file, find_torcs
@@ -24,6 +25,7 @@ FUEL = "car/initial fuel"
 BULLET_CAR = "hotlap-coupe"
 _BUILTIN = Path(__file__).parent / "builtin"
 BUILTIN_CARS = builtin_files(_BUILTIN) | builtin_files(_BUILTIN, SUFFIX)
+_CATEGORY_FILES = "categories/*.xml", "categories/*/*.xml", "cars/categories/**/*.xml"
 
 AnyCar = Car | VDriftCar
 
@@ -63,7 +65,8 @@ def _with_category(path: Path, torcs_data: Path | None) -> Section:
         return own
     # A car in a copy of TORCS's tree brings its category along.
     roots = [root for root in (path.absolute().parent.parent.parent, torcs_data) if root]
-    for file in (file for root in roots for file in sorted(root.glob("categories/*.xml"))):
+    found = (sorted(root.glob(pattern)) for root in roots for pattern in _CATEGORY_FILES)
+    for file in itertools.chain.from_iterable(found):
         if file.stem.lower() == category.lower():
             return overlaid(read_params(file, torcs_data), own)
     hint = "" if torcs_data else f"; {INSTALL_HINT}"
@@ -153,7 +156,14 @@ def car_params(car: Car, torcs_dir: StrPath | None) -> tuple[Section, bool]:
     params.update(car.setup | {FUEL: car.fuel_l})
     if car_from_params(params, car.name, car.reference, car.setup) != car:
         raise InputError("car: it is kept as its name and setup, so change it only through `setup`")
-    return params, is_stock
+    usable = usable_gears(params)
+    if list(usable) == list(range(1, len(usable) + 1)):
+        return params, is_stock
+    # The game would stop pulling in a dead gear, so the gears above it move down.
+    for number in range(1, MAX_GEARS + 1):
+        own = list(usable.values())[number - 1 : number]
+        params.ensure(f"Gearbox/gears/{number}").values = dict(own[0].values) if own else {}
+    return params, False
 
 
 def _fuelled(car: Car, fuel: float | None) -> Car:

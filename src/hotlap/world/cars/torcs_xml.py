@@ -1,5 +1,6 @@
 """A car from TORCS's parameters. What a file leaves out takes TORCS's default."""
 
+import math
 from typing import Any
 
 from hotlap.errors import InputError
@@ -65,14 +66,17 @@ def _wheel(root: Section, corner: str, load_n: float, pressure_pa: float) -> Val
 
 def _differential(section: Section) -> Values:
     locking_nm = section.number("locking input torque", 3000.0)
+    kind = section.text("type", "none").lower()
+    # Only this kind uses the biases, and Speed Dreams' cars leave any number in the others.
+    most = math.inf if kind == "viscous coupler" else 1.0
     return {
-        "kind": section.text("type", "none").lower(),
-        "ratio": section.number("ratio", 1.0),
+        "kind": kind,
+        "ratio": section.number("ratio", 1.0) or float(kind == "none"),
         "max_slip": section.number("max slip bias", 0.03),
         "locking_torque_nm": locking_nm,
         "locking_brake_torque_nm": section.number("locking brake input torque", 0.33 * locking_nm),
-        "min_bias": section.number("min torque bias", 0.05),
-        "max_bias": section.number("max torque bias", 0.8),
+        "min_bias": min(section.number("min torque bias", 0.05), most),
+        "max_bias": min(section.number("max torque bias", 0.8), most),
         "viscosity_s": section.number("viscosity factor", 1.0),
     }
 
@@ -125,6 +129,16 @@ def _gear(section: Section) -> Values:
     }
 
 
+def usable_gears(root: Section) -> dict[int, Section]:
+    """The forward gears by their numbers, without any that has no ratio or passes on no torque."""
+    listed = {number: root["Gearbox"]["gears"][str(number)] for number in range(1, MAX_GEARS + 1)}
+    return {
+        number: section
+        for number, section in listed.items()
+        if (gear := _gear(section))["ratio"] and gear["efficiency"] > 0
+    }
+
+
 def car_from_params(root: Section, name: str, reference: str, setup: Setup) -> Car:
     if "Car" not in root or "Engine" not in root:
         raise InputError(f"{reference}: not a car: it needs Car and Engine sections")
@@ -140,10 +154,6 @@ def car_from_params(root: Section, name: str, reference: str, setup: Setup) -> C
     rear = _axle(root, "Rear", weight_n * (1 - front_share), rear_right, pressure_pa - front_pa)
     right_share = front_share * front_right + (1 - front_share) * rear_right
 
-    listed = root["Gearbox"]["gears"]
-    gears = [_gear(listed[str(number)]) for number in range(1, MAX_GEARS + 1)]
-    while gears and not gears[-1]["ratio"]:
-        gears.pop()
     tank_l = body.number("fuel tank", 80.0)
     values = {
         "name": name,
@@ -166,8 +176,8 @@ def car_from_params(root: Section, name: str, reference: str, setup: Setup) -> C
         "layout": root["Drivetrain"].text("type", "RWD").lower(),
         "engine": _engine(root["Engine"]),
         "shift_time_s": root["Gearbox"].number("shift time", 0.2),
-        "reverse": _gear(listed["r"]),
-        "gears": gears,
+        "reverse": _gear(root["Gearbox"]["gears"]["r"]),
+        "gears": [*map(_gear, usable_gears(root).values())],
         "centre_differential": _differential(root["Central Differential"]),
         "front": front,
         "rear": rear,

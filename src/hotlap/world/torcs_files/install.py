@@ -34,7 +34,8 @@ class Installation:
         return _named_after_folder(self.data, "tracks/*/*/*.xml")
 
     def car_files(self) -> dict[str, Path]:
-        return _named_after_folder(self.data, "cars/*/*.xml")
+        files = _named_after_folder(self.data, "cars/*/*.xml")
+        return files | _named_after_folder(self.data, "cars/models/*/*.xml")
 
 
 def _named_after_folder(root: Path, pattern: str) -> dict[str, Path]:

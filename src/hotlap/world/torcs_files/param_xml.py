@@ -11,25 +11,28 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from hotlap.errors import InputError
+from hotlap.file_kinds import XML
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
 from hotlap.world.torcs_files.params import Number, Section, Text, Unreadable, Value
 
 # These are TORCS's factors, not the standard's: its foot is slightly long, `lbs` is a mass even in
-# a spring rate, and a litre is 1.
+# a spring rate, and a litre is 1. Speed Dreams adds a few, such as kN.
 _UNITS = {
-    ("m", "kg", "s", "rad", "pa", "n", "nm", "l", "w", ""): 1.0,
+    ("m", "kg", "s", "rad", "pa", "n", "nm", "l", "litre", "w", ""): 1.0,
     ("ft", "feet"): 0.304801,
     ("in", "inch", "inches"): 0.0254,
-    ("km",): 1000.0,
+    ("km", "kn", "kw"): 1000.0,
     ("cm",): 0.01,
     ("mm",): 0.001,
     ("deg",): math.pi / 180,
     ("h", "hour", "hours"): 3600.0,
+    ("day", "days"): 86_400.0,
     ("lb", "lbs"): 0.45359237,
     ("lbf",): 0.45359237 * 9.80665,
     ("slug", "slugs"): 14.59484546,
     ("kpa",): 1e3,
+    ("bar",): 1e5,
     ("mpa",): 1e6,
     ("psi",): 6894.76,
     ("rpm",): math.pi / 30,
@@ -112,7 +115,7 @@ def _number(attributes: dict[str, str], place: str) -> Value:
         return Unreadable(f"{said} is {text!r:.40}, which is not a number{advice}")
     factor = si_factor(unit[:40])
     if factor is None:
-        return Unreadable(f"{said} has the unit {unit!r:.40}, which TORCS does not know")
+        return Unreadable(f"{said} has the unit {unit!r:.40}, which is not known")
     value = float(text)
     if abs(value * factor) > MAX_MAGNITUDE:
         return Unreadable(f"{said} is {text:.40}, which is impossibly large")
@@ -135,7 +138,7 @@ class _Reader:
         return f"{path}, line {parser.CurrentLineNumber}"
 
     def parse(self, parser: expat.XMLParserType, path: Path) -> None:
-        text = read_text(path, MAX_BYTES)
+        text = read_text(path, MAX_BYTES, XML)
         self.characters += len(text)
         if self.characters > MAX_BYTES:
             raise InputError(f"{self.path}: with its entities it is over {MAX_BYTES // MB} MB")

@@ -1,4 +1,4 @@
-"""A CSV file of points as named columns in metres, by what its heading says."""
+"""A CSV file of points as named columns in metres or degrees, by what its heading says."""
 
 import csv
 import math
@@ -12,9 +12,12 @@ from hotlap.world.tracks.track import Floats
 
 MAX_LINES, MAX_LINE_CHARACTERS, MAX_HEADING_ROWS = 500_000, 10_000, 1000
 X, Y, HEIGHT, RIGHT, LEFT, WIDTH = "x", "y", "height", "right width", "left width", "width"
+LATITUDE, LONGITUDE = "latitude", "longitude"
 
 # A column has the first of these roles that one of its words names.
 _ROLES = {
+    LATITUDE: {"lat", "latitude"},
+    LONGITUDE: {"lon", "lng", "long", "longitude"},
     X: {"x", "easting", "east"},
     Y: {"y", "northing", "north"},
     HEIGHT: {"z", "height", "elevation", "elev", "ele", "altitude", "alt"},
@@ -24,6 +27,7 @@ _ROLES = {
 }
 _CONE_WORDS = {"cone", "tag", "type", "colour", "color"}
 _FILLERS = {"tr", "track", "road", "total", "full", "in", "to", "the", "width", "w"}
+_FILLERS |= {"gps", "gnss", "msl", "deg", "degrees"}
 _UNITS = {
     1.0: "m metre metres meter meters",
     0.001: "mm millimetres millimeters",
@@ -36,10 +40,10 @@ _UNITS = {
 }
 _METRES = {word: metres for metres, words in _UNITS.items() for word in words.split()}
 _NO_LENGTHS = {"px", "pixel", "pixels", "rad", "s", "kmh", "mph"}
-_DEGREES = {"lat", "lon", "lng", "latitude", "longitude", "deg", "degrees"}
+_DEGREES = {"deg", "degrees"}
 _REMARK = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # A spreadsheet's error is none.
 _STATED_UNIT = re.compile(rf"\b(?:in|units?)\W+({'|'.join(_METRES)})\b")
-_IN_DEGREES = "it is in degrees; project it to x and y in metres"
+_IN_DEGREES = "its x and y are in degrees; name those columns lon and lat"
 
 Row = tuple[int, list[str]]
 
@@ -116,14 +120,37 @@ def _find_heading(above: list[list[str]], count: int, remarks: list[bool]) -> in
     return max((k for k in full if not remarks[k]), default=None)
 
 
+def _is_in_degrees(heading: list[str]) -> bool:
+    """Whether it names a latitude and a longitude, and no plain x and y."""
+    plain = {_role(cell) for cell in heading if not _other_words(cell)}
+    return {*map(_role, heading)} >= {LATITUDE, LONGITUDE} and not plain >= {X, Y}
+
+
+def _candidates(heading: list[str]) -> dict[str, list[int]]:
+    """The columns that name each role. A logger has many such as `accel_z`, which are not meant."""
+    found: dict[str, list[int]] = {}
+    is_in_degrees = _is_in_degrees(heading)
+    for column, cell in enumerate(heading):
+        role = _role(cell)
+        if role in (LATITUDE, LONGITUDE):
+            is_meant = is_in_degrees
+        else:
+            is_meant = not is_in_degrees or not (role in (X, Y) or _other_words(cell))
+        if role and is_meant:
+            found.setdefault(role, []).append(column)
+    return found
+
+
 def _named_columns(heading: list[str]) -> dict[str, int]:
     """Each role's column. Of several that name a role, the plainest has it."""
-    found: dict[str, list[int]] = {}
-    for column, cell in enumerate(heading):
-        if role := _role(cell):
-            found.setdefault(role, []).append(column)
+    found = _candidates(heading)
     # `half_width` and `w_inner` are no whole widths.
-    widths = [k for k in found.pop(WIDTH, []) if not _other_words(heading[k])]
+    widths = [k for k in found.get(WIDTH, []) if not _other_words(heading[k])]
+    if (odd := found.pop(WIDTH, None)) and not widths and RIGHT not in found:
+        raise InputError(
+            f"its heading has {heading[odd[0]]!r:.30}, and no column as the width; name that "
+            "width, or name two right and left"
+        )
     if not found.keys() >= {RIGHT, LEFT}:
         if sides := found.pop(RIGHT, []) + found.pop(LEFT, []):
             raise InputError(f"its heading has {heading[sides[0]]!r:.30}, and not the other side")
@@ -139,14 +166,12 @@ def _named_columns(heading: list[str]) -> dict[str, int]:
     return named
 
 
-def _check_named(named: dict[str, int], heading: list[str], *, has_cones: bool) -> None:
-    if not named.keys() >= {X, Y} and _DEGREES & {*_words(*heading)}:
-        raise InputError(_IN_DEGREES)
-    for role in (X, Y) if has_cones or RIGHT in named else (X, Y, WIDTH):
+def _check_named(named: dict[str, int], heading: list[str]) -> None:
+    for role in () if LATITUDE in named else (X, Y):
         if role not in named:
             raise InputError(
                 f"its heading {', '.join(heading)!r:.80} names no column as the {role}; it needs "
-                "x, y, and either right and left or width"
+                "x and y, or lat and lon"
             )
 
 
@@ -174,7 +199,12 @@ def _scales(named: dict[str, int], above: list[list[str]], row: int | None) -> l
     units = next((c for c in below if _is_units(c) or _width(c) == _width(heading)), [])
     titled = _STATED_UNIT.search(" ".join(map(" ".join, others)).lower())
     usual = _METRES[titled[1]] if titled else None
-    scales = [_metres(_cell(heading, k), _cell(units, k)) or usual for k in named.values()]
+    scales = [
+        1.0
+        if role in (LATITUDE, LONGITUDE)
+        else _metres(_cell(heading, k), _cell(units, k)) or usual
+        for role, k in named.items()
+    ]
     if None in scales and {*scales} - {None, 1.0}:
         bare = list(named)[scales.index(None)]
         raise InputError(f"some of its columns are not in metres, so give a unit for its {bare}")
@@ -186,37 +216,60 @@ def _cone_column(heading: list[str], rows: list[Row]) -> int | None:
     return next((k for k in columns if any("blue" in _cell(c, k).lower() for _, c in rows)), None)
 
 
+def _first_data(rows: list[Row]) -> int:
+    """A logger may put rows of numbers above its heading, such as its lap times."""
+    top = [cells for _, cells in rows[: MAX_HEADING_ROWS + 1]]
+    after = next((k for k, cells in enumerate(top) if _is_in_degrees(cells)), 0)
+    start = next((k for k, cells in enumerate(top) if k >= after and _is_data(cells)), None)
+    if start is None:
+        raise InputError("it has no rows of x and y, or of latitude and longitude")
+    return start
+
+
+def _unnamed_columns(data: list[Row]) -> tuple[dict[str, int], int | None]:
+    """The columns of a file with no heading, and that of its cones if it has them."""
+    filled = [k for k, cell in enumerate(data[0][1]) if cell.strip()]
+    if len(filled) > 2 and any("blue" in _cell(cells, filled[0]).lower() for _, cells in data):
+        return {X: filled[1], Y: filled[2]}, filled[0]
+    if len(filled) not in (2, 4):
+        raise InputError(
+            f"its rows have {len(filled)} values; give x and y, or those and the right and left "
+            "widths, or a heading that names its columns"
+        )
+    return dict(zip((X, Y, RIGHT, LEFT), filled, strict=False)), None
+
+
+def _numbers(data: list[Row], named: dict[str, int]) -> Floats:
+    """A receiver leaves its cells empty when it has no fix, and those are NaN."""
+    may_lack = [LATITUDE in named and role in (LATITUDE, LONGITUDE, HEIGHT) for role in named]
+    table = []
+    for line, cells in data:
+        own = [_cell(cells, k) for k in named.values()]
+        table.append(list(map(number, own)))
+        for cell, value, is_spared in zip(own, table[-1], may_lack, strict=True):
+            if not (abs(value) < 1e9 or (is_spared and cell.strip().lower() in ("", "nan"))):
+                raise InputError(f"line {line} lacks a number: {', '.join(cells)!r:.60}")
+    return np.array(table)
+
+
 def read_points(text: str) -> Points:
-    """The columns that a heading names, or with none x, y, right width and left width.
+    """The columns that a heading names, or with none x and y, and perhaps right and left widths.
 
     Raises `InputError` wherever the file could mean two things.
     """
     rows = _rows(text)
-    top = enumerate(rows[: MAX_HEADING_ROWS + 1])
-    start = next((k for k, (_, cells) in top if _is_data(cells)), None)
-    if start is None:
-        raise InputError("it has no rows of x, y, right width and left width")
+    start = _first_data(rows)
     # With spaces between its cells, a heading's comment mark is a cell of its own.
     above = [cells[cells[0] == "#" and len(cells) > 1 :] for _, cells in rows[:start]]
     data = [(line, cells) for line, cells in rows[start:] if not _REMARK.match(cells[0])]
-    first = data[0][1]
-    row = _find_heading(above, _width(first), [cells[0] == "#" for _, cells in rows[:start]])
+    row = _find_heading(above, _width(data[0][1]), [cells[0] == "#" for _, cells in rows[:start]])
     if row is None:
-        filled, cone = [k for k, cell in enumerate(first) if cell.strip()], None
-        if len(filled) != 4:
-            raise InputError(
-                f"its rows have {len(filled)} values; give x, y, right width and left width, or "
-                "a heading that names those"
-            )
-        named = dict(zip((X, Y, RIGHT, LEFT), filled, strict=True))
+        named, cone = _unnamed_columns(data)
     else:
         named, cone = _named_columns(above[row]), _cone_column(above[row], data)
-        _check_named(named, above[row], has_cones=cone is not None)
+        _check_named(named, above[row])
+        cone = cone if X in named else None
         named = named if cone is None else {role: named[role] for role in (X, Y)}
-    scales, table = _scales(named, above, row), []
-    for line, cells in data:
-        table.append([number(_cell(cells, k)) for k in named.values()])
-        if not all(abs(value) < 1e9 for value in table[-1]):
-            raise InputError(f"line {line} lacks a number: {', '.join(cells)!r:.60}")
+    scales = _scales(named, above, row)
     cones = None if cone is None else [_cell(cells, cone).lower() for _, cells in data]
-    return Points(dict(zip(named, (np.array(table) * scales).T, strict=True)), cones)
+    return Points(dict(zip(named, (_numbers(data, named) * scales).T, strict=True)), cones)

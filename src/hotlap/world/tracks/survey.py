@@ -35,6 +35,7 @@ _SAME_POINT_M = 1e-3
 _MAX_RADIUS_M = 4000.0
 _WIDTH_STEP_M = 0.05
 _INSIDE_SHARE = 0.95  # Of a turn's radius, that its road may cover.
+_OPENED_SHARE, _OPENING_ROUNDS, _PLAIN_CHANGE_RAD = 0.8, 30, 0.25
 _TAPER_M = 1.0  # In a step.
 _NEAR_STEPS = 40
 
@@ -103,6 +104,23 @@ def _windowed(at_m: Floats, stations_m: Floats, values: Floats, period_m: float 
     offsets_m = np.linspace(-STEP_M, STEP_M, 17)[1:-1]
     samples = np.interp(at_m[:, None] + offsets_m, stations_m, values, period=period_m)
     return np.average(samples, axis=1, weights=STEP_M - np.abs(offsets_m))
+
+
+def _opened(headings_rad: Floats, step_m: float, width_m: float, source: object) -> Floats:
+    """Where a step turns more than this width allows, pass the rest to its neighbours."""
+    turns_rad, first_rad = np.diff(headings_rad), headings_rad[0]
+    most_rad = step_m * _OPENED_SHARE * 2 / width_m
+    for _ in range(_OPENING_ROUNDS):
+        passed_rad = (turns_rad - turns_rad.clip(-most_rad, most_rad)) / 2
+        turns_rad += np.roll(passed_rad, 1) + np.roll(passed_rad, -1) - 2 * passed_rad
+        first_rad += passed_rad[0] - passed_rad[-1]
+    opened_rad = first_rad + np.append(0.0, turns_rad.cumsum())
+    if (changes_rad := abs(opened_rad - headings_rad)).max() > _PLAIN_CHANGE_RAD:
+        warn_input(
+            f"{source}: its turn at {changes_rad.argmax() * step_m:.0f} m is too tight for a road "
+            f"of {width_m:g} m, and is made wider; a smaller width or a larger scale would keep it"
+        )
+    return opened_rad
 
 
 def _without_slight_turns(headings_rad: Floats) -> Floats:
@@ -179,8 +197,12 @@ def surveyed_track(
     road: Surface = ASPHALT,
     verge: Surface = GRASS,
     scale_hint: str = "",
+    opens_turns: bool = False,
 ) -> Track:
-    """Fit a track to a survey. Like TORCS's, it starts along x, where x and y are positive."""
+    """Fit a track to a survey. Like TORCS's, it starts along x, where x and y are positive.
+
+    A turn that is too tight for the road's width is narrowed, or with `opens_turns` made wider.
+    """
     _check_widths(survey.widths_m, scale_hint)
     kept = distinct_points(survey.points_m)
     survey = Survey(*(column[kept] for column in survey))
@@ -188,8 +210,10 @@ def surveyed_track(
     length_m = float(stations_m[-1])
     check_length(length_m, scale_hint)
     bounds_m, step_m = np.linspace(0, length_m, round(length_m / STEP_M) + 1, retstep=True)
-    turns_rad = _without_slight_turns(_windowed(bounds_m, knots_m, headings_rad, None))
-    plan = _closed_plan(turns_rad, step_m)
+    headings_rad = _windowed(bounds_m, knots_m, headings_rad, None)
+    if opens_turns:
+        headings_rad = _opened(headings_rad, step_m, survey.widths_m.max(), reference)
+    plan = _closed_plan(_without_slight_turns(headings_rad), step_m)
 
     def along(values: Floats, at_m: Floats) -> Floats:
         return _windowed(at_m, stations_m[:-1], values, length_m)
@@ -214,6 +238,9 @@ def surveyed_track(
         strict=True,
     )
     segments = tuple(Segment(*row) for row in rows)
-    track = Track(name, name, reference, float(plan.lengths_m.sum()), segments, Grid(), True)
+    east_m, north_m = survey.points_m[0] - survey.points_m[-1]
+    turned_rad = math.atan2(north_m, east_m) + float(headings_rad[0])
+    shape = float(plan.lengths_m.sum()), segments, Grid()
+    track = Track(name, name, reference, *shape, is_surveyed=True, turned_rad=turned_rad)
     track.check()
     return track

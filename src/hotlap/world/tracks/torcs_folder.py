@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hotlap.world.torcs_files.param_xml import read_params
 from hotlap.world.torcs_files.params import Section
-from hotlap.world.tracks import kept
+from hotlap.world.tracks import archive, kept
 from hotlap.world.tracks.catalogue import list_tracks, reloaded
 from hotlap.world.tracks.torcs_sections import SURFACE_KEYS
 from hotlap.world.tracks.track import Roadside, Segment, Surface, Track
@@ -150,7 +150,7 @@ def source_file(track: Track, data: Path | None) -> Path | None:
     known = list_tracks(torcs_dir=data or "none")
     file = known.get(track.reference.lower(), Path(track.reference))
     file = file.with_suffix(".xml") if file.name.endswith(kept.SUFFIX) else file
-    if track.is_surveyed or not os.path.isfile(file):  # noqa: PTH113
+    if track.is_surveyed or file.suffix.lower() == archive.SUFFIX or not os.path.isfile(file):  # noqa: PTH113
         return None
     return file if _describes(file, file.stat().st_mtime_ns, track, data) else None
 

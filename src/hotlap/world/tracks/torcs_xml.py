@@ -32,6 +32,7 @@ from hotlap.world.tracks.track import (
 )
 
 _TURN_SIGNS = {"str": 0, "lft": 1, "rgt": -1}
+_LEAST_RADIUS_M = 0.01
 _MAX_WARNINGS = 5
 _STOCK_SLIP = "corkscrew", "roadA-b-11"  # TORCS's own, which its users cannot mend.
 
@@ -71,16 +72,16 @@ def _version(root: Section) -> int:
     return 4 if version >= 4 else 3
 
 
-def _steps(
-    section: Section, sign: int, step_m: float, width_m: float
-) -> tuple[float, float, Floats]:
+def _steps(section: Section, sign: int, step_m: float) -> tuple[float, float, Floats]:
     """A straight's or turn's nominal length, the length of each step, and their curvatures."""
     if sign:
         radius_m = section.number("radius", 0.0)
         end_radius_m = section.number("end radius", radius_m)
         arc_rad = section.number("arc", 0.0)
-        if min(radius_m, end_radius_m) < width_m / 2:
-            raise InputError(f"segment {section.name!r:.60}: its radius is under half the width")
+        if min(radius_m, end_radius_m) < _LEAST_RADIUS_M:
+            raise InputError(
+                f"segment {section.name!r:.60}: its radius is under {_LEAST_RADIUS_M} m"
+            )
         length_m = np.float32((radius_m + end_radius_m) / 2 * float(np.float32(arc_rad)))
     else:
         length_m = np.float32(section.number("lg", 0.0))
@@ -137,7 +138,7 @@ def _segments(
             raise InputError(
                 f"segment {section.name!r:.60} has type {kind!r:.20}, not str, lft or rgt"
             )
-        length_m, each_m, curvatures = _steps(section, _TURN_SIGNS[kind], step_m, width_m)
+        length_m, each_m, curvatures = _steps(section, _TURN_SIGNS[kind], step_m)
         surface = surfaces.named_in(section, surface)
         left, right = left_side.read(section), right_side.read(section)
         count = len(curvatures)

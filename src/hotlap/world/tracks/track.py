@@ -143,6 +143,7 @@ class Track:
     grid: Grid = field(repr=False)
     is_surveyed: bool = False  # Fitted to points or bred, so TORCS has no file of it.
     pit_lane: PitLane | None = field(default=None, repr=False)
+    turned_rad: float = field(default=0.0, repr=False)  # Its x axis, on the map of its file.
 
     @property
     def width_m(self) -> float:

@@ -1,6 +1,7 @@
 """Reads a VDrift track's folder: roads.trk, track.txt and surfaces.txt."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from hotlap.errors import InputError, naming, warn_input
 from hotlap.storage import MB, read_text
 from hotlap.text import readable
 from hotlap.world.algebra import weighted_sum
+from hotlap.world.tracks.loops import loops
 from hotlap.world.tracks.survey import (
     ASPHALT,
     GRASS,
@@ -52,26 +54,32 @@ def _read_roads(path: Path) -> list[Floats]:
     return roads
 
 
-def _is_closed(road: Floats) -> bool:
-    corners = [0, 3]
-    return len(road) > 2 and np.abs(road[0, 0, corners] - road[-1, 3, corners]).max() <= _CLOSED_M
+def _circuits(roads: list[Floats]) -> Iterator[list[int]]:
+    """The numbers of the roads of each lap, in order. Roads that close on their own come first."""
+    numbers = [k for k, road in enumerate(roads) if len(road)]
+    ends_m = np.array([[roads[k][0, 0], roads[k][-1, 3]] for k in numbers]).reshape(-1, 2, 4, 3)
+    gaps_m = abs(ends_m[:, 0] - ends_m[:, 1])[:, [0, 3]].max(axis=(1, 2))
+    yield from ([k] for k, gap_m in zip(numbers, gaps_m, strict=True) if gap_m <= _CLOSED_M)
+    for loop in loops(ends_m.mean(axis=2), _MAX_JUMP_M):
+        yield [numbers[piece] for piece, _ in loop]
 
 
 def _lap(roads: list[Floats], settings: Config) -> Floats:
-    """The patches of the road with the finish line, from that line on."""
-    mark = "lap sequence 0"
+    """The patches of the lap that has the finish line, from that line on."""
+    mark, road, patch = "lap sequence 0", None, 0
     if mark in settings:
-        road, patch, _ = map(int, settings.numbers(mark, 3))
+        road, patch = map(int, settings.numbers(mark, 2, spare=1))
         if not (0 <= road < len(roads) and 0 <= patch < len(roads[road])):
             raise settings.refusal(mark, f"names a road or a patch that {ROADS} does not have")
-    else:
-        road, patch = next((k for k, each in enumerate(roads) if _is_closed(each)), 0), 0
-    if not roads or not _is_closed(roads[road]):
+    lap = next((each for each in _circuits(roads) if road is None or road in each), None)
+    if lap is None:
         raise InputError("not a circuit: its road does not end where it starts")
-    jumps_m = np.linalg.norm(roads[road][1:, 0] - roads[road][:-1, 3], axis=-1).max(axis=1)
-    if jumps_m.max() > _MAX_JUMP_M:
+    first = 0 if road is None else lap.index(road)
+    patches = np.concatenate([roads[k] for k in lap[first:] + lap[:first]])
+    jumps_m = np.linalg.norm((patches[1:, 0] - patches[:-1, 3]).mean(axis=1), axis=-1)
+    if jumps_m.max(initial=0) > _MAX_JUMP_M:
         raise InputError(f"patch {jumps_m.argmax() + 1} does not start where the one before ends")
-    return np.roll(roads[road], -patch, axis=0)
+    return np.roll(patches, -patch, axis=0)
 
 
 def _edges(patch: Floats) -> Floats:

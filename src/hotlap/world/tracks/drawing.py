@@ -1,4 +1,4 @@
-"""What the pictures of laps have in common."""
+"""What the pictures of tracks and laps have in common."""
 
 from pathlib import Path
 
@@ -11,10 +11,18 @@ from hotlap.storage import replacing
 from hotlap.text import readable
 from hotlap.world.tracks.track import Track
 
+_MARKS = 8
+
 
 def label(name: str) -> str:
     """A user's name, without what Matplotlib would read as markup."""
     return readable(name).replace("$", r"\$").lstrip("_")
+
+
+def marked_stations_m(track: Track) -> range:
+    """A few round distances, to write beside a map."""
+    step_m = min(m for m in (50, 100, 250, 500, 1000, 5000, 25000) if m * _MARKS > track.length_m)
+    return range(0, int(track.length_m - step_m / 3), step_m)
 
 
 def draw_road(axes: Axes, track: Track) -> None:
