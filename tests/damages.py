@@ -57,7 +57,7 @@ def a_value(text, random):
 
 def damage(path, random):
     ways = [a_number, a_number, a_number, a_line, a_stretch, the_end]
-    way = random.choice(ways + [a_value] * 8 * (path.suffix == ".json"))
+    way = random.choice(ways + [a_value] * 8 * (path.suffix.endswith("json")))
     path.write_text(way(path.read_text("utf-8"), random), "utf-8")
 
 

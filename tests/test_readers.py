@@ -9,6 +9,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
 from unittest import mock
@@ -70,6 +71,21 @@ CONES = "tag,x,y\n" + "".join(
     for colour, radius_m in (("blue", 28), ("yellow", 33))
     for angle in np.linspace(0, 2 * np.pi, 30, endpoint=False)
 )
+RING = [
+    (7 + 0.002 * np.cos(angle), 50 + 0.001 * np.sin(angle), 300 + np.sin(angle))
+    for angle in np.linspace(0, 7, 70)
+]
+LINES = {
+    "lines/ring.csv": "lon,lat,alt\n" + "".join("{:.7f},{:.7f},{:.1f}\n".format(*p) for p in RING),
+    "lines/ring.geojson": json.dumps(
+        {"type": "Feature", "geometry": {"type": "LineString", "coordinates": RING}}, indent=1
+    ),
+    "lines/ring.gpx": '<gpx version="1.1">\n<rte>\n'
+    + "".join(
+        '<rtept lon="{:.7f}" lat="{:.7f}"><ele>{:.1f}</ele></rtept>\n'.format(*p) for p in RING
+    )
+    + "</rte>\n</gpx>\n",
+}
 GRID = f"runs = 2\n[settings]\n{SETTINGS}[grid]\nhandover = [0, 5]\nneat.threshold = [1, 2.5]\n"
 SETTINGS += "[neat]\nweight_power = 0.2\nmax_links = 80\n[selection]\nepsilon = 0.1\n"
 
@@ -130,6 +146,7 @@ READERS = {
     "torcs/hills.xml": on_track,
     "centre/hotlap-oval.csv": on_track,
     **{f"hotlap-oval/{name}": on_track for name in ("roads.trk", "track.txt", "surfaces.txt")},
+    **{f"lines/ring.{suffix}": on_track for suffix in ("gpx", "geojson", "csv")},
     "cones/ring.csv": on_track,
     "polishing/copies/1.track.json": on_track,
     "polishing/checkpoint.json": resumed,
@@ -189,7 +206,7 @@ def samples(tmp_path_factory):
     texts = {name: path.read_text() for name, path in copies.items()}
     texts |= {"car/setup.xml": SETUP, "toml/settings.toml": SETTINGS, "toml/grid.toml": GRID}
     texts |= {"cones/ring.csv": CONES, "senses/senses.toml": SENSES, "toml/entries.toml": ENTRIES}
-    for name, text in (texts | {"genome/driver.txt": ""}).items():
+    for name, text in (texts | LINES | {"genome/driver.txt": ""}).items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_text(text)
     hotlap.export_driver("driver", root / "genome/driver.txt")
@@ -266,6 +283,8 @@ FLOODS = {
     "roads.json": (hotlap.Replay.load, lambda: with_keys("replay.json", "roads")),
     "words.csv": (hotlap.load_track, lambda: "a\n" * 9_000_000),
     "wide.csv": (hotlap.load_track, lambda: "1," * 9_000_000),
+    "tags.gpx": (hotlap.load_track, lambda: "<gpx>" + "<a/>" * 4_000_000),
+    "lists.geojson": (hotlap.load_track, lambda: "[" + "[]," * 6_000_000),
     "roads.trk": (hotlap.load_track, lambda: "2000000" + " 0" * 2_000_000),
     "genes.txt": (hotlap.read_genomes, lambda: "genomestart\n" + "gene 1 1 2 1 0 1 1 1\n" * 10**6),
 }
@@ -277,6 +296,26 @@ def test_a_flood_of_small_items_is_refused_cheaply(tmp_path, name):
     (tmp_path / name).write_text(text())
     with capped(400_000_000), pytest.raises(hotlap.InputError, match=r"may have|not a valid"):
         read(tmp_path / name)
+
+
+@settings(max_examples=settings().max_examples * 3)
+@given(seed=st.integers(0, 2**32), suffix=st.sampled_from([".npy", ".zip"]))
+def test_a_damaged_binary_file_gives_a_track_or_one_line(samples, seed, suffix):
+    path, random = Path(mkdtemp(dir=samples), f"t{suffix}"), Random(seed)
+    if suffix == ".npy":
+        np.save(path, np.array(RING)[:, :2] * 1e5)
+    else:
+        shutil.make_archive(path.with_suffix(""), "zip", samples, "torcs")
+    data = bytearray(path.read_bytes())
+    for _ in range(2):  # Both formats describe themselves at their ends.
+        data[random.randrange(-200, 130)] = random.randrange(256)
+    path.write_bytes(data[: random.choice([None, None, random.randrange(len(data))])])
+    with capped(), warnings.catch_warnings(action="ignore", category=hotlap.InputWarning):
+        try:
+            said = json.dumps(hotlap.track_info(path), allow_nan=False)
+        except hotlap.InputError as error:
+            said = str(error)
+    assert "\n" not in said
 
 
 @pytest.mark.parametrize(

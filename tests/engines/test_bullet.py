@@ -1,4 +1,6 @@
+import json
 import math
+import os
 import subprocess
 import sys
 from dataclasses import asdict
@@ -139,3 +141,30 @@ def test_cars_race_and_collide():
         touched |= engine["touched"].all()
     assert touched
     assert engine["station_m"][0] > max(engine["station_m"][1] + 3, 41)
+
+
+def test_a_lap_is_the_same_whatever_routines_numpy_picks(shared):
+    data = shared / "data/vdrift"
+    where = ["--track", data / "tracks/sepang", "--car", data / "cars/360", "--ticks", "12000"]
+    command = [sys.executable, "-m", "hotlap", "drive", "driver", "--engine", "bullet", *where]
+    extras = " ".join(np.show_config("dicts")["SIMD Extensions"]["found"])
+    old = {"OPENBLAS_CORETYPE": "Nehalem", "NPY_DISABLE_CPU_FEATURES": extras}
+    one, other = (
+        json.loads(subprocess.check_output([*command, "--json"], env=os.environ | changes))
+        for changes in ({}, old)
+    )
+    assert one["ticks_off_track"] > 0  # Slides would show up any difference.
+    assert one["distance_m"] == other["distance_m"]
+
+
+def test_steering_assist_holds_the_wheels_to_the_body_at_speed():
+    def turned_rad(steer):
+        batch = crew_on("hotlap-oval")
+        batch.run(Limits(500))
+        engine, before_rad = batch.engine, batch.engine["yaw_rad"][0]
+        engine["steer"], engine["throttle"] = steer, 0
+        for _ in range(60):
+            engine.step()
+        return engine["yaw_rad"][0] - before_rad
+
+    assert turned_rad(1.0) == turned_rad(0.7) > turned_rad(0.05) > 0

@@ -138,4 +138,12 @@ def test_a_download_is_a_track_and_its_name_stays_text(open_site, tmp_path):
     zipfile.ZipFile(io.BytesIO(answer.content)).extractall(tmp_path)
     track = load_track(tmp_path / "i-a-i")
     assert track.title == name
+    for kind in ("torcs", "vdrift"):
+        packed = visitor.get("/tracks/1/download", params={"format": kind}).content
+        (tmp_path / "as-served.zip").write_bytes(packed)
+        assert abs(load_track(tmp_path / "as-served.zip").length_m - track.length_m) < 2
+    assert any(
+        each.endswith("/objects/list.txt")
+        for each in zipfile.ZipFile(io.BytesIO(packed)).namelist()
+    )
     assert f"{track.length_m / 1000:.2f} km" in visitor.get("/tracks/1").text

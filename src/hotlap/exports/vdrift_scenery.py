@@ -49,7 +49,7 @@ _QUADS_PER_MESH, _ROWS_AT_ONCE = 1000, 64
 _JOE_HEADING = b"IDP2", 3  # The format's mark and version.
 
 
-class Sheet(NamedTuple):
+class Skin(NamedTuple):
     """Quadrilaterals that look and feel alike. Their corners go anticlockwise."""
 
     corners_m: Floats  # [quad, corner, axis]
@@ -125,7 +125,7 @@ def _overlaps(sections_m: Floats) -> Overlaps:
 
 def _ground(
     grid_m: Floats, cells: NDArray[np.intp], surfaces: list[Surface], ceiling_m: Floats
-) -> Iterator[Sheet]:
+) -> Iterator[Skin]:
     corners_m, rows = _quads(grid_m), np.arange(len(grid_m))[:, None] * ROW_M / _TILE_M
     across_m = np.linalg.norm(np.diff(grid_m, axis=1, prepend=grid_m[:, :1]), axis=2).cumsum(axis=1)
     across_m -= across_m[:, MIDDLE, None]
@@ -141,14 +141,14 @@ def _ground(
     for number, surface in enumerate(surfaces):
         own, look = has_area & (cells == number), _look(surface)
         road, rest = own & is_road, own & ~is_road
-        yield Sheet(corners_m[road], stretched[road], "road" if look == "asphalt" else look, number)
-        yield Sheet(corners_m[rest], tiled[rest], look, number)
+        yield Skin(corners_m[road], stretched[road], "road" if look == "asphalt" else look, number)
+        yield Skin(corners_m[rest], tiled[rest], look, number)
 
 
-def _start_line(sections_m: Floats) -> Sheet:
+def _start_line(sections_m: Floats) -> Skin:
     corners_m = _quads(sections_m[:2, [EDGE, ~EDGE]])[0] + (0, 0, _PAINT_M)
     squares = np.linalg.norm(corners_m[0, 3] - corners_m[0, 0]) / ROW_M
-    return Sheet(corners_m, np.array([[(0, 0), (0, 1), (squares, 1), (squares, 0)]]), "line", None)
+    return Skin(corners_m, np.array([[(0, 0), (0, 1), (squares, 1), (squares, 0)]]), "line", None)
 
 
 def _wall(feet_m: Floats, tops_m: Floats) -> tuple[Floats, Floats]:
@@ -158,30 +158,30 @@ def _wall(feet_m: Floats, tops_m: Floats) -> tuple[Floats, Floats]:
     return _quads(np.stack([feet_m, tops_m], axis=1))[:, 0], _quads(places)[:, 0]
 
 
-def _walls(grid_m: Floats, overlaps: Overlaps, land_m: float) -> Iterator[Sheet]:
+def _walls(grid_m: Floats, overlaps: Overlaps, land_m: float) -> Iterator[Skin]:
     """The barriers, and the banks behind them that go down to the land."""
     for side, (foot, apron) in enumerate(((FOOT, APRON), (~FOOT, ~APRON))):
         order = slice(None, None, 1 if side else -1)  # So that both face the road.
         kept = ~overlaps.is_in_the_way[:, side]
         corners_m, places = _wall(grid_m[:, foot], grid_m[:, foot] + (0, 0, _BARRIER_M))
-        yield Sheet(corners_m[kept, order], places[kept, order], "barrier", 0)
+        yield Skin(corners_m[kept, order], places[kept, order], "barrier", 0)
         kept = ~overlaps.is_overhead[:, side]
         corners_m, places = _wall(grid_m[:, apron], grid_m[:, apron] * (1, 1, 0) + (0, 0, land_m))
-        yield Sheet(corners_m[kept, order], places[kept, order], "grass", None)
+        yield Skin(corners_m[kept, order], places[kept, order], "grass", None)
 
 
-def _surroundings(grid_m: Floats, land_m: float, verge: int) -> Iterator[Sheet]:
+def _surroundings(grid_m: Floats, land_m: float, verge: int) -> Iterator[Skin]:
     """Level land out to the horizon, under a dome."""
     low_m, high_m = grid_m.min(axis=(0, 1)), grid_m.max(axis=(0, 1))
     centre_m, reach_m = (*(low_m + high_m)[:2] / 2, land_m), (high_m - low_m).max() + _HORIZON_M
     north, east = np.meshgrid(*[np.linspace(-1, 1, _LAND_TILES + 1)] * 2)
     corners_m = _quads(centre_m + reach_m * np.dstack([east, north, 0 * east])).reshape(-1, 4, 3)
-    yield Sheet(corners_m, corners_m[..., :2] / _TILE_M, "grass", verge)
+    yield Skin(corners_m, corners_m[..., :2] / _TILE_M, "grass", verge)
     rise, bearing = np.meshgrid(np.linspace(-0.5, np.pi / 2, 9), np.linspace(0, 2 * np.pi, 25))
     ways = np.dstack([np.cos(bearing) * np.cos(rise), np.sin(bearing) * np.cos(rise), np.sin(rise)])
     places = np.dstack([0 * rise, np.sin(rise).clip(0.01, 0.99)])
     corners_m = _quads(centre_m + reach_m * ways).reshape(-1, 4, 3)
-    yield Sheet(corners_m, _quads(places).reshape(-1, 4, 2), "sky", None)
+    yield Skin(corners_m, _quads(places).reshape(-1, 4, 2), "sky", None)
 
 
 def _joe(corners_m: Floats, texture_places: Floats) -> bytes:
@@ -200,12 +200,12 @@ def _joe(corners_m: Floats, texture_places: Floats) -> bytes:
     )
 
 
-def _listing(mesh: str, sheet: Sheet) -> str:
+def _listing(mesh: str, skin: Skin) -> str:
     """An object's 17 lines. The game reads no bumps or friction here, only the surface's number."""
-    is_sky, is_solid = int(sheet.look == "sky"), int(sheet.surface is not None)
+    is_sky, is_solid = int(skin.look == "sky"), int(skin.surface is not None)
     drawing = 1, is_sky, is_sky, 0  # Mipmapped, unlit, a skybox, blended.
     feel = 1, 0, is_solid, is_solid, 1, 1, 1, 0
-    values = mesh, f"{sheet.look}.png", *drawing, *feel, 0, 0, sheet.surface or 0
+    values = mesh, f"{skin.look}.png", *drawing, *feel, 0, 0, skin.surface or 0
     return "".join(f"{value}\n" for value in values)
 
 
@@ -217,7 +217,7 @@ def write_scenery(track: Track, folder: Path) -> list[Surface]:
     sections_m, cells = cross_sections(track, stations_m), surfaces_across(track, stations_m, known)
     overlaps, grid_m = _overlaps(sections_m), np.concatenate([sections_m, sections_m[:1]])
     land_m = sections_m[..., 2].min() - 3 * _SUNK_M
-    sheets = [
+    skins = [
         *_ground(grid_m, cells, list(known), overlaps.ceiling_m),
         _start_line(sections_m),
         *_walls(grid_m, overlaps, land_m),
@@ -225,12 +225,12 @@ def write_scenery(track: Track, folder: Path) -> list[Surface]:
     ]
     folder.mkdir()
     listings = ["17\n"]
-    for sheet in sheets:
-        for start in range(0, len(sheet.corners_m), _QUADS_PER_MESH):
-            mesh, own = f"{sheet.look}-{len(listings)}.joe", slice(start, start + _QUADS_PER_MESH)
-            (folder / mesh).write_bytes(_joe(sheet.corners_m[own], sheet.texture_places[own]))
-            listings.append(_listing(mesh, sheet))
-    for look in {sheet.look for sheet in sheets if len(sheet.corners_m)}:
+    for skin in skins:
+        for start in range(0, len(skin.corners_m), _QUADS_PER_MESH):
+            mesh, own = f"{skin.look}-{len(listings)}.joe", slice(start, start + _QUADS_PER_MESH)
+            (folder / mesh).write_bytes(_joe(skin.corners_m[own], skin.texture_places[own]))
+            listings.append(_listing(mesh, skin))
+    for look in {skin.look for skin in skins if len(skin.corners_m)}:
         _texture(look).save(folder / f"{look}.png")
     (folder / "list.txt").write_text("\n".join(listings), encoding="utf-8")
     return list(known)

@@ -3,7 +3,7 @@ import math
 import pytest
 from xml_files import write
 
-from hotlap import InputError, InputWarning, list_cars, load_car
+from hotlap import InputError, InputWarning, drive, list_cars, load_car
 
 
 def test_car1_trb1_has_the_numbers_of_its_files(torcs):
@@ -46,15 +46,21 @@ def test_a_setup_is_held_to_the_cars_limits_with_a_warning(tmp_path):
     )
 
 
-def test_a_car_in_its_own_tree_brings_its_category(tmp_path, no_torcs):
-    for folder in ("cars/mine", "categories"):
-        (tmp_path / folder).mkdir(parents=True)
-    car = write(
-        tmp_path / "cars/mine/mine.xml", {"Car": {"category": "gt"}, "Steer": {"steer lock": 0.3}}
-    )
+@pytest.mark.parametrize(
+    ("own", "category"),
+    [
+        ("cars/mine/mine.xml", "categories/gt.xml"),
+        ("cars/mine/mine.xml", "categories/GT/GT.xml"),
+        ("cars/models/mine/mine.xml", "cars/categories/gt/gt.xml"),
+    ],
+)
+def test_a_car_in_its_own_tree_brings_its_category(tmp_path, no_torcs, own, category):
+    for file in (own, category):
+        (tmp_path / file).parent.mkdir(parents=True)
+    car = write(tmp_path / own, {"Car": {"category": "gt"}, "Steer": {"steer lock": 0.3}})
     with pytest.raises(InputError, match="category 'gt'"):
         load_car(car)
-    (tmp_path / "categories/gt.xml").write_text(list_cars()["hotlap-gt"].read_text())
+    (tmp_path / category).write_text(list_cars()["hotlap-gt"].read_text())
     assert (load_car(car).mass_kg, load_car(car).steer_lock_rad) == (1210, 0.3)
 
 
@@ -62,3 +68,24 @@ def test_a_car_in_its_own_tree_brings_its_category(tmp_path, no_torcs):
 def test_impossible_fuel_is_refused(fuel):
     with pytest.raises(InputError, match="up to 90 l"):
         load_car("hotlap-gt", fuel=fuel)
+
+
+def test_speed_dreams_units_are_read(shared):
+    assert load_car(shared / "faults/springs-kn-m.xml").front.left.spring.rate_n_m == 105_000
+
+
+def test_a_dead_top_gear_is_left_out(shared):
+    assert len(load_car(shared / "faults/dead-top-gear.xml").gears) == 5
+
+
+def test_the_gears_above_a_dead_one_move_down_in_torcs_too(game, tmp_path):
+    whole = load_car("hotlap-gt")
+    text = list_cars()["hotlap-gt"].read_text()
+    before, mark, after = text.partition('<section name="3">\n        <attnum name="ratio"')
+    dead = after.replace('name="efficiency" val="', 'name="efficiency" val="0" was="', 1)
+    (tmp_path / "dead.xml").write_text(before + mark + dead)
+    assert load_car(tmp_path / "dead.xml").gears == (*whole.gears[:2], *whole.gears[3:])
+    on_sim, in_game = (
+        drive("brisk", car=tmp_path / "dead.xml", engine=x) for x in ("sim", "torcs")
+    )
+    assert in_game.lap_times_s == pytest.approx(on_sim.lap_times_s, rel=0.01)

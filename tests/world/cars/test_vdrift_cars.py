@@ -70,3 +70,9 @@ def test_each_engine_takes_its_own_kind_of_car(bullet):
         hotlap.drive("sample", car="hotlap-gt", engine="bullet")
     with pytest.raises(InputError, match="burns none"):
         hotlap.drive("sample", engine="bullet", fuel=10)
+
+
+def test_a_mass_with_no_position_is_at_the_origin(tmp_path):
+    placed = read(tmp_path, f"{TEXT}[ballast]\nmass = 40\nposition = 0, 0, 0\n")
+    assert figures(read(tmp_path, f"{TEXT}[ballast]\nmass = 40\n")) == figures(placed)
+    assert placed.mass_kg == pytest.approx(1339, abs=0.5)

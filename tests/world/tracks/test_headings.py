@@ -49,7 +49,6 @@ def test_a_heading_is_followed(tmp_path, heading, columns, height_m):
 @pytest.mark.parametrize(
     ("heading", "columns", "cause"),
     [
-        ("x,y,speed,time", [X, Y, SIX, SIX], "no column as the width"),
         ("a,b,c,d", [X, Y, SIX, SIX], "no column as the x"),
         ("x,y,z,half_width", [X, Y, Z, SIX], "no column as the width"),
         ("x,y,w_inner,w_outer", [X, Y, SIX, SIX], "no column as the width"),
@@ -105,3 +104,10 @@ def test_cones_give_the_road_between_them(tmp_path, shuffled, blue_m, direction)
     info = track_info(write(tmp_path, "cone_type,X,Y,Z,right,left", list(zip(*rows, strict=True))))
     assert (info["length_m"], info["width_m"]) == pytest.approx((188.5, 4), rel=0.015)
     assert info["direction"] == direction
+
+
+def test_cones_need_no_heading_and_may_stand_a_little_too_close(tmp_path):
+    radii_m = np.concatenate([28 + 0 * ANGLES, 31.2 + 0.3 * np.cos(ANGLES)])
+    places_m = radii_m * np.exp(1j * np.tile(ANGLES, 2))
+    columns = [["blue"] * 120 + ["yellow"] * 120, places_m.real, places_m.imag, 0 * radii_m]
+    assert measures(write(tmp_path, "", columns)) == pytest.approx((186, 3, 0), rel=0.005)

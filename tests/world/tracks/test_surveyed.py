@@ -130,7 +130,7 @@ def test_unequal_widths_move_the_middle_of_the_road(tmp_path):
 
 
 def test_a_model_circuit_needs_its_scale(tmp_path):
-    with pytest.raises(InputError, match=r"t\.csv@10"):
+    with pytest.raises(InputError, match=r"t\.csv@10$"):
         read(tmp_path, as_csv(RING / 10))
     track = read(tmp_path, as_csv(RING / 10), "@10")
     assert shape(track) == pytest.approx(shape(read(tmp_path, as_csv(RING))))
@@ -142,9 +142,9 @@ def test_a_model_circuit_needs_its_scale(tmp_path):
     [
         (HEADING, "no rows"),
         (as_csv(RING[:70]), "not a circuit"),
-        (as_csv(RING[:, :2]), "2 values"),
+        (as_csv(RING[:, :3]), "3 values"),
         (as_csv(RING * [1, 1, -1, 1]), "negative"),
-        ("lat,lon,right,left\n" + as_csv(RING), "degrees"),
+        ("x (deg),y (deg),right,left\n" + as_csv(RING), "degrees"),
         (as_csv(RING[:9]) + "1,2,nan,3\n" + as_csv(RING[9:]), "line 10"),
         ("#DIV/0!,2,3,3\n" + as_csv(RING), "line 1 "),
         (as_csv(RING[:9]) + "#N/A,2,3,3\n" + as_csv(RING[9:]), "line 10"),
@@ -186,3 +186,13 @@ def test_real_circuits_lap_alike_on_the_simulator_and_in_torcs(shared, game, nam
     )
     assert in_game.completed
     assert in_game.lap_times_s == pytest.approx(on_sim.lap_times_s, rel=0.03)
+
+
+def test_a_vdrift_lap_may_be_several_roads_and_its_mark_two_numbers(tmp_path):
+    whole = load_track(write_vdrift_ring(tmp_path, finish=45))
+    patches = np.reshape((tmp_path / "roads.trk").read_text().split()[2:], (60, 48))
+    roads = patches[20:40], patches[:20], patches[18:23], patches[40:]  # The third leads nowhere.
+    words = [word for road in roads for word in (str(len(road)), *road.ravel())]
+    (tmp_path / "roads.trk").write_text(" ".join(["4", *words]))
+    (tmp_path / "track.txt").write_text("lap sequences = 1\nlap sequence 0 = 3,5\n")
+    assert load_track(tmp_path).has_shape_of(whole)

@@ -146,7 +146,7 @@ def test_the_grid_is_the_tracks_own_or_on_the_inside_of_the_first_turn(tmp_path)
     ("values", "cause"),
     [
         (oval(first={"lg": 260}), "not a circuit"),
-        (oval(radius=2), "radius"),
+        (oval(radius=0), "radius"),
         (oval(first={"lg": -5}), "cannot be -5 m"),
         (oval(first={"type": "loop"}), "type 'loop'"),
         (oval(main={"profil steps length": 1e-9}), "steps"),

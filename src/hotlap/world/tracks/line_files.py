@@ -14,7 +14,7 @@ from hotlap.world.tracks import csv_table, maps
 from hotlap.world.tracks.cones import between_rings, survey_cones
 from hotlap.world.tracks.line_options import MARK, LineOptions, read_options
 from hotlap.world.tracks.lines import circuits_in, survey_line
-from hotlap.world.tracks.maps import LIMIT_BYTES, Line
+from hotlap.world.tracks.maps import LIMIT_BYTES, Polyline
 from hotlap.world.tracks.survey import Survey, polygon_steps_m, surveyed_track
 from hotlap.world.tracks.track import MIN_LENGTH_M, MIN_WIDTH_M, Floats, Track
 
@@ -23,7 +23,7 @@ _MAX_SPAN_DEG = 0.5
 _MAX_TITLE = 60
 
 
-def _read_array(path: Path) -> list[Line]:
+def _read_array(path: Path) -> list[Polyline]:
     check_file(path, LIMIT_BYTES, NPY)
     try:
         # A map of the file, so that a heading that claims a vast array allocates nothing.
@@ -43,10 +43,10 @@ def _read_array(path: Path) -> list[Line]:
     sides_m = table[:, 2:] if table.shape[1] == 4 else None
     if table.shape[1] == 6:
         sides_m = np.hypot(*(table[:, 2:4] - table[:, 4:]).T)[:, None].repeat(2, axis=1) / 2
-    return [Line(np.column_stack([table[:, :2], 0 * table[:, 0]]), sides_m=sides_m)]
+    return [Polyline(np.column_stack([table[:, :2], 0 * table[:, 0]]), sides_m=sides_m)]
 
 
-def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Line]:
+def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Polyline]:
     is_in_degrees = csv_table.LATITUDE in columns
     axes = (
         (csv_table.LONGITUDE, csv_table.LATITUDE) if is_in_degrees else (csv_table.X, csv_table.Y)
@@ -62,15 +62,17 @@ def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Line]:
         kept = maps.has_fix(points)
         if not kept.any():
             raise InputError("it has no row with both a latitude and a longitude")
-        return maps.projected([Line(points[kept], "", None if sides_m is None else sides_m[kept])])
+        return maps.projected(
+            [Polyline(points[kept], "", None if sides_m is None else sides_m[kept])]
+        )
     if options.scale == 1 and max(np.ptp(east), np.ptp(north)) < _MAX_SPAN_DEG:
         raise InputError("it seems to be in degrees; give it a heading that names lat and lon")
     if np.ptp(points[:, 2]) > min(np.ptp(east), np.ptp(north)):
         raise InputError("its heights span more than its map does; x and y are level, and z is up")
-    return [Line(points, sides_m=sides_m)]
+    return [Polyline(points, sides_m=sides_m)]
 
 
-def _chosen(circuits: list[list[Line]], number: int | None) -> list[Line]:
+def _chosen(circuits: list[list[Polyline]], number: int | None) -> list[Polyline]:
     if len(circuits) > 1 if number is None else number > len(circuits):
         lengths_m = (polygon_steps_m(own[0].points[:, :2]).sum() for own in circuits[:4])
         listed = ", ".join(

@@ -5,7 +5,7 @@ import numpy as np
 from hotlap.errors import InputError
 from hotlap.world.tracks import smoothing, traces
 from hotlap.world.tracks.loops import loops
-from hotlap.world.tracks.maps import Line
+from hotlap.world.tracks.maps import Polyline
 from hotlap.world.tracks.survey import Survey, distinct_points
 from hotlap.world.tracks.traces import Places
 from hotlap.world.tracks.track import Floats, check_length
@@ -20,7 +20,7 @@ def _places_m(points_m: Floats) -> Places:
     return points_m[:, 0] + 1j * points_m[:, 1]
 
 
-def _one_lap(line: Line) -> tuple[Line, bool]:
+def _one_lap(line: Polyline) -> tuple[Polyline, bool]:
     """One lap of it, or all of it, and whether that is sure to be a whole lap."""
     places_m = _places_m(line.points)
     kept = traces.without_spikes(places_m) if len(places_m) > 4 else np.arange(len(places_m))
@@ -32,9 +32,9 @@ def _one_lap(line: Line) -> tuple[Line, bool]:
     return own, bool(lap) or traces.nearly_closes(rough)
 
 
-def _joined(pieces: list[Line]) -> list[Line]:
+def _joined(pieces: list[Polyline]) -> list[Polyline]:
     """The circuits that open lines make, end to end: as they are drawn, or else either way."""
-    ends_m, found = np.array([piece.points[[0, -1], :2] for piece in pieces]), list[Line]()
+    ends_m, found = np.array([piece.points[[0, -1], :2] for piece in pieces]), list[Polyline]()
     for either_way in (False, True):
         for loop in () if found else loops(ends_m, _JOINED_M, either_way=either_way):
             parts = [pieces[k].points[:: -1 if is_backwards else 1] for k, is_backwards in loop]
@@ -45,7 +45,7 @@ def _joined(pieces: list[Line]) -> list[Line]:
     return found
 
 
-def _are_laps(circuits: list[Line]) -> bool:
+def _are_laps(circuits: list[Polyline]) -> bool:
     """Whether all have one length and cover one piece of the map."""
     lengths_m = [traces.rough(_places_m(each.points)).stations_m[-1] for each in circuits]
     boxes_m = [np.percentile(each.points[:, :2], (0, 100), axis=0) for each in circuits]
@@ -54,7 +54,7 @@ def _are_laps(circuits: list[Line]) -> bool:
     )
 
 
-def circuits_in(lines: list[Line]) -> list[list[Line]]:
+def circuits_in(lines: list[Polyline]) -> list[list[Polyline]]:
     """Each circuit as one lap of a line, or as the outer and the inner edge of its road."""
     if len(lines) == 1:
         distinct_points(lines[0].points[:, :2])
@@ -62,7 +62,7 @@ def circuits_in(lines: list[Line]) -> list[list[Line]]:
         if not is_whole:
             traces.check_closes(traces.rough(_places_m(lap.points)))
         return [[lap]]
-    circuits, pieces = list[list[Line]](), []
+    circuits, pieces = list[list[Polyline]](), []
     for line in lines:
         lap, is_whole = _one_lap(line)
         if line.is_inside and circuits:
@@ -116,7 +116,7 @@ def _cleaned(places_m: Places, heights_m: Floats, sides_m: Floats) -> tuple[Plac
     return places_m, carried(heights_m[kept]), np.transpose([*map(carried, sides_m[kept].T)])
 
 
-def survey_line(line: Line) -> Survey:
+def survey_line(line: Polyline) -> Survey:
     """The middle of the road. Its widths are NaN if the line has none."""
     kept = distinct_points(line.points[:, :2])
     places_m, heights_m = _places_m(line.points[kept]), line.points[kept, 2]

@@ -20,7 +20,7 @@ _DEGREES, _REGION_DEG = "EPSG:4326", 1.0
 _NOT_THE_LAP = re.compile(r"(?<![a-z])pit(s|.?lane)?(?![a-z])", re.IGNORECASE)
 
 
-class Line(NamedTuple):
+class Polyline(NamedTuple):
     """Points in the order of driving."""
 
     points: Floats  # A row of x, y and height each. A height that is not known is NaN.
@@ -30,12 +30,12 @@ class Line(NamedTuple):
     is_inside: bool = False  # It is the inner edge of a road whose outer one is the line before.
 
 
-def _moved(line: Line, move: Callable[[Floats, Floats], Any]) -> Line:
+def _moved(line: Polyline, move: Callable[[Floats, Floats], Any]) -> Polyline:
     east, north, heights_m = line.points.T
     return line._replace(points=np.column_stack([*move(east, north), heights_m]))
 
 
-def projected(lines: list[Line]) -> list[Line]:
+def projected(lines: list[Polyline]) -> list[Polyline]:
     """From longitude and latitude to metres east and north. One map is true only near its middle,
     so lines in another region get their own, which is laid well to the east of the last."""
     import pyproj
@@ -65,7 +65,7 @@ def has_fix(points: Floats) -> NDArray[np.bool_]:
     return from_origin > 0 if (from_origin > 1).any() else from_origin >= 0
 
 
-def _worth_driving(lines: list[Line]) -> list[Line]:
+def _worth_driving(lines: list[Polyline]) -> list[Polyline]:
     lines = [line._replace(points=line.points[has_fix(line.points)]) for line in lines]
     lines = [line for line in lines if len(line.points) > 1]
     if not lines:
@@ -73,7 +73,7 @@ def _worth_driving(lines: list[Line]) -> list[Line]:
     return [line for line in lines if not _NOT_THE_LAP.search(line.name)] or lines
 
 
-def read_gpx(path: Path) -> list[Line]:
+def read_gpx(path: Path) -> list[Polyline]:
     """Its tracks, or else its routes, or else its waypoints as one line."""
     import gpxpy
     from gpxpy.gpx import GPXException
@@ -94,7 +94,9 @@ def read_gpx(path: Path) -> list[Line]:
     routes = [(each.name, each.points) for each in gpx.routes]
     kinds: list[Any] = [tracks, routes, [(gpx.name, gpx.waypoints)]]
     lines = [
-        Line(np.array([(p.longitude, p.latitude, p.elevation) for p in points], float), name or "")
+        Polyline(
+            np.array([(p.longitude, p.latitude, p.elevation) for p in points], float), name or ""
+        )
         for name, points in next((kind for kind in kinds if any(own for _, own in kind)), [])
         if points
     ]
@@ -133,7 +135,7 @@ def _geometries(thing: Any, name: str = "", depth: int = 0) -> Iterator[tuple[st
         yield kind.removeprefix("multi"), each, name
 
 
-def _in_degrees(lines: list[Line], system: dict[str, Any]) -> list[Line]:
+def _in_degrees(lines: list[Polyline], system: dict[str, Any]) -> list[Polyline]:
     """GeoJSON of before 2016, as QGIS still writes it, may name another system of coordinates."""
     import pyproj
 
@@ -148,19 +150,21 @@ def _in_degrees(lines: list[Line], system: dict[str, Any]) -> list[Line]:
     return [_moved(line, move.transform) for line in lines]
 
 
-def read_geojson(path: Path) -> list[Line]:
+def read_geojson(path: Path) -> list[Polyline]:
     """Its lines and polygons, or else its points as one line."""
     text = read_text(path, LIMIT_BYTES, GEOJSON)
     if text.count("[") + text.count("{") > _MAX_PARTS:
         raise InputError(f"it may have {_MAX_PARTS:,} lists and objects")
-    whole, lines, lone = parse_json(text, path), list[Line](), []
+    whole, lines, lone = parse_json(text, path), list[Polyline](), []
     for kind, coordinates, name in _geometries(whole):
         if kind == "point":
             lone.append(coordinates)
         elif kind == "linestring":
-            lines.append(Line(_points(coordinates), name))
+            lines.append(Polyline(_points(coordinates), name))
         elif kind == "polygon":
             rings = coordinates if len(coordinates) == 2 else coordinates[:1]
-            lines += [Line(_points(ring), name, is_inside=k > 0) for k, ring in enumerate(rings)]
-    lines = [line for line in lines or [Line(_points(lone))] if len(line.points)]
+            lines += [
+                Polyline(_points(ring), name, is_inside=k > 0) for k, ring in enumerate(rings)
+            ]
+    lines = [line for line in lines or [Polyline(_points(lone))] if len(line.points)]
     return projected(_in_degrees(_worth_driving(lines), _member(whole, "crs", dict)))
