@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -110,6 +111,8 @@ def stand_ins(text, request):
         places["vdrift/"] = f"{shlex.quote(str(request.getfixturevalue('shared')))}/data/vdrift/"
     if "Suzuka.csv" in text:
         places["Suzuka.csv"] = str(hotlap.export_track("hotlap-fast", "own", format="csv").path)
+    if "spa.geojson" in text:
+        shutil.copy(request.getfixturevalue("shared") / "faults/ring.geojson", "spa.geojson")
     if "db.example" in text:
         database = fresh_database(request.getfixturevalue("postgres"))
         places["postgresql://hotlap@db.example/studio"] = database

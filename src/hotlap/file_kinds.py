@@ -10,7 +10,7 @@ HEAD_BYTES = 4096
 _PROLOGUE = rb"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
 _STARTS = {
     "a pickle, which is never loaded": rb"\x80[\x02-\x05]",
-    "an Office or OpenDocument file": rb"PK\x03\x04.*(?:\[Content_Types\]|xl/|opendocument)",
+    "an Office or OpenDocument file": rb"PK\x03\x04.*(?:\[Content_Types\]|xl/work|opendocument)",
     ZIP: rb"PK(?:\x03\x04|\x05\x06)",
     NPY: rb"\x93NUMPY",
     "a compressed file": rb"\x1f\x8b|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|BZh\d1AY",

@@ -37,6 +37,7 @@ def measures(path):
         ("x (in),y (in),width (in)", [12 * X / FOOT, 12 * Y / FOOT, 144 / FOOT + 0 * X], 0),
         (",x,y,right,left", [range(120), X, Y, SIX, SIX], 0),
         ("x_normal,x_m,y_m,w_right_m,w_left_m,speed", [Z, X, Y, SIX, SIX, Z], 0),
+        ("pos_x,pos_y,width,lat_g,long_g", [X, Y, 2 * SIX, SIX, SIX], 0),
         ("My circuit", [X, Y, SIX, SIX], 0),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

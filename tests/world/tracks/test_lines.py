@@ -227,6 +227,7 @@ def test_one_of_several_circuits_is_chosen_by_its_number(tmp_path):
         ("t.csv", table("lat,lon", LAP[:, :2] * 20), "no longitude and latitude"),
         ("t.csv", FILES["line.geojson"], "this is GeoJSON"),
         ("t.xml", FILES["line.geojson"], r"this is GeoJSON.*\.geojson"),
+        ("t.csv", table("x,y\nn/a,0", trace()[:, :2]), "line 2 lacks a number"),
         ("t.yaml", "cones: []", "this is plain text"),
     ],
     ids=lambda value: value if len(value) < 40 else "",
@@ -308,7 +309,7 @@ def test_the_picture_shows_the_start_and_replaces_nothing(tmp_path):
     [
         ("line-xy.csv", 628.3),
         ("ring.geojson", 1252.4),  # On the ellipsoid, where a degree north is not one east.
-        ("ring-3m.npy@20", 20 * 18.83),
+        ("ring-3m.npy@20", 2 * np.pi * 60),
         ("tight-corner-7.xml", 665.07),
         ("vdrift-two-roads", 313.5),
     ],

@@ -97,8 +97,8 @@ def _other_words(cell: str) -> set[str]:
     return {*_words(cell)} - _ROLES[_role(cell) or WIDTH] - _FILLERS - _METRES.keys()
 
 
-def _is_data(cells: list[str]) -> bool:
-    return np.isfinite(list(map(number, cells))).sum() > 1 and not _REMARK.match(cells[0])
+def _numbers_in(cells: list[str]) -> int:
+    return 0 if _REMARK.match(cells[0]) else int(np.isfinite(list(map(number, cells))).sum())
 
 
 def _width(cells: list[str]) -> int:
@@ -121,9 +121,10 @@ def _find_heading(above: list[list[str]], count: int, remarks: list[bool]) -> in
 
 
 def _is_in_degrees(heading: list[str]) -> bool:
-    """Whether it names a latitude and a longitude, and no plain x and y."""
+    """Whether it names a latitude and a longitude more plainly than any x and y."""
     plain = {_role(cell) for cell in heading if not _other_words(cell)}
-    return {*map(_role, heading)} >= {LATITUDE, LONGITUDE} and not plain >= {X, Y}
+    roles = plain if plain >= {X, Y} or plain >= {LATITUDE, LONGITUDE} else {*map(_role, heading)}
+    return roles >= {LATITUDE, LONGITUDE} and not roles >= {X, Y}
 
 
 def _candidates(heading: list[str]) -> dict[str, list[int]]:
@@ -220,7 +221,7 @@ def _first_data(rows: list[Row]) -> int:
     """A logger may put rows of numbers above its heading, such as its lap times."""
     top = [cells for _, cells in rows[: MAX_HEADING_ROWS + 1]]
     after = next((k for k, cells in enumerate(top) if _is_in_degrees(cells)), 0)
-    start = next((k for k, cells in enumerate(top) if k >= after and _is_data(cells)), None)
+    start = next((k for k, cells in enumerate(top) if k >= after and _numbers_in(cells) > 1), None)
     if start is None:
         raise InputError("it has no rows of x and y, or of latitude and longitude")
     return start
@@ -268,8 +269,10 @@ def read_points(text: str) -> Points:
     else:
         named, cone = _named_columns(above[row]), _cone_column(above[row], data)
         _check_named(named, above[row])
+        # With two columns, a row that lacks one number would pass for a row of units.
+        data[:0] = [(line, cells) for line, cells in rows[row + 1 : start] if _numbers_in(cells)]
         cone = cone if X in named else None
         named = named if cone is None else {role: named[role] for role in (X, Y)}
-    scales = _scales(named, above, row)
+    table = _numbers(data, named) * _scales(named, above, row)
     cones = None if cone is None else [_cell(cells, cone).lower() for _, cells in data]
-    return Points(dict(zip(named, (_numbers(data, named) * scales).T, strict=True)), cones)
+    return Points(dict(zip(named, table.T, strict=True)), cones)

@@ -43,7 +43,7 @@ def _read_array(path: Path) -> list[Polyline]:
     sides_m = table[:, 2:] if table.shape[1] == 4 else None
     if table.shape[1] == 6:
         sides_m = np.hypot(*(table[:, 2:4] - table[:, 4:]).T)[:, None].repeat(2, axis=1) / 2
-    return [Polyline(np.column_stack([table[:, :2], 0 * table[:, 0]]), sides_m=sides_m)]
+    return [Polyline(np.column_stack([table[:, :2], 0 * table[:, 0]]), "", sides_m, is_traced=True)]
 
 
 def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Polyline]:

@@ -26,7 +26,7 @@ class Polyline(NamedTuple):
     points: Floats  # A row of x, y and height each. A height that is not known is NaN.
     name: str = ""
     sides_m: Floats | None = None  # The widths to the right and to the left.
-    is_traced: bool = False  # Recorded on the ground or drawn on a map, so not exact.
+    is_traced: bool = False  # Recorded or drawn, and not surveyed.
     is_inside: bool = False  # It is the inner edge of a road whose outer one is the line before.
 
 

@@ -45,7 +45,7 @@ def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Floats) -> N
         text = f"{station_m:,} m" if station_m else "start"
         axes.annotate(text, edge_m, out * (30, 14), color=colour, size=9, **_LABEL)
     axes.plot(*np.transpose([left_m[0], right_m[0]]), "s-", color=_START, markersize=3)
-    axes.margins(0.1)
+    axes.margins(0.15)
     axes.set(xlabel="x or east of the start (m)", ylabel="y or north of the start (m)")
     axes.set_aspect("equal", "datalim")
 
