@@ -162,6 +162,18 @@ def test_a_session_from_the_pits_gives_a_lap_with_no_stop(tmp_path):
     assert radii_m[0] > 0.8 * radii_m[1]
 
 
+@pytest.mark.parametrize("step_m", [1, 15])
+@pytest.mark.parametrize("share", [0, 0.5, 0.999])
+def test_a_stop_in_the_only_lap_leaves_no_knot(tmp_path, step_m, share):
+    points_m, wander_m = trace(step_m), np.random.default_rng(0).normal(0, 0.2, (200, 3)).cumsum(0)
+    at = int(share * len(points_m))
+    track = read(
+        tmp_path, "t.gpx", gpx(in_degrees(np.insert(points_m, at, points_m[at] + wander_m, 0)))
+    )
+    assert track.length_m == pytest.approx(TRUE.length_m, rel=0.003)
+    assert strays_m(track, trace(0.5)).max() < 4
+
+
 def test_points_that_a_logger_put_between_its_fixes_make_no_kinks(tmp_path):
     fixes_m, at = trace(20, 1.1), np.arange(0, 88, 0.05)
     points_m = np.transpose([np.interp(at, range(len(fixes_m)), axis) for axis in fixes_m.T])
@@ -200,7 +212,7 @@ def test_a_missing_width_is_stated_and_can_be_given(tmp_path):
 def test_one_of_several_circuits_is_chosen_by_its_number(tmp_path):
     far = in_degrees(2 * trace(), (145, -38))
     text = geojson(feature("LineString", LAP, Name="Near"), feature("LineString", far, Name="Far"))
-    with pytest.raises(InputError, match=r"2 circuits \(1 is 'Near', 1,61. m, 2 is 'Far', 3,22. m"):
+    with pytest.raises(InputError, match=r"2 circuits \(1 is 'Near', 1,61. m; 2 is 'Far', 3,22. m"):
         read(tmp_path, "t.geojson", text)
     track = read(tmp_path, "t.geojson@circuit=2", text)
     assert (track.title, track.length_m) == ("Far", pytest.approx(2 * TRUE.length_m, rel=0.001))

@@ -48,10 +48,8 @@ def _read_array(path: Path) -> list[Polyline]:
 
 def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Polyline]:
     is_in_degrees = csv_table.LATITUDE in columns
-    axes = (
-        (csv_table.LONGITUDE, csv_table.LATITUDE) if is_in_degrees else (csv_table.X, csv_table.Y)
-    )
-    east, north = (columns[axis] for axis in axes)
+    east = columns[csv_table.LONGITUDE if is_in_degrees else csv_table.X]
+    north = columns[csv_table.LATITUDE if is_in_degrees else csv_table.Y]
     points = np.column_stack([east, north, columns.get(csv_table.HEIGHT, 0 * east)])
     sides_m = None
     if csv_table.RIGHT in columns:
@@ -72,15 +70,16 @@ def _table_line(columns: dict[str, Floats], options: LineOptions) -> list[Polyli
     return [Polyline(points, sides_m=sides_m)]
 
 
+def _described(line: Polyline) -> str:
+    length = f"{polygon_steps_m(line.points[:, :2]).sum():,.0f} m"
+    return f"{line.name[:40]!r}, {length}" if line.name else length
+
+
 def _chosen(circuits: list[list[Polyline]], number: int | None) -> list[Polyline]:
     if len(circuits) > 1 if number is None else number > len(circuits):
-        lengths_m = (polygon_steps_m(own[0].points[:, :2]).sum() for own in circuits[:4])
-        listed = ", ".join(
-            f"{k} is {f'{own[0].name!r:.30}, ' * bool(own[0].name)}{length_m:,.0f} m"
-            for k, (own, length_m) in enumerate(zip(circuits, lengths_m, strict=False), 1)
-        )
+        listed = "; ".join(f"{k} is {_described(own[0])}" for k, own in enumerate(circuits[:4], 1))
         raise InputError(
-            f"it holds {len(circuits)} circuits ({listed}{', ...' * (len(circuits) > 4)}); choose "
+            f"it holds {len(circuits)} circuits ({listed}{'; ...' * (len(circuits) > 4)}); choose "
             f"one by adding {MARK}circuit=1 to its name"
         )
     return circuits[(number or 1) - 1]

@@ -13,7 +13,7 @@ from hotlap.world.tracks.track import Floats, check_length
 _JOINED_M = 5.0
 _MOST_CIRCUITS = 200
 _SAME_SHARE = 0.02
-_NOISY_M = 0.05
+_NOISY_M, _LEAST_STEP_M = 0.05, 1.5
 
 
 def _places_m(points_m: Floats) -> Places:
@@ -24,6 +24,7 @@ def _one_lap(line: Polyline) -> tuple[Polyline, bool]:
     """One lap of it, or all of it, and whether that is sure to be a whole lap."""
     places_m = _places_m(line.points)
     kept = traces.without_spikes(places_m) if len(places_m) > 4 else np.arange(len(places_m))
+    kept = kept[traces.without_stops(places_m[kept])]
     rough = traces.rough(places_m[kept])
     lap = traces.best_lap(rough)
     kept = kept[lap or slice(None)]
@@ -100,9 +101,7 @@ def _cleaned(places_m: Places, heights_m: Floats, sides_m: Floats) -> tuple[Plac
     rough = traces.rough(places_m)
     shifts_m = traces.seam_shifts_m(rough, smoothing.jitter_m(places_m))
     places_m = places_m + shifts_m
-    length_m = rough.stations_m[-1] + traces.gap_m(
-        rough._replace(places_m=rough.places_m + shifts_m)
-    )
+    length_m = rough.stations_m[-1] + abs(rough.places_m[-1] + shifts_m[-1] - rough.places_m[0])
     check_length(length_m)
     waves = smoothing.Waves(rough.stations_m, length_m)
     heights_m = _heights_m(heights_m, rough.stations_m)
@@ -110,7 +109,8 @@ def _cleaned(places_m: Places, heights_m: Floats, sides_m: Floats) -> tuple[Plac
     drift_m = np.sign(heights_m[-1]) * max(abs(heights_m[-1]) - 0.1 * traces.gap_m(rough), 0)
     heights_m = smoothing.smooth_heights_m(heights_m - drift_m * rough.stations_m / length_m, waves)
     places_m = places_m - smoothing.noise_m(places_m, waves)
-    kept = smoothing.spaced_out(places_m)
+    kept = traces.spaced_out(places_m, _LEAST_STEP_M)
+    kept = kept[:-1] if abs(places_m[kept[-1]] - places_m[0]) < _LEAST_STEP_M else kept
     distinct_points(np.column_stack([places_m[kept].real, places_m[kept].imag]))
     places_m, carried = smoothing.through(places_m[kept])
     return places_m, carried(heights_m[kept]), np.transpose([*map(carried, sides_m[kept].T)])

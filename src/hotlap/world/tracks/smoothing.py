@@ -23,7 +23,7 @@ _SWINGING_SHARE = 0.4  # Of the points, that turn the other way than the one bef
 _MOST_NOISE_M2 = 4.0
 
 _STRAY_M, _MOST_SIMPLIFIED = 0.05, 50_000
-_LEAST_STEP_M, _MOST_CUT_M = 1.5, 2.5
+_MOST_CUT_M = 2.5
 
 _HEIGHT_BLURS_M = 8, 12, 18, 27, 40, 60, 90, 135, 200
 _STEEPEST, _SHARPEST_CREST_M = 0.2, 400.0
@@ -125,17 +125,6 @@ def true_fixes(places_m: Places) -> Indices:
     own_rad, simple_rad = _turns_rad(places_m)[corners], _turns_rad(places_m[corners])
     is_padded = abs(own_rad[1:-1]).sum() > abs(simple_rad[1:-1]).sum() / 2
     return corners if is_padded and not spans else np.arange(count)
-
-
-def spaced_out(places_m: Places) -> Indices:
-    """The points that are each some way from the one before, and from the first."""
-    kept, places = [0], places_m.tolist()
-    for index, place_m in enumerate(places):
-        if abs(place_m - places[kept[-1]]) >= _LEAST_STEP_M:
-            kept.append(index)
-    while len(kept) > 1 and abs(places[kept[-1]] - places[0]) < _LEAST_STEP_M:
-        kept.pop()
-    return np.array(kept)
 
 
 def _cuts_m(places_m: Places) -> Floats:

@@ -20,6 +20,7 @@ _MOST_BLUR_M, _JITTER_SHARE = 8.0, 0.02
 _STEP_M, _MOST_STEPS, _MOST_GATES, _GATE_GAP_M = 2.0, 100_000, 200, 40.0
 _WAY_M, _ALIGNED = 10.0, 0.8  # A direction is taken over this far each way. Its least cosine.
 _OVERLAP_M, _STRAIGHT_M = 60.0, 100.0
+_STOP_M, _STOP_TIMES = 10.0, 5  # A stop has so many times the usual points in so little room.
 _SEAM_M = 200.0
 _CLOSING_STEPS, _CLOSING_SHARE = 3, 0.02
 
@@ -74,6 +75,35 @@ def without_spikes(places_m: Places) -> Indices:
     usual_m = np.maximum(abs(places_m[2:] - places_m[:-2]), 2 * np.median(steps_m))
     is_spike = np.minimum(steps_m[1:], steps_m[:-1]) > np.maximum(2 * usual_m, 10.0)
     return np.flatnonzero(~np.pad(is_spike, 1))
+
+
+def spaced_out(places_m: Places, least_m: float) -> Indices:
+    """The first point, and each that is this far from the one before it among them."""
+    kept, places = [0], places_m.tolist()
+    for index, place_m in enumerate(places):
+        if abs(place_m - places[kept[-1]]) >= least_m:
+            kept.append(index)
+    return np.array(kept)
+
+
+def without_stops(places_m: Places) -> Indices:
+    """The points, with only one for each time that a receiver wandered about a standing car."""
+    bounds, stations_m = (
+        np.append(spaced_out(places_m, _STOP_M), len(places_m)),
+        stations_along(places_m),
+    )
+    counts, wandered_m = np.diff(bounds), stations_m[bounds[1:] - 1] - stations_m[bounds[:-1]]
+    # Where a line jitters all the way round, a stop is smoothed with the rest.
+    wanders = wandered_m > 1.5 * _STOP_M
+    is_stop = wanders & (counts > _STOP_TIMES * np.median(counts)) & (wanders.mean() < 0.3)
+    is_kept = np.ones(len(places_m), bool)
+    for stop in np.flatnonzero(is_stop):
+        own_m = places_m[bounds[stop] : bounds[stop + 1]]
+        around = np.arange(bounds[max(stop - 2, 0)], bounds[min(stop + 3, len(counts))])
+        gaps_m = abs(places_m[around] - own_m.mean())
+        is_kept[around[gaps_m < _STOP_M]] = False
+        is_kept[around[gaps_m.argmin()]] = True
+    return np.flatnonzero(is_kept)
 
 
 def _passes_m(line: Rough, even: Rough, gate_m: float, reach_m: float) -> list[float]:
