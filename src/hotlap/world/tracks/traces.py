@@ -88,16 +88,14 @@ def spaced_out(places_m: Places, least_m: float) -> Indices:
 
 def without_stops(places_m: Places) -> Indices:
     """The points, with only one for each time that a receiver wandered about a standing car."""
-    bounds, stations_m = (
-        np.append(spaced_out(places_m, _STOP_M), len(places_m)),
-        stations_along(places_m),
-    )
+    bounds = np.append(spaced_out(places_m, _STOP_M), len(places_m))
+    stations_m = stations_along(places_m)
     counts, wandered_m = np.diff(bounds), stations_m[bounds[1:] - 1] - stations_m[bounds[:-1]]
     # Where a line jitters all the way round, a stop is smoothed with the rest.
     wanders = wandered_m > 1.5 * _STOP_M
     is_stop = wanders & (counts > _STOP_TIMES * np.median(counts)) & (wanders.mean() < 0.3)
     is_kept = np.ones(len(places_m), bool)
-    for stop in np.flatnonzero(is_stop):
+    for stop in np.flatnonzero(is_stop).tolist():
         own_m = places_m[bounds[stop] : bounds[stop + 1]]
         around = np.arange(bounds[max(stop - 2, 0)], bounds[min(stop + 3, len(counts))])
         gaps_m = abs(places_m[around] - own_m.mean())
