@@ -25,7 +25,7 @@ def _rows(track: Track) -> Floats:
     """Four points from the left edge to the right one, between each two patches."""
     stations_m = track.even_stations_m(_PATCH_M)[:, None]
     near_m = stations_m + np.linspace(-_PATCH_M, _PATCH_M, 33)
-    bends_per_m = track.column("curvature_per_m")[track.segment_at(near_m)]
+    bends_per_m = track.curvature_at(near_m)
     # The game drops a patch whose inner edge folds over.
     left_m, right_m = (
         np.minimum(track.width_at(stations_m), most_widths_m(own.max(axis=1).clip(0))[:, None]) / 2

@@ -54,7 +54,7 @@ def corners_of(
 ) -> tuple[Corner, ...]:
     stations_m = lap_stations_m(track)
     size = max(int(_SMOOTHED_M / stations_m[1]), 1)
-    exact_per_m = track.column("curvature_per_m")[track.segment_at(stations_m)]
+    exact_per_m = track.curvature_at(stations_m)
     bend_per_m = np.convolve(exact_per_m, np.ones(size) / size, "same")
     bends = _bends(stations_m, bend_per_m)
     times_s, speeds_kmh, _ = np.swapaxes(traces, 0, 1)

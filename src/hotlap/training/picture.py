@@ -14,11 +14,11 @@ from hotlap.rollout.scenario import Scenario
 from hotlap.text import counted, readable
 from hotlap.training.method import Table
 from hotlap.training.trial import TARGET_TOLERANCE, Trajectory, is_fault
-from hotlap.world.tracks.drawing import draw_road, save_figure
+from hotlap.world.tracks.drawing import DARK, RED, draw_road, save_figure
 
 _MAX_POINTS = 5000
 _COLUMNS, _PANEL_IN = 3, (5.0, 4.6)
-DARK, _LIGHT, RED, _TARGET = "#1f4e79", "#9db4cc", "#c0392b", "#2e8b57"
+_LIGHT, _TARGET = "#9db4cc", "#2e8b57"
 
 
 def _draw_target(axes: Axes, target_s: float | None) -> None:

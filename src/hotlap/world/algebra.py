@@ -4,9 +4,9 @@ BLAS orders its sums to suit the processor, and on Bullet a last bit can move a 
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from hotlap.world.tracks.track import Floats
 
 
 def weighted_sum(weights: ArrayLike, rows: ArrayLike) -> Floats:

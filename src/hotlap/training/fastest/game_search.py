@@ -100,7 +100,7 @@ class RaceTrajectory:
     def _turning(self, tick: int) -> float:
         """Positive if the track bends to the left about here."""
         around_m = self.places_m[tick] + np.array([-_BEND_M, 0, _BEND_M])
-        return float(self.track.column("curvature_per_m")[self.track.segment_at(around_m)].sum())
+        return float(self.track.curvature_at(around_m).sum())
 
     def cost_s(self, window: Window, to_m: float) -> float:
         """Up to `to_m`. It is NaN if earlier trouble says more about it than its own genes do."""

@@ -10,13 +10,21 @@ from hotlap.compiled.records import Array
 from hotlap.racing.laps import LapTrace, lap_stations_m, lap_trace
 from hotlap.rollout.scenario import Scenario
 from hotlap.training.method import Table
-from hotlap.training.picture import DARK, RED, draw_line
+from hotlap.training.picture import draw_line
 from hotlap.training.rival import RivalLap
 from hotlap.training.trial import Trajectory
-from hotlap.world.tracks.drawing import draw_road, label, marked_stations_m, save_figure
+from hotlap.world.tracks.drawing import (
+    DARK,
+    GREY,
+    RED,
+    draw_road,
+    label,
+    marked_stations_m,
+    save_figure,
+)
 from hotlap.world.tracks.track import Track
 
-_OURS, _THEIRS, _GAME = DARK, "#9aa5b1", RED
+_OURS, _THEIRS, _GAME = DARK, GREY, RED
 
 
 def _draw_map(figure: Figure, axes: Axes, track: Track, stations_m: Array, ours: LapTrace) -> None:

@@ -39,6 +39,8 @@ def list_tracks(*, torcs_dir: StrPath | None = None) -> dict[str, Path]:
 
 
 def _read_file(path: Path, reference: str, data: Path | None) -> Track:
+    if path in BUILTIN_TRACKS.values():
+        return _read_builtin(path, reference, data)
     if path.name in FILES:
         return read_vdrift_track(path.parent)
     kind, is_xml = file_kind(path), path.suffix.lower() == ".xml"
@@ -47,7 +49,7 @@ def _read_file(path: Path, reference: str, data: Path | None) -> Track:
             f"{path}: this is {kind}; a track is TORCS's XML, a folder or its .zip, or points in a "
             "file that is named .csv, .gpx, .geojson or .npy"
         )
-    return (_read_builtin if path in BUILTIN_TRACKS.values() else read_track)(path, reference, data)
+    return read_track(path, reference, data)
 
 
 def load_track(track: StrPath | Track, *, torcs_dir: StrPath | None = None) -> Track:

@@ -122,6 +122,8 @@ def _find_heading(above: list[list[str]], count: int, remarks: list[bool]) -> in
 
 def _is_in_degrees(heading: list[str]) -> bool:
     """Whether it names a latitude and a longitude more plainly than any x and y."""
+    if "lat" not in "".join(heading).lower():  # Most rows that come here are only numbers.
+        return False
     plain = {_role(cell) for cell in heading if not _other_words(cell)}
     roles = plain if plain >= {X, Y} or plain >= {LATITUDE, LONGITUDE} else {*map(_role, heading)}
     return roles >= {LATITUDE, LONGITUDE} and not roles >= {X, Y}

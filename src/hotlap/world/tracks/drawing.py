@@ -11,6 +11,7 @@ from hotlap.storage import replacing
 from hotlap.text import readable
 from hotlap.world.tracks.track import Track
 
+DARK, RED, GREY = "#1f4e79", "#c0392b", "#9aa5b1"
 _MARKS = 8
 
 

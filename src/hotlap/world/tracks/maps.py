@@ -166,5 +166,5 @@ def read_geojson(path: Path) -> list[Polyline]:
             lines += [
                 Polyline(_points(ring), name, is_inside=k > 0) for k, ring in enumerate(rings)
             ]
-    lines = [line for line in lines or [Polyline(_points(lone))] if len(line.points)]
+    lines = lines or [Polyline(_points(lone))]
     return projected(_in_degrees(_worth_driving(lines), _member(whole, "crs", dict)))

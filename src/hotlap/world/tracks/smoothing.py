@@ -36,6 +36,12 @@ class Waves:
         self._stations_m, self._length_m = stations_m, length_m
         self.grid_m, self.step_m = np.linspace(0, length_m, int(length_m), False, retstep=True)
         self._rad_m = math.tau * np.fft.fftfreq(len(self.grid_m), self.step_m)
+        cells = np.round(stations_m / self.step_m).astype(int) % len(self.grid_m)
+        _, self._owners, self._counts = np.unique(cells, return_inverse=True, return_counts=True)
+        self._centres_m = self._cell_means(np.where(cells, stations_m, 0.0))
+
+    def _cell_means(self, values: Floats) -> Floats:
+        return np.bincount(self._owners, values) / self._counts
 
     def blurred(self, gridded: Places | Floats, blur_m: float) -> Places:
         return np.fft.ifft(np.fft.fft(gridded) * np.exp(-((self._rad_m * blur_m) ** 2) / 2))
@@ -45,13 +51,8 @@ class Waves:
 
     def _gridded(self, values: Places) -> Places:
         """The mean over each step of the grid, so that every point counts where they are dense."""
-        cells = np.round(self._stations_m / self.step_m).astype(int) % len(self.grid_m)
-        _, owners, counts = np.unique(cells, return_inverse=True, return_counts=True)
-        stations_m = np.where(cells, self._stations_m, 0.0)
-        means_m, east, north = (
-            np.bincount(owners, each) / counts for each in (stations_m, values.real, values.imag)
-        )
-        return np.interp(self.grid_m, means_m, east + 1j * north, period=self._length_m)
+        means = self._cell_means(values.real) + 1j * self._cell_means(values.imag)
+        return np.interp(self.grid_m, self._centres_m, means, period=self._length_m)
 
     def fitted(self, values: Places, blur_m: float) -> Places:
         """A blur pulls a turn inwards, so blur what it missed the points by too, and add that."""

@@ -198,6 +198,10 @@ class Track:
         """The road's width at distances from the start line."""
         return self.column("width_m")[self.segment_at(station_m)]
 
+    def curvature_at(self, station_m: ArrayLike) -> Floats:
+        """The centre line's curvature at distances from the start line. Positive turns left."""
+        return self.column("curvature_per_m")[self.segment_at(station_m)]
+
     def even_stations_m(self, most_step_m: float) -> Floats:
         """Stations at equal steps round the lap, from the start line."""
         return np.linspace(0, self.length_m, math.ceil(self.length_m / most_step_m), endpoint=False)
