@@ -196,3 +196,11 @@ def test_a_vdrift_lap_may_be_several_roads_and_its_mark_two_numbers(tmp_path):
     (tmp_path / "roads.trk").write_text(" ".join(["4", *words]))
     (tmp_path / "track.txt").write_text("lap sequences = 1\nlap sequence 0 = 3,5\n")
     assert load_track(tmp_path).has_shape_of(whole)
+
+
+def test_a_vdrift_patch_with_one_corner_astray_is_refused(tmp_path):
+    words = (write_vdrift_ring(tmp_path) / "roads.trk").read_text().split()
+    words[2 + 48 * 10 + 1] = "12"  # The height of a corner at patch 10's exit.
+    (tmp_path / "roads.trk").write_text(" ".join(words))
+    with pytest.raises(InputError, match="patch 11 does not start"):
+        load_track(tmp_path)

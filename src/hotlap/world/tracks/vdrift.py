@@ -64,6 +64,12 @@ def _circuits(roads: list[Floats]) -> Iterator[list[int]]:
         yield [numbers[piece] for piece, _ in loop]
 
 
+def _check_joined(road: Floats) -> None:
+    jumps_m = np.linalg.norm(road[1:, 0] - road[:-1, 3], axis=-1).max(axis=1)
+    if jumps_m.max(initial=0) > _MAX_JUMP_M:
+        raise InputError(f"patch {jumps_m.argmax() + 1} does not start where the one before ends")
+
+
 def _lap(roads: list[Floats], settings: Config) -> Floats:
     """The patches of the lap that has the finish line, from that line on."""
     mark, road, patch = "lap sequence 0", None, 0
@@ -75,11 +81,10 @@ def _lap(roads: list[Floats], settings: Config) -> Floats:
     if lap is None:
         raise InputError("not a circuit: its road does not end where it starts")
     first = 0 if road is None else lap.index(road)
-    patches = np.concatenate([roads[k] for k in lap[first:] + lap[:first]])
-    jumps_m = np.linalg.norm((patches[1:, 0] - patches[:-1, 3]).mean(axis=1), axis=-1)
-    if jumps_m.max(initial=0) > _MAX_JUMP_M:
-        raise InputError(f"patch {jumps_m.argmax() + 1} does not start where the one before ends")
-    return np.roll(patches, -patch, axis=0)
+    in_order = [roads[k] for k in lap[first:] + lap[:first]]
+    for patches in in_order:
+        _check_joined(patches)
+    return np.roll(np.concatenate(in_order), -patch, axis=0)
 
 
 def _edges(patch: Floats) -> Floats:
