@@ -204,3 +204,12 @@ def test_a_vdrift_patch_with_one_corner_astray_is_refused(tmp_path):
     (tmp_path / "roads.trk").write_text(" ".join(words))
     with pytest.raises(InputError, match="patch 11 does not start"):
         load_track(tmp_path)
+
+
+def test_a_vdrift_road_that_ends_a_metre_above_its_start_is_no_circuit(tmp_path):
+    words = (write_vdrift_ring(tmp_path) / "roads.trk").read_text().split()
+    last_exit = 2 + 48 * 59
+    words[last_exit + 1 : last_exit + 12 : 3] = ["4"] * 4
+    (tmp_path / "roads.trk").write_text(" ".join(words))
+    with pytest.raises(InputError, match="not a circuit"):
+        load_track(tmp_path)

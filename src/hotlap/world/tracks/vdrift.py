@@ -61,7 +61,8 @@ def _circuits(roads: list[Floats]) -> Iterator[list[int]]:
     gaps_m = abs(ends_m[:, 0] - ends_m[:, 1])[:, [0, 3]].max(axis=(1, 2))
     yield from ([k] for k, gap_m in zip(numbers, gaps_m, strict=True) if gap_m <= _CLOSED_M)
     for loop in loops(ends_m.mean(axis=2), _MAX_JUMP_M):
-        yield [numbers[piece] for piece, _ in loop]
+        if len(loop) > 1:
+            yield [numbers[piece] for piece, _ in loop]
 
 
 def _check_joined(road: Floats) -> None:
