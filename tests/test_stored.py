@@ -11,6 +11,7 @@ from studios import scores_on, tracks_on
 
 import hotlap
 from hotlap.web.server import WebSettings, make_app
+from hotlap.web.studio.breeding import fill_order
 from hotlap.web.studio.studio import Studio
 
 
@@ -70,4 +71,14 @@ def test_a_studio_keeps_its_accounts_votes_and_tracks(stored, facts, tmp_path):
         text = visitor.get(f"/tracks/{track}/download", params={"format": "csv"}).text
         (tmp_path / "track.csv").write_text(text)
         assert hotlap.load_track(tmp_path / "track.csv").length_m == pytest.approx(length_m, 0.002)
+
+    assert "flat" in visitor.get(known["population"]).text
+    parents = tracks_on(visitor.get(known["population"]))
+    for path in (f"{known['population']}/evolve", f"/tracks/{parents[0]}/more-like"):
+        visitor.post(path)
+        while order := studio.orders.take("the test's"):
+            fill_order(studio.database, order)
+        children = visitor.get(known["population"])
+        assert min(tracks_on(children)) > max(parents)
+        assert "↕" in children.text or "more-like" in path
     studio.database.close()

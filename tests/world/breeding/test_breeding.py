@@ -5,14 +5,9 @@ from hypothesis import strategies as st
 
 from hotlap.world.breeding import algorithm
 from hotlap.world.breeding.algorithm import TASTES, Rater, trial
-from hotlap.world.breeding.layout import (
-    MIN_RADIUS_M,
-    OVERALL_WIDTH_M,
-    Genotype,
-    crossover,
-    lay_out,
-    mutate,
-)
+from hotlap.world.breeding.genotype import Genotype, TurnGenes, crossover, mutate, plain_genotype
+from hotlap.world.breeding.layout import MIN_RADIUS_M, OVERALL_WIDTH_M
+from hotlap.world.breeding.mapping import SHARPEST_CREST_PER_M, STEEPEST, lay_out
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
@@ -23,13 +18,17 @@ def parents():
 
 
 def assert_drivable(layout):
-    end = layout.track("a", "A").pose_on(-1, layout.lengths_m[-1])
-    start = layout.track("a", "A").segments[0]
+    track = layout.track("a", "A")
+    start, end = track.segments[0], track.pose_on(-1, track.segments[-1].length_m)
+    assert track.segments[-1].left_heights_m[1] == pytest.approx(start.left_heights_m[0])
+    slopes = np.diff(track.height_at(np.arange(0, track.length_m, 20.0))) / 20
+    assert abs(slopes).max() <= 1.01 * STEEPEST
+    assert abs(np.diff(slopes)).max() / 20 <= 1.05 * SHARPEST_CREST_PER_M
     assert (end.x_m, end.y_m) == pytest.approx((start.x_m, start.y_m), abs=1e-6)
     assert abs(end.heading_rad) == pytest.approx(2 * np.pi)
     assert np.abs(layout.curvatures_per_m).max() <= 1 / MIN_RADIUS_M + 1e-12
     # No barrier stands inside another stretch's barriers.
-    track, stations_m = layout.track("a", "A"), np.arange(0, layout.length_m, 4.0)
+    stations_m = np.arange(0, layout.length_m, 4.0)
     middle = track.pose_at(stations_m)
     for side in (-0.5, 0.5):
         edge = track.pose_at(stations_m, side * OVERALL_WIDTH_M)
@@ -48,8 +47,44 @@ def test_whatever_is_bred_is_closed_wide_and_clear_of_itself(rng):
     assert_drivable(lay_out(genotype) or first.layout)
 
 
-def through(*places_m):
-    return Genotype.through(np.array(places_m, float), np.zeros(len(places_m)), False)
+def through(*places_m, first=(), clockwise=False):
+    turns = [TurnGenes(*first)] + [TurnGenes()] * (len(places_m) - 1)
+    return Genotype.through(np.array(places_m, float), np.array(turns), clockwise)
+
+
+@pytest.mark.parametrize("clockwise", [False, True])
+def test_a_points_genes_give_its_turn_two_radii_a_height_and_a_lean(clockwise):
+    corners_m = [(500 * np.cos(k), 400 * np.sin(k)) for k in np.arange(6) * np.pi / 3]
+    genes = TurnGenes(spiral=0.5, height_m=20, banking_deg=10)
+    plain, shaped = (
+        lay_out(through(*corners_m, first=x, clockwise=clockwise)) for x in ((), genes)
+    )
+    assert (plain.heights_m, plain.turns, shaped.turns) == ((), 6, 6)
+    assert shaped.distance_m(plain) < 15
+    bends = shaped.curvatures_per_m
+    radii_m = 1 / abs(bends[(bends != 0) & ~np.isin(bends, plain.curvatures_per_m)])
+    assert (np.diff(radii_m) * (-1 if clockwise else 1) > 0).all()
+    assert radii_m.max() / radii_m.min() > 1.8
+
+    track = shaped.track("a", "A")
+    left_m, right_m = (track.column(f"{side}_heights_m")[:, 0] for side in ("left", "right"))
+    top = (left_m + right_m).argmax()
+    on_map = shaped.sampled(1000)
+    at = round(1000 * track.segments[top].station_m / track.length_m)
+    assert (on_map.x_m[at], on_map.y_m[at]) == pytest.approx(corners_m[0], abs=30)
+    assert 16 < shaped.height_range_m <= 20
+    inwards_m = (left_m - right_m)[top] * (1 if clockwise else -1)
+    assert np.degrees(np.arctan(inwards_m / track.width_m)) == pytest.approx(10, abs=0.5)
+
+
+def test_hills_spirals_and_banking_evolve_from_tracks_that_have_none():
+    rng = np.random.default_rng(5)
+    tracks = [algorithm.random_individual(rng, plain_genotype) for _ in range(20)]
+    for _ in range(10):
+        heights_m = [each.layout.height_range_m for each in tracks]
+        tracks = algorithm.next_generation(tracks, heights_m, 51, "tournament", rng)
+    assert np.median([each.layout.height_range_m for each in tracks]) > 25
+    assert all(np.mean([each.genotype.turns.any(axis=0) for each in tracks], axis=0) > 0.5)
 
 
 def test_a_road_that_crosses_or_touches_itself_is_discarded():

@@ -108,7 +108,8 @@ def _roadsides(track: Track, side: str) -> list[Roadside]:
 
 def _barriers_m(roadsides: list[Roadside]) -> Array:
     """How far beyond the road's edge the barrier is, at each segment's start and end."""
-    return np.array([[r.border_width_m + each for each in r.verge_widths_m] for r in roadsides])
+    borders_m = np.array([r.border_width_m for r in roadsides])
+    return borders_m[:, None] + [r.verge_widths_m for r in roadsides]
 
 
 def _walled(roadsides: list[Roadside]) -> Array:
@@ -162,6 +163,18 @@ def _places(track: Track, side: str, to_m: Array) -> tuple[Array, Array, float, 
     return track.column("station_m"), to_m, _SIDES[side], np.arange(len(to_m))
 
 
+def _strip_rows(
+    track: Track, roadsides: list[Roadside], known: dict[tuple[Strip, ...], int]
+) -> list[int]:
+    # Many segments share the same objects, which are slow to hash.
+    rows, found = [], dict[tuple[int, int], int]()
+    for segment, roadside in zip(track.segments, roadsides, strict=True):
+        if (key := (id(segment.surface), id(roadside))) not in found:
+            found[key] = known.setdefault(_strips(segment.surface, roadside), 3 * len(known))
+        rows.append(found[key])
+    return rows
+
+
 def _spans(track: Track, side: str, to_m: Array, known: dict[tuple[Strip, ...], int]) -> Span:
     roadsides, length_m = _roadsides(track, side), track.column("length_m")
     centre_m = (track.column("left_heights_m") + track.column("right_heights_m")) / 2
@@ -174,10 +187,7 @@ def _spans(track: Track, side: str, to_m: Array, known: dict[tuple[Strip, ...], 
         bank_per_m=(bank[:, 1] - bank[:, 0]) / length_m,
         border_m=[roadside.border_width_m for roadside in roadsides],
         clear_m=_least_nearby(track, room_m(track, side)),
-        strip=[
-            known.setdefault(_strips(segment.surface, roadside), 3 * len(known))
-            for segment, roadside in zip(track.segments, roadsides, strict=True)
-        ],
+        strip=_strip_rows(track, roadsides, known),
     )
 
 

@@ -10,14 +10,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hotlap.world.breeding import algorithm
-from hotlap.world.breeding.layout import (
-    Genotype,
-    Layout,
-    crossover,
-    lay_out,
-    mutate,
-    random_genotype,
-)
+from hotlap.world.breeding.genotype import Genotype, crossover, mutate, random_genotype
+from hotlap.world.breeding.layout import Layout
+from hotlap.world.breeding.mapping import lay_out
 from hotlap.world.tracks.track import Floats
 
 Selection = Literal["tournament", "truncation"]
@@ -27,7 +22,7 @@ SCORES: dict[str, tuple[int, ...]] = {"like": (WORST, BEST), "rank": (1, 2, 3, 4
 
 SMALL_POPULATION, _FRESH_SHARE = 50, 0.1
 _TOURNAMENT, _TRUNCATED_SHARE, _CROSSOVER_CHANCE = 3, 0.3, 0.5
-TWIN_M, _NICHE_M, _NICHE_SHARE = 50.0, 120.0, 0.15
+TWIN_M, _TWIN_HILLS_M, _NICHE_M, _NICHE_SHARE = 50.0, 10.0, 120.0, 0.15
 _TRIES = 200  # For one child, after which a fresh track takes its place.
 
 _HAIRPIN_M, _SWEEPER_M = 30.0, 100.0
@@ -43,7 +38,8 @@ class Individual(NamedTuple):
 
 
 def are_twins(first: Layout, second: Layout) -> bool:
-    return first.clockwise == second.clockwise and first.distance_m(second) < TWIN_M
+    is_as_hilly = abs(first.height_range_m - second.height_range_m) < _TWIN_HILLS_M
+    return is_as_hilly and first.distance_m(second) < TWIN_M and first.clockwise == second.clockwise
 
 
 def representatives(layouts: Sequence[Layout]) -> list[int]:
@@ -57,9 +53,11 @@ def representatives(layouts: Sequence[Layout]) -> list[int]:
     return chosen
 
 
-def random_individual(rng: Generator) -> Individual:
+def random_individual(
+    rng: Generator, draw: Callable[[Generator], Genotype] = random_genotype
+) -> Individual:
     while True:
-        if layout := lay_out(genotype := random_genotype(rng)):
+        if layout := lay_out(genotype := draw(rng)):
             return Individual(genotype, layout)
 
 
@@ -146,7 +144,7 @@ def _tight_turning_rad(layout: Layout) -> float:
 
 def _snaking_rad(layout: Layout) -> float:
     """How far the road turns one way just before it turns the other."""
-    turns_rad = layout.turns_rad[layout.turns_rad != 0]
+    turns_rad = layout.whole_turns_rad
     after_rad = np.roll(turns_rad, -1)
     return np.minimum(np.abs(turns_rad), np.abs(after_rad))[turns_rad * after_rad < 0].sum()
 

@@ -11,13 +11,13 @@ from pydantic import Field
 from hotlap.validation import Model
 from hotlap.world.breeding import shapes
 from hotlap.world.breeding.algorithm import random_individual
-from hotlap.world.breeding.layout import ROAD_M, VERGE_M, Layout, keeps_clear_of_itself
+from hotlap.world.breeding.genotype import plain_genotype
+from hotlap.world.breeding.layout import ROAD_M, SEGMENT_M, VERGE_M, Layout, keeps_clear_of_itself
 from hotlap.world.tracks.track import Floats, Segment, Surface, Track
 
 DIRT = Surface("dirt", 0.9, 0.006, 0.02, 4.0)
 
 _TRIES = 12  # To reshape one plan, before the next is drawn.
-_SEGMENT_M = 8.0  # The longest on a track that is not flat.
 _SHORTEST_HILL_M, _HILL_POWER = 110.0, 1.6
 _STEEPEST, _SHARPEST_CREST_PER_M = 0.2, 0.003
 _BANKING_REACH_M, _FULLY_BANKED_M = 25.0, 500.0
@@ -38,13 +38,17 @@ class TrackStyle(Model):
     oval: bool = False
 
 
+def _plain_layout(rng: Generator) -> Layout:
+    return random_individual(rng, plain_genotype).layout
+
+
 def _plan(style: TrackStyle, rng: Generator) -> Layout:
     """A seed's own plan where the style leaves room for it, and otherwise a later one."""
     overall_m = style.width + 2 * (style.verge + 1)
     # A very wide road may need a larger plan than any that the genes give.
     scale, tightest_m = style.scale, max(style.width / 2 + _APEX_M, _TIGHTEST_M)
     while True:
-        drawn = shapes.oval(rng) if style.oval else random_individual(rng).layout.parts
+        drawn = shapes.oval(rng) if style.oval else _plain_layout(rng).parts
         for _ in range(_TRIES if style.spirals or style.chicanes else 1):
             parts = [(length_m * scale, curvature / scale) for length_m, curvature in drawn]
             parts = shapes.with_chicanes(parts, rng) if style.chicanes else parts
@@ -53,15 +57,6 @@ def _plan(style: TrackStyle, rng: Generator) -> Layout:
             if layout and keeps_clear_of_itself(layout, overall_m):
                 return layout
         scale *= 1.01
-
-
-def _finely_cut(layout: Layout, dirt: float, is_flat: bool) -> Layout:
-    longest_m = _SEGMENT_M if not is_flat else 4 * _SEGMENT_M if 0 < dirt < 1 else math.inf
-    parts: list[shapes.Part] = []
-    for length_m, curvature in layout.parts:
-        count = max(math.ceil(length_m / longest_m), 1)
-        parts += [(length_m / count, curvature)] * count
-    return Layout(layout.start, parts)
 
 
 def _heights_m(ends_m: Floats, range_m: float, rng: Generator) -> Floats:
@@ -94,8 +89,9 @@ def _is_dirt(ends_m: Floats, share: float, rng: Generator) -> Floats:
 
 def styled_track(rng: Generator, style: TrackStyle, name: str, title: str) -> Track:
     if style == TrackStyle():
-        return random_individual(rng).layout.track(name, title)
-    layout = _finely_cut(_plan(style, rng), style.dirt, not (style.hills or style.banking))
+        return _plain_layout(rng).track(name, title)
+    flat_m = 4 * SEGMENT_M if 0 < style.dirt < 1 else math.inf
+    layout = _plan(style, rng).cut(SEGMENT_M if style.hills or style.banking else flat_m)
     track = layout.track(name, title, style.width, style.verge)
     ends_m = np.append(track.column("station_m"), track.length_m)
     centres_m, is_dirt = _heights_m(ends_m, style.hills, rng), _is_dirt(ends_m, style.dirt, rng)
