@@ -1,4 +1,4 @@
-"""Private PostgreSQL, Redis and Dask servers, on loopback."""
+"""Private PostgreSQL, Redis, nginx and Dask servers, on loopback."""
 
 import os
 import secrets
@@ -24,11 +24,12 @@ def free_port():
 
 @contextmanager
 def started(command, is_up, **options):
+    """Yields its process."""
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(list(map(str, command)), **quiet, **options) as server:
         try:
             wait_for(is_up)
-            yield
+            yield server
         finally:
             server.send_signal(signal.SIGINT)
 
@@ -91,16 +92,38 @@ def dask_cluster(folder):
         yield address, workers
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
-def redis_server(folder):
+def redis_server(folder, port=None):
     if not shutil.which("redis-server"):
         pytest.skip("Redis is not installed")
-    port = free_port()
-
-    def is_up():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
+    port = port or free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with started(command, is_up, cwd=folder):
+    with started(command, lambda: is_listening(port), cwd=folder):
         yield f"redis://127.0.0.1:{port}/0"
+
+
+@contextmanager
+def nginx_server(folder, server_block, port, upstream):
+    """The manual's `server_block` on a port of loopback, with a certificate that signs itself."""
+    program = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
+    if not (program and shutil.which("openssl")):
+        pytest.skip("nginx or OpenSSL is not installed")
+    signing = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
+    files = "-keyout", "tracks.key", "-out", "tracks.crt"
+    subprocess.run([*signing.split(), *files], cwd=folder, check=True, capture_output=True)
+    own = server_block.replace("listen 443", f"listen 127.0.0.1:{port}").replace("/etc/ssl/", "")
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    (folder / "nginx.conf").write_text(
+        "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; "
+        + "".join(f"{kind}_temp_path {kind}; " for kind in kinds)
+        + own.replace("http://127.0.0.1:8000", upstream)
+        + "}"
+    )
+    command = [program, "-p", folder, "-c", "nginx.conf", "-e", "nginx.log"]
+    with started(command, lambda: is_listening(port)):
+        yield

@@ -1,9 +1,10 @@
 """Real studio servers on loopback, and visitors to them."""
 
 import re
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import httpx
 from processes import wait_for
@@ -30,10 +31,16 @@ def running(*arguments):
 
 
 @contextmanager
-def serving(*options):
-    with running("web", "--port", 0, *options) as (process, line):
+def serving(*options, port=0):
+    with running("web", "--port", port, *options) as (process, line):
         process.url = re.search(r"http://\S+", line)[0]
         yield process
+
+
+def sql(data, statement, *values):
+    """Run a statement on the database of the studio in this folder, and return its rows."""
+    with closing(sqlite3.connect(data / "studio.db", timeout=30)) as database, database:
+        return database.execute(statement, values).fetchall()
 
 
 def tracks_on(page):
@@ -49,6 +56,10 @@ def scores_on(page):
 class Visitor(httpx.Client):
     def __init__(self, url, **options):
         super().__init__(base_url=url, trust_env=False, verify=False, timeout=60, **options)
+
+    @property
+    def token(self):
+        return self.cookies["hotlap"]
 
     def ready(self, path, generation=1):
         """The page of a population, once that generation is there."""

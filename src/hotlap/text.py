@@ -1,7 +1,13 @@
 """Plurals, names in any letter case, and names of files."""
 
 import re
+import unicodedata
 from typing import Any
+
+# Control characters, line breaks, what turns the text after it round, and what XML cannot hold.
+_NOT_IN_A_LINE = re.compile(
+    r"[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def counted(count: int, noun: str) -> str:
@@ -11,6 +17,16 @@ def counted(count: int, noun: str) -> str:
 def readable(name: str) -> str:
     """A file's name as text that can be shown, even if its bytes are not valid in the locale."""
     return name.encode(errors="replace").decode()
+
+
+def is_one_line(text: str) -> bool:
+    """Unlike `isprintable`, it allows every script's spaces and joiners, and the newest emoji."""
+    return not _NOT_IN_A_LINE.search(text)
+
+
+def visible(text: str) -> str:
+    """The text without its joiners and other marks that take no room."""
+    return "".join(each for each in text if unicodedata.category(each) != "Cf")
 
 
 def file_word(name: str) -> str:

@@ -6,26 +6,45 @@ from typing import Annotated, Any, ClassVar, TypeVar, cast
 import pydantic
 
 from hotlap.errors import InputError
+from hotlap.text import is_one_line, visible
 
 MAX_NAME = 60
 
+# What is wrong, by the type of Pydantic's error, whose own words are meant for programmers.
+_REASONS = {
+    "missing": "it must be given",
+    "greater_than": "it must be more than {gt}",
+    "greater_than_equal": "it must be at least {ge}",
+    "less_than": "it must be less than {lt}",
+    "less_than_equal": "it must be at most {le}",
+    "literal_error": "it must be {expected}",
+    "finite_number": "it must be a finite number",
+    "string_too_short": "it must not be blank",
+    "string_too_long": "it may have {max_length} characters at most",
+    "too_short": "it needs {min_length} or more, and has {actual_length}",
+    "too_long": "it may have {max_length} at most",
+    "value_error": "{error}",
+    "int": "it must be a whole number",
+    "float": "it must be a number",
+    "bool": "it must be true or false",
+    "string": "it must be text",
+    "path": "it must be a path",
+    "url": "it must be an address that starts with http:// or https://",
+    **dict.fromkeys(("list", "tuple", "frozen"), "it must be a list"),
+    **dict.fromkeys(("dict", "model"), "it must be a table of names and values"),
+}
 
-def _one_printable_line(text: str) -> str:
-    if not text.isprintable():
+
+def _one_visible_line(text: str) -> str:
+    if not is_one_line(text):
         raise ValueError("it may hold no line breaks or control characters")
-    return text
-
-
-def _one_line_in_any_script(text: str) -> str:
-    """Emoji and Persian need joiners, French a no-break space, and Japanese a wide one."""
-    _one_printable_line(text.translate(dict.fromkeys(map(ord, "\u200c\u200d\xa0\u202f\u3000"))))
+    if not visible(text).strip():
+        raise ValueError(_REASONS["string_too_short"])
     return text
 
 
 _SHORT = pydantic.StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME)
-# Of something that a user made. With nothing unseen in it, one cannot pass for another.
-Name = Annotated[str, _SHORT, pydantic.AfterValidator(_one_printable_line)]
-Caption = Annotated[str, _SHORT, pydantic.AfterValidator(_one_line_in_any_script)]
+Name = Annotated[str, _SHORT, pydantic.AfterValidator(_one_visible_line)]  # In any script.
 
 
 # Of things that a stored file counts. NumPy's integers must hold it, and more.
@@ -67,19 +86,28 @@ class Model(pydantic.BaseModel):
 ModelT = TypeVar("ModelT", bound=Model)
 
 
+def plain_reason(error: Mapping[str, Any], key_noun: str = "setting") -> str:
+    """One of Pydantic's errors, as a clause for a user."""
+    kind, given = error["type"], error.get("input")
+    if kind == "extra_forbidden":
+        return f"there is no such {key_noun}"
+    words = _REASONS.get(kind) or _REASONS.get(kind.partition("_")[0])
+    limits = error.get("ctx", {}).items()
+    told = {k: f"{x:.15g}" if isinstance(x, float) else x for k, x in limits}
+    reason = words.format(**told) if words else error["msg"]
+    is_quoted = isinstance(given, str | int | float) and not kind.startswith("string_too")
+    return f"{reason}, not {given!r:.60}" if is_quoted else reason
+
+
 def validated(model: type[ModelT], values: Mapping[str, Any], source: object = "") -> ModelT:
     """Build `model` from a user's values, or name the first bad one in an `InputError`."""
     try:
         return model.model_validate(values)
     except pydantic.ValidationError as error:
-        first = error.errors(include_url=False, include_context=False)[0]
+        first = error.errors(include_url=False)[0]
         name = ".".join(str(part) for part in first["loc"] if part != "constrained-float")
-        reason = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            reason = f"there is no such {model.KEY_NOUN}"
-        elif isinstance(first["input"], str | int | float):
-            reason += f", not {first['input']!r:.60}"
-        raise InputError(": ".join(str(part) for part in (source, name, reason) if part)) from None
+        parts = source, name, plain_reason(first, model.KEY_NOUN)
+        raise InputError(": ".join(str(part) for part in parts if part)) from None
 
 
 def listed(given: Any) -> list[Any]:

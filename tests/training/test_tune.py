@@ -107,7 +107,7 @@ def test_workers_that_are_still_starting_end_with_it(send, number):
     [
         (drive, "aim", "NAME=LOW:HIGH"),
         (drive, "aim=2:1", "from low to high"),
-        (drive, "aim=0,5:1", "valid number"),
+        (drive, "aim=0,5:1", "must be a number"),
         (drive, "aim=0:inf", "finite"),
         (drive, ["aim=0:1"] * 2, "twice"),
         (drive, "brakng=0:1", "did you mean braking"),

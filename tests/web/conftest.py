@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
+from browsers import pages_of
 from starlette.testclient import TestClient
+from studios import Visitor, serving
 
 from hotlap.web.server import WebSettings, make_app
-from hotlap.web.studio.database import Orders
+from hotlap.web.studio.breeding import fill_order
 from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.worker import fill_order
 
 
 class Site:
@@ -13,12 +15,12 @@ class Site:
     def __init__(self, settings):
         self.studio = Studio(settings)
         self.database, self.app = self.studio.database, make_app(self.studio, settings)
-        self._queue = Orders(settings, self.database, lambda k: fill_order(self.database, k)).queue
         self.work()
 
     def work(self):
-        while task := self._queue.dequeue():
-            self._queue.execute(task)
+        while order := self.studio.orders.take("the test's"):
+            fill_order(self.database, order)
+        self.studio.orders.release("the test's")
 
     def visitor(self, url="http://localhost"):
         return TestClient(self.app, base_url=url)
@@ -41,6 +43,33 @@ def open_site(tmp_path):
     yield opened
     for site in sites:
         site.database.close()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A real one for many tests, each with visitors of its own. Its shared generation stays."""
+    data, runs = tmp_path_factory.mktemp("data"), tmp_path_factory.mktemp("runs")
+    angles_rad = np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    ring = np.column_stack([30 * np.cos(angles_rad), 30 * np.sin(angles_rad), np.full((60, 2), 8)])
+    np.savetxt(data / "ring.csv", ring, delimiter=",")
+    options = "--runs", runs, "--shared-votes", 100_000, "--track", data / "ring.csv"
+    with serving("--data", data, *options) as process:
+        process.data, process.runs = data, runs
+        Visitor(process.url).ready("/shared")
+        yield process
+
+
+@pytest.fixture
+def open_page(server):
+    with pages_of(server.url) as opened:
+        yield opened
+
+
+@pytest.fixture
+def visitor(server):
+    with Visitor(server.url) as client:
+        client.get("/shared")
+        yield client
 
 
 @pytest.fixture

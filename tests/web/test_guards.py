@@ -50,7 +50,7 @@ def test_bad_requests_get_a_sentence(site):
     visitor = site.visitor()
     for form in ({"size": 101}, {"size": "x"}, {"scoring": "stars"}, {"name": "\0"}, {"name": " "}):
         answer = visitor.post("/populations", data=form, headers={"Accept": "application/json"})
-        assert (answer.status_code, answer.json()["error"].split(":")[0]) == (400, *form)
+        assert (answer.status_code, answer.json()["error"].split(":")[0].lower()) == (400, *form)
     for path in ("/nothing", "/tracks/x", f"/tracks/{10**30}", "/tracks/999"):
         assert "There is no such" in visitor.get(path).text
     assert visitor.post("/login", data={"name": "a\0", "password": "\0"}).status_code == 400

@@ -1,13 +1,17 @@
+import html
 import json
+import re
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from processes import wait_for
 from searches import learn
-from starlette.testclient import WebSocketDenialResponse
+from starlette.testclient import TestClient, WebSocketDenialResponse
 from studios import tracks_on
 
 import hotlap
+from hotlap.web.live.registry import holder_of
 
 
 def connect(visitor, path, **headers):
@@ -58,8 +62,8 @@ def test_a_dropped_game_waits_and_a_closed_one_is_freed(open_site):
     ("path", "cause"),
     [
         ("chess", "no such game"),
-        ("peons?scenario=18", "scenario"),
-        ("watch?strategy=json:loads", "strategy"),
+        ("peons?scenario=18", "Scenario"),
+        ("watch?strategy=json:loads", "Strategy"),
         ("watch?track=/etc/hostname", "no such track"),
         ("watch?track=studio:x", "no such track"),
         ("watch?car=../car.xml", "no such car"),
@@ -73,7 +77,7 @@ def test_only_listed_things_can_be_chosen(open_site, path, cause):
 
 
 def test_a_game_outlives_frames_that_are_late(open_site, monkeypatch):
-    monkeypatch.setattr("hotlap.web.games._FRAME_S", 0)
+    monkeypatch.setattr("hotlap.web.game_sockets._FRAME_S", 0)
     with connect(open_site().visitor(), "peons") as socket:
         steps = [next_with(socket, "view")["view"]["steps"] for _ in range(20)]
     assert steps == sorted(steps)
@@ -153,3 +157,60 @@ def test_a_drive_on_any_engine_is_replayed(open_site, runs, engine):
     assert replay["engine"] == engine
     distance_m = replay["races"][0]["cars"][0]["distance_m"][-1]
     assert distance_m == pytest.approx(driven.distance_m, abs=6)
+
+
+def test_one_browser_or_network_cannot_hold_every_game(open_site):
+    app = open_site(max_games=4).app
+    with TestClient(app, client=("192.0.2.1", 1)) as near, ExitStack() as games:
+
+        def start(browser):
+            socket = connect(near, "peons?speed=0", cookie=f"hotlap-player={browser}")
+            return games.enter_context(socket).receive_json().get("error", "").split(" on ")[0]
+
+        assert [start(browser) for browser in "aaabb"] == [
+            *("", "", "You are at your limit of 2 games"),
+            *("", "Your network is at its limit of 3 games"),
+        ]
+        assert app.state.registry.open("peons", object(), holder_of("c", "192.0.2.2"))
+
+
+def test_a_households_addresses_are_one_network_and_the_servers_own_are_none():
+    assert holder_of("", "2001:db8::1") == holder_of("", "2001:db8::2")
+    assert holder_of("", "::ffff:192.0.2.1") != holder_of("", "::ffff:192.0.2.2")
+    assert holder_of("a", "127.0.0.1").network is None
+
+
+def test_championships_and_comparisons_are_shown_but_no_entrys_files(open_site, runs):
+    oval, entries = {"track": "hotlap-oval"}, {"=<b>": "brisk", "Slow": "sample"}
+    sizes = {"warm_up": 0, "qualifying": 200, "races": 1, "laps": 1, "workers": 1}
+    hotlap.championship(entries, **oval, **sizes, title="A & <i>", out=runs / "cup")
+    laps = hotlap.compare(["brisk", "sample"], **oval, out=runs / "a.png")
+    hotlap.compare(["sample", "brisk"], **oval, out=runs / "b c.svg")
+    shutil.copy(runs / "mine/run.png", runs / "other.png")
+    (runs / "broken.png").write_text("no picture")
+    visitor = open_site(runs=str(runs)).visitor()
+    listed = visitor.get("/runs").text
+    assert re.findall('href="/comparisons/([^"]*)', listed) == ["b%20c.svg", "a.png"]
+    assert "A &amp; &lt;i&gt;" in listed
+    assert "won by =&lt;b&gt;<" in listed
+
+    for name in ("a.png", "b c.svg"):
+        page = visitor.get(f"/comparisons/{name}").text
+        assert f"{laps.lap_times_s[1]:.2f} s" in page
+        assert f"{laps.corners[0].lost_s[1]:+.2f}" in page
+        assert visitor.get(f"/comparisons/{name}/picture").content == (runs / name).read_bytes()
+    assert b"runs" not in (runs / "a.png").read_bytes()[:5000]
+    report = visitor.get("/championships/cup/report.html")
+    assert report.headers["content-security-policy"].startswith("sandbox;")
+    links = re.findall(r'href="/replay(\?[^"]*)', visitor.get("/championships/cup").text)
+    replays = [visitor.get(f"/recording{html.unescape(each)}").json() for each in links]
+    assert [len(each["races"][0]["cars"]) for each in replays] == [2, 1, 1]
+    hidden = [
+        "/championships/cup/championship.json",
+        "/recording?championship=cup&file=1-hotlap-oval/race-1.record.json",
+        "/comparisons/other.png/picture",
+    ]
+    assert {visitor.get(path).status_code for path in hidden} == {404}
+
+    (runs / "cup/report.html").unlink()
+    assert "under way" in visitor.get("/championships/cup").text

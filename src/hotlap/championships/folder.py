@@ -10,7 +10,7 @@ from hotlap.championships.runs import Held, RunRecord
 from hotlap.errors import InputError
 from hotlap.storage import Document, checksum, held, remove_drafts, replacing
 
-_CHARTER, _RECORDS, _SCRATCH = "championship.json", ".record.json", ".scratch"
+CHARTER, _RECORDS, _SCRATCH = "championship.json", ".record.json", ".scratch"
 
 
 class Charter(Document):
@@ -36,7 +36,7 @@ class ChampionshipFolder:
 
     def _take_up(self) -> None:
         """Begin this championship in the folder, or find it there."""
-        file = self.path / _CHARTER
+        file = self.path / CHARTER
         if not file.exists():
             if any(each.name[0] != "." for each in self.path.iterdir()):
                 raise InputError(f"out: {self.path} holds other files; choose a new folder")
@@ -97,6 +97,6 @@ class ChampionshipFolder:
             old = [(self.path / name).read_bytes()] if (self.path / name).exists() else []
             checksums[name] = sorted(set(map(checksum, [content, *old])))
         self._charter = self._charter.model_copy(update={"checksums": checksums})
-        self._charter.save(self.path / _CHARTER)
+        self._charter.save(self.path / CHARTER)
         for name, content in results.items():
             _write(self.path / name, content)

@@ -17,7 +17,7 @@ from hotlap.rollout.scenario import MAX_TRACKS
 from hotlap.rollout.warm_up import WarmUpTicks
 from hotlap.storage import user_path
 from hotlap.training.settings import beside, plain_keys, read_toml
-from hotlap.validation import Caption, Model, listed, validated
+from hotlap.validation import Model, Name, listed, validated
 
 MAX_ENTRIES = 200
 _PATHS = "track", "car", "setup", "torcs_dir"
@@ -51,7 +51,7 @@ class Rules(Model):
 class Arrangements(Model):
     """The other settings. The scenario checks those that may be anything here."""
 
-    title: Caption = "Championship"
+    title: Name = "Championship"
     track: Any = None
     generated: Annotated[int, Field(ge=0, le=MAX_TRACKS)] = 0
     car: Any = None
@@ -76,7 +76,7 @@ class Application(NamedTuple):
 class _EntryForm(Model):
     KEY_NOUN = "key"
 
-    name: Caption
+    name: Name
     driver: Any
     files: Path | None = None
 

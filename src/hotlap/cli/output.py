@@ -8,10 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
+from hotlap.text import is_one_line
+
 
 def printable(text: str) -> str:
     """One line without control characters: names in messages come from users' files."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if is_one_line(c) else c.encode("unicode_escape").decode() for c in text)
 
 
 def say(message: str) -> None:

@@ -1,8 +1,8 @@
-"""The commands that serve until Ctrl-C: `hotlap scr`, `hotlap web` and `hotlap worker`."""
+"""The commands that serve until Ctrl-C: `scr`, `web` and `worker`, and a studio's upkeep."""
 
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import hotlap
 from hotlap.cli import options
@@ -14,7 +14,7 @@ from hotlap.text import counted
 
 scr_app = Typer(help="Speak the Simulated Car Racing protocol.")
 
-_DATA = option("DIR", "For the database and the queue. Default: your data folder.")
+_DATA = option("DIR", "For the database. Default: your data folder.")
 _DATABASE = Option(
     None,
     metavar="URL",
@@ -25,7 +25,7 @@ _QUEUE = Option(
     None,
     metavar="URL",
     envvar="HOTLAP_QUEUE",
-    help="redis://HOST:PORT/NUMBER, which `hotlap worker` must then serve. Default: SQLite.",
+    help="redis://HOST:PORT/NUMBER, to wake each `hotlap worker`. Default: its own worker.",
 )
 
 
@@ -121,4 +121,21 @@ def worker(
         from hotlap.web.studio.database import StudioSettings
         from hotlap.web.studio.worker import run_worker
     with at_work():
-        run_worker(validated(StudioSettings, given), lambda: say("Waiting for work, until Ctrl-C."))
+        settings = validated(StudioSettings, given)
+        run_worker(settings, lambda name: say(f"Waiting for work in {name} until Ctrl-C."))
+
+
+def reset_password(
+    name: Annotated[str, Argument(metavar="NAME", help="The account's name.")],
+    data: str | None = _DATA,
+    database: str | None = _DATABASE,
+    as_json: bool = options.JSON,
+) -> None:
+    """Give a studio's account a new, random password, and log it out everywhere."""
+    with needs_extra("web", "reset-password"):
+        from hotlap.web.studio import accounts
+        from hotlap.web.studio.database import StudioSettings, existing_database
+    with existing_database(StudioSettings(data=data, database=database)) as opened:
+        name, password = accounts.reset_password(opened, name)
+    lines = [f"The password of {name} is now {password}", "They can change it once logged in."]
+    report({"name": name, "password": password}, lines, as_json=as_json)

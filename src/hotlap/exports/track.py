@@ -18,8 +18,8 @@ from hotlap.engines.torcs.trackgen import build_model, why_no_model
 from hotlap.errors import InputError, warn_input
 from hotlap.exports.vdrift_track import write_vdrift_track
 from hotlap.optimise.online.learner import Seed
-from hotlap.storage import StrPath, user_path, writing
-from hotlap.text import any_case
+from hotlap.storage import StrPath, checksum, user_path, writing
+from hotlap.text import any_case, readable
 from hotlap.validation import Model, Name, validated
 from hotlap.world.breeding.styles import TrackStyle, styled_track
 from hotlap.world.torcs_files.install import find_torcs
@@ -60,8 +60,11 @@ class ExportedTrack:
 
 
 def file_stem(name: str) -> str:
+    """The games need ASCII. A name in another script gets a checksum, to tell it from others."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     stem = "-".join(re.findall("[a-z0-9_]+", plain))[:_MAX_STEM].strip("-") or "track"
+    if not (name.isascii() or re.search("[a-z]", plain)):
+        return f"{stem}-{checksum(readable(name).encode())[:6]}"
     return f"{stem}-track" if _DEVICES.fullmatch(stem) else stem
 
 
@@ -138,7 +141,7 @@ def _check_free(target: Path) -> None:
 
 
 def generate_track(seed: int | None = None, **style: float | bool) -> Track:
-    """Make a random circuit, as in a first generation of the studio. Export it to keep it.
+    """Make a random circuit. Export it to keep it.
 
     Args:
         seed: The same seed gives the same track. By default a random one, shown in its name.

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from hotlap.compiled.records import Array
 from hotlap.racing.compare import CompareResult
+from hotlap.racing.comparison_file import described
 from hotlap.racing.corners import Corner
 from hotlap.racing.laps import LapTrace, lap_stations_m
 from hotlap.world.tracks.drawing import draw_road, label, save_figure
@@ -92,4 +93,4 @@ def draw_comparison(
     for axes in (speed, gain, across, costs):
         axes.spines[["top", "right"]].set_visible(False)
     title = f"{result.track} in {result.car}, engine {result.engine}: {kind}"
-    save_figure(figure, result.picture, title)
+    save_figure(figure, result.picture, title, described(result))

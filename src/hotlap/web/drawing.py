@@ -10,6 +10,7 @@ from hotlap.world.breeding.algorithm import BEST, WORST
 SLOWEST_KMH, BAND_KMH, BANDS = 50, 20, 10
 _ASPECT, _MARGIN = 4 / 3, 1.16
 CHART_WIDTH, CHART_HEIGHT = 800, 160
+_PROFILE_M, _PROFILE_POINTS = 30.0, 60
 
 
 class Map(NamedTuple):
@@ -37,6 +38,19 @@ def track_map(outline: dict[str, Any]) -> Map:
     start = f"matrix({cos:.2f} {sin:.2f} {-sin:.2f} {cos:.2f} {xs[0]} {ys[0]})"
     view_box = f"{left:.0f} {top:.0f} {width:.0f} {width / _ASPECT:.0f}"
     return Map(view_box, unit, " ".join(points), stretches, start)
+
+
+def height_range_m(outline: dict[str, Any]) -> float:
+    return max(outline.get("height_m", [0.0]))
+
+
+def height_profile(outline: dict[str, Any]) -> str:
+    """A polygon's points in a box of 100 by 10. Low hills look low, so that cards compare."""
+    heights_m, top_m = outline.get("height_m", [0.0]), max(height_range_m(outline), _PROFILE_M)
+    shown_m = [*heights_m[:: len(heights_m) // _PROFILE_POINTS + 1], heights_m[0]]
+    step = 100 / (len(shown_m) - 1)
+    points = (f"{k * step:.1f},{9 - 9 * each / top_m:.1f}" for k, each in enumerate(shown_m))
+    return f"0,10 {' '.join(points)} 100,10"
 
 
 def score_y(score: float) -> float:

@@ -3,13 +3,13 @@
 import gc
 import ipaddress
 import socket
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import uvicorn
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from limits.storage import MemoryStorage
@@ -19,10 +19,19 @@ from pydantic import Field, HttpUrl
 from hotlap.errors import InputError
 from hotlap.storage import user_path
 from hotlap.validation import validated
-from hotlap.web import games, runs, studio_pages
-from hotlap.web.games import GameRegistry
-from hotlap.web.guard import Guard, explain_failures
+from hotlap.web import (
+    account_pages,
+    circuit_pages,
+    game_pages,
+    game_sockets,
+    result_pages,
+    run_pages,
+    studio_pages,
+)
+from hotlap.web.failures import explain_failures
+from hotlap.web.guard import Guard
 from hotlap.web.live.library import Library
+from hotlap.web.live.registry import GameRegistry
 from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 from hotlap.web.studio.supervisor import supervised
@@ -44,12 +53,6 @@ class WebSettings(StudioSettings):
     max_games: Annotated[int, Field(ge=1, le=1000)] = 12
 
 
-@asynccontextmanager
-async def _threads(app: FastAPI) -> AsyncIterator[None]:
-    to_thread.current_default_thread_limiter().total_tokens = _THREADS
-    yield
-
-
 def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
     """The folders that all visitors see. A server that others can reach has none unless told."""
     if settings.runs is None:
@@ -61,15 +64,17 @@ def _run_folders(settings: WebSettings, *, is_private: bool) -> list[Path]:
 
 
 def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) -> FastAPI:
-    app, public = FastAPI(openapi_url=None, lifespan=_threads), settings.public_url
+    app, public = FastAPI(openapi_url=None), settings.public_url
     app.state.studio, app.state.settings = studio, settings
     folders = _run_folders(settings, is_private=is_local and not public)
     app.state.library = Library(folders, settings.track, settings.torcs_dir)
     app.state.registry = GameRegistry(settings.max_games)
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
     app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
+    app.state.reading, app.state.turns = CapacityLimiter(1), CapacityLimiter(_THREADS)
     app.state.is_https = public is not None and public.scheme == "https"
-    for module in (studio_pages, games, runs):
+    studio_routes = studio_pages, account_pages, circuit_pages
+    for module in (*studio_routes, game_pages, game_sockets, run_pages, result_pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     explain_failures(app)
@@ -108,7 +113,7 @@ def serve(given: dict[str, Any], on_ready: Callable[[str], None]) -> None:
             access_log=False,
             proxy_headers=settings.public_url is not None,
             timeout_graceful_shutdown=_LAST_REQUESTS_S,
-            ws_max_size=games.MAX_ORDER_BYTES,
+            ws_max_size=game_sockets.MAX_ORDER_BYTES,
             ws_per_message_deflate=False,
         )
         with closing(studio.database), supervised(studio, own), suppress(KeyboardInterrupt):

@@ -1,40 +1,38 @@
-"""The studio's pages: one's own populations and the shared one, single tracks, and logging in."""
+"""The studio's pages: one's own populations and the shared one, and single tracks."""
 
 import io
+import re
 import zipfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from anyio import to_thread
-from fastapi import APIRouter, Form, Query, Response
+from fastapi import Form, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import why_no_model
-from hotlap.errors import InputError, LimitError
+from hotlap.errors import LimitError, NotFoundError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
-from hotlap.web.guard import status_of
-from hotlap.web.studio.accounts import MAX_PASSWORD, MIN_PASSWORD, folded
-from hotlap.web.studio.cards import Card, track_name
-from hotlap.web.studio.populations import FAVOURITES_PER_PAGE, MAX_SIZE, MIN_SIZE, Choices
-from hotlap.web.studio.tables import EVOLVED, RANDOM, BredGeneration, from_design
-from hotlap.web.visit import Id, ThisVisit, Visit
+from hotlap.web.studio.cards import track_name
+from hotlap.web.studio.populations import MAX_SIZE, MIN_SIZE, Choices
+from hotlap.web.studio.tables import EVOLVED, PENDING, RANDOM, from_design
+from hotlap.web.visit import Id, Once, PageNumber, ThisVisit, Visit, page_router, receipt_of
 from hotlap.world.tracks.track import Track
 
-router = APIRouter()
+router = page_router()
 After = Annotated[int | None, Form()]
 _SHOWCASE = 3
 
 MAX_WAITING_DOWNLOADS = 20
 
-Text = Annotated[str, Form()]
 
-
-def _state(latest: BredGeneration) -> dict[str, Any]:
-    return {"generation": latest.number, "state": latest.state, "begun": latest.attempts > 0}
+class _NewPopulation(Choices, defer_build=False):
+    once: Once = None
 
 
 @router.get("/")
@@ -47,20 +45,30 @@ def home(visit: ThisVisit) -> Response:
 
 
 @router.post("/populations")
-def create(visit: ThisVisit, choices: Annotated[Choices, Form()]) -> Response:
-    visit.admit()
-    return visit.go_to(f"/populations/{visit.studio.private.create(visit.orderer(), choices)}")
+def create(visit: ThisVisit, form: Annotated[_NewPopulation, Form()]) -> Response:
+    visit.admit(form.once)
+    choices = Choices(**form.model_dump(exclude={"once"}))
+    made = visit.studio.private.create(visit.orderer(), choices, receipt_of(form.once, choices))
+    return visit.go_to(f"/populations/{made}")
+
+
+def _population_page(visit: Visit, population: int, number: int | None = None) -> Response:
+    sheet = visit.studio.private.sheet(visit.visitor_id, population, number)
+    status, is_stale = (
+        visit.studio.orders.status(sheet.latest),
+        "stale" in visit.request.query_params,
+    )
+    return visit.page("population", sheet=sheet, order=status, is_stale=is_stale)
 
 
 @router.get("/populations/{population}")
 def newest_generation(visit: ThisVisit, population: Id) -> Response:
-    return visit.page("population", sheet=visit.studio.private.sheet(visit.visitor_id, population))
+    return _population_page(visit, population)
 
 
 @router.get("/populations/{population}/generations/{number}")
 def generation(visit: ThisVisit, population: Id, number: Id) -> Response:
-    sheet = visit.studio.private.sheet(visit.visitor_id, population, number)
-    return visit.page("population", sheet=sheet)
+    return _population_page(visit, population, number)
 
 
 @router.get("/populations/{population}/generations")
@@ -71,18 +79,30 @@ def generations(visit: ThisVisit, population: Id) -> Response:
 
 @router.get("/populations/{population}/status")
 def status(visit: ThisVisit, population: Id) -> dict[str, Any]:
-    return _state(visit.studio.private.latest(visit.visitor_id, population))
+    return visit.studio.orders.status(visit.studio.private.latest(visit.visitor_id, population))
+
+
+def _order(
+    visit: Visit, population: int, kind: str, after: int | None, once: str | None
+) -> Response:
+    receipt = receipt_of(once, kind)
+    is_placed = visit.studio.private.order_next(visit.orderer(), population, kind, receipt, after)
+    return visit.go_to(f"/populations/{population}{'' if is_placed else '?stale'}")
 
 
 @router.post("/populations/{population}/evolve")
-def evolve(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.order_next(visit.orderer(), population, after, EVOLVED)
-    return visit.go_to(f"/populations/{population}")
+def evolve(visit: ThisVisit, population: Id, after: After = None, once: Once = None) -> Response:
+    return _order(visit, population, EVOLVED, after, once)
 
 
 @router.post("/populations/{population}/reset")
-def reset(visit: ThisVisit, population: Id, after: After = None) -> Response:
-    visit.studio.private.order_next(visit.orderer(), population, after, RANDOM)
+def reset(visit: ThisVisit, population: Id, after: After = None, once: Once = None) -> Response:
+    return _order(visit, population, RANDOM, after, once)
+
+
+@router.post("/populations/{population}/retry")
+def retry(visit: ThisVisit, population: Id) -> Response:
+    visit.studio.private.try_again(visit.orderer(), population)
     return visit.go_to(f"/populations/{population}")
 
 
@@ -93,16 +113,21 @@ def rename(visit: ThisVisit, population: Id, name: Annotated[str, Form()]) -> Re
 
 
 @router.post("/populations/{population}/delete")
-def delete(visit: ThisVisit, population: Id) -> Response:
-    visit.studio.private.delete(visit.visitor_id, population)
+def delete(visit: ThisVisit, population: Id, once: Once = None) -> Response:
+    try:
+        visit.studio.private.delete(visit.visitor_id, population)
+    except NotFoundError:
+        if not once:  # The second of two clicks finds it gone.
+            raise
     return visit.go_to("/")
 
 
 @router.get("/favourites")
-def favourites(visit: ThisVisit, page: Annotated[int, Query(ge=1, le=1_000_000)] = 1) -> Response:
-    cards = visit.studio.private.favourites(visit.visitor_id, page)
-    is_full = len(cards) == FAVOURITES_PER_PAGE
-    return visit.page("favourites", cards=cards, page=page, is_full=is_full)
+def favourites(visit: ThisVisit, page: PageNumber = 1) -> Response:
+    cards, last = visit.studio.private.favourites(visit.visitor_id, page)
+    if page > last:
+        return visit.go_to(f"/favourites?page={last}")
+    return visit.page("favourites", cards=cards, page=page, last=last)
 
 
 @router.get("/shared")
@@ -110,18 +135,22 @@ def shared(visit: ThisVisit) -> Response:
     population = visit.studio.shared
     sheet = population.sheet(visit.admit())
     votes = population.votes_in(sheet.shown.id) if sheet.shown else 0
-    return visit.page("shared", sheet=sheet, votes=votes, needed=population.votes_needed)
+    # Most visits find it ready, and are spared the question of who breeds it.
+    order = visit.studio.orders.status(sheet.latest) if sheet.latest.state == PENDING else None
+    return visit.page(
+        "shared", sheet=sheet, order=order, votes=votes, needed=population.votes_needed
+    )
 
 
 @router.get("/shared/status")
 def shared_status(visit: ThisVisit) -> dict[str, Any]:
     latest = visit.studio.shared.latest()
-    return _state(latest) | {"votes": visit.studio.shared.votes_in(latest.id)}
+    return visit.studio.orders.status(latest) | {"votes": visit.studio.shared.votes_in(latest.id)}
 
 
 @router.get("/hall-of-fame")
 def hall_of_fame(visit: ThisVisit) -> Response:
-    return visit.page("hall", cards=visit.studio.shared.hall_of_fame())
+    return visit.page("hall", hall=visit.studio.shared.hall_of_fame())
 
 
 class _Download(Model, defer_build=False):
@@ -132,28 +161,43 @@ class _Download(Model, defer_build=False):
 @router.get("/tracks/{track}")
 def track_page(visit: ThisVisit, track: Id) -> Response:
     found, population = visit.studio.track(visit.visitor_id, track)
-    card, layout = Card(found), from_design(found.design).layout
+    card, layout = visit.studio.card(visit.visitor_id, found), from_design(found.design).layout
     has_model = not why_no_model(find_program(visit.library.torcs_dir))
     return visit.page("track", card=card, layout=layout, population=population, has_model=has_model)
 
 
 @router.post("/tracks/{track}/vote", status_code=204)
-def vote(visit: ThisVisit, track: Id, score: Annotated[int, Form()]) -> Response:
+def vote(
+    visit: ThisVisit,
+    track: Id,
+    score: Annotated[int, Form()],
+    at: Annotated[float | None, Form(gt=0)] = None,
+) -> Response:
     visit.limit("votes", visit.visitor_id or visit.address)
-    visit.studio.vote(visit.visitor_id, track, score)
+    visit.studio.vote(visit.visitor_id, track, score, at)
     return Response(status_code=204)
 
 
 @router.post("/tracks/{track}/more-like")
-def more_like(visit: ThisVisit, track: Id) -> Response:
-    visit.admit()
-    return visit.go_to(f"/populations/{visit.studio.more_like(visit.orderer(), track)}")
+def more_like(visit: ThisVisit, track: Id, once: Once = None) -> Response:
+    visit.admit(once)
+    population = visit.studio.more_like(visit.orderer(), track, receipt_of(once, track))
+    return visit.go_to(f"/populations/{population}")
 
 
 def _chosen(visit: Visit, track_id: int, name: str | None) -> Track:
     visit.limit("downloads", visit.address)
     found, title = visit.studio.track(visit.visitor_id, track_id)[0], name or track_name(track_id)
     return from_design(found.design).layout.track(file_stem(title), title)
+
+
+def _attachment(title: str, plain_name: str) -> str:
+    """The games need ASCII inside a download, but the file itself can be named in any script."""
+    header = f'attachment; filename="{plain_name}"'
+    if title.isascii():
+        return header
+    own = re.sub(r'[\\/:*?"<>|]', "-", title).strip(". ") + Path(plain_name).suffix
+    return f"{header}; filename*=UTF-8''{quote(own, safe='')}"
 
 
 def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Response:
@@ -166,7 +210,7 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
                 for file in sorted(filter(Path.is_file, path.rglob("*"))):
                     archive.write(file, file.relative_to(path.parent))
             content, name, kind = packed.getvalue(), f"{path.name}.zip", "application/zip"
-    return Response(content, 200, {"Content-Disposition": f'attachment; filename="{name}"'}, kind)
+    return Response(content, 200, {"Content-Disposition": _attachment(track.title, name)}, kind)
 
 
 @router.get("/tracks/{track}/download")
@@ -177,40 +221,3 @@ async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query(
     if queue.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
         raise LimitError("Many downloads are waiting. Try again in a minute.")
     return await to_thread.run_sync(_packed, chosen, how.format, torcs_dir, limiter=queue)
-
-
-def _form(visit: Visit, name: str = "", error: InputError | None = None) -> Response:
-    status, lengths = status_of(error) if error else 200, (MIN_PASSWORD, MAX_PASSWORD)
-    return visit.page("account", status, name=name, error=error, lengths=lengths)
-
-
-@router.get("/login")
-@router.get("/register")
-def form(visit: ThisVisit) -> Response:
-    return _form(visit)
-
-
-@router.post("/register")
-def register(visit: ThisVisit, name: Text = "", password: Text = "") -> Response:
-    try:
-        visit.limit("logins", visit.address)
-        return visit.go_to("/", visit.studio.accounts.register(visit.identity, name, password))
-    except InputError as error:
-        return _form(visit, name, error)
-
-
-@router.post("/login")
-def log_in(visit: ThisVisit, name: Text = "", password: Text = "") -> Response:
-    try:
-        visit.limit("logins", visit.address)
-        visit.limit("tries at this name", visit.address, folded(name))
-        visit.limit("logins to this name", folded(name))
-        return visit.go_to("/", visit.studio.accounts.log_in(visit.identity, name, password))
-    except InputError as error:
-        return _form(visit, name, error)
-
-
-@router.post("/logout")
-def log_out(visit: ThisVisit) -> Response:
-    visit.studio.accounts.log_out(visit.token)
-    return visit.go_to("/", token="")

@@ -1,13 +1,19 @@
 """One request: who made it, how often they may, and how it is answered."""
 
 import functools
+import hashlib
+import inspect
+import secrets
+import time
+from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Annotated, Any
 
 import fastapi
-from fastapi import Depends, Request, Response
+from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.requests import HTTPConnection
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from fastapi.routing import APIRoute
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from limits import parse
 from markupsafe import Markup
@@ -18,7 +24,7 @@ from hotlap.web import drawing
 from hotlap.web.live.library import Library
 from hotlap.web.studio.accounts import LOGIN_S, Identity
 from hotlap.web.studio.studio import Studio
-from hotlap.web.studio.tables import BredTrack
+from hotlap.web.studio.tables import BredTrack, UploadedCircuit
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -40,11 +46,38 @@ RATES = {
     "votes": parse("600 per minute"),
     "new generations": parse("60 per minute"),
     "downloads": parse("60 per minute"),
+    "uploads": parse("60 per hour"),
     "replays": parse("60 per minute"),
     "new games": parse("120 per minute"),
     "orders": parse("2000 per 10 seconds"),  # Each 1,000 characters count as one more.
 }
 Id = Annotated[int, fastapi.Path(ge=1, lt=2**31)]
+# A random word that a page puts in a form, by which the form counts once however often it is sent.
+Once = Annotated[str | None, Form(min_length=22, max_length=100)]
+PageNumber = Annotated[int, fastapi.Query(ge=1, le=10**6)]
+
+
+class _PageRoute(APIRoute):
+    """Pages that work in a thread take turns among themselves, so that they leave threads for
+    static files however long the database takes."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def in_turn(request: Request) -> Response:
+            await request.body()  # Or a slow sender would hold a turn.
+            async with request.app.state.turns:
+                return await handle(request)
+
+        return handle if inspect.iscoroutinefunction(self.endpoint) else in_turn
+
+
+def page_router() -> APIRouter:
+    return APIRouter(route_class=_PageRoute)
+
+
+def receipt_of(once: str | None, *choices: object) -> str | None:
+    return once and hashlib.sha256(repr((once, choices)).encode()).hexdigest()[:32]
 
 
 def _render(template: str, **values: Any) -> str:
@@ -52,12 +85,24 @@ def _render(template: str, **values: Any) -> str:
 
 
 @functools.lru_cache(512)
-def _map(track: BredTrack) -> Markup:
+def _profile(track: BredTrack | UploadedCircuit) -> Markup:
+    return Markup(_render("profile", outline=track.outline))
+
+
+@functools.lru_cache(512)
+def _map(track: BredTrack | UploadedCircuit) -> Markup:
     """A track's map, cached: maps are most of a page's work, and shared tracks recur."""
     return Markup(_render("map", drawn=drawing.track_map(track.outline)))
 
 
-_TEMPLATES.globals.update(counted=counted, drawing=drawing, map=_map)
+_TEMPLATES.globals.update(
+    counted=counted,
+    drawing=drawing,
+    map=_map,
+    profile=_profile,
+    now_s=time.time,
+    secret=secrets.token_urlsafe,
+)
 
 
 class Visit:
@@ -67,6 +112,10 @@ class Visit:
         self.library: Library = request.app.state.library
         self.token = request.cookies.get(COOKIE, "")
         self.address = request.client.host if request.client else ""
+
+    @property
+    def wants_json(self) -> bool:
+        return "application/json" in self.request.headers.get("accept", "")
 
     @property
     def identity(self) -> Identity | None:
@@ -79,12 +128,12 @@ class Visit:
     def visitor_id(self) -> int:
         return self.identity.id if self.identity else NOBODY
 
-    def admit(self) -> int:
+    def admit(self, once: str | None = None) -> int:
         """The visitor's id. One who has none becomes a guest."""
         if self.identity is None:
             self.limit("new visitors", self.address)
             state = self.request.state
-            state.identity, state.new_token = self.studio.accounts.admit_guest()
+            state.identity, state.new_token = self.studio.accounts.admit_guest(once)
         return self.visitor_id
 
     def limit(self, action: str, *who: object, cost: int = 1) -> None:
@@ -96,12 +145,15 @@ class Visit:
         self.limit("new generations", self.visitor_id)
         return self.visitor_id
 
+    def set_cookie(self, response: Response, name: str, value: str, age_s: int | None) -> None:
+        secure = self.request.app.state.is_https
+        response.set_cookie(name, value, age_s, secure=secure, httponly=True, samesite="lax")
+
     def _with_cookie(self, response: Response, token: str | None = None) -> Response:
         """Set the cookie if there is a new token. An empty one ends the login."""
         token = getattr(self.request.state, "new_token", None) if token is None else token
         if token is not None:
-            secure, age_s = self.request.app.state.is_https, LOGIN_S if token else 0
-            response.set_cookie(COOKIE, token, age_s, secure=secure, httponly=True, samesite="lax")
+            self.set_cookie(response, COOKIE, token, LOGIN_S if token else 0)
         return response
 
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
@@ -109,6 +161,9 @@ class Visit:
         if "identity" not in values:
             values["identity"] = self.identity
         return self._with_cookie(HTMLResponse(_render(template, **values), status))
+
+    def json(self, values: dict[str, Any]) -> Response:
+        return self._with_cookie(JSONResponse(values))
 
     def go_to(self, path: str, token: str | None = None) -> Response:
         return self._with_cookie(RedirectResponse(path, 303), token)

@@ -9,9 +9,12 @@ import hotlap
 from hotlap.rollout.scenario import choose_scenario
 from hotlap.training.folder import RunFolder
 from hotlap.web.live.learner import LearningOpponent, PlayerPace, Watch, WatchStart
-from hotlap.web.live.library import Library, record_lap
+from hotlap.web.live.library import Library
+from hotlap.web.live.opponents import SKILLS, RaceStart, field_of
 from hotlap.web.live.peons import LivePeons, PeonStart
 from hotlap.web.live.race import LiveRace
+from hotlap.web.live.recordings import record_lap
+from hotlap.world.breeding.algorithm import random_individual
 
 OVAL = hotlap.load_track("hotlap-oval")
 
@@ -101,3 +104,30 @@ def test_the_peon_game_keeps_the_papers_time_however_frames_fall():
     for time_s in np.diff([0, *np.sort(np.random.default_rng(1).uniform(0, 4, 300)), 4]):
         view = frame(game, time_s)[-1]["view"]
     assert view["steps"] == 1 + 4 * 250
+
+
+def aces(scenario, **choices):
+    return field_of(RaceStart(opponent=["ace"], **choices), scenario, Library([], [], None))
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_each_skill_is_its_share_of_the_speed_and_stays_on_the_road(seed):
+    track = random_individual(np.random.default_rng(seed)).layout.track("bred", "Bred")
+    scenario, laps_s = choose_scenario(track=track, car="hotlap-gt"), {}
+    for skill in SKILLS:
+        (driver,) = aces(scenario, skill=skill).values()
+        driven = hotlap.drive(driver, track=track, car="hotlap-gt")
+        assert driven.ticks_off_track == 0
+        laps_s[skill] = driven.lap_times_s[1]
+    assert {k: laps_s["full"] / lap_s for k, lap_s in laps_s.items()} == pytest.approx(SKILLS, 0.04)
+
+
+def test_aces_go_round_a_person_who_stands_on_the_road():
+    scenario = choose_scenario(track="hotlap-hills")
+    game = LiveRace(scenario, aces(scenario, skill="club", aces=3), 9, Library([], [], None))
+    frame(game, keys=["left"])
+    start = frame(game, 4, keys=[], rescue=True)[-1]["view"]["cars"][-1]
+    for _ in range(200):
+        *others, own = frame(game, 1)[-1]["view"]["cars"]
+    assert min(car["laps"] for car in others) >= 3
+    assert np.hypot(own["x_m"] - start["x_m"], own["y_m"] - start["y_m"]) < 0.5

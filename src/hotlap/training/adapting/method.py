@@ -14,11 +14,11 @@ from hotlap.errors import InputError
 from hotlap.optimise.neat.genome import Genome
 from hotlap.policies.catalogue import load_kind
 from hotlap.policies.dense.driver import DenseDriver
-from hotlap.policies.dense.notes import KNOT_M, MOST_KNOTS, OFFSETS, Notes, Offset
-from hotlap.policies.gearbox import plan_gearbox
+from hotlap.policies.dense.notes import OFFSETS, Offset
 from hotlap.policies.policy import Policy
 from hotlap.rollout.scenario import Scenario
-from hotlap.training.adapting.champion import paced, ranked
+from hotlap.training.adapting.champion import ranked
+from hotlap.training.adapting.pacing import paced, with_notes
 from hotlap.training.adapting.search import NoteSearch
 from hotlap.training.config import DenseRunConfig, polishing_scenarios
 from hotlap.training.method import (
@@ -59,18 +59,6 @@ class AdaptState(Model):
     trial_lap_s: float | None
 
 
-def _with_notes(parent: DenseDriver, scenario: Scenario) -> DenseDriver:
-    """The parent in the run's car, with its notes if they are for this track, or blank ones."""
-    assert scenario.track
-    car, length_m = scenario.car, scenario.track.length_m
-    blank = (0.0,) * min(max(round(length_m / KNOT_M), 2), MOST_KNOTS)
-    notes = Notes(length_m=length_m, pedal=blank, steering=blank, speed=blank)
-    if parent.notes and parent.knows(scenario.track):
-        notes = parent.notes.model_copy(update={"top_speeds_m_s": None})
-    changes = {"notes": notes, "gearbox": plan_gearbox(car, parent.gearbox), "setup": car.setup}
-    return parent.model_copy(update=changes | {"origin": None})
-
-
 class AdaptMethod(Method):
     TABLE, COLUMNS, STATE = "adapting.csv", Adaptation._fields, "adapt"
 
@@ -83,7 +71,7 @@ class AdaptMethod(Method):
         self._settings, self._judge = config.settings, scenario
         (self._scenario,) = polishing_scenarios([scenario])
         self._variation = variation_of(config.settings, self._scenario.traits)
-        self._start = _with_notes(config.parent, scenario)
+        self._start = with_notes(config.parent, scenario)
         first = self._start.parameters.tolist()
         saved = saved or AdaptState(
             counters=SearchCounters(), genes=first, milestones=[], trial_lap_s=None

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, ClassVar
 
 from hotlap.engines.engine import Engine
@@ -10,6 +12,7 @@ from hotlap.rollout.replay import road_of
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import parse_json
 from hotlap.validation import Model, validated
+from hotlap.web.wording import sentence
 
 Message = dict[str, Any]
 
@@ -32,6 +35,25 @@ class Ticker:
 
 def download(name: str, text: str, notice: str) -> Message:
     return {"file": {"name": name, "text": text}, "notice": notice}
+
+
+class KeptFile:
+    """A file that a game has kept, and the answer that said so."""
+
+    def __init__(self, path: Path, answer: Message) -> None:
+        self._path, self.answer = path, answer
+        self._stamp = self._stamp_now()
+
+    def _stamp_now(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = self._path.stat()
+            return status.st_mtime_ns, status.st_size
+        return None
+
+    @property
+    def is_there(self) -> bool:
+        """False once it has been deleted, even if another has taken its name."""
+        return self._stamp_now() == self._stamp
 
 
 class LiveGame(ABC):
@@ -58,7 +80,7 @@ class LiveGame(ABC):
         try:
             return self.obey(validated(self.ORDER, parse_json(text, "order")))
         except (InputError, OSError) as error:
-            return {"refusal": str(error)}
+            return {"refusal": sentence(str(error))}
 
     def frame(self, orders: Sequence[str], time_s: float, budget_s: float) -> list[Message]:
         answers = [answer for answer in map(self._answer, orders) if answer]
@@ -68,7 +90,8 @@ class LiveGame(ABC):
 
 def track_scene(scenario: Scenario) -> Message:
     assert scenario.track
-    return {"road": road_of(scenario.track).model_dump(), "track": scenario.track.title}
+    names = {"track": scenario.track.title, "car": scenario.car.name}
+    return names | {"road": road_of(scenario.track).model_dump()}
 
 
 def car_views(engine: Engine) -> list[Message]:

@@ -30,7 +30,15 @@ from hotlap.training.online import OnlineMethod
 from hotlap.training.settings import OnlineSettings, TargetLap
 from hotlap.training.trainer import Trainer, cpu_clock_s, with_origin
 from hotlap.validation import Model, validated
-from hotlap.web.live.game import LiveGame, Message, Ticker, car_views, download, track_scene
+from hotlap.web.live.game import (
+    KeptFile,
+    LiveGame,
+    Message,
+    Ticker,
+    car_views,
+    download,
+    track_scene,
+)
 from hotlap.web.live.library import Library
 from hotlap.world.tracks.track import Track
 
@@ -157,7 +165,8 @@ class Watch(LiveGame):
         self._run, self._speed, self._library = self._learner.run, start.speed, library
         self._laps: list[Lap] = []
         self._told_laps, self._told_matrix, self._cpu_s = 0, np.zeros(0), 0.0
-        self._kept: tuple[int, Message] | None = None
+        self._kept: KeptFile | None = None
+        self._kept_laps = 0
 
     def scene(self) -> Message:
         self._told_laps, self._told_matrix = 0, np.zeros(0)
@@ -181,10 +190,9 @@ class Watch(LiveGame):
             return None
         if not self._laps:
             raise InputError("There is no champion before the first lap. Speed up, or wait.")
-        if self._kept is None or self._kept[0] != len(self._laps):
-            answer = self._keep()
-            self._kept = len(self._laps), answer
-        return self._kept[1]
+        if self._kept and self._kept.is_there and self._kept_laps == len(self._laps):
+            return self._kept.answer
+        return self._keep()
 
     def _keep(self) -> Message:
         run = self._run
@@ -205,7 +213,9 @@ class Watch(LiveGame):
             faults = "" if end.clean else ", but is not clean"
             result = f"laps in {end.lap_time_s:.2f} s on the simulator{faults}"
         name = folder.path.name
-        return {"notice": f"Kept as {name}. Its champion {result}.", "run": name}
+        answer = {"notice": f"Kept as {name}. Its champion {result}.", "run": name}
+        self._kept, self._kept_laps = KeptFile(folder.champion, answer), len(self._laps)
+        return answer
 
     def _network(self, matrix: Array) -> Message:
         network = self._run.config.driver.network

@@ -72,8 +72,8 @@ class LivePeons(LiveGame):
     def obey(self, order: PeonOrder) -> Message | None:
         field = self._game.field
         changes = order.model_dump(include=set(_LiveRules.model_fields), exclude_unset=True)
-        self._rules = self._rules.model_copy(update=changes)
-        if "scenario" in changes:
+        before, self._rules = self._rules, self._rules.model_copy(update=changes)
+        if self._rules.scenario != before.scenario:
             self._game.switch(order.scenario)
         self._apply_rules()
         if order.pointer:

@@ -1,10 +1,8 @@
 """A person's race against drivers, on the simulator."""
 
 from collections.abc import Mapping
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from hotlap.engines.engine import NO_WEAR
 from hotlap.errors import InputError
@@ -17,19 +15,21 @@ from hotlap.rollout.replay import MAX_SAMPLES, Recorder
 from hotlap.rollout.scenario import Scenario, car_for
 from hotlap.rollout.tally import Limits
 from hotlap.validation import Model
-from hotlap.web.live.game import LiveGame, Message, Ticker, car_views, download, track_scene
+from hotlap.web.live.game import (
+    KeptFile,
+    LiveGame,
+    Message,
+    Ticker,
+    car_views,
+    download,
+    track_scene,
+)
 from hotlap.web.live.keyboard import Key, Keyboard, key_params
 from hotlap.web.live.learner import TICKS_PER_S, LearningOpponent, PlayerPace
 from hotlap.web.live.library import Library
 
-MAX_OPPONENTS, MAX_LAPS = 7, 50
 PLAYER = "You"
 _COUNTDOWN_S, _TICKS_PER_CHUNK = 3.0, 250
-
-
-class RaceStart(Model):
-    laps: Annotated[int, Field(ge=1, le=MAX_LAPS)] = 3
-    opponent: Annotated[tuple[str, ...], Field(max_length=MAX_OPPONENTS)] = ()
 
 
 class _RaceOrder(Model):
@@ -75,7 +75,7 @@ class LiveRace(LiveGame):
         self._readings = new_readings(_TICKS_PER_CHUNK, len(cars))
         self._recorder, self._unrecorded = Recorder(MAX_SAMPLES), 0
         self._countdown_s, self._is_paused = _COUNTDOWN_S, True
-        self._kept: Message | None = None
+        self._kept: KeptFile | None = None
         # Compile now, and not at the green light.
         self._batch.advance(0)
 
@@ -95,8 +95,7 @@ class LiveRace(LiveGame):
         if order.rescue and self._countdown_s <= 0 and not self._is_over:
             self._batch.rescue(self._player)
         if order.keep:
-            self._kept = self._kept or self._keep()
-            return self._kept
+            return self._kept.answer if self._kept and self._kept.is_there else self._keep()
         return None
 
     def _keep(self) -> Message:
@@ -108,8 +107,9 @@ class LiveRace(LiveGame):
         replay = self._recorder.replay(self._scenario.engine, track, self._names, self._lap_times_s)
         if not self._library.can_keep:
             return download("race.json", replay.as_json(), "Saved as race.json.")
-        name = self._library.keep_replay(replay, f"race-{track.name}")
-        return {"notice": f"Kept as {name}.", "replay": name}
+        path = self._library.keep_replay(replay, f"race-{track.name}")
+        self._kept = KeptFile(path, {"notice": f"Kept as {path.name}.", "replay": path.name})
+        return self._kept.answer
 
     def _record(self) -> None:
         self._recorder(self._readings[: self._unrecorded])
@@ -147,4 +147,8 @@ class LiveRace(LiveGame):
         for position, car in enumerate(order, 1):
             car["position"] = position
         state = "over" if self._is_over else "paused" if self._is_paused else "racing"
-        return {"cars": cars, "state": state, "countdown_s": max(self._countdown_s, 0)}
+        start = {
+            "countdown_s": max(self._countdown_s, 0),
+            "begun": self._countdown_s < _COUNTDOWN_S,
+        }
+        return {"cars": cars, "state": state, **start}

@@ -1,7 +1,9 @@
 // Small things that every game's page does.
 
 const notice = document.querySelector("#notice");
+const [answer, dismiss] = notice.children;
 const curtain = document.querySelector(".curtain");
+dismiss.onclick = () => tell(null);
 
 export function show(values) {
   for (const [name, value] of Object.entries(values)) {
@@ -22,10 +24,15 @@ export function cover(message, { busy = false, retry = null } = {}) {
 
 export function tell(message, { failed = false, busy = false, link = null } = {}) {
   notice.hidden = !message;
-  notice.textContent = message ?? "";
+  answer.textContent = message ?? "";
   notice.classList.toggle("failed", failed);
-  notice.classList.toggle("busy", busy);
-  if (link) notice.append(" ", Object.assign(document.createElement("a"), link));
+  answer.classList.toggle("busy", busy);
+  if (link) answer.append(" ", Object.assign(document.createElement("a"), link));
+}
+
+// On a small screen the controls are far below it.
+export function showStage() {
+  curtain.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 export function clock(time_s, decimals = 2) {

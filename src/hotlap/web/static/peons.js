@@ -17,14 +17,7 @@ function onView(next) {
   counted = { steps: view.steps, at_ms: now_ms };
 }
 
-const link = new Link("peons", form, (next) => { scene = next; counted = null; }, onView);
-
-function tellRule(name) {
-  link.send({ [name]: form.elements[name].value });
-}
-form.addEventListener("change", ({ target }) => {
-  if (["scenario", "enemy", "evolving", "speed"].includes(target.name)) tellRule(target.name);
-});
+const link = new Link("peons", form, (next) => { scene = next; counted = null; }, onView, ["scenario", "enemy", "evolving", "speed"]);
 document.querySelector("#save").onclick = () => link.ask({ save: true }, "Saving…");
 onFile(document.querySelector("#load"), 150_000, (text) => link.ask({ load: text }, "Loading…"));
 
@@ -38,6 +31,7 @@ function follow(event) {
 }
 
 stage.addEventListener("pointerdown", (event) => {
+  if (!view) return;
   const [x, y] = placeOf(event);
   const mine = view.mines.findIndex((place) => Math.hypot(place[0] - x, place[1] - y) < 1.7 * scene.mine_radius);
   dragged = mine < 0 ? null : mine;
@@ -77,7 +71,7 @@ animate(() => {
   const [now_s, rate] = survival.at(-1) ?? [0, null];
   const xs = [Math.max(now_s - CHART_S, 0), Math.max(now_s, CHART_S)];
   const points = survival.filter(([at_s]) => at_s >= xs[0]).map(([at_s, share]) => [at_s, 100 * share]);
-  plot(chart, { xs, ys: [0, 100], unit: "by second", series: [{ points, colour: ACCENT, label: "Journeys that reach a mine, %" }] });
+  plot(chart, { xs, ys: [0, 100], unit: "by second", series: [{ points, colour: ACCENT, label: "Survival, %" }] });
   const { mines_found, caught, starved, steps } = view;
   show({ mines_found, caught, starved, steps, survival: rate === null ? "–" : `${Math.round(100 * rate)}%` });
 });

@@ -1,12 +1,12 @@
 import { ACCENT } from "./canvas.js";
 import { Link } from "./link.js";
-import { animate, clock, show, showDashboard } from "./page.js";
+import { animate, clock, show, showDashboard, showStage } from "./page.js";
 import { CAR_COLOURS, glide, RoadView } from "./road.js";
 
 const KEYS = { ArrowUp: "up", KeyW: "up", ArrowDown: "down", KeyS: "down", ArrowLeft: "left", KeyA: "left", ArrowRight: "right", KeyD: "right" };
 const [stage, form, keep, standings] = ["#stage", "#choices", "#keep", "tbody"].map((id) => document.querySelector(id));
 const held = new Map(); // The action of each key or finger that is down.
-let scene, road, view, cars = [], listed = "";
+let scene, road, view, cars = [], listed = "", isTabbing = false;
 
 function onScene(next) {
   [scene, road, view, cars] = [next, new RoadView(stage, next.road), null, []];
@@ -14,13 +14,15 @@ function onScene(next) {
 }
 
 const link = new Link("race", form, onScene, (next) => (view = next));
-form.addEventListener("submit", () => {
-  document.activeElement.blur();
-  stage.scrollIntoView({ block: "nearest" });
+form.addEventListener("submit", () => document.activeElement.blur());
+addEventListener("pointerdown", () => (isTabbing = false));
+// Whoever sets its skill or its number wants it in the race.
+form.addEventListener("change", ({ target }) => {
+  if (["skill", "aces"].includes(target.name)) form.querySelector("[name=opponent][value=ace]").checked = true;
 });
 
 function hold(source, action) {
-  if (held.get(source) === action) return;
+  if (held.get(source) === action || link.isStarting) return;
   if (action) held.set(source, action);
   else held.delete(source);
   link.send({ keys: [...held.values()] });
@@ -32,11 +34,16 @@ function pause() {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.target.matches("select, [type=number]") || event.ctrlKey || event.metaKey || event.altKey) return;
+  isTabbing ||= event.key === "Tab";
+  // Someone who has reached a list by Tab needs its keys. For anyone else they drive.
+  const isChoosing = isTabbing && event.target.matches("select, [type=number]");
+  if (isChoosing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.code === "KeyR" && !event.repeat) link.send({ rescue: true });
   if (event.code === "KeyP") pause();
   if (!KEYS[event.code]) return;
   event.preventDefault();
+  if (event.target.matches("select, [type=number]")) event.target.blur();
+  if (!event.repeat) showStage();
   hold(event.code, KEYS[event.code]);
 });
 addEventListener("keyup", (event) => hold(event.code, undefined));
@@ -77,6 +84,8 @@ function banner(own) {
 }
 
 animate((time_s) => {
+  // Until the start there is nothing to lose, so the grid follows the form.
+  if (link.isStale && !link.isStarting && !view?.begun && form.checkValidity()) link.start();
   if (!view) return;
   cars = view.cars.map((car, k) => ({ ...glide(cars[k], car, time_s), colour: k === view.cars.length - 1 ? ACCENT : CAR_COLOURS[k] }));
   const own = cars.at(-1);

@@ -1,77 +1,76 @@
-// Scoring cards by pointer or keyboard. A score shows at once, and is taken back if it is not saved.
+// Scoring cards by pointer or keyboard. A score shows at once, and is taken back if it is refused.
 
-import { ask, warn } from "./requests.js";
+import { Votes } from "./votes.js";
 
 const KEYS = { like: { l: 5, d: 1, 5: 5, 1: 1 }, rank: { 1: 1, 2: 2, 3: 3, 4: 4, 5: 5 } };
-const saved = new Map(); // Each card's score as the server has it.
-let sent = Promise.resolve(); // Votes go in order, so that a change of mind wins.
-let unsent = 0;
+const saved = new Map(); // Each card's vote as the server has it.
+let ballot, cards, votes, heldBack;
+
+const isUnrated = (card) => !card.dataset.score;
 
 function show(card, score) {
   card.dataset.score = score;
   for (const button of card.querySelectorAll(".scores button")) {
     button.setAttribute("aria-pressed", button.value === score);
   }
-  const rated = document.querySelectorAll('.ballot .card:not([data-score=""])');
-  document.querySelector("[data-rated]").textContent = rated.length;
+  const count = document.querySelector("[data-rated]");
+  if (count) count.textContent = cards.length - cards.filter(isUnrated).length;
 }
 
-async function send(card, score) {
-  try {
-    const body = new URLSearchParams({ score });
-    await ask(`/tracks/${card.dataset.track}/vote`, { method: "POST", body, keepalive: true });
-    saved.set(card, score);
-    card.classList.remove("unsaved");
-    show(card, score);
-    if (!document.querySelector(".unsaved")) warn("");
-  } catch (error) {
-    card.classList.add("unsaved");
-    show(card, saved.get(card));
-    warn(`A score was not saved. ${error.message}`);
-  }
-  unsent -= 1;
-}
-
-function rate(card, score) {
+// The keys then go to `next`, or to a card with no score, or to none: never to this one again.
+function rate(card, score, next) {
   show(card, score);
-  unsent += 1;
-  sent = sent.then(() => send(card, score));
+  votes.cast(card, score);
+  next ??= cards.slice(cards.indexOf(card)).find(isUnrated) ?? cards.find(isUnrated);
+  if (next) next.focus({ preventScroll: true });
+  else document.activeElement.blur();
+  return next;
 }
 
-function onKey(event, ballot, cards) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const key = event.key.toLowerCase();
-  const focused = document.activeElement.closest(".card");
-  const card = focused ?? cards.find((each) => !each.dataset.score) ?? cards[0];
+// Where a keyboard gives no Latin letter or digit, the key's place counts.
+function keyOf({ key, code }) {
+  return (/^(\w|Arrow\w+)$/.test(key) ? key : code.replace(/^(Key|Digit)/, "")).toLowerCase();
+}
+
+function onKey(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  const key = keyOf(event);
+  const focused = document.activeElement.closest("[data-scoring]");
+  const card = focused ?? (cards.length > 1 ? cards.find(isUnrated) : cards[0]);
   const across = getComputedStyle(ballot).gridTemplateColumns.split(" ").length;
-  const score = KEYS[ballot.dataset.scoring][key];
-  const step = score ? 1 : { arrowright: 1, arrowleft: -1, arrowdown: across, arrowup: -across }[key];
-  if (score) rate(card, String(score));
+  const step = cards.length > 1 && { arrowright: 1, arrowleft: -1, arrowdown: across, arrowup: -across }[key];
+  const score = card && KEYS[card.dataset.scoring][key];
+  let next;
   if (step) {
-    const next = (score || focused) && cards[cards.indexOf(card) + step];
-    (next || card).focus({ preventScroll: true });
-    (next || card).scrollIntoView({ block: "nearest" });
-    event.preventDefault();
+    next = (focused && cards[cards.indexOf(card) + step]) ?? card ?? cards[0];
+    next.focus({ preventScroll: true });
   }
-  if (key === "e") document.querySelector("[data-evolve]")?.click();
-  if (key === "m") focused?.querySelector("form").requestSubmit();
+  if (step || score) event.preventDefault();
+  if (!event.repeat) {
+    if (score) next = rate(card, String(score), cards[cards.indexOf(card) + 1]);
+    if (key === "e") document.querySelector("[data-evolve]")?.click();
+    if (key === "m") focused?.querySelector("form")?.requestSubmit();
+  }
+  next?.scrollIntoView({ block: "nearest" });
 }
 
 // Evolve must not overtake the votes that it is to count.
 async function submitAfterVotes(event) {
-  if (!unsent) return;
+  if (!votes.areOpen || event.target.method !== "post") return;
   event.preventDefault();
-  await sent;
-  if (!document.querySelector(".unsaved")) event.target.requestSubmit(event.submitter);
+  heldBack = event;
+  const areSaved = await votes.settled();
+  if (areSaved && heldBack === event) event.target.requestSubmit(event.submitter);
 }
 
-export function startRating(ballot) {
-  const cards = [...ballot.querySelectorAll(".card")];
-  for (const card of cards) saved.set(card, card.dataset.score);
+export function startRating(section) {
+  [ballot, cards] = [section, [...section.querySelectorAll("[data-scoring]")]];
+  for (const card of cards) saved.set(card, { score: card.dataset.score, at: 0 });
+  const onSaved = (card, vote) => vote.at > saved.get(card).at && saved.set(card, vote);
+  votes = new Votes(Number(ballot.dataset.now), onSaved, (card) => show(card, saved.get(card).score));
   ballot.addEventListener("click", ({ target }) => {
-    if (target.matches(".scores button")) rate(target.closest(".card"), target.value);
+    if (target.matches(".scores button")) rate(target.closest("[data-scoring]"), target.value);
   });
-  document.addEventListener("keydown", (event) => onKey(event, ballot, cards));
+  document.addEventListener("keydown", onKey);
   document.addEventListener("submit", submitAfterVotes);
-  addEventListener("beforeunload", (event) => unsent > 1 && event.preventDefault());
 }

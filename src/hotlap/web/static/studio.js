@@ -1,7 +1,11 @@
 import { startRating } from "./rating.js";
+import { startUploading } from "./uploading.js";
 import { startWatching } from "./watching.js";
 
-const ballot = document.querySelector(".ballot");
-const watched = document.querySelector("[data-watch]");
-if (ballot) startRating(ballot);
-if (watched) startWatching(watched);
+const starts = { ".ballot": startRating, "[data-watch]": startWatching, "[data-upload]": startUploading };
+for (const [selector, start] of Object.entries(starts)) {
+  const element = document.querySelector(selector);
+  if (element) start(element);
+}
+// This word is for the page that followed the order, and not for a later load of it.
+if (location.search === "?stale") history.replaceState(null, "", location.pathname);

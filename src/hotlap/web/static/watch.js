@@ -23,8 +23,7 @@ function onView(next) {
   }
 }
 
-const link = new Link("watch", form, onScene, onView);
-document.querySelector(".toolbar").addEventListener("change", ({ target }) => link.send({ speed: target.value }));
+const link = new Link("watch", form, onScene, onView, ["speed"]);
 document.querySelector("#keep").onclick = () => link.ask({ keep: true }, "Choosing the champion…");
 addEventListener("resize", () => (isCharted = false));
 

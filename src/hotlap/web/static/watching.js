@@ -11,11 +11,17 @@ function showVotes(votes) {
   document.querySelector("progress").value = votes;
 }
 
+function showOrder(status, isSlow) {
+  document.querySelector("[data-breeding]").hidden = !status.workers;
+  document.querySelector("[data-unattended]").hidden = Boolean(status.workers);
+  document.querySelector("[data-slow]").hidden = status.begun || !isSlow;
+}
+
 // A visitor who is rating is offered the new generation, not taken to it.
 function offer(status) {
   const news = document.querySelector("[data-news]");
-  const label = { pending: "Breeding a new generation…", failed: "Breeding failed; votes are kept" };
-  news.textContent = label[status.state] ?? "See the new generation";
+  const pending = status.workers ? "Breeding a new generation…" : "The new generation waits: no worker is running";
+  news.textContent = { pending, failed: "Breeding failed; votes are kept" }[status.state] ?? "See the new generation";
   news.hidden = false;
   for (const stale of document.querySelectorAll(".tally, .notice")) stale.hidden = true;
 }
@@ -23,26 +29,24 @@ function offer(status) {
 export async function startWatching(bar) {
   const { watch, generation, state } = bar.dataset;
   const started = performance.now();
-  let wasLost = false;
   for (;;) {
     const isSlow = performance.now() - started > SLOW_MS;
     await sleep(state === "pending" && !isSlow ? PENDING_MS : IDLE_MS);
     if (document.hidden) continue;
     try {
       const status = await ask(watch);
-      if (wasLost) warn("");
-      wasLost = false;
+      warn("status", null);
       if (status.generation !== Number(generation) || status.state !== state) {
         if (!document.querySelector(".ballot")) return location.reload();
         offer(status);
       } else if (state === "ready") {
         showVotes(status.votes);
       } else if (state === "pending") {
-        document.querySelector("[data-slow]").hidden = status.begun || !isSlow;
+        showOrder(status, isSlow);
       }
     } catch (error) {
-      wasLost = true;
-      warn(`${error.message} Trying again…`);
+      if (error.isFinal) return warn("status", error.message);
+      warn("status", `${error.message} Trying again…`);
     }
   }
 }

@@ -1,7 +1,7 @@
 """What pages show of tracks and generations."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -26,9 +26,8 @@ def track_name(track_id: int) -> str:
 class Card:
     track: BredTrack
     score: int | None = None  # The visitor's own.
+    scoring: str | None = None  # None if the visitor may not score it.
     twins: int = 0  # How many near-duplicates it stands for.
-    mean_score: float | None = None
-    votes: int = 0
 
     @property
     def name(self) -> str:
@@ -64,20 +63,22 @@ def sheet_of(
     session: Session,
     population: BredPopulation,
     visitor_id: int,
-    choose: Callable[[BredGeneration], list[Card]],
+    choose: Callable[[BredGeneration, Collection[int]], list[Card]],
     number: int | None = None,
 ) -> Sheet:
-    """The sheet of the numbered generation, or else of the newest that is ready."""
+    """The sheet of the numbered generation, or else of the newest that is ready. `choose` gives
+    the cards of a generation, and is told which of its tracks the visitor has scored."""
     latest = newest(session, population.id)
     shown: BredGeneration | None = latest
     if number or latest.state != READY:
-        # Only the last can be unfinished.
         ready = select(BredGeneration).filter_by(population_id=population.id, state=READY)
-        shown = session.scalar(ready.filter_by(number=number or latest.number - 1))
+        ready = ready.filter_by(number=number) if number else ready
+        shown = session.scalar(ready.order_by(BredGeneration.number.desc()).limit(1))
     if shown is None:
         return Sheet(population, latest, None, [])
     own = select(Vote.track_id, Vote.score).join(BredTrack)
     own = own.where(Vote.visitor_id == visitor_id, BredTrack.generation_id == shown.id)
     scores = dict(session.execute(own).all())
-    cards = [Card(card.track, scores.get(card.track.id), card.twins) for card in choose(shown)]
+    chosen, scoring = choose(shown, scores), population.scoring
+    cards = [Card(card.track, scores.get(card.track.id), scoring, card.twins) for card in chosen]
     return Sheet(population, latest, shown, cards)

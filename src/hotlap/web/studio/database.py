@@ -1,16 +1,8 @@
-"""A studio's settings, its database on SQLite or PostgreSQL, and its orders to the workers.
+"""A studio's settings, and its database on SQLite or PostgreSQL."""
 
-The database holds the truth, and the queue only rings a bell. A generation is ordered once because
-its number is unique, and a job that is lost is queued again.
-"""
-
-import json
-import logging
-import secrets
-import sqlite3
-import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import math
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
@@ -18,30 +10,35 @@ from typing import Annotated, Any
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from huey import Huey, RedisHuey, SqliteHuey
-from huey.registry import Message
-from huey.serializer import Serializer
 from platformdirs import user_data_path
 from pydantic import Field
-from redis import ConnectionPool, RedisError
-from sqlalchemy import URL, Executable, create_engine, event, func, make_url, select, update
+from sqlalchemy import (
+    URL,
+    Double,
+    Engine,
+    Executable,
+    cast,
+    create_engine,
+    event,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
-from hotlap.errors import InputError
+from hotlap.errors import EngineError, InputError
 from hotlap.storage import user_path
 from hotlap.validation import Model
-from hotlap.web.studio.tables import PENDING, Base, BredGeneration
+from hotlap.web.studio.postgres import SILENCE_S, ImpatientConnection
+from hotlap.web.studio.tables import Base, BredPopulation
 
 _DRIVERS = {"sqlite": "sqlite"} | dict.fromkeys(("postgresql", "postgres"), "postgresql+psycopg")
-_WAIT_S = 30
+_SQLITE_WAIT_S, _JULIAN_1970, _DAY_S = 30, 2440587.5, 86400
+_FILE = "studio.db"
 _MIGRATION_LOCK = 0x686F746C6170
-
-_LOST_AFTER_S, _PATIENCE = 15.0, 20
-_REDIS_WAIT_S = 5
-_QUEUE_ERRORS = (RedisError, sqlite3.Error)
-_log = logging.getLogger(__name__)
+_FINGERPRINT = select(BredPopulation.created_s).filter_by(is_shared=True)
 
 
 class StudioSettings(Model):
@@ -51,9 +48,13 @@ class StudioSettings(Model):
     shared_size: Annotated[int, Field(ge=4, le=500)] = 60
     shared_votes: Annotated[int, Field(ge=1, le=100_000)] = 60  # For each new generation.
 
+    @property
+    def folder(self) -> Path:
+        return user_path(self.data) if self.data else user_data_path("hotlap", False)
+
     def file(self, name: str) -> Path:
         """In the data folder, which is made for its owner alone."""
-        folder = user_path(self.data) if self.data else user_data_path("hotlap", False)
+        folder = self.folder
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
         except OSError as error:
@@ -63,7 +64,7 @@ class StudioSettings(Model):
 
 def _url(settings: StudioSettings) -> URL:
     if not settings.database:
-        return URL.create("sqlite", database=str(settings.file("studio.db")))
+        return URL.create("sqlite", database=str(settings.file(_FILE)))
     try:
         url = make_url(settings.database)
         url = url.set(drivername=_DRIVERS[url.get_backend_name()])
@@ -80,21 +81,41 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
         connection.execute(f"pragma {pragma}")
 
 
+def _connect_impatiently(_dialect: Any, _record: Any, given: Any, named: dict[str, Any]) -> Any:
+    named.setdefault("connect_timeout", SILENCE_S)
+    return ImpatientConnection.connect(*given, **named)
+
+
+def _engine(url: URL, **options: Any) -> Engine:
+    if url.drivername == "sqlite":
+        engine = create_engine(url, connect_args={"timeout": _SQLITE_WAIT_S}, **options)
+        event.listen(engine, "connect", _prepare_sqlite)
+    else:
+        engine = create_engine(url, **options)
+        event.listen(engine, "do_connect", _connect_impatiently)
+    return engine
+
+
 class Database:
     """The studio's database. Opening it brings it up to this release's tables."""
 
     def __init__(self, settings: StudioSettings) -> None:
         url = _url(settings)
         self._is_sqlite = url.drivername == "sqlite"
-        waiting = {"timeout" if self._is_sqlite else "connect_timeout": _WAIT_S}
-        self._engine = create_engine(url, connect_args=waiting, pool_pre_ping=not self._is_sqlite)
+        self.name = f"{url.database} on {url.host}" if url.host else str(url.database)
+        self._engine = _engine(url, pool_pre_ping=not self._is_sqlite)
         # A ping would double its work. After a restart of PostgreSQL, one request gets a 503.
-        self._direct = create_engine(url, connect_args=waiting, isolation_level="AUTOCOMMIT")
+        self._direct = _engine(url, isolation_level="AUTOCOMMIT")
         # SQLite's own waiting is by sleeps, which under load starve some writers.
         self._turn: AbstractContextManager[Any] = Lock() if self._is_sqlite else nullcontext()
-        if self._is_sqlite:
-            for engine in (self._engine, self._direct):
-                event.listen(engine, "connect", _prepare_sqlite)
+        self._failure: OperationalError | None = None
+        self._probe = Lock()
+        # The database's own clock, since those of several machines may differ.
+        self.now_s = (
+            (func.julianday("now", type_=Double) - _JULIAN_1970) * _DAY_S
+            if self._is_sqlite
+            else cast(func.extract("epoch", func.clock_timestamp()), Double)
+        )
         try:
             self._migrate()
         except DBAPIError as error:
@@ -107,30 +128,61 @@ class Database:
         config, folder = Config(), Path(__file__).with_name("migrations")
         config.set_main_option("script_location", str(folder).replace("%", "%%"))
         with self.writing() as session:
+            config.attributes["connection"] = connection = session.connection()
             if not self._is_sqlite:
+                # A large table may take long to migrate, here or in another process.
+                connection.connection.driver_connection.patience_s = math.inf  # type: ignore[union-attr]
                 session.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            config.attributes["connection"] = session.connection()
             command.upgrade(config, "head")
+        self._engine.dispose()
 
-    def reading(self) -> Session:
-        return Session(self._engine)
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        """While it is down, one caller at a time waits for it, and the others fail at once."""
+        failure = self._failure
+        if failure and not self._probe.acquire(blocking=False):
+            raise OperationalError(None, None, failure.orig or failure)
+        try:
+            if failure:
+                with self._engine.connect():
+                    self._failure = None
+        finally:
+            if failure:
+                self._probe.release()
+        try:
+            yield
+        except OperationalError as error:
+            # With a state, the server itself has answered, as it does of a deadlock.
+            if not self._is_sqlite and getattr(error.orig, "sqlstate", None) is None:
+                self._failure = error
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[Session]:
+        with self._reached(), Session(self._engine) as session:
+            yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction, which is on disk when the block has ended."""
-        with self._turn, Session(self._engine, expire_on_commit=False) as session, session.begin():
+        session = Session(self._engine, expire_on_commit=False)
+        with self._reached(), self._turn, session, session.begin():
             if self._is_sqlite:
                 session.connection().exec_driver_sql("begin immediate")
             yield session
 
     def row(self, query: Executable, **values: Any) -> Any:
         """A query's first row, or None. This and `write` spare each vote a session's cost."""
-        with self._direct.connect() as connection:
+        with self._reached(), self._direct.connect() as connection:
             return connection.execute(query, values).first()
 
     def write(self, statement: Executable, **values: Any) -> None:
-        with self._direct.connect() as connection, self._turn:
+        with self._reached(), self._direct.connect() as connection, self._turn:
             connection.execute(statement, values)
+
+    def fingerprint(self) -> str:
+        """What tells this studio from any other: the instant at which it was first served."""
+        return repr(tuple(self.row(_FINGERPRINT) or ()))
 
     def insert(self, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
         """An insert that can be told what to do on a conflict."""
@@ -141,81 +193,17 @@ class Database:
         self._direct.dispose()
 
 
-class _Json(Serializer):  # type: ignore[misc]
-    """Jobs as JSON. With pickles, whoever can write to the queue could run code in workers."""
-
-    def _serialize(self, message: Message) -> bytes:
-        return json.dumps(message._asdict()).encode()
-
-    def _deserialize(self, data: bytes) -> Message:
-        fields = json.loads(data)
-        return Message(**fields | {"args": tuple(fields["args"])})
-
-
-def _open_queue(settings: StudioSettings) -> Huey:
-    options = {"name": "hotlap", "results": False, "serializer": _Json()}
-    try:
-        if not settings.queue:
-            return SqliteHuey(filename=str(settings.file("queue.db")), **options)
-        waits = dict.fromkeys(("socket_timeout", "socket_connect_timeout"), _REDIS_WAIT_S)
-        pool = ConnectionPool.from_url(settings.queue, **waits)
-        queue = RedisHuey(connection_pool=pool, **options)
-        queue.pending_count()
-    except ValueError:
-        raise InputError("queue: give redis://HOST:PORT/NUMBER") from None
-    except _QUEUE_ERRORS as error:
-        raise InputError(f"queue: cannot open it: {error}") from None
-    return queue
-
-
-def _not_a_worker(generation_id: int) -> None:
-    raise AssertionError("only a worker breeds")
-
-
-class Orders:
-    def __init__(
-        self,
-        settings: StudioSettings,
-        database: Database,
-        work: Callable[[int], None] = _not_a_worker,
-    ) -> None:
-        self._database, self.queue = database, _open_queue(settings)
-
-        def breed(generation_id: int) -> None:
-            work(generation_id)
-
-        self._breed = self.queue.task()(breed)
-
-    def place(
-        self, session: Session, population_id: int, number: int, kind: str, model: Any = None
-    ) -> int | None:
-        """The new generation's id, or None if it is on order already. `ring` after the commit."""
-        order = self._database.insert(BredGeneration).values(
-            population_id=population_id,
-            number=number,
-            kind=kind,
-            model=model,
-            seed=secrets.randbits(62),
-            state=PENDING,
-            attempts=0,
-            touched_s=time.time(),
+@contextmanager
+def existing_database(settings: StudioSettings) -> Iterator[Database]:
+    """For a command that must not begin a new studio where a path was mistyped."""
+    url = _url(settings) if settings.database else None
+    file = Path(url.database or "") if url else settings.folder / _FILE
+    if (url is None or url.drivername == "sqlite") and not file.is_file():
+        raise InputError(
+            f"{file}: there is no studio; give the --data or --database of `hotlap web`"
         )
-        return session.scalar(order.on_conflict_do_nothing().returning(BredGeneration.id))
-
-    def ring(self, generation_id: int | None) -> None:
-        try:
-            if generation_id is not None:
-                self._breed(generation_id)
-        except _QUEUE_ERRORS as error:
-            _log.warning("The queue is down, so a generation must wait: %s", error)
-
-    def ring_again(self, idle_s: float = _LOST_AFTER_S) -> None:
-        """Queue orders again that nobody has touched of late. Behind a queue they get longer."""
-        idle_s *= _PATIENCE if self.queue.pending_count() else 1
-        now_s = time.time()
-        is_idle = BredGeneration.touched_s <= now_s - idle_s
-        lost = update(BredGeneration).where(BredGeneration.state == PENDING, is_idle)
-        with self._database.writing() as session:
-            ids = session.scalars(lost.values(touched_s=now_s).returning(BredGeneration.id)).all()
-        for generation_id in ids:
-            self.ring(generation_id)
+    try:
+        with closing(Database(settings)) as database:
+            yield database
+    except OperationalError as error:
+        raise EngineError(f"database: {str(error.orig).strip().splitlines()[0]}") from None

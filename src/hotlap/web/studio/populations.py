@@ -1,38 +1,28 @@
-"""Private populations, which only their owner can see or change, and the one large shared
-population, which everybody's votes drive on."""
+"""Private populations, which only their owner can see or change."""
 
-import functools
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from pydantic import Field
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.validation import Model, Name, validated
 from hotlap.web.studio import tables
+from hotlap.web.studio.accounts import take_turn
 from hotlap.web.studio.cards import Card, Sheet, cards_of, newest, sheet_of
-from hotlap.web.studio.database import Database, Orders, StudioSettings
-from hotlap.web.studio.tables import BredGeneration, BredPopulation, BredTrack, Visitor, Vote
-from hotlap.world.breeding.algorithm import LIKED, MIDDLE, Scoring, Selection, representatives
+from hotlap.web.studio.database import Database
+from hotlap.web.studio.orders import Orders, reordered
+from hotlap.web.studio.tables import BredGeneration, BredPopulation, BredTrack, Vote
+from hotlap.world.breeding.algorithm import LIKED, Scoring, Selection
 
 MIN_SIZE, MAX_SIZE = 4, 100
 MAX_POPULATIONS, MAX_GENERATIONS = 100, 1000
 MAX_OWN_ORDERS, MAX_ORDERS = 3, 200
 FAVOURITES_PER_PAGE = 48
-
-SAMPLE = 20
-_HALL, _CANDIDATES = 12, 60
-_PRIOR_VOTES = 2  # Of a middling score, so that one like does not outrank nine of ten.
-_RETRY_S = 60.0
-_VOTES_IN = (
-    select(func.count())
-    .select_from(Vote)
-    .join(BredTrack)
-    .where(BredTrack.generation_id == bindparam("id"))
-)
 
 
 class Choices(Model, defer_build=False):
@@ -59,11 +49,6 @@ def _count(session: Session, table: Any, *conditions: Any) -> int:
     return session.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
 
 
-def _take_turn(session: Session, visitor_id: int) -> None:
-    """Lock a visitor's row, or a burst of their orders would pass the limits together."""
-    session.execute(select(Visitor.id).where(Visitor.id == visitor_id).with_for_update())
-
-
 def _check_room(session: Session, visitor_id: int) -> None:
     pending = BredGeneration.state == tables.PENDING
     own = BredGeneration.population_id.in_(select(BredPopulation.id).filter_by(owner_id=visitor_id))
@@ -73,13 +58,31 @@ def _check_room(session: Session, visitor_id: int) -> None:
         raise LimitError("The studio is busy. Try again in a minute.")
 
 
+def _ordered_by(session: Session, visitor_id: int, receipt: str | None) -> int | None:
+    """The population that a form has already made or carried on."""
+    own = select(BredPopulation.id).filter_by(owner_id=visitor_id).join(BredGeneration)
+    return session.scalar(own.filter_by(receipt=receipt)) if receipt else None
+
+
 class PrivatePopulations:
+    """An order may have a `receipt`, which is the same if its form is sent twice."""
+
     def __init__(self, database: Database, orders: Orders) -> None:
         self._database, self._orders = database, orders
 
-    def create(self, visitor_id: int, choices: Choices, like: BredTrack | None = None) -> int:
+    @contextmanager
+    def _ordering(self, visitor_id: int) -> Iterator[Session]:
         with self._database.writing() as session:
-            _take_turn(session, visitor_id)
+            take_turn(session, visitor_id)
+            yield session
+        self._orders.ring()
+
+    def create(
+        self, visitor_id: int, choices: Choices, receipt: str | None, like: BredTrack | None = None
+    ) -> int:
+        with self._ordering(visitor_id) as session:
+            if made := _ordered_by(session, visitor_id, receipt):
+                return made
             _check_room(session, visitor_id)
             owned = _count(session, BredPopulation, BredPopulation.owner_id == visitor_id)
             if owned >= MAX_POPULATIONS:
@@ -88,32 +91,54 @@ class PrivatePopulations:
             session.add(population)
             session.flush()
             kind, model = (tables.SIMILAR, like.design) if like else (tables.RANDOM, None)
-            order = self._orders.place(session, population.id, 1, kind, model)
-        self._orders.ring(order)
+            self._orders.place(session, population.id, 1, kind, model=model, receipt=receipt)
         return population.id
 
     def order_next(
-        self, visitor_id: int, population_id: int, after: int | None, kind: str, model: Any = None
-    ) -> None:
+        self,
+        visitor_id: int,
+        population_id: int,
+        kind: str,
+        receipt: str | None,
+        after: int | None = None,
+        model: Any = None,
+    ) -> bool:
         """Order a generation that is `EVOLVED`, `RANDOM`, or `SIMILAR` to the design `model`.
 
-        `after` is the generation that the visitor saw, so that a double click counts once.
+        `after` is the generation that the visitor saw. Only the newest can be evolved, and for any
+        other this returns False. The other kinds need no parents, so they always go on the end.
         """
-        with self._database.writing() as session:
-            _take_turn(session, visitor_id)
-            latest = newest(session, _owned(session, visitor_id, population_id).id)
-            number = latest.number + (latest.state != tables.FAILED)
-            if latest.state == tables.PENDING or after not in (None, number - 1):
-                return
-            if number > MAX_GENERATIONS:
+        with self._ordering(visitor_id) as session:
+            _owned(session, visitor_id, population_id)
+            if _ordered_by(session, visitor_id, receipt):
+                return True
+            own = select(BredGeneration).filter_by(population_id=population_id)
+            sound = own.where(BredGeneration.state != tables.FAILED)
+            last = session.scalar(sound.order_by(BredGeneration.number.desc()).limit(1))
+            number = last.number if last else 0
+            is_unseen = bool(last and (last.state == tables.PENDING or after not in (None, number)))
+            if is_unseen and kind == tables.EVOLVED:
+                return False
+            if last and is_unseen and not receipt and (last.kind, last.model) == (kind, model):
+                return True
+            if number >= MAX_GENERATIONS:
                 raise LimitError(f"A population may have {MAX_GENERATIONS:,} generations.")
             _check_room(session, visitor_id)
-            if latest.state == tables.FAILED:
-                session.delete(latest)
-                session.flush()
-            kind = tables.RANDOM if number == 1 and kind == tables.EVOLVED else kind
-            order = self._orders.place(session, population_id, number, kind, model)
-        self._orders.ring(order)
+            if last is None and kind == tables.EVOLVED:  # It has no parents, so it starts again.
+                first = newest(session, population_id)
+                kind, model = first.kind, first.model
+            failed = delete(BredGeneration).filter_by(population_id=population_id)
+            session.execute(failed.where(BredGeneration.number > number))
+            details = {"model": model, "receipt": receipt}
+            self._orders.place(session, population_id, number + 1, kind, **details)
+        return True
+
+    def try_again(self, visitor_id: int, population_id: int) -> None:
+        """Order each generation that failed once more, as what it was to be."""
+        with self._ordering(visitor_id) as session:
+            _owned(session, visitor_id, population_id)
+            _check_room(session, visitor_id)
+            session.execute(reordered().filter_by(population_id=population_id, state=tables.FAILED))
 
     def rename(self, visitor_id: int, population_id: int, name: str) -> None:
         with self._database.writing() as session:
@@ -145,7 +170,11 @@ class PrivatePopulations:
         with self._database.reading() as session:
             population = _owned(session, visitor_id, population_id)
             sheet = sheet_of(
-                session, population, visitor_id, lambda shown: cards_of(session, shown.id), number
+                session,
+                population,
+                visitor_id,
+                lambda shown, _: cards_of(session, shown.id),
+                number,
             )
         if number and sheet.shown is None:
             raise NotFoundError("generation")
@@ -165,87 +194,14 @@ class PrivatePopulations:
             )
             return population, [Summary(row, n, mean and float(mean)) for row, n, mean in rows]
 
-    def favourites(self, visitor_id: int, page: int) -> list[Card]:
-        """The tracks that the visitor liked, or gave a 4 or 5, the latest first."""
-        liked = select(BredTrack, Vote.score).join(Vote)
-        liked = liked.where(Vote.visitor_id == visitor_id, Vote.score >= LIKED)
+    def favourites(self, visitor_id: int, page: int) -> tuple[list[Card], int]:
+        """A page of the tracks that the visitor liked or gave a 4 or 5, the latest first, and the
+        number of the last page."""
+        is_liked = Vote.visitor_id == visitor_id, Vote.score >= LIKED
+        liked = select(BredTrack, Vote.score, BredPopulation.scoring).select_from(Vote)
+        liked = liked.join(BredTrack).join(BredGeneration).join(BredPopulation).where(*is_liked)
         liked = liked.order_by(Vote.cast_s.desc(), BredTrack.id).limit(FAVOURITES_PER_PAGE)
         with self._database.reading() as session:
             rows = session.execute(liked.offset((page - 1) * FAVOURITES_PER_PAGE))
-            return [Card(track, score) for track, score in rows]
-
-
-class SharedPopulation:
-    def __init__(self, settings: StudioSettings, database: Database, orders: Orders) -> None:
-        self._database, self._orders, self.votes_needed = database, orders, settings.shared_votes
-        self._cards = functools.lru_cache(8)(self._read_cards)
-        self._ordered = 0  # The highest number that this process knows to be on order.
-        made = database.insert(BredPopulation).values(
-            is_shared=True,
-            name="The shared population",
-            size=settings.shared_size,
-            selection="truncation",
-            scoring="like",
-            created_s=time.time(),
-        )
-        made = made.on_conflict_do_update(
-            index_elements=[BredPopulation.is_shared], set_={"size": settings.shared_size}
-        )
-        with database.writing() as session:
-            self.id: int = session.execute(made.returning(BredPopulation.id)).scalar_one()
-            order = orders.place(session, self.id, 1, tables.RANDOM)
-        orders.ring(order)
-
-    def _read_cards(self, generation_id: int) -> list[Card]:
-        with self._database.reading() as session:
-            return cards_of(session, generation_id)
-
-    def sample(self, generation_id: int, seed: int, visitor_id: int) -> list[Card]:
-        """The tracks of a finished generation that a visitor may vote on. It never changes."""
-        cards, rng = self._cards(generation_id), np.random.default_rng([seed, visitor_id])
-        return [cards[k] for k in rng.permutation(len(cards))[:SAMPLE]]
-
-    def sheet(self, visitor_id: int) -> Sheet:
-        def choose(shown: BredGeneration) -> list[Card]:
-            return self.sample(shown.id, shown.seed, visitor_id)
-
-        with self._database.reading() as session:
-            return sheet_of(session, session.get_one(BredPopulation, self.id), visitor_id, choose)
-
-    def latest(self) -> BredGeneration:
-        with self._database.reading() as session:
-            return newest(session, self.id)
-
-    def votes_in(self, generation_id: int) -> int:
-        return self._database.row(_VOTES_IN, id=generation_id)[0]
-
-    def move_on_from(self, generation_id: int, number: int) -> None:
-        """Order the next generation if it has the votes. Call it after a vote's commit."""
-        if number >= self._ordered and self.votes_in(generation_id) >= self.votes_needed:
-            with self._database.writing() as session:
-                order = self._orders.place(session, self.id, number + 1, tables.EVOLVED)
-            self._ordered = number + 1
-            self._orders.ring(order)
-
-    def catch_up(self) -> None:
-        """Make up for a server that died between a vote and its order, or a failed worker."""
-        latest = self.latest()
-        if latest.state == tables.READY:
-            self.move_on_from(latest.id, latest.number)
-        elif latest.state == tables.FAILED and latest.touched_s < time.time() - _RETRY_S:
-            failed = update(BredGeneration).filter_by(id=latest.id, state=tables.FAILED)
-            with self._database.writing() as session:
-                session.execute(failed.values(state=tables.PENDING, attempts=0))
-
-    def hall_of_fame(self) -> list[Card]:
-        """The best-liked tracks of all generations, with near-duplicates shown as one."""
-        votes, total = func.count(Vote.score), func.sum(Vote.score)
-        merit = (total + _PRIOR_VOTES * MIDDLE) / (votes + _PRIOR_VOTES)
-        best = select(BredTrack, votes, total).join(Vote).join(BredGeneration)
-        best = best.where(BredGeneration.population_id == self.id).group_by(BredTrack.id)
-        best = best.having(merit > MIDDLE).order_by(merit.desc(), BredTrack.id.desc())
-        with self._database.reading() as session:
-            rows = session.execute(best.limit(_CANDIDATES)).all()
-        shown = representatives([tables.from_design(track.design).layout for track, _, _ in rows])
-        cards = (Card(track, mean_score=summed / n, votes=n) for track, n, summed in rows)
-        return [card for k, card in enumerate(cards) if shown[k] == k][:_HALL]
+            cards = [Card(track, score, scoring) for track, score, scoring in rows]
+            return cards, max(-(-_count(session, Vote, *is_liked) // FAVOURITES_PER_PAGE), 1)

@@ -1,17 +1,20 @@
 """The studio's tables, and the JSON in which they keep a track. A change needs a migration."""
 
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Double, ForeignKey, MetaData, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from hotlap.world.breeding.algorithm import Individual
-from hotlap.world.breeding.layout import Genotype, Layout
+from hotlap.world.breeding.genotype import Genotype, TurnGenes
+from hotlap.world.breeding.layout import Layout
 
 PENDING, READY, FAILED = "pending", "ready", "failed"
 RANDOM, EVOLVED, SIMILAR = "random", "evolved", "similar"
 # Without it, SQLite gives a deleted row's number, and so its address, to the next one.
 _FRESH_IDS = {"sqlite_autoincrement": True}
+_OF_LAYOUT = [each.name for each in fields(Layout)]
 
 
 def _part_of(column: str, **options: Any) -> Any:
@@ -76,7 +79,18 @@ class BredGeneration(Base):
     seed: Mapped[int] = mapped_column(BigInteger)
     state: Mapped[str] = mapped_column(index=True)
     attempts: Mapped[int]
-    touched_s: Mapped[float]  # When it was last queued, begun or ended.
+    touched_s: Mapped[float]  # When it was last ordered, begun or ended.
+    receipt: Mapped[str | None] = mapped_column(index=True)  # Of the form that ordered it.
+
+
+class Worker(Base):
+    __tablename__ = "workers"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    seen_s: Mapped[float]  # By the database's clock.
+    generation_id: Mapped[int | None] = mapped_column(
+        ForeignKey("generations.id", ondelete="SET NULL"), unique=True
+    )
 
 
 class BredTrack(Base):
@@ -92,7 +106,8 @@ class BredTrack(Base):
     length_m: Mapped[float]
     turns: Mapped[int]
     lap_time_s: Mapped[float | None]
-    outline: Mapped[dict[str, Any]]  # Lists of x_m, y_m and speed_kmh along the lap.
+    # Lists of x_m, y_m, speed_kmh and height_m along the lap. A track of 0.1.0 has no heights.
+    outline: Mapped[dict[str, Any]]
 
 
 class Vote(Base):
@@ -104,11 +119,39 @@ class Vote(Base):
     cast_s: Mapped[float]
 
 
+class Sample(Base):
+    """The shared tracks that a visitor may score, where a login has changed which they are."""
+
+    __tablename__ = "samples"
+
+    visitor_id: Mapped[int] = _part_of("visitors.id", primary_key=True)
+    generation_id: Mapped[int] = _part_of("generations.id", primary_key=True)
+    track_ids: Mapped[list[int]] = mapped_column(JSON)
+
+
+class UploadedCircuit(Base):
+    """A track that a visitor has uploaded."""
+
+    __tablename__, __table_args__ = "circuits", _FRESH_IDS
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    owner_id: Mapped[int] = _part_of("visitors.id", index=True)
+    name: Mapped[str]
+    note: Mapped[str]  # What was assumed or changed in reading it.
+    digest: Mapped[str]  # Of its road.
+    road: Mapped[str] = mapped_column(deferred=True)  # The text of a kept track's file.
+    length_m: Mapped[float]
+    lap_time_s: Mapped[float | None]
+    outline: Mapped[dict[str, Any]]
+
+
 def to_design(individual: Individual) -> dict[str, Any]:
     genotype, layout = individual
-    return genotype._asdict() | {"start": layout.start, "parts": layout.parts}
+    return genotype._asdict() | {name: getattr(layout, name) for name in _OF_LAYOUT}
 
 
 def from_design(design: dict[str, Any]) -> Individual:
-    genotype = Genotype(tuple(map(tuple, design["points"])), design["clockwise"])
-    return Individual(genotype, Layout(design["start"], design["parts"]))
+    """A design of 0.1.0 has no spirals, hills or banking, so those genes are 0."""
+    points = tuple((*point[:2], *TurnGenes(*point[2:])) for point in design["points"])
+    layout = Layout(**{name: design[name] for name in _OF_LAYOUT if name in design})
+    return Individual(Genotype(points, design["clockwise"]), layout)

@@ -36,7 +36,10 @@ def draw_road(axes: Axes, track: Track) -> None:
     axes.plot(*outline[[0, -1]].T, color="black", linewidth=2, zorder=3)  # The start line.
 
 
-def save_figure(figure: Figure, path: Path, title: str) -> None:
+def save_figure(figure: Figure, path: Path, title: str, description: str | None = None) -> None:
+    """A PNG or SVG file keeps the `description`, which is not drawn."""
+    kind = path.suffix[1:].lower()
+    notes = {"Description": description} if description and kind != "pdf" else None
     figure.suptitle(readable(title), parse_math=False)
     with replacing(path) as draft:
-        figure.savefig(draft, format=path.suffix[1:].lower(), dpi=100)
+        figure.savefig(draft, format=kind, dpi=100, metadata=notes)

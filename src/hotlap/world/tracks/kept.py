@@ -87,8 +87,7 @@ def kept_track(track: Track) -> KeptTrack:
     return validated(KeptTrack, values, f"{track.name}: not a valid track")
 
 
-def read_kept_track(path: Path) -> Track:
-    kept = KeptTrack.load(path)
+def track_of(kept: KeptTrack, reference: str) -> Track:
     surfaces = [Surface(*row) for row in kept.surfaces]
     roadsides = [
         Roadside(*row[:3], surfaces[row[3]], row[4], surfaces[row[5]], surfaces[row[6]], row[7])
@@ -100,7 +99,11 @@ def read_kept_track(path: Path) -> Track:
     )
     pit_lane = PitLane(*kept.pit_lane) if kept.pit_lane else None
     shape = kept.length_m, segments, Grid(*kept.grid), kept.is_surveyed, pit_lane
-    track = Track(kept.name, kept.title, str(path.absolute()), *shape)
+    return Track(kept.name, kept.title, reference, *shape)
+
+
+def read_kept_track(path: Path) -> Track:
+    track = track_of(KeptTrack.load(path), str(path.absolute()))
     with naming(path):
         track.check()
     return track

@@ -9,7 +9,7 @@ import numpy as np
 from hotlap.errors import InputError, naming, warn_input
 from hotlap.file_kinds import NPY
 from hotlap.storage import check_file, read_text
-from hotlap.text import readable
+from hotlap.text import is_one_line, readable
 from hotlap.world.tracks import csv_table, maps
 from hotlap.world.tracks.cones import between_rings, survey_cones
 from hotlap.world.tracks.line_options import MARK, LineOptions, read_options
@@ -153,5 +153,5 @@ def read_line_file(path: Path, rest: str = "") -> Track:
             f"{path}: it gives no width, so the road is {USUAL_WIDTH_M:g} m wide; for another, add "
             f"{MARK}width=9 to its name"
         )
-    title = "".join(filter(str.isprintable, name)).strip()[:_MAX_TITLE]
+    title = "".join(filter(is_one_line, name)).strip()[:_MAX_TITLE]
     return replace(track, title=title or track.title)

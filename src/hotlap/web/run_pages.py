@@ -4,19 +4,22 @@ from typing import Annotated, Literal, Self
 from urllib.parse import urlencode
 
 from anyio import to_thread
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from fastapi.responses import FileResponse
 from pydantic import Field, model_validator
 
 from hotlap.engines.catalogue import LocalEngineName, installed_engines
 from hotlap.errors import LimitError, NotFoundError
 from hotlap.policies.catalogue import load_stored_driver
+from hotlap.racing.comparison_file import read_comparison
 from hotlap.rollout.replay import Replay
 from hotlap.validation import Model
-from hotlap.web.live.library import Library, record_drive, record_lap, repeatable_laps_s, summarise
-from hotlap.web.visit import ThisVisit
+from hotlap.web.live.championships import replays_in, summarise_championship
+from hotlap.web.live.library import RUN_PREFIX, Library, summarise
+from hotlap.web.live.recordings import record_drive, record_lap, repeatable_laps_s
+from hotlap.web.visit import PageNumber, ThisVisit, page_router
 
-router = APIRouter()
+router = page_router()
 RUNS_PER_PAGE, MAX_WAITING_REPLAYS = 50, 10
 _GHOST = "brisk"
 
@@ -25,6 +28,7 @@ class _Source(Model, defer_build=False):
     """A replay file; a lap of a run; or its champion, or another driver, on the run's track."""
 
     file: str | None = None
+    championship: str | None = None  # In whose folder the file is.
     run: str | None = None
     lap: Annotated[int, Field(ge=1)] | None = None
     driver: str | None = None
@@ -38,15 +42,20 @@ class _Source(Model, defer_build=False):
 
 
 @router.get("/runs")
-def runs_page(visit: ThisVisit, page: Annotated[int, Query(ge=1, le=10**6)] = 1) -> Response:
+def runs_page(visit: ThisVisit, page: PageNumber = 1) -> Response:
     library = visit.library
-    runs = list(library.runs().items())[(page - 1) * RUNS_PER_PAGE :]
+    runs = list(library.runs().items())
+    if page > (last := max(-(-len(runs) // RUNS_PER_PAGE), 1)):
+        return visit.go_to(f"/runs?page={last}")
+    runs = runs[(page - 1) * RUNS_PER_PAGE :]
     return visit.page(
         "runs",
         runs=[summarise(*each) for each in runs[:RUNS_PER_PAGE]],
-        has_more=len(runs) > RUNS_PER_PAGE,
+        last=last,
         page=page,
         replays=library.replays(),
+        championships=[summarise_championship(*each) for each in library.championships().items()],
+        comparisons={name: read_comparison(path) for name, path in library.comparisons().items()},
         has_folders=library.can_keep,
     )
 
@@ -56,14 +65,16 @@ def run_page(visit: ThisVisit, name: str) -> Response:
     folder = visit.library.run(name)
     run = summarise(name, folder.path)
     laps_s = repeatable_laps_s(run.settings, folder).tolist() if run.settings else []
-    known = run.settings and run.settings.track[:1]
+    race = {"opponent": RUN_PREFIX + name} | (
+        visit.library.home_ground(name) if run.has_champion else {}
+    )
     return visit.page(
         "run",
         run=run,
         laps_s=laps_s,
         has_picture=folder.picture.is_file(),
         engines=installed_engines(visit.library.torcs_dir),
-        track=known[0] if known and known[0] in visit.library.track_names() else None,
+        race=race,
     )
 
 
@@ -91,6 +102,12 @@ def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Respon
 
 
 def _recorded(library: Library, source: _Source) -> str:
+    if source.championship:
+        if not (
+            path := replays_in(library.championship(source.championship)).get(source.file or "")
+        ):
+            raise NotFoundError("replay")
+        return Replay.load(path).model_dump_json()
     if source.run is None:
         return Replay.load(library.replay(source.file or "")).model_dump_json()
     folder = library.run(source.run)
