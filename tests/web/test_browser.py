@@ -49,7 +49,7 @@ def test_a_visitor_evolves_registers_and_finds_the_work_elsewhere(open_page, tmp
     tap(phone.get_by_role("link", name="Generations"))
     tap(phone.get_by_role("link", name="random tracks"))
     expect(phone.locator('.card[data-score="5"]')).to_have_count(7)
-    assert phone.evaluate("document.documentElement.scrollWidth") == 360
+    assert phone.locator("html").evaluate("(all) => all.scrollWidth == all.clientWidth")
     with phone.expect_download() as download:
         tap(phone.get_by_role("link", name="Download").first)
     zipfile.ZipFile(download.value.path()).extractall(tmp_path / "got")
