@@ -66,6 +66,6 @@ class Guard:
             await send(message)
 
         refusal = self._refusal(scope) if scope["type"] != "lifespan" else None
-        # FastAPI's routes take no HEAD. The server, which keeps its own scope, drops the body.
+        # Only the newest FastAPI takes HEAD. The server keeps its own scope, and drops the body.
         asked = {**scope, "method": "GET"} if scope.get("method") == "HEAD" else scope
         await (refusal or self._app)(asked, receive, send_guarded)

@@ -70,6 +70,7 @@ def run_page(visit: ThisVisit, name: str) -> Response:
     )
     return visit.page(
         "run",
+        path="/runs",
         run=run,
         laps_s=laps_s,
         has_picture=folder.picture.is_file(),

@@ -10,7 +10,7 @@ let scene, road, view, network, car, laps_s = [], best_s, isCharted = false;
 
 function onScene(next) {
   [scene, road, view, laps_s, best_s, isCharted] = [next, new RoadView(stage, next.road), null, [], Infinity, false];
-  form.elements.seed.placeholder = `random: ${scene.seed}`;
+  form.elements.seed.placeholder = scene.seed;
 }
 
 function onView(next) {

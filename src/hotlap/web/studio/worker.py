@@ -3,6 +3,7 @@
 `hotlap web` runs this module with a name, and gives it its settings on standard input.
 """
 
+import gc
 import os
 import secrets
 import signal
@@ -23,7 +24,7 @@ from hotlap.web.studio.orders import HEARTBEAT_S, Orders
 from hotlap.web.trouble import Trouble
 from hotlap.world.breeding.algorithm import random_individual
 
-_POLL_S = 0.05
+_POLL_S = 0.02
 _NICENESS = 5  # Pages come before breeding.
 
 
@@ -85,6 +86,7 @@ def run_worker(
     with suppress(KeyboardInterrupt), _signed_in(orders, name):
         # This loads or compiles the simulator before any order is taken.
         figures_of(random_individual(np.random.default_rng(0)).layout)
+        gc.freeze()  # Or each few generations would search all of Numba's objects for garbage.
         on_ready(database.name)
         _work(database, orders, bell, name)
 
