@@ -193,6 +193,11 @@ def test_championships_and_comparisons_are_shown_but_no_entrys_files(open_site, 
     assert re.findall('href="/comparisons/([^"]*)', listed) == ["b%20c.svg", "a.png"]
     assert "A &amp; &lt;i&gt;" in listed
     assert "won by =&lt;b&gt;<" in listed
+    heading, *rows = (table := runs / "cup/standings.csv").read_text().splitlines()
+    table.write_text("\n".join([heading, *reversed(rows)]))
+    assert "won by =&lt;b&gt;<" in visitor.get("/runs").text
+    table.write_text(table.read_text().replace(",", ";"))
+    assert "other columns or separators" in visitor.get("/championships/cup").text
 
     for name in ("a.png", "b c.svg"):
         page = visitor.get(f"/comparisons/{name}").text

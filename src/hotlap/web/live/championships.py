@@ -29,10 +29,11 @@ def _standings(path: Path) -> tuple[dict[str, str], ...]:
     def unquoted(cell: str) -> str:
         return cell[1:] if cell != cell[1:] and as_cell(cell[1:]) == cell else cell
 
-    # The report is still there if a spreadsheet has saved this table in a form of its own.
-    with suppress(InputError, KeyError, csv.Error):
+    # A spreadsheet may have sorted this table, or saved it in a form of its own.
+    with suppress(InputError, KeyError, ValueError, csv.Error):
         rows = csv.DictReader(io.StringIO(read_text(path, MB)), restval="")
-        return tuple({key: unquoted(row[key]) for key in _COLUMNS} for row in rows if row["driver"])
+        placed = sorted((x for x in rows if x["driver"]), key=lambda row: float(row["position"]))
+        return tuple({key: unquoted(row[key]) for key in _COLUMNS} for row in placed)
     return ()
 
 
