@@ -140,11 +140,16 @@ def watch_page(visit: ThisVisit, track: _Choice = DEFAULT_TRACK, car: _Choice = 
 
 
 @router.get("/race")
-def race_page(visit: ThisVisit, track: _Choice = DEFAULT_TRACK, car: _Choice = "") -> Response:
+def race_page(
+    visit: ThisVisit,
+    track: _Choice = DEFAULT_TRACK,
+    car: _Choice = "",
+    opponent: Annotated[list[str] | None, Query()] = None,
+) -> Response:
     drivers = {f"{RUN_PREFIX}{name}": name for name in visit.library.champions()}
     drivers |= {name: name for name in list_drivers() if name != opponents.ACE}
     known = {*drivers, opponents.ACE, LEARNER, PACER, ""}
-    if not known.issuperset(visit.request.query_params.getlist("opponent")):
+    if not known.issuperset(opponent or ()):
         raise NotFoundError("opponent")
     limits = {"max_laps": opponents.MAX_LAPS, "max_opponents": opponents.MAX_OPPONENTS}
     venues = _venues(visit, track, car)
