@@ -161,7 +161,11 @@ def test_a_drive_on_any_engine_is_replayed(open_site, runs, engine):
 
 def test_one_browser_or_network_cannot_hold_every_game(open_site):
     app = open_site(max_games=4).app
-    with TestClient(app, client=("192.0.2.1", 1)) as near, ExitStack() as games:
+
+    async def from_one_address(scope, receive, send):
+        await app(scope | {"client": ("192.0.2.1", 1)}, receive, send)
+
+    with TestClient(from_one_address) as near, ExitStack() as games:
 
         def start(browser):
             socket = connect(near, "peons?speed=0", cookie=f"hotlap-player={browser}")
