@@ -2,29 +2,27 @@
 
 from typing import Any
 
-from anyio import to_thread
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 from starlette.datastructures import UploadFile
 
-from hotlap.errors import InputError, LimitError
+from hotlap.errors import InputError
 from hotlap.storage import MB
 from hotlap.validation import Name, validated
 from hotlap.web.failures import explained
 from hotlap.web.studio.uploads import KINDS, MAX_UPLOAD_BYTES, read_upload
-from hotlap.web.visit import Id, ThisVisit, Visit, page_router
+from hotlap.web.visit import Id, Once, ThisVisit, Visit, page_router
 from hotlap.world.tracks.line_options import LineOptions
 
 router = page_router()
-_MAX_WAITING_UPLOADS, _MAX_FIELDS = 5, 20
+_MAX_FIELDS = 20
 
 
 class _UploadForm(LineOptions):
     KEY_NOUN = "field"
 
     name: Name | None = None
-    once: str | None = Field(None, min_length=22, max_length=100)
+    once: Once = None
 
 
 def _page(visit: Visit, status: int = 200, **values: Any) -> Response:
@@ -56,14 +54,12 @@ async def upload(visit: ThisVisit, request: Request) -> Response:
     visit.limit("uploads", visit.address)
     async with request.form(max_files=1, max_fields=_MAX_FIELDS) as fields:
         given = {name: value for name, value in fields.items() if value and isinstance(value, str)}
-        file, queue = fields.get("file"), request.app.state.reading
+        file = fields.get("file")
         try:
             if not (isinstance(file, UploadFile) and file.filename):
                 raise InputError("Choose a file first.")
             form = validated(_UploadForm, given)
-            if queue.statistics().tasks_waiting >= _MAX_WAITING_UPLOADS:
-                raise LimitError("Many uploads are waiting. Try again in a minute.")
-            return await to_thread.run_sync(_keep, visit, file, form, limiter=queue)
+            return await request.app.state.uploads.run(_keep, visit, file, form)
         except InputError as error:
             if visit.wants_json:
                 raise

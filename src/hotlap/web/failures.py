@@ -38,9 +38,9 @@ def explained(error: Exception) -> tuple[int, str]:
         return 409, "It has just been changed elsewhere. Load the page again."
     if isinstance(error, OperationalError):
         return 503, "The database does not answer. Try again in a moment."
-    return 500, sentence(str(error)) if isinstance(
-        error, EngineError
-    ) else "The studio has a fault."
+    if isinstance(error, EngineError):
+        return 500, sentence(str(error))
+    return 500, "The studio has a fault."
 
 
 def log_fault(error: Exception) -> None:

@@ -1,6 +1,5 @@
 """The live games' pages, and starting a game from a page's choices."""
 
-import hashlib
 import json
 import secrets
 from typing import Annotated, Any
@@ -13,7 +12,7 @@ from hotlap.optimise.online.strategies import STRATEGIES
 from hotlap.peons.world import SCENARIOS
 from hotlap.policies.catalogue import list_drivers
 from hotlap.rollout.scenario import choose_scenario
-from hotlap.storage import replacing
+from hotlap.storage import checksum, replacing
 from hotlap.validation import validated
 from hotlap.web.live import opponents
 from hotlap.web.live.game import LiveGame
@@ -52,7 +51,7 @@ def _track(visit: Visit, name: str) -> Track:
         return visit.library.track(name)
     design, title = visit.studio.track(visit.visitor_id, track_id)[0].design, track_name(track_id)
     # A deleted track's number may be given again.
-    digest, stem = hashlib.sha256(json.dumps(design).encode()).hexdigest()[:16], file_stem(title)
+    digest, stem = checksum(json.dumps(design).encode()), file_stem(title)
     path = visit.request.app.state.settings.file("tracks") / digest / f"{stem}.xml"
     if not path.exists():
         with replacing(path) as draft:

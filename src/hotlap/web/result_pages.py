@@ -5,7 +5,6 @@ from fastapi.responses import FileResponse
 
 from hotlap.championships.report import REPORT
 from hotlap.errors import NotFoundError
-from hotlap.racing.comparison_file import read_comparison
 from hotlap.web.live.championships import public_files, replays_in, summarise_championship
 from hotlap.web.visit import ThisVisit, page_router
 
@@ -39,10 +38,10 @@ def championship_file(visit: ThisVisit, name: str, file: str) -> Response:
 
 @router.get("/comparisons/{name}")
 def comparison_page(visit: ThisVisit, name: str) -> Response:
-    result = read_comparison(visit.library.comparison(name))
+    result = visit.library.comparison(name).result
     return visit.page("comparison", path="/runs", name=name, result=result)
 
 
 @router.get("/comparisons/{name}/picture")
 def comparison_picture(visit: ThisVisit, name: str) -> Response:
-    return FileResponse(visit.library.comparison(name), headers=_SANDBOXED)
+    return FileResponse(visit.library.comparison(name).picture, headers=_SANDBOXED)

@@ -3,24 +3,22 @@
 from typing import Annotated, Literal, Self
 from urllib.parse import urlencode
 
-from anyio import to_thread
 from fastapi import Query, Response
 from fastapi.responses import FileResponse
 from pydantic import Field, model_validator
 
 from hotlap.engines.catalogue import LocalEngineName, installed_engines
-from hotlap.errors import LimitError, NotFoundError
+from hotlap.errors import NotFoundError
 from hotlap.policies.catalogue import load_stored_driver
-from hotlap.racing.comparison_file import read_comparison
 from hotlap.rollout.replay import Replay
 from hotlap.validation import Model
-from hotlap.web.live.championships import replays_in, summarise_championship
+from hotlap.web.live.championships import summarise_championship
 from hotlap.web.live.library import RUN_PREFIX, Library, summarise
 from hotlap.web.live.recordings import record_drive, record_lap, repeatable_laps_s
 from hotlap.web.visit import PageNumber, ThisVisit, page_router
 
 router = page_router()
-RUNS_PER_PAGE, MAX_WAITING_REPLAYS = 50, 10
+RUNS_PER_PAGE = 50
 _GHOST = "brisk"
 
 
@@ -55,7 +53,7 @@ def runs_page(visit: ThisVisit, page: PageNumber = 1) -> Response:
         page=page,
         replays=library.replays(),
         championships=[summarise_championship(*each) for each in library.championships().items()],
-        comparisons={name: read_comparison(path) for name, path in library.comparisons().items()},
+        comparisons=library.comparisons(),
         has_folders=library.can_keep,
     )
 
@@ -65,9 +63,7 @@ def run_page(visit: ThisVisit, name: str) -> Response:
     folder = visit.library.run(name)
     run = summarise(name, folder.path)
     laps_s = repeatable_laps_s(run.settings, folder).tolist() if run.settings else []
-    race = {"opponent": RUN_PREFIX + name} | (
-        visit.library.home_ground(name) if run.has_champion else {}
-    )
+    ground = visit.library.home_ground(name) if run.has_champion else {}
     return visit.page(
         "run",
         path="/runs",
@@ -75,7 +71,7 @@ def run_page(visit: ThisVisit, name: str) -> Response:
         laps_s=laps_s,
         has_picture=folder.picture.is_file(),
         engines=installed_engines(visit.library.torcs_dir),
-        race=race,
+        race={"opponent": RUN_PREFIX + name} | ground,
     )
 
 
@@ -103,14 +99,8 @@ def replay_page(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Respon
 
 
 def _recorded(library: Library, source: _Source) -> str:
-    if source.championship:
-        if not (
-            path := replays_in(library.championship(source.championship)).get(source.file or "")
-        ):
-            raise NotFoundError("replay")
-        return Replay.load(path).model_dump_json()
-    if source.run is None:
-        return Replay.load(library.replay(source.file or "")).model_dump_json()
+    if source.championship or source.run is None:
+        return Replay.load(library.replay(source.file or "", source.championship)).model_dump_json()
     folder = library.run(source.run)
     if source.lap:
         return record_lap(folder, source.lap).model_dump_json()
@@ -124,8 +114,5 @@ def _recorded(library: Library, source: _Source) -> str:
 async def recording(visit: ThisVisit, source: Annotated[_Source, Query()]) -> Response:
     """One may take seconds to drive. They queue apart, so that they hold up no page."""
     visit.limit("replays", visit.address)
-    queue = visit.request.app.state.recording
-    if queue.statistics().tasks_waiting >= MAX_WAITING_REPLAYS:
-        raise LimitError("Many replays are waiting. Try again in a minute.")
-    text = await to_thread.run_sync(_recorded, visit.library, source, limiter=queue)
+    text = await visit.request.app.state.replays.run(_recorded, visit.library, source)
     return Response(text, media_type="application/json")

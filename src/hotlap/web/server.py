@@ -32,6 +32,7 @@ from hotlap.web.failures import explain_failures
 from hotlap.web.guard import Guard
 from hotlap.web.live.library import Library
 from hotlap.web.live.registry import GameRegistry
+from hotlap.web.queues import SlowQueue
 from hotlap.web.studio.database import StudioSettings
 from hotlap.web.studio.studio import Studio
 from hotlap.web.studio.supervisor import supervised
@@ -70,8 +71,10 @@ def make_app(studio: Studio, settings: WebSettings, *, is_local: bool = True) ->
     app.state.library = Library(folders, settings.track, settings.torcs_dir)
     app.state.registry = GameRegistry(settings.max_games)
     app.state.limiter = MovingWindowRateLimiter(MemoryStorage())
-    app.state.packing, app.state.recording = CapacityLimiter(1), CapacityLimiter(1)
-    app.state.reading, app.state.turns = CapacityLimiter(1), CapacityLimiter(_THREADS)
+    app.state.turns = CapacityLimiter(_THREADS)
+    app.state.downloads = SlowQueue("downloads", max_waiting=20)
+    app.state.replays = SlowQueue("replays", max_waiting=10)
+    app.state.uploads = SlowQueue("uploads", max_waiting=5)
     app.state.is_https = public is not None and public.scheme == "https"
     studio_routes = studio_pages, account_pages, circuit_pages
     for module in (*studio_routes, game_pages, game_sockets, run_pages, result_pages):

@@ -8,13 +8,12 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from urllib.parse import quote
 
-from anyio import to_thread
 from fastapi import Form, Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from hotlap.engines.torcs.program import find_program
 from hotlap.engines.torcs.trackgen import why_no_model
-from hotlap.errors import LimitError, NotFoundError
+from hotlap.errors import NotFoundError
 from hotlap.exports.track import TrackFormat, file_stem, write_track
 from hotlap.storage import StrPath
 from hotlap.validation import Model, Name
@@ -27,8 +26,6 @@ from hotlap.world.tracks.track import Track
 router = page_router()
 After = Annotated[int | None, Form()]
 _SHOWCASE = 3
-
-MAX_WAITING_DOWNLOADS = 20
 
 
 class _NewPopulation(Choices, defer_build=False):
@@ -54,11 +51,9 @@ def create(visit: ThisVisit, form: Annotated[_NewPopulation, Form()]) -> Respons
 
 def _population_page(visit: Visit, population: int, number: int | None = None) -> Response:
     sheet = visit.studio.private.sheet(visit.visitor_id, population, number)
-    status, is_stale = (
-        visit.studio.orders.status(sheet.latest),
-        "stale" in visit.request.query_params,
-    )
-    return visit.page("population", sheet=sheet, order=status, is_stale=is_stale)
+    order = visit.studio.orders.status(sheet.latest)
+    is_stale = "stale" in visit.request.query_params
+    return visit.page("population", sheet=sheet, order=order, is_stale=is_stale)
 
 
 @router.get("/populations/{population}")
@@ -217,7 +212,5 @@ def _packed(track: Track, track_format: str, torcs_dir: StrPath | None) -> Respo
 async def download(visit: ThisVisit, track: Id, how: Annotated[_Download, Query()]) -> Response:
     """Send a track's files. A model takes a second, so downloads queue apart from votes."""
     chosen = await run_in_threadpool(_chosen, visit, track, how.name)
-    queue, torcs_dir = visit.request.app.state.packing, visit.library.torcs_dir
-    if queue.statistics().tasks_waiting >= MAX_WAITING_DOWNLOADS:
-        raise LimitError("Many downloads are waiting. Try again in a minute.")
-    return await to_thread.run_sync(_packed, chosen, how.format, torcs_dir, limiter=queue)
+    queue = visit.request.app.state.downloads
+    return await queue.run(_packed, chosen, how.format, visit.library.torcs_dir)

@@ -78,6 +78,7 @@ def piece_table(track: Track) -> Array:
     starts: list[float] = []
     for first, (start_m, end_m) in zip([0, *changes], itertools.pairwise(bounds_m), strict=True):
         count = int(abs(curvatures[first]) * (end_m - start_m) / _MAX_ARC_RAD) + 1
+        # `np.linspace` gives the same, but is slow for the many short arcs of spirals.
         starts.extend(k * ((end_m - start_m) / count) + start_m for k in range(count))
     stations_m = np.array(starts)
     pose, segment = track.pose_at(stations_m), track.segment_at(stations_m)

@@ -3,6 +3,7 @@
 A visitor picks by name, never by path.
 """
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,12 +11,13 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from threading import Lock
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hotlap.championships.folder import CHARTER
 from hotlap.errors import InputError, LimitError, NotFoundError
 from hotlap.policies.catalogue import ONLY_IN_RUN, Copies, list_drivers, load_stored_driver
 from hotlap.policies.policy import Origin, Policy
+from hotlap.racing.compare import CompareResult
 from hotlap.racing.comparison_file import read_comparison
 from hotlap.racing.race import distinct
 from hotlap.rollout.replay import Replay, is_replay
@@ -23,6 +25,7 @@ from hotlap.text import counted, file_word, is_one_line, readable
 from hotlap.training.config import load_config
 from hotlap.training.folder import RunFolder
 from hotlap.training.settings import RunSettings
+from hotlap.web.live.championships import replays_in
 from hotlap.world.cars.catalogue import BULLET_CAR, list_cars, vdrift_file
 from hotlap.world.tracks.catalogue import list_tracks, load_track
 from hotlap.world.tracks.track import Track
@@ -30,6 +33,11 @@ from hotlap.world.tracks.track import Track
 MAX_KEPT = 1000
 RUN_PREFIX = "run:"
 Item = TypeVar("Item")
+
+
+class ComparisonFile(NamedTuple):
+    picture: Path
+    result: CompareResult
 
 
 def _pick(name: str, known: dict[str, Item], noun: str) -> Item:
@@ -67,10 +75,11 @@ class Library:
 
     def _origin(self, name: str) -> tuple[Origin, Copies]:
         """Where the champion of `run:NAME` learnt, and its run's copies of that track and car."""
-        evolved = self.driver(name).evolved
+        folder = self.run(name.removeprefix(RUN_PREFIX))
+        evolved = load_stored_driver(folder.champion).evolved
         if not (evolved and evolved.origin):
             raise NotFoundError("run")
-        return evolved.origin, Copies(self.run(name.removeprefix(RUN_PREFIX)).path)
+        return evolved.origin, Copies(folder.path)
 
     def home_ground(self, run: str) -> dict[str, str]:
         """The `track` and `car` of a run's champion, as far as the simulator can take them."""
@@ -132,8 +141,9 @@ class Library:
     def replays(self) -> dict[str, Path]:
         return self._find(_is_replay)
 
-    def replay(self, name: str) -> Path:
-        return _pick(name, self.replays(), "replay")
+    def replay(self, name: str, championship: str | None = None) -> Path:
+        known = replays_in(self.championship(championship)) if championship else self.replays()
+        return _pick(name, known, "replay")
 
     def championships(self) -> dict[str, Path]:
         return self._find(lambda path: (path / CHARTER).is_file())
@@ -141,10 +151,14 @@ class Library:
     def championship(self, name: str) -> Path:
         return _pick(name, self.championships(), "championship")
 
-    def comparisons(self) -> dict[str, Path]:
-        return self._find(lambda path: read_comparison(path) is not None)
+    def comparisons(self) -> dict[str, ComparisonFile]:
+        read = functools.cache(read_comparison)
+        found = self._find(lambda path: read(path) is not None).items()
+        return {
+            name: ComparisonFile(path, result) for name, path in found if (result := read(path))
+        }
 
-    def comparison(self, name: str) -> Path:
+    def comparison(self, name: str) -> ComparisonFile:
         return _pick(name, self.comparisons(), "comparison")
 
     def room(self) -> Path:

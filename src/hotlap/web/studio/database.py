@@ -136,19 +136,20 @@ class Database:
             command.upgrade(config, "head")
         self._engine.dispose()
 
-    @contextmanager
-    def _reached(self) -> Iterator[None]:
+    def _reconnect(self, failure: OperationalError) -> None:
         """While it is down, one caller at a time waits for it, and the others fail at once."""
-        failure = self._failure
-        if failure and not self._probe.acquire(blocking=False):
+        if not self._probe.acquire(blocking=False):
             raise OperationalError(None, None, failure.orig or failure)
         try:
-            if failure:
-                with self._engine.connect():
-                    self._failure = None
+            with self._engine.connect():
+                self._failure = None
         finally:
-            if failure:
-                self._probe.release()
+            self._probe.release()
+
+    @contextmanager
+    def _reached(self) -> Iterator[None]:
+        if failure := self._failure:
+            self._reconnect(failure)
         try:
             yield
         except OperationalError as error:

@@ -92,11 +92,8 @@ class SharedPopulation:
         scored stays in, and the rest fills up no more than one sample."""
         ready = select(BredGeneration).filter_by(population_id=self.id, state=tables.READY)
         voted_in = ready.join(BredTrack).join(Vote).filter_by(visitor_id=guest_id)
-        seen = {*session.scalars(voted_in.with_only_columns(BredGeneration.id))}
-        seen |= {
-            each.id for each in session.scalars(ready.order_by(BredGeneration.id.desc()).limit(1))
-        }
-        for shown in (session.get_one(BredGeneration, each) for each in seen):
+        last = ready.order_by(BredGeneration.id.desc()).limit(1)
+        for shown in {*session.scalars(voted_in), *session.scalars(last)}:
             votes = select(Vote.track_id).join(BredTrack).filter_by(generation_id=shown.id)
             scored, listed = set[int](), list[int]()
             for each in (visitor_id, guest_id):
@@ -105,9 +102,8 @@ class SharedPopulation:
                     scored.update(own)
                     listed += [card.track.id for card in self._cards_for(session, each, shown, own)]
             listed = list(dict.fromkeys(listed))
-            unscored = [each for each in listed if each not in scored][
-                : max(SAMPLE - len(scored), 0)
-            ]
+            room = max(SAMPLE - len(scored), 0)
+            unscored = [each for each in listed if each not in scored][:room]
             kept = [each for each in listed if each in scored or each in unscored]
             session.merge(Sample(visitor_id=visitor_id, generation_id=shown.id, track_ids=kept))
 
