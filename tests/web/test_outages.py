@@ -35,6 +35,18 @@ def test_a_page_says_that_no_worker_is_running_until_one_is(places):
         expect(page.get_by_text("no worker is running")).to_be_visible()
 
 
+def test_a_generation_that_arrives_does_not_cancel_a_link_that_is_loading(places):
+    with serving(*places, "--shared-size", 4) as server, pages_of(server.url) as opened:
+        page, held = opened("/shared"), []
+        page.route("**/favourites", lambda route: held.append(route))
+        page.get_by_role("link", name="Favourites").click(no_wait_after=True)
+        with ExitStack() as workers, page.expect_request("**/shared", timeout=120_000):
+            workers.enter_context(running("worker", *places))
+        page.wait_for_timeout(500)
+        held[0].continue_()
+        expect(page.locator("h1")).to_have_text("Your favourites", timeout=10_000)
+
+
 def test_a_worker_on_another_database_says_so_and_takes_nothing(places, postgres):
     with serving(*places, "--shared-size", 4) as server:
         command = [*HOTLAP, "worker", "--database", fresh_database(postgres), *places[2:]]

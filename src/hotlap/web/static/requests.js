@@ -26,3 +26,12 @@ export async function ask(url, options = {}, timeout_ms = TIMEOUT_MS) {
   const unexplained = isFinal ? "The studio has refused it. Load the page again." : UNREACHABLE;
   throw Object.assign(new Error(answer?.error ?? unexplained), { isFinal });
 }
+
+// Shows the page as it is now. Loading it again would cancel a link that the visitor has just followed.
+export async function renew() {
+  const response = await fetch(location.href, { signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => null);
+  const text = response?.ok && (await response.text().catch(() => null));
+  if (!text) throw new Error(UNREACHABLE);
+  document.querySelector("main").replaceWith(new DOMParser().parseFromString(text, "text/html").querySelector("main"));
+  dispatchEvent(new Event("renewed"));
+}

@@ -1,6 +1,6 @@
 // Sending a circuit without leaving the page, so that after a refusal its file is still chosen.
 
-import { ask } from "./requests.js";
+import { ask, renew } from "./requests.js";
 
 const PATIENCE_MS = 600_000;
 
@@ -20,9 +20,10 @@ export function startUploading(form) {
     tell(`Reading and test-driving ${file.name}…`, true);
     try {
       const { id } = await ask(form.action, { method: "POST", body: new FormData(form) }, PATIENCE_MS);
-      location.assign(`/circuits?new=${id}#circuit-${id}`);
-      // The same file once more leads to the same address, which loads nothing.
-      [answer.hidden, button.disabled] = [true, false];
+      await renew();
+      const card = document.getElementById(`circuit-${id}`);
+      card?.classList.add("new");
+      card?.scrollIntoView({ block: "nearest" });
     } catch (error) {
       tell(error.message, false);
     }

@@ -1,6 +1,6 @@
 // Following a generation that is on order, and the votes on the shared one.
 
-import { ask, sleep, warn } from "./requests.js";
+import { ask, renew, sleep, warn } from "./requests.js";
 
 const PENDING_MS = 200;
 const IDLE_MS = 1000;
@@ -37,7 +37,7 @@ export async function startWatching(bar) {
       const status = await ask(watch);
       warn("status", null);
       if (status.generation !== Number(generation) || status.state !== state) {
-        if (!document.querySelector(".ballot")) return location.reload();
+        if (!document.querySelector(".ballot")) return await renew();
         offer(status);
       } else if (state === "ready") {
         showVotes(status.votes);
