@@ -1,7 +1,11 @@
 """Plurals, names in any letter case, and names of files."""
 
 import re
+import shlex
+import subprocess
+import sys
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 # Control characters, line breaks, what turns the text after it round, and what XML cannot hold.
@@ -32,6 +36,20 @@ def visible(text: str) -> str:
 def file_word(name: str) -> str:
     """A name as one word that is safe in the name of a file, and is never taken for a flag."""
     return re.sub(r"[^\w.-]+", "_", name, flags=re.ASCII).lstrip(".-")[:40].rstrip(".") or "_"
+
+
+def shell_line(words: Iterable[str]) -> str:
+    """Words as a command that a user can paste into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+
+    def quoted(word: str) -> str:
+        # `cmd` knows no single quotes. Double ones also keep its `&` and PowerShell's `{` as text.
+        escaped = subprocess.list2cmdline([word])
+        is_ready = escaped.startswith('"') or re.fullmatch(r"[\w\\/.:=+-]+", word)
+        return escaped if is_ready else f'"{escaped}"'
+
+    return " ".join(map(quoted, words))
 
 
 def as_cell(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """Seeing a run through to its champion, with checkpoints on the way and a report at the end."""
 
-import shlex
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,6 +19,7 @@ from hotlap.policies.neat import Driver
 from hotlap.policies.policy import Origin
 from hotlap.rollout.scenario import Scenario
 from hotlap.storage import replacing
+from hotlap.text import shell_line
 from hotlap.training.adapting.method import AdaptMethod
 from hotlap.training.config import USUAL_POLISH, AnyConfig, DenseRunConfig, LineRunConfig
 from hotlap.training.fastest.method import FastestMethod
@@ -65,10 +65,12 @@ class TrackResult:
 
 @dataclass(frozen=True)
 class EvolveResult:
-    champion: Path
+    """Where a run's files are, and how its champion's test went."""
+
+    champion: Path  # The driver's file.
     # The champion's second lap from the grid, or a standing start's first, if it got that far.
-    # For the method `fastest` the whole race must also be clean. It is on the first track.
-    lap_time_s: float | None
+    # For the method `fastest` the whole race must also be clean.
+    lap_time_s: float | None  # The champion's timed lap on the first track.
     simulated_s: float  # Driven while learning; the polish and the champion's test are left out.
     cpu_s: float  # Up to the champion's choice, over every resumption.
     folder: Path
@@ -84,14 +86,14 @@ class EvolveResult:
     rescues: int  # Times that a stuck car was lifted back onto the road.
     missed_ticks: int  # Those for which an SCR server did not wait, since the last resumption.
     # These three are of the champion's tests on all the tracks.
-    clean: bool
+    clean: bool  # On all the tracks.
     ticks_off_track: int
     damage: float
     tracks: tuple[TrackResult, ...]
     polish: int  # Its generations.
     target_lap: float | None
     on_target: bool | None  # Whether every lap after the first was within 3% of the target.
-    next_command: str
+    next_command: str  # It shows the champion at work, or tries for a better one.
 
 
 def track_result(trial: Trajectory, scenario: Scenario) -> TrackResult:
@@ -150,7 +152,7 @@ def next_command(
     else:
         words = ["drive", run, *_flags(settings, "engine", "host", "port")]
     words += ["--noisy"] * (settings.noisy and good and words[0] != "overtake")
-    return shlex.join(["hotlap", *words])
+    return shell_line(["hotlap", *words])
 
 
 def cpu_clock_s() -> float:

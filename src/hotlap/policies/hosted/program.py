@@ -34,7 +34,7 @@ from hotlap.errors import InputError
 from hotlap.policies.hosted.base import HostedPolicy
 from hotlap.policies.hosted.process import KeptProcess, new_log
 from hotlap.policies.policy import Fit, Pilot
-from hotlap.text import file_word
+from hotlap.text import file_word, shell_line
 
 PROGRAM_PREFIX = "scr:"
 START_S, SILENCE_S = 30.0, 10.0
@@ -134,7 +134,7 @@ class ScrProgram(HostedPolicy):
 
     def constants_to_paste(self, names: Any) -> str:
         filled = _BLANK.sub(lambda b: str(self._constants.get(b[1], b[0])), self.command)
-        return shlex.quote(PROGRAM_PREFIX + filled)
+        return shell_line([PROGRAM_PREFIX + filled])
 
     def pilot(self, engine: Engine, car: int, fit: Fit, is_automatic: Any) -> Pilot:
         if not isinstance(engine, TrackEngine):

@@ -91,8 +91,8 @@ def run_worker(
         _work(database, orders, bell, name)
 
 
-def _end_with_server() -> None:
-    while os.read(sys.stdin.fileno(), 1):
+def _end_with_server(pipe: int) -> None:
+    while os.read(pipe, 1):
         pass
     os._exit(0)
 
@@ -100,7 +100,10 @@ def _end_with_server() -> None:
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     given = StudioSettings.model_validate_json(sys.stdin.readline())
-    Thread(target=_end_with_server, daemon=True).start()
+    # On Windows, a library that looks at stdin as it loads would wait for ever behind that read.
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    Thread(target=_end_with_server, args=[pipe], daemon=True).start()
     if sys.platform != "win32":
         os.nice(_NICENESS)
     # The server tells of a database that is down, and starts another worker.
