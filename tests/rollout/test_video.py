@@ -10,6 +10,8 @@ from processes import children_of, is_running, status
 import hotlap
 from hotlap import InputError
 from hotlap.cli import run
+from hotlap.engines.torcs.game import Torcs
+from hotlap.engines.torcs.program import StockRobot, require_program
 
 pytestmark = pytest.mark.usefixtures("scratch")
 RED, BLUE = (232, 57, 46), (61, 155, 245)
@@ -77,6 +79,18 @@ def test_the_game_is_filmed_with_no_screen(game, own_drivers, monkeypatch):
     assert abs(frames[0] - frames[-1]).mean() > 5
     left = filter(is_running, set(children_of(os.getpid())) - before)
     assert [status(pid, "Name") for pid in left] == []
+
+
+@pytest.mark.slow
+def test_the_games_camera_follows_your_car_and_not_the_robot_on_pole(game):
+    frames, entrants = [], [StockRobot("berniw", 3), hotlap.load_car("car1-trb1")]
+    how = {"window": True, "on_frame": lambda frame: frames.append(np.array(frame))}
+    with Torcs(require_program(None), hotlap.load_track("g-track-1"), entrants, **how) as engine:
+        for _ in range(20):
+            engine.step()
+    # The robot's car is lime green, and the stock one is violet.
+    red, green, blue = frames[-1][330:400, 430:590].reshape(-1, 3).mean(axis=0)
+    assert blue > 1.15 * max(red, green)
 
 
 def test_what_cannot_be_filmed_is_refused_before_any_work(scratch):

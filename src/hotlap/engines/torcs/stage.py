@@ -25,6 +25,10 @@ Entrant = Car | StockRobot
 _SIZE = {"x": str(WIDTH_PX), "y": str(HEIGHT_PX)}
 
 
+def _driver_name(index: int) -> str:
+    return f"Hotlap {index + 1}"
+
+
 def _link_contents(source: Path, target: Path, skip: Container[str] = ()) -> None:
     target.mkdir(parents=True, exist_ok=True)
     for path in source.iterdir():
@@ -76,8 +80,8 @@ class Stage:
         count = 0
         for position, entrant in enumerate(entrants, 1):
             if isinstance(entrant, Car):
-                robots[f"Robots/index/{count}/name"] = f"Hotlap {count + 1}"
-                robots[f"Robots/index/{count}/team"] = f"Hotlap {count + 1}"
+                robots[f"Robots/index/{count}/name"] = _driver_name(count)
+                robots[f"Robots/index/{count}/team"] = _driver_name(count)
                 robots[f"Robots/index/{count}/car name"] = self._stage_car(entrant, count)
                 entrant, count = StockRobot(MODULE, count), count + 1
             race[f"Drivers/{position}/module"] = entrant.module
@@ -122,11 +126,12 @@ class Stage:
 
 
 def _follow_from_behind(stage: Stage) -> None:
-    """Give the first screen the camera of a human player, in place of the trackside one."""
+    """Follow the first of Hotlap's cars as a human player's is, and not from the trackside."""
     file = stage.local / "config/graph.xml"
     graphics = ElementTree.parse(file)
     for player in graphics.iterfind("section[@name='Display Mode']/section[@name='Player']"):
         player.set("name", "0")
+        ElementTree.SubElement(player, "attstr", name="current driver", val=_driver_name(0))
     graphics.write(file, encoding="UTF-8", xml_declaration=True)
 
 
