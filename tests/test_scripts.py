@@ -5,7 +5,7 @@ import ast
 from places import ROOT
 
 SCRIPTS = [
-    p for name in ("benchmarks", "scripts", ".ci") for p in sorted(ROOT.glob(f"{name}/*.py"))
+    p for name in ("benchmarks", "scripts", ".ci") for p in sorted(ROOT.glob(f"{name}/**/*.py"))
 ]
 
 

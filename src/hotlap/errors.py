@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class InputError(ValueError):
@@ -55,9 +56,13 @@ def naming(source: object) -> Iterator[None]:
 
 
 def extra_hint(extra: str) -> str:
-    """How to install an extra. pip adds it to the installed Hotlap, wherever that came from."""
+    """How to add an extra to the installed Hotlap, wherever that came from."""
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'run `{python} -m pip install "hotlap[{extra}]"`'
+    # The environments that uv makes, for itself or for pipx, have no pip.
+    install = (
+        f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    )
+    return f'run `{install} "hotlap[{extra}]"`'
 
 
 @contextmanager

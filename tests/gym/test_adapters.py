@@ -4,11 +4,9 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import wrappers
-from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
-from pettingzoo.utils import parallel_to_aec
 
 import hotlap
-from hotlap.gym import SENSES, HotlapParallelEnv, as_driver
+from hotlap.gym import SENSES, as_driver
 
 
 def follow_road(seen, lane=0.0):
@@ -19,17 +17,20 @@ def follow_road(seen, lane=0.0):
 
 @pytest.mark.filterwarnings("ignore:options")
 def test_pettingzoos_checkers_pass(engine):
+    checks, utils = (pytest.importorskip(f"pettingzoo.{name}") for name in ("test", "utils"))
+
     def make():
         how = {"start": "random", "noisy": True, "max_episode_steps": 150, "opponents": "brisk"}
-        return HotlapParallelEnv(3, engine=engine, render_mode="rgb_array", **how)
+        return hotlap.gym.HotlapParallelEnv(3, engine=engine, render_mode="rgb_array", **how)
 
-    parallel_api_test(make(), 200)
-    parallel_seed_test(make)
-    api_test(parallel_to_aec(make()), 200)
+    checks.parallel_api_test(make(), 200)
+    checks.parallel_seed_test(make)
+    checks.api_test(utils.parallel_to_aec(make()), 200)
 
 
 def test_agents_race_and_leave_one_by_one(engine):
-    env = HotlapParallelEnv(3, track="hotlap-oval", engine=engine, ticks_per_step=2)
+    pytest.importorskip("pettingzoo")
+    env = hotlap.gym.HotlapParallelEnv(3, track="hotlap-oval", engine=engine, ticks_per_step=2)
     for _ in "ab":
         (seen, _), last = env.reset(), {}
         while env.agents:

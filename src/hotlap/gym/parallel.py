@@ -27,10 +27,10 @@ class _FieldSize(Model):
 
 
 class HotlapParallelEnv(ParallelEnv):  # type: ignore[misc]
-    """Agents `car_0`, `car_1` and so on, in the grid's order. The settings are `HotlapEnv`'s.
+    """A race for PettingZoo, with `HotlapEnv`'s settings.
 
-    An agent leaves when its episode ends. Its car then drives on if it has finished, and is
-    otherwise towed away.
+    Its agents are `car_0`, `car_1` and so on, in the grid's order. One leaves when its episode
+    ends. Its car then drives on if it has finished, and is otherwise towed away.
     """
 
     def __init__(self, cars: int = 4, render_mode: str | None = None, **settings: Any) -> None:

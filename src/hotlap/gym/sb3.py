@@ -23,7 +23,7 @@ def _each(info: Info) -> list[Info]:
 
 
 class HotlapVecEnv(VecEnv):  # type: ignore[misc]
-    """It takes the settings of `HotlapVectorEnv`, which it holds as `env`."""
+    """A `VecEnv` for Stable-Baselines3, with the settings of the `HotlapVectorEnv` in its `env`."""
 
     def __init__(self, num_envs: int = 1, **settings: Any) -> None:
         self.env = env = HotlapVectorEnv(

@@ -13,7 +13,7 @@ from hotlap.engines.sensors.observation import SECTORS, Observation
 from hotlap.policies.hosted.sensors import Sensors
 
 BOUND = 2.0
-# Columns of an observation, by SCR's names. Only some environments have the last.
+# The columns of an observation, as slices by SCR's names. Only some environments have `opponents`.
 SENSES = {
     "angle": slice(0, 1),
     "trackPos": slice(1, 2),

@@ -78,7 +78,11 @@ def info_of(figures: list[float]) -> Info:
 
 
 class HotlapEnv(Env[Array, Array]):
-    """One car and any opponents, on the simulator or in real TORCS."""
+    """One car and any opponents, on the simulator or in real TORCS.
+
+    Make one with `gymnasium.make("Hotlap-v0")`. The guide to reinforcement learning lists its
+    settings, actions, observations and rewards.
+    """
 
     metadata = METADATA
 

@@ -38,7 +38,7 @@ def _named(figures: Array, mask: Array) -> Info:
 
 
 class HotlapVectorEnv(VectorEnv[Array, Array, Array]):
-    """Many races that do not meet, on the simulator. The other settings are `HotlapEnv`'s."""
+    """Many races on the simulator, from `gymnasium.make_vec`, with `HotlapEnv`'s settings."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 

@@ -15,7 +15,7 @@ VERSION = "1.3.7"
 ROBOT = Path(__file__).with_name("robot") / "hotlap.so"
 ROBOT_HINT = (
     "install a C compiler (`apt-get install gcc`), then install Hotlap from its source again, "
-    "with pip's --force-reinstall --no-deps --no-cache-dir"
+    "with pip's --force-reinstall --no-deps --no-cache-dir, or uv's --reinstall --no-cache"
     if sys.platform == "linux"
     else "it runs on Linux only; use --engine scr with a TORCS that has the SCR patch"
 )
