@@ -10,13 +10,14 @@ import pytest
 from hotlap import InputError, experiment
 from hotlap.cli import run
 from hotlap.experiments.catalogue import STUDIES
+from hotlap.experiments.store import Store
 
 # Rows of the CSV for one run of each cell, and something that the page must hold.
 EXPECTED = {
     "scratch": (24, "paper 30.63"),
     "seeded": (72, "Figure 2"),
     "generalisation": (360, "Table IV"),
-    "slot-length": (8, "Figure 3"),
+    "slot-length": (96, "Figure 3"),
     "re-evaluations": (24, "by k"),
     "offline": (30, "Table III"),
     "adaptive": (25, "michigan"),
@@ -46,6 +47,36 @@ def test_each_study_runs_small_and_reports(torcs, out, name):
     assert [(html.unescape(claim), verdict) for claim, verdict in shown] == verdicts
 
 
+@pytest.fixture
+def evolved(torcs, monkeypatch):
+    """The settings of each run that a study asks for."""
+    asked, fetch = [], Store.fetch
+
+    def noting(store, stage, items):
+        asked.extend(item.task.config.settings for item in items if stage == "evolving")
+        return fetch(store, stage, items)
+
+    monkeypatch.setattr(Store, "fetch", noting)
+    return asked
+
+
+@pytest.mark.slow
+def test_offline_runs_have_the_online_runs_neat_and_both_laps_count(evolved, out):
+    experiment("offline", runs=1, laps=1, workers=1, out=out)
+    offline = [each for each in evolved if each.method == "offline"]
+    assert [each.both_laps for each in offline] == [True] * 6
+    assert all(each.neat == evolved[0].neat for each in evolved)
+    assert evolved[0].neat.weight_power == 0.1
+
+
+@pytest.mark.slow
+def test_each_track_has_the_papers_four_slots(evolved, out):
+    experiment("slot-length", runs=1, laps=1, workers=1, out=out)
+    longest = {"a-speedway": 3000, "g-track-1": 6000, "ruudskogen": 12_000}
+    expected = {(track, n) for track, ticks in longest.items() for n in (500, 1000, 2000, ticks)}
+    assert {(*each.track, each.slot) for each in evolved} == expected
+
+
 @pytest.mark.slow
 def test_the_peon_study_runs_small_and_reports(out):
     result = experiment("peons", runs=2, generations=1, out=out)
@@ -60,12 +91,15 @@ def test_the_transfer_study_runs_small_and_reports(game, bullet, shared, out):
     with pytest.raises(InputError, match="vdrift_dir"):
         experiment("transfer", out=out)
     data = shared / "data/vdrift"
-    result = experiment("transfer", generations=1, population=2, vdrift_dir=data, out=out)
+    result = experiment("transfer", runs=2, generations=1, population=2, vdrift_dir=data, out=out)
     page, rows = result.report.read_text(), pd.read_csv(result.csv).set_index(["way", "track"])
     assert all(text in page for text in ("Table V", "Figure 6", "paper 403.68"))
-    assert len(rows) == 4 * 4 + 3
+    assert re.search(r"\d ± [\d.]+; paper 4412", page)
+    assert len(rows) == 4 * (2 * 2 + 2) + 3
     assert rows["lap_s"]["copied"].notna().all()
-    assert (rows["fitness"]["adapted"] - rows["fitness"]["copied"] >= 0).all()
+    gains = 100 * rows["fitness"]["adapted"] / rows["fitness"]["copied"] - 100
+    assert gains.min() >= 0
+    assert sorted(rows["improvement_percent"]["adapted"]) == pytest.approx(sorted(gains), abs=0.01)
 
 
 @pytest.mark.slow

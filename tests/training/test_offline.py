@@ -31,7 +31,8 @@ def test_offline_evolution_learns(tmp_path, algorithm):
     assert run.lap_time_s < 0.8 * hotlap.drive("sample").lap_times_s[1]
 
 
-def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tmp_path):
+def one_noted_generation():
+    """A list that gets each stint which is judged, and the settings of a run that fills it."""
     judged = []
 
     def fitness(stint):
@@ -39,11 +40,33 @@ def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tm
         return hotlap.paper_fitness(stint)
 
     options = {"method": "offline", "fitness": fitness, "generations": 1, "polish": 0, "seed": 0}
+    return judged, options
+
+
+def test_only_the_second_lap_is_judged_and_hopeless_cars_stop_early(champion, tmp_path):
+    judged, options = one_noted_generation()
     evolve(from_driver=champion, population=2, vary_grip=0, vary_delay=0, out=tmp_path, **options)
     assert judged[0].time_s == pytest.approx(hotlap.drive(champion).lap_times_s[1], abs=0.2)
     assert judged[0].distance_m == pytest.approx(hotlap.load_track("hotlap-oval").length_m, abs=2)
     run = evolve("hotlap-hills", out=tmp_path / "random", **options)
     assert run.simulated_s < 100 * 40
+
+
+def test_with_both_laps_the_whole_drive_is_judged_and_no_car_is_given_up(champion, tmp_path):
+    judged, options = one_noted_generation()
+    options |= {"both_laps": True, "vary_grip": 0, "vary_delay": 0}
+    run = evolve(from_driver=champion, population=2, out=tmp_path, **options)
+    laps_s = hotlap.drive(champion).lap_times_s
+    assert judged[0].lap_times_s == pytest.approx(laps_s, abs=0.3)
+    best_s = min(stint.lap_times_s[1] for stint in judged[:2] if len(stint.lap_times_s) == 2)
+    assert generations_of(run)["best_lap_s"][0] == pytest.approx(best_s, abs=0.001)
+
+    judged.clear()
+    evolve("hotlap-hills", population=20, out=tmp_path / "random", **options)
+    limit_s = 2 * (84.5 + hotlap.load_track("hotlap-hills").length_m / 10)
+    for stint in judged[:20]:
+        assert len(stint.lap_times_s) == 2 or stint.time_s == pytest.approx(limit_s, abs=0.1)
+    assert max(stint.ticks_recovering for stint in judged) > 8 / 0.02
 
 
 @pytest.mark.slow

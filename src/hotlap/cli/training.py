@@ -76,18 +76,27 @@ def evolve(
         "for a dense network that drives any track; or adapt, to fit such a one to one track. "
         "Default: online, or adapt with --from a dense driver.",
     ),
-    algorithm: str | None = option("neat|rtneat", "Default: neat."),
+    algorithm: str | None = option(
+        "neat|rtneat", "Breed a generation, or one network, at a time. Default: neat."
+    ),
     strategy: str | None = option(
         "NAME",
         "Who drives next: epsilon-greedy, epsilon-greedy-improved, softmax, interval, "
         "adaptive, once, or your own module:object. Default: epsilon-greedy-improved.",
     ),
-    fitness: str | None = option("NAME", "paper, or your own module:object. Default: paper."),
-    laps: int | None = option("N", "Of an online run. Default: 2000."),
+    fitness: str | None = option(
+        "NAME", "What scores a network: paper, or your own module:object. Default: paper."
+    ),
+    laps: int | None = option("N", "The length of an online run. Default: 2000."),
     target_lap: float | None = option(
         "SECONDS", "For online and adapt: aim at this lap time, not the fastest."
     ),
-    generations: int | None = option("N", "Of offline and overtaking. Default: 150."),
+    generations: int | None = option(
+        "N", "The length of an offline or overtaking run. Default: 150."
+    ),
+    both_laps: bool | None = Option(
+        None, "--both-laps", help="With offline, score both laps and give up on no car."
+    ),
     polish: int | None = option(
         "GENERATIONS",
         "After online or offline, make the best network fast and clean on whole laps. "
@@ -96,11 +105,13 @@ def evolve(
     max_simulated_s: float | None = option(
         "SECONDS", "End sooner, after this much driving. For the NEAT methods."
     ),
-    minutes: float | None = option("N", "For fastest and adapt, by default 2; for general, 10."),
+    minutes: float | None = option(
+        "N", "The time to search for. Default: 2 for fastest and adapt, 10 for general."
+    ),
     generated: int | None = option("N", "How many tracks general makes to learn on. Default: 500."),
     hold_out: list[str] | None = _HOLD_OUT,
     game_share: float | None = option(
-        "SHARE", "How much of that time is spent in the game. Default: 0.25."
+        "SHARE", "How much of its time fastest spends in the game. Default: 0.25."
     ),
     standing_start: bool | None = Option(
         None, "--standing-start", help="Make the first lap fastest, not the second."
@@ -108,7 +119,9 @@ def evolve(
     tune_setup: bool | None = Option(
         None, "--tune-setup", help="With fastest, evolve the car's setup too."
     ),
-    against: str | None = option("DRIVER", "For fastest's picture. Default: --from, or brisk."),
+    against: str | None = option(
+        "DRIVER", "The other driver in fastest's picture. Default: --from, or brisk."
+    ),
     pace: float | None = options.PACE,
     slot: int | None = option("TICKS", "Each network's turn. Default: 1000."),
     handover: int | None = option(
@@ -120,13 +133,13 @@ def evolve(
     vary_delay: float | None = option(
         "TICKS", "On sim, delay controls by up to this. Default: 0.3."
     ),
-    population: int | None = option("N", "Default: 100."),
+    population: int | None = option("N", "How many networks there are. Default: 100."),
     senses: str | None = option("FILE", "The networks' inputs, in TOML or JSON."),
     noisy: bool | None = Option(None, "--noisy", help="Add SCR's noise to the range finders."),
     from_driver: str | None = option("DRIVER", "A driver to start from.", name="--from"),
-    seed: int | None = option("N", "Default: a random one."),
+    seed: int | None = option("N", "The random seed. Default: a random one."),
     workers: int | None = option(
-        "N", "Not for online or fastest, but for the polish. Default: one for each core."
+        "N", "Cores to use, except in online learning and fastest. Default: all."
     ),
     config: str | None = option("FILE", "Settings in TOML; flags override them."),
     out: str | None = option("DIR", "The run's folder. Default: runs/TRACK-N."),

@@ -141,7 +141,7 @@ STUDIES = {
     "distances": Study(racing.distances),
     "overtakes": Study(racing.overtakes),
     "points": Study(racing.points),
-    "transfer": Study(transfer.transfer, runs=1),
+    "transfer": Study(transfer.transfer, runs=3),
     "tracks": Study(tracks.tracks, runs=20),
     "peons": Study(peons.peons, runs=100),
 }

@@ -23,7 +23,7 @@ _AVERAGED_TICKS = 50
 
 @dataclass(frozen=True)
 class CarFigures:
-    """A figure is None if the car never reaches the speed for it."""
+    """A car's road test. A figure is None if the car never reaches the speed for it."""
 
     car: str
     mass_kg: float

@@ -124,12 +124,12 @@ def _label(key: Any) -> str:
     return ", ".join(map(str, key))
 
 
-def spread(values: pd.Series) -> str:
+def spread(values: pd.Series, digits: int = 2, verb: str = "finished") -> str:
     """Mean and deviation. Missing values are drivers that did not finish, and are counted."""
     count = values.count()
-    text = f"{values.mean():.2f}" if count else "none"
-    text += f" ± {values.std():.2f}" if count > 1 else ""
-    return text if count == len(values) else f"{text} ({count} of {len(values)} finished)"
+    text = f"{values.mean():.{digits}f}" if count else "none"
+    text += f" ± {values.std():.{digits}f}" if count > 1 else ""
+    return text if count == len(values) else f"{text} ({count} of {len(values)} {verb})"
 
 
 def summary(

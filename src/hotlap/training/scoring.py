@@ -133,19 +133,22 @@ class TimedLap(Task):
         return 8 if self.variation else 1
 
     def score(self, wirings: Sequence[Wiring], round_number: int) -> Fitnesses:
+        both_laps, tracks, simulated_s = self.settings.get("both_laps"), [], 0.0
         # The transfer paper judges one lap from the grid.
-        laps, tracks, simulated_s = 1 if self.traits.is_like_vdrift else 2, [], 0.0
+        laps = 1 if self.traits.is_like_vdrift and not both_laps else TIMED_LAPS
         conditions = self.variation.conditions(round_number)
         for evaluator in self.evaluators:
             variants = evaluator.variants([wiring.weights for wiring in wirings])
-            limits = Limits(laps=laps, recovery_ticks=HOPELESS_MS // evaluator.tick_ms)
+            hopeless = math.inf if both_laps else HOPELESS_MS // evaluator.tick_ms
+            limits = Limits(laps=laps, recovery_ticks=hopeless)
             results = evaluator.evaluate(variants, limits, **conditions)
             stints = results.stints()
             simulated_s = sum((stint.time_s for stint in stints), simulated_s)
             judged = map(judged_lap, stints, results.first_laps())
-            tracks.append(stints if laps == 1 else list(judged))
+            tracks.append(stints if both_laps or laps == 1 else list(judged))
         scores = [[checked_score(self.fitness(lap)) for lap in track] for track in tracks]
-        laps_s = [time_s for lap in tracks[0] for time_s in lap.lap_times_s]
+        timed = slice(TIMED_LAPS - 1 if both_laps else 0, None)
+        laps_s = [time_s for lap in tracks[0] for time_s in lap.lap_times_s[timed]]
         return Fitnesses(np.mean(scores, axis=0).tolist(), laps_s, simulated_s)
 
 

@@ -170,6 +170,7 @@ class GenerationalSettings(NetworkSettings):
 
 class OfflineSettings(GenerationalSettings):
     method: Word = "offline"
+    both_laps: bool = False  # Score the whole drive and give up on no car.
     polish: PolishGenerations = None
 
 

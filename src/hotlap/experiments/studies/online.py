@@ -21,6 +21,7 @@ from hotlap.experiments.statistics import (
     summary,
     tests_table,
 )
+from hotlap.training.settings import ONLINE_NEAT
 
 TRACKS = ("a-speedway", "g-track-1", "ruudskogen")
 ALGORITHMS = ("neat", "rtneat")
@@ -35,7 +36,9 @@ COLUMNS = ("track", "algorithm")
 _FACTORS = ("algorithm", "strategy")
 _GREEDY_WORST = [(other, STRATEGIES[0]) for other in STRATEGIES[1:]]
 
-SLOTS = (500, 1000, 2000, 6000)
+# Section IX's slots, in ticks. The longest lasts about two laps of its track.
+SLOTS, TWO_LAPS = (500, 1000, 2000), dict(zip(TRACKS, (3000, 6000, 12_000), strict=True))
+_SHORT, _USUAL, _DOUBLE, _LONG = LENGTHS = (*(f"{ticks:,} ticks" for ticks in SLOTS), "two laps")
 # The paper's k is 300 for NEAT and 5 for rtNEAT.
 ROUNDS = {"neat": (100, 150, 300, 600), "rtneat": (1, 2, 5, 10)}
 JUDGING_TRACKS = ("aalborg", "e-track-1", "g-track-3", "michigan", "wheel-1")
@@ -166,22 +169,27 @@ def _measured(title: str, runs: pd.DataFrame, rows: list[str], columns: list[str
 
 
 def slot_length(session: Session) -> Report:
-    track = TRACKS[1:2]
-    runs = evolve_grid(session, track=track, algorithm=ALGORITHMS, strategy=["softmax"], slot=SLOTS)
-    report = _measured("The length of a slot", runs, ["slot"], list(COLUMNS))
-    start, end = (by_track(runs, m, ["algorithm", "slot"]) for m in ("first_100_s", "last_100_s"))
-    (first,), (last,) = start.values(), end.values()
-    report.tables["Two-way ANOVA"] = tests_table({"first 100 laps": first, "last 100 laps": last})
-    short, usual, double, long = SLOTS
-    apart = {(usual, double), (double, usual)} & differing(last, "slot", "Tukey")
+    """Repeat Table I's runs with each length of slot."""
+    cells = []
+    for cell in combinations(track=TRACKS, algorithm=ALGORITHMS, strategy=STRATEGIES):
+        for length, ticks in zip(LENGTHS, (*SLOTS, TWO_LAPS[cell["track"]]), strict=True):
+            settings = cell | {"slot": ticks}
+            cells.append((settings | {"length": length}, settings | UNVARIED))
+    runs = session.evolve(cells)
+    report = _measured("The length of a slot", runs, ["length"], list(COLUMNS))
+    start, end = (by_track(runs, m, [*_FACTORS, "length"]) for m in ("first_100_s", "last_100_s"))
+    for title, tests in (("first", start), ("last", end)):
+        report.tables[f"Three-way ANOVA of the {title} 100 laps"] = tests_table(tests)
+    pairs = {(_USUAL, _DOUBLE), (_DOUBLE, _USUAL)}
+    apart = any(pairs & differing(test, "length", "Tukey") for test in end.values())
     report.claims = [
-        claim_lower("Short slots learn faster at first", start, "slot", [(short, usual)]),
-        claim_lower("Short slots end worse", end, "slot", [(usual, short)]),
-        claim_lower("Two-lap slots end worse", end, "slot", [(usual, long)]),
-        Claim("1,000 and 2,000 ticks end alike", not apart, evidence(end, "slot")),
+        claim_lower("Short slots learn faster at first", start, "length", [(_SHORT, _USUAL)]),
+        claim_lower("Short slots end worse", end, "length", [(_USUAL, _SHORT)]),
+        claim_lower("Two-lap slots end worse", end, "length", [(_USUAL, _LONG)]),
+        Claim("1,000 and 2,000 ticks end alike", not apart, evidence(end, "length")),
     ]
-    panels = panels_by(runs, ["algorithm"], ["slot"])
-    report.figures[f"Figure 3: softmax on {TRACKS[1]}, by slot"] = curves_figure(panels)
+    panels = panels_by(runs[runs["strategy"] == "softmax"], ["algorithm", "track"], ["length"])
+    report.figures["Figure 3, for every track: softmax, by slot"] = curves_figure(panels)
     return report
 
 
@@ -212,7 +220,9 @@ def offline(session: Session) -> Report:
     budgets_s, cells = online.groupby("track")["simulated_s"].mean().round(-2), []
     for cell in combinations(track=TRACKS, algorithm=ALGORITHMS):
         length = {"generations": 1_000_000, "max_simulated_s": budgets_s[cell["track"]]}
-        settings = cell | UNVARIED | length | {"method": "offline"}
+        # The paper has one set of NEAT's settings and one fitness, online and offline.
+        method = {"method": "offline", "both_laps": True, "neat": ONLINE_NEAT}
+        settings = cell | UNVARIED | length | method
         cells.append((cell | {"strategy": "offline"}, settings))
     runs = pd.concat([online, session.evolve(cells)], ignore_index=True)
     report = Report("Online against offline, at equal simulated time", runs)

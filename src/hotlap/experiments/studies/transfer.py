@@ -11,6 +11,7 @@ from hotlap.errors import InputError
 from hotlap.experiments.experiment import Claim
 from hotlap.experiments.report import Report, curves_figure
 from hotlap.experiments.session import Session, combinations, timed_piece
+from hotlap.experiments.statistics import spread
 from hotlap.experiments.store import Values
 from hotlap.policies.catalogue import load_driver
 from hotlap.policies.policy import Policy
@@ -22,7 +23,8 @@ from hotlap.text import counted
 from hotlap.training.fitness import transfer_fitness
 from hotlap.training.trial import judged_lap
 
-GENERATIONS = 30
+# The paper has 150 generations of 100, which take days.
+GENERATIONS, POPULATION = 15, 40
 CHAMPION, SCRIPTED, ROBOT = "driver", "brisk", StockRobot("inferno", 3)
 COPIED, SCRATCH, ADAPTED = WAYS = "copied", "from scratch", "adapted"
 # The longest come first, so that no worker is left with one at the end.
@@ -118,7 +120,8 @@ def _evolved(session: Session, scenarios: dict[str, Scenario]) -> pd.DataFrame:
     for labels in combinations(track=list(scenarios), way=[ADAPTED, SCRATCH]):
         scenario = scenarios[labels["track"]]
         assert scenario.track
-        settings = {"engine": "bullet", "method": "offline", "generations": GENERATIONS}
+        settings: dict[str, Any] = {"engine": "bullet", "method": "offline"}
+        settings |= {"generations": GENERATIONS, "population": POPULATION}
         settings |= {"track": scenario.track.reference, "car": scenario.car.reference}
         settings |= {"from_driver": CHAMPION} if labels["way"] == ADAPTED else {}
         cells.append((labels, settings))
@@ -148,23 +151,27 @@ def _results(session: Session) -> pd.DataFrame:
     return pd.DataFrame([*rows, *robots]).astype(dict.fromkeys(_UNITS, float))
 
 
-def _means(tidy: pd.DataFrame) -> pd.DataFrame:
-    """A row per track, and a column for each way and measure. One run that fails spoils a mean."""
-    measures = [*_UNITS, "fitness", "raced_percent", "good_at_generation"]
-    means = tidy.groupby(["track", "way"])[measures].agg(lambda values: values.mean(skipna=False))
-    means = means.unstack().swaplevel(axis=1).reindex(list(TRACKS))
-    robot_s, scripted_s = means["robot", "lap_s"], means[SCRIPTED, "lap_s"]
-    means[SCRIPTED, "overhead_percent"] = 100 - 100 * robot_s / scripted_s
-    adapted, copied = means[ADAPTED, "fitness"], means[COPIED, "fitness"]
-    means[ADAPTED, "improvement_percent"] = 100 * adapted / copied - 100
-    return means
+def _with_ratios(tidy: pd.DataFrame) -> pd.DataFrame:
+    """Add the scripted driver's overhead beside the robot, and each adapted run's gain."""
+
+    def of_track(way: str, measure: str) -> pd.Series:
+        return tidy["track"].map(tidy[tidy["way"] == way].set_index("track")[measure])
+
+    overhead = 100 - 100 * of_track("robot", "lap_s") / tidy["lap_s"]
+    gain = 100 * tidy["fitness"] / of_track(COPIED, "fitness") - 100
+    return tidy.assign(
+        overhead_percent=overhead.where(tidy["way"] == SCRIPTED).round(2),
+        improvement_percent=gain.where(tidy["way"] == ADAPTED).round(2),
+    )
 
 
-def _table(means: pd.DataFrame, columns: list[tuple[str, str]]) -> pd.DataFrame:
+def _table(tidy: pd.DataFrame, columns: list[tuple[str, str]]) -> pd.DataFrame:
     table = pd.DataFrame({"track": TRACKS})
     for way, measure in columns:
         digits = {"lap_s": 2, "outside_s": 2, "speed_kmh": 1}.get(measure, 0)
-        cells = ["none" if np.isnan(x) else f"{x:.{digits}f}" for x in means[way, measure]]
+        own = tidy[tidy["way"] == way]
+        verb = "got there" if measure == "good_at_generation" else "finished"
+        cells = [spread(own.loc[own["track"] == each, measure], digits, verb) for each in TRACKS]
         for row, figure in enumerate(PAPER[way, measure]):
             cells[row] += f"; paper {figure:.{digits}f}"
         name = _UNITS.get(measure, measure.replace("_percent", " (%)").replace("_", " "))
@@ -172,49 +179,54 @@ def _table(means: pd.DataFrame, columns: list[tuple[str, str]]) -> pd.DataFrame:
     return table
 
 
-def _claims(means: pd.DataFrame) -> list[Claim]:
-    laps_s = means.xs("lap_s", axis=1, level=1)[list(WAYS)]
-    fastest, gains = laps_s.fillna(np.inf).idxmin(axis=1), means[ADAPTED, "improvement_percent"]
-    adapted, scratch = (means[way, "good_at_generation"][DIRT] for way in (ADAPTED, SCRATCH))
-    generations = ("never" if np.isnan(count) else f"{count:g}" for count in (adapted, scratch))
+def _claims(tidy: pd.DataFrame) -> list[Claim]:
+    """Comparisons go by medians, in which a run that failed is the worst, and is not left out."""
+    worst = dict.fromkeys(["lap_s", "good_at_generation"], np.inf)
+    driven = tidy[tidy["way"].isin(WAYS)]
+    medians = driven.fillna(worst).groupby(["way", "track"], sort=False)[list(worst)].median()
+    fastest = medians["lap_s"].unstack("way").reindex(list(TRACKS)).idxmin(axis=1)
+    adapted, scratch = (medians["good_at_generation"][way, DIRT] for way in (ADAPTED, SCRATCH))
+    generations = ("never" if np.isinf(count) else f"{count:g}" for count in (adapted, scratch))
+    gains = driven.groupby("track")["improvement_percent"].median().reindex(list(TRACKS))
     return [
         Claim(
             "All three ways get round every track",
-            bool(laps_s.notna().all(axis=None)),
-            f"{laps_s.count().sum()} of {laps_s.size} did",
+            driven["lap_s"].notna().all(),
+            f"{driven['lap_s'].count()} of {len(driven)} drivers did",
         ),
         Claim(
             "Adapting raises the champion's fitness on every track",
-            bool((gains > 0).all()),
+            (gains > 0).all(),
             ", ".join(f"{track} {gain:+.0f}%" for track, gain in gains.items()),
         ),
         Claim(
             "Adapting is fastest on at least three tracks of four",
-            bool((fastest == ADAPTED).sum() >= 3),
+            (fastest == ADAPTED).sum() >= 3,
             ", ".join(f"{track}: {way}" for track, way in fastest.items()),
         ),
         Claim(
             "On Dirt-3, adapting finds a good driver in fewer generations than from scratch",
-            bool(not np.isnan(adapted) and not scratch <= adapted),
+            adapted < scratch,
             " against ".join(generations),
         ),
     ]
 
 
 def transfer(session: Session) -> Report:
-    tidy = _results(session)
-    means = _means(tidy)
-    tables = {title: _table(means, columns) for title, columns in _TABLES.items()}
+    tidy = _with_ratios(_results(session))
+    tables = {title: _table(tidy, columns) for title, columns in _TABLES.items()}
     panels = {}
     for track in TRACKS:
         own = tidy[tidy["track"] == track]
         lines = {way: list(own.loc[own["way"] == way, "curve"]) for way in (SCRATCH, ADAPTED)}
         generations = len(lines[SCRATCH][0])
-        panels[track] = lines | {COPIED: [np.full(generations, means[COPIED, "fitness"][track])]}
+        (copied,) = own.loc[own["way"] == COPIED, "fitness"]
+        panels[track] = lines | {COPIED: [np.full(generations, copied)]}
     figures = {"Figure 6, for every track": curves_figure(panels, online=False)}
     method = (
         f"Each run had {counted(generations, 'generation')}. The robot drove in TORCS, and all "
         "else on engine bullet in the 360. Fitness is that of a standing lap, and the rest is of "
-        "the lap after it. Cells give the mean over the runs."
+        "the lap after it. Cells give the mean and standard deviation over the runs, and "
+        "comparisons go by their median."
     )
-    return Report("Transfer from TORCS to Bullet", tidy, _claims(means), tables, figures, method)
+    return Report("Transfer from TORCS to Bullet", tidy, _claims(tidy), tables, figures, method)
