@@ -92,3 +92,18 @@ def test_the_core_needs_no_unix_and_each_extra_names_its_command(no_torcs, tmp_p
     assert done.stdout.endswith(f"{[0] * len(WORKING) + [2] * len(REFUSED)}\n"), done.stderr
     for line, extra in zip(done.stderr.splitlines()[-3:], REFUSED.values(), strict=True):
         assert line.endswith(f' -m pip install "hotlap[{extra}]"`')
+
+
+NO_PETTINGZOO = """
+import sys
+sys.modules["pettingzoo"] = None
+import gymnasium, hotlap.gym
+print(gymnasium.spec("Hotlap-v0").id)
+from hotlap.gym import HotlapParallelEnv
+"""
+
+
+def test_gymnasium_works_on_a_python_that_can_have_no_pettingzoo():
+    done = subprocess.run([sys.executable, "-c", NO_PETTINGZOO], capture_output=True, text=True)
+    assert done.stdout == "Hotlap-v0\n"
+    assert done.stderr.endswith("the extra `gym` installs it on Python 3.11 to 3.14\n")

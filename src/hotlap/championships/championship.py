@@ -145,6 +145,8 @@ def championship(
     Entries are code, and run with your rights. A setting that is None is the file's, or else the
     default that is given here.
 
+    Arguments that are not listed here are as for `drive`.
+
     Args:
         drivers: A list as for `race`, a dictionary of them by name, or a TOML file's path.
         track, generated: One track or several, and how many more to generate from the seed.
@@ -158,7 +160,6 @@ def championship(
         workers, cluster: How many processes to use, or the address of a Dask scheduler.
         out: A folder. If it holds this same championship, that carries on.
         progress: It is told the stage, how many of its runs are done, and how many there are.
-            The rest is as for `drive`.
 
     Returns:
         The standings, the qualifying, the races, the incidents and the report's path.

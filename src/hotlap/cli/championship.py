@@ -14,31 +14,42 @@ from hotlap.text import counted
 def championship(
     drivers: Annotated[
         list[str],
-        Argument(metavar="DRIVER...", help="As for `race`, or one TOML file of named entries."),
+        Argument(
+            metavar="DRIVER...",
+            help="The entries, as for `race`, or one TOML file that names them.",
+        ),
     ],
     track: list[str] | None = options.TRACKS,
     generated: int | None = option("N", "So many more tracks, made from the seed."),
     car: str | None = option(
-        "CAR", "Default: car1-trb1, or without TORCS hotlap-gt.", name="--car"
+        "CAR", "Every entry's car. Default: car1-trb1, or without TORCS hotlap-gt.", name="--car"
     ),
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str | None = option("sim|torcs|bullet", "Default: sim, or torcs with a robot."),
-    warm_up: int | None = option("TICKS", "Alone on each track. Default: 100000."),
-    qualifying: int | None = option("TICKS", "Alone, for distance. Default: 10000."),
+    engine: str | None = option(
+        "sim|torcs|bullet", "Where they drive. Default: sim, or torcs with a robot."
+    ),
+    warm_up: int | None = option("TICKS", "Each driver's time to learn a track. Default: 100000."),
+    qualifying: int | None = option("TICKS", "The length of a qualifying run. Default: 10000."),
     finalists: int | None = option("N", "How many of the best qualifiers race. Default: 8."),
-    races: int | None = option("N", "On each track. Default: 8."),
-    laps: int | None = option("N", "In each race. Default: 5."),
-    points: str | None = option("N,N,...", "For each place. Default: 10,8,6,5,4,3,2,1."),
-    fastest_lap_points: int | None = option("N", "In each race. Default: 2."),
-    least_damage_points: int | None = option("N", "In each race. Default: 2."),
-    timeout: float | None = option("SECONDS", "For each answer. SCR's is 0.01. Default: none."),
+    races: int | None = option("N", "The races on each track. Default: 8."),
+    laps: int | None = option("N", "The laps of a race. Default: 5."),
+    points: str | None = option("N,N,...", "The points for each place. Default: 10,8,6,5,4,3,2,1."),
+    fastest_lap_points: int | None = option("N", "The bonus for a race's fastest lap. Default: 2."),
+    least_damage_points: int | None = option(
+        "N", "The bonus for a race's least damage. Default: 2."
+    ),
+    timeout: float | None = option(
+        "SECONDS", "The time allowed for each answer. SCR's is 0.01. Default: none."
+    ),
     noisy: bool | None = Option(None, "--noisy/--exact", help="SCR's noise on the range finders."),
-    seed: int | None = option("N", "For the noise and generated tracks. Default: 0."),
-    title: str | None = option("TEXT", "Of the report."),
-    workers: int | None = option("N", "Default: one for each core."),
+    seed: int | None = option("N", "The seed of the noise and generated tracks. Default: 0."),
+    title: str | None = option("TEXT", "The report's heading."),
+    workers: int | None = option("N", "How many processes. Default: one for each core."),
     cluster: str | None = option("ADDRESS", "A Dask scheduler."),
-    out: str | None = option("DIR", "Default: a folder in runs that the entries and rules name."),
+    out: str | None = option(
+        "DIR", "The results' folder. Default: one in runs, which the entries and rules name."
+    ),
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:

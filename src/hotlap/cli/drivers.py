@@ -64,7 +64,9 @@ def driver_mix(
         ),
     ],
     out: Out = "mix.json",
-    within_m: float = option("METRES", "When to overtake.", default=40.0),
+    within_m: float = option(
+        "METRES", "How near a car must be for the overtaker to drive.", default=40.0
+    ),
     as_json: bool = options.JSON,
 ) -> None:
     """Join a driver and an overtaker in one file."""
@@ -75,8 +77,12 @@ def driver_mix(
 def driver_export(
     driver: options.Driver,
     out: Out,
-    format: str | None = option("python|c|vdrift|neat|picture", "Default: by the file's suffix."),
-    car: str | None = option("CAR", "For its gears. Default: the driver's own.", name="--car"),
+    format: str | None = option(
+        "python|c|vdrift|neat|picture", "What to write. Default: by the file's suffix."
+    ),
+    car: str | None = option(
+        "CAR", "The car to plan its gears for. Default: the driver's own.", name="--car"
+    ),
     setup: str | None = options.SETUP,
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
@@ -94,7 +100,9 @@ def driver_import(
     out: Out = "driver.json",
     genome: int | None = option("N", "Which of a population, from 1."),
     like: str | None = option("DRIVER", "Take its senses, gears and recovery."),
-    car: str | None = option("CAR", "For its gears. Default: car1-trb1.", name="--car"),
+    car: str | None = option(
+        "CAR", "The car to plan its gears for. Default: car1-trb1.", name="--car"
+    ),
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:

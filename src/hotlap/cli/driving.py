@@ -27,7 +27,7 @@ def drive(
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
     engine: str | None = options.ENGINE,
-    laps: int | None = option("N", "Default: 2, unless --ticks is given."),
+    laps: int | None = option("N", "The laps to drive. Default: 2, unless --ticks is given."),
     ticks: int | None = option("N", "Stop after this many ticks."),
     noisy: bool = options.NOISY,
     seed: int | None = options.NOISE_SEED,
@@ -88,20 +88,25 @@ def _race_table(result: "RaceResult | ServeResult") -> list[str]:
 def race(
     drivers: Annotated[
         list[str],
-        Argument(metavar="DRIVER...", help="In the grid's order. On torcs, also torcs:inferno/3."),
+        Argument(
+            metavar="DRIVER...",
+            help="The drivers in the grid's order, or robots such as torcs:inferno/3.",
+        ),
     ],
     track: list[str] | None = options.TRACKS,
     car: str | None = options.CAR,
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str | None = option("sim|torcs|bullet", "Default: sim, or torcs with --window."),
-    laps: int = option("N", "In each race.", default=3),
-    races: int = option("N", "On each track.", default=1),
+    engine: str | None = option(
+        "sim|torcs|bullet", "Where they race. Default: sim, or torcs with --window."
+    ),
+    laps: int = option("N", "The laps of a race.", default=3),
+    races: int = option("N", "The races on each track.", default=1),
     grid: str = option(
         "given|shuffled|shuffled-but-last", "The order at each start.", default="given"
     ),
     noisy: bool = options.NOISY,
-    seed: int | None = option("N", "For the shuffles and the noise."),
+    seed: int | None = option("N", "The seed of the shuffles and the noise."),
     replay: str | None = options.REPLAY,
     video: str | None = options.VIDEO,
     window: bool = options.WINDOW,
@@ -144,9 +149,9 @@ def overtake(
     engine: str = option(
         "sim|torcs|bullet", "The simulator, real TORCS, or Bullet.", default="sim"
     ),
-    trials: int = option("N", "Each from a random start.", default=1000),
+    trials: int = option("N", "How many tries, each from a random start.", default=1000),
     pace: float | None = options.PACE,
-    seed: int = option("N", "For the starts.", default=0),
+    seed: int = option("N", "The seed of the starts.", default=0),
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
 ) -> None:

@@ -39,14 +39,14 @@ ENGINE = option(
     "module:Class. Default: sim.",
 )
 NOISY = Option(False, "--noisy", help="Add SCR's noise to the range finders.")
-NOISE_SEED = option("N", "For the noise. Default: a random one.")
+NOISE_SEED = option("N", "The seed of the noise. Default: a random one.")
 STANDING_START = Option(False, "--standing-start", help="Time the first lap, not the second.")
 TELEMETRY = option("FILE", "Write every tick to a CSV file.")
 REPLAY = option("FILE", "Record it, for `hotlap web` to show or `hotlap replay` to film.")
 VIDEO = option("FILE", "Film it as MP4 or GIF: from above, or with --window in 3D.")
 WINDOW = Option(False, "--window", help="Watch it in the 3D game.")
-HOST = option("ADDRESS", "The SCR server's. Default: 127.0.0.1.")
-PORT = option("N", "The SCR server's. Default: 3001.")
+HOST = option("ADDRESS", "The SCR server's address. Default: 127.0.0.1.")
+PORT = option("N", "The SCR server's port. Default: 3001.")
 TORCS_DIR = option("DIR", "Where TORCS is. Default: HOTLAP_TORCS_DIR, then the usual places.")
 
 

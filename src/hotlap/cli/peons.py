@@ -30,12 +30,14 @@ def peons(
     method: str | None = option(
         "NAME", "Evolve online in the game, offline before it, both or none. Default: online."
     ),
-    seconds: int | None = option("N", "In each scenario, of 250 steps. Default: 300."),
+    seconds: int | None = option(
+        "N", "The time in each scenario. A second is 250 steps. Default: 300."
+    ),
     generations: int | None = option("N", "The most offline. Default: until it stops improving."),
     from_population: str | None = option(
         "FILE", "A population, or `trained`. Default: random ones.", name="--from"
     ),
-    seed: int | None = option("N", "Default: a random one."),
+    seed: int | None = option("N", "The random seed. Default: a random one."),
     out: str | None = option("FILE", "Save the last population."),
     as_json: bool = options.JSON,
 ) -> None:

@@ -1,6 +1,5 @@
 """Progress: a live bar on a terminal, and a line for each tenth in a log."""
 
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,6 +8,7 @@ from rich.progress import BarColumn, TextColumn, TimeRemainingColumn
 from rich.progress import Progress as Bar
 
 from hotlap.cli.output import say
+from hotlap.text import shell_line
 from hotlap.training.method import Progress
 
 
@@ -97,7 +97,7 @@ def live_progress(resumption: str = "hotlap resume") -> Iterator[Callable[[Progr
             yield show
     except (KeyboardInterrupt, OSError) as error:
         if last and "hotlap resume" not in str(error):
-            say(f"Stopped. Carry on with: {resumption} {shlex.quote(last.folder.as_posix())}")
+            say(f"Stopped. Carry on with: {resumption} {shell_line([last.folder.as_posix()])}")
         elif isinstance(error, KeyboardInterrupt):
             say("Stopped.")
         raise

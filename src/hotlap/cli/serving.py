@@ -14,7 +14,7 @@ from hotlap.text import counted
 
 scr_app = Typer(help="Speak the Simulated Car Racing protocol.")
 
-_DATA = option("DIR", "For the database. Default: your data folder.")
+_DATA = option("DIR", "The database's folder. Default: your data folder.")
 _DATABASE = Option(
     None,
     metavar="URL",
@@ -33,19 +33,21 @@ _QUEUE = Option(
 def serve(
     track: str | None = options.TRACK,
     car: str | None = option(
-        "CAR", "Default: car1-trb1, or hotlap-gt with no TORCS.", name="--car"
+        "CAR", "The clients' car. Default: car1-trb1, or hotlap-gt with no TORCS.", name="--car"
     ),
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str | None = option("sim|torcs", "Default: sim, or torcs with --window."),
+    engine: str | None = option(
+        "sim|torcs", "Where they race. Default: sim, or torcs with --window."
+    ),
     host: str = option("ADDRESS", "Where to listen.", default="127.0.0.1"),
     port: int = option("N", "The first client's port.", default=3001),
-    clients: int = option("N", "Up to 10, on successive ports.", default=1),
+    clients: int = option("N", "How many clients: up to 10, on successive ports.", default=1),
     opponent: Annotated[
         list[str] | None, Option(metavar="DRIVER", help="A driver, or torcs:bt/2. May be repeated.")
     ] = None,
-    grid_place: int = option("N", "The first client's.", default=1),
-    laps: int | None = option("N", "Default: no end."),
+    grid_place: int = option("N", "The first client's place on the grid.", default=1),
+    laps: int | None = option("N", "The laps of the race. Default: no end."),
     timeout: float | None = option(
         "SECONDS",
         "The wait for each action; 0 waits for ever. Default: 5, and far less for a "
@@ -86,8 +88,8 @@ def serve(
 
 
 def web(
-    host: str | None = option("ADDRESS", "Default: 127.0.0.1."),
-    port: int | None = option("N", "0 is any. Default: 8000."),
+    host: str | None = option("ADDRESS", "Where to listen. Default: 127.0.0.1."),
+    port: int | None = option("N", "The port, or 0 for any free one. Default: 8000."),
     data: str | None = _DATA,
     database: str | None = _DATABASE,
     queue: str | None = _QUEUE,

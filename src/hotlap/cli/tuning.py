@@ -37,8 +37,8 @@ def tune(
     minutes: float = option("N", "The search's time in all.", default=1.0),
     standing_start: bool = options.STANDING_START,
     noisy: bool = options.NOISY,
-    seed: int | None = option("N", "Default: a random one."),
-    workers: int | None = option("N", "Default: one for each core."),
+    seed: int | None = option("N", "The random seed. Default: a random one."),
+    workers: int | None = option("N", "How many processes. Default: one for each core."),
     out: str | None = option("DIR", "Its folder; give it again to go on. Default: in runs."),
     torcs_dir: str | None = options.TORCS_DIR,
     as_json: bool = options.JSON,
@@ -79,13 +79,18 @@ def _corner_table(result: "CompareResult") -> list[str]:
 
 def compare(
     drivers: Annotated[
-        list[str], Argument(metavar="DRIVER DRIVER...", help="Also robots, such as torcs:bt/2.")
+        list[str],
+        Argument(
+            metavar="DRIVER DRIVER...", help="Two to ten drivers, or robots such as torcs:bt/2."
+        ),
     ],
     track: str | None = options.TRACK,
     car: str | None = options.CAR,
     setup: str | None = options.SETUP,
     fuel: float | None = options.FUEL,
-    engine: str | None = option("sim|torcs|bullet", "Default: sim, or torcs with a robot."),
+    engine: str | None = option(
+        "sim|torcs|bullet", "Where they drive. Default: sim, or torcs with a robot."
+    ),
     standing_start: bool = options.STANDING_START,
     noisy: bool = options.NOISY,
     seed: int | None = options.NOISE_SEED,

@@ -56,15 +56,15 @@ def _export(how: dict[str, Any], as_json: bool) -> None:
 
 @track_app.command()
 def generate(
-    seed: int | None = option("N", "Default: a random one."),
-    width: float | None = option("M", "Of the road. Default: 12."),
-    verge: float | None = option("M", "Of the grass before the barriers. Default: 5."),
+    seed: int | None = option("N", "The random seed. Default: a random one."),
+    width: float | None = option("M", "The road's width. Default: 12."),
+    verge: float | None = option("M", "The width of the grass before the barriers. Default: 5."),
     scale: float | None = option("X", "Multiplies the size of its plan. Default: 1."),
-    hills: float | None = option("M", "From the lowest point to the highest. Default: 0."),
-    banking: float | None = option("DEG", "Of the turns. Default: 0."),
+    hills: float | None = option("M", "The rise from the lowest point to the highest. Default: 0."),
+    banking: float | None = option("DEG", "The steepest turn's banking. Default: 0."),
     dirt: float | None = option("SHARE", "How much of the lap is dirt, from 0 to 1."),
     spirals: bool = Option(False, "--spirals", help="Turns tighten and open out."),
-    chicanes: bool = Option(False, "--chicanes", help="Some straights have one."),
+    chicanes: bool = Option(False, "--chicanes", help="Give some straights a chicane."),
     oval: bool = Option(False, "--oval", help="Three or four turns to the left."),
     out: str = _OUT,
     format: str = _FORMAT,

@@ -33,7 +33,7 @@ class Motion(NamedTuple):
 class Game(Protocol):
     """What `engine="module:Class"` must offer. Its `close` is called at the end, if it has one."""
 
-    tick_ms: int
+    tick_ms: int  # The length of a tick, from 1 to 1,000.
 
     def place(self, track: Track, x_m: float, y_m: float, yaw_rad: float) -> None:
         """Stand the car here, at rest and as new."""

@@ -97,7 +97,7 @@ _PROGRAMS = {
 
 
 class LineMixDriver(Mix):
-    """The overtaker drives while an opponent is near. The rest is the line's.
+    """A racing line, with an overtaker that drives while an opponent is near.
 
     Its `parameters` are the line's, and then the overtaker's.
     """

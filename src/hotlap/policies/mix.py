@@ -115,7 +115,7 @@ class Mix(Document, Policy):
 
 
 class MixedDriver(Mix):
-    """The overtaker drives while an opponent is near. The rest is the driver's.
+    """Two networks. The overtaker drives while an opponent is near, and the driver otherwise.
 
     Its `parameters` are the driver's, and then the overtaker's.
     """

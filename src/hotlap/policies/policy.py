@@ -144,7 +144,7 @@ class Pilot(ABC):
 
 
 class Policy(ABC):
-    """A driver of any kind. Subclass it with `Document`, and list the class in `catalogue.py`."""
+    """A driver of any kind. `load_driver` returns one, and every command's function takes one."""
 
     NATURE: ClassVar[str] = "it is programmed"  # Begins the refusal of what needs a network.
     KNOWS_ITS_CAR: ClassVar[bool] = False  # Whether it is of use only in its own car and setup.

@@ -36,11 +36,13 @@ class _CompareSettings(NoiseChoice):
 
 @dataclass(frozen=True)
 class CompareResult:
+    """What `compare` found: each driver's lap, and its loss in each corner."""
+
     picture: Path
     drivers: tuple[str, ...]  # The tuples here and in each corner are in this order.
     lap_times_s: tuple[float | None, ...]
     clean: tuple[bool, ...]  # Over the whole drive.
-    fastest: str  # Or, if none finished, the one that got furthest.
+    fastest: str  # Its name, or if none finished that of the one that got furthest.
     corners: tuple[Corner, ...]
     engine: str
     track: str
@@ -87,11 +89,13 @@ def compare(
 ) -> CompareResult:
     """Drive each driver alone from the grid, and show where their second laps differ.
 
+    Arguments that are not listed here are as for `drive`.
+
     Args:
         drivers: Two to ten, as for `race`.
         engine: `sim`, or with one of TORCS's robots `torcs`, unless another is named.
         standing_start: Whether to compare their first laps.
-        out: A new PNG, SVG or PDF file. By default `compare-N.png`. The rest is as for `drive`.
+        out: A new PNG, SVG or PDF file. By default `compare-N.png`.
 
     Returns:
         The picture's path, the lap times, and what each corner costs each driver.

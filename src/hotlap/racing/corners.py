@@ -16,11 +16,14 @@ _SMOOTHED_M, _JOINED_M, _LEAST_TURN_RAD = 20.0, 30.0, 0.2
 
 @dataclass(frozen=True)
 class Corner:
-    """It lasts from where the fastest driver slows for it to where it slows for the next, so the
-    corners make up the lap. The tuples have a value for each driver, or None if it did not pass."""
+    """One corner of a comparison.
+
+    It lasts from where the fastest driver slows for it to where it slows for the next, so the
+    corners make up the lap. The tuples have a value for each driver, or None if it did not pass.
+    """
 
     number: int
-    direction: str
+    direction: str  # `left` or `right`.
     radius_m: float  # Where it is tightest.
     from_m: float
     apex_m: float

@@ -106,6 +106,8 @@ class Spread:
 
 @dataclass(frozen=True)
 class OvertakeResult:
+    """How a driver did in the overtaking test. Each `Spread` has a `mean` and a `deviation`."""
+
     success_rate: float  # The share of trials that ended at least 10 m ahead.
     ticks_behind: Spread  # Of 500. The paper calls it the overtaking time.
     ticks_in_contact: Spread
@@ -134,11 +136,13 @@ def overtake(
     seed: int = 0,
     torcs_dir: StrPath | None = None,
 ) -> OvertakeResult:
-    """The paper's test: 500 ticks from each of some random starts behind a slower car.
+    """Test how a driver passes a slower car, in 500 ticks from each of many random starts.
+
+    Arguments that are not listed here are as for `drive`.
 
     Args:
         trials, seed: How many starts, and which.
-        pace: The other car's speed in km/h. The rest is as for `drive`.
+        pace: The other car's speed in km/h.
 
     Returns:
         The share of trials that ended well ahead, and the ticks behind, in contact and off track.

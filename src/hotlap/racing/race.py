@@ -121,6 +121,8 @@ class _RaceSettings(NoiseChoice):
 
 @dataclass(frozen=True)
 class RaceResult:
+    """The standings over all the races, and each race's order at the flag."""
+
     standings: tuple[Standing, ...]
     races: tuple[Classification, ...]
     engine: str
@@ -223,13 +225,15 @@ def race(
 ) -> RaceResult:
     """Hold races by TORCS's rules.
 
+    Arguments that are not listed here are as for `drive`.
+
     Args:
         drivers: As for `load_driver`, in the grid's order. In TORCS, `torcs:NAME` is a robot.
         track: One or several.
         laps, races: The laps of a race, and the races on each track.
         grid, seed: `given`, `shuffled` or `shuffled-but-last`, and the seed of shuffles and noise.
         video: From above, it follows the first of the drivers.
-        progress: It is told how many races are done, and of how many. The rest is as for `drive`.
+        progress: It is told how many races are done, and of how many.
 
     Returns:
         The standings, and each race's order at the flag.

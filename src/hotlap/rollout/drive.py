@@ -51,6 +51,8 @@ class DriveLimits(Model):
 
 @dataclass(frozen=True)
 class DriveResult:
+    """How one drive from the grid went."""
+
     completed: bool  # It finished its laps or, if only ticks were given, lasted them.
     lap_times_s: tuple[float, ...]  # The first includes the run from the grid.
     distance_m: float
@@ -65,8 +67,8 @@ class DriveResult:
     car: str
     seed: int | None = None  # Of the noise.
     log: Path | None = None  # The output of an SCR program.
-    warm_up: Stint | None = None
-    driver: Path | None = None  # As the warm-up left it.
+    warm_up: Stint | None = None  # What it did in its warm-up, if it had one.
+    driver: Path | None = None  # The file of the driver as the warm-up left it.
 
 
 def is_fuel_given(fuel: float | None, car: object, torcs_dir: StrPath | None) -> bool:
@@ -167,7 +169,7 @@ def drive(
         track, car: As for `load_track` and `load_car`. By default, an evolved driver's own.
         setup, fuel: The car's, as for `load_car`. By default, what the driver carries for it.
         engine: `sim`, or with `window` real TORCS in 3D, unless another is named.
-        laps, ticks: It ends at the first. The default is two laps, in TORCS's time for each.
+        laps, ticks: The drive ends at whichever comes first. The default is two laps.
         noisy, seed: Whether the range finders have SCR's noise, and its seed.
         warm_up: Ticks for the driver to learn the track in first, as in a championship.
         out: A new file for the driver that results from that.

@@ -71,11 +71,12 @@ def evaluate(
 ) -> Results:
     """Drive each candidate alone from the grid of each track, as `drive` would.
 
+    Arguments that are not listed here are as for `drive`.
+
     Args:
         driver: One as for `load_driver`, or a list of them, which are then the candidates.
         parameters: A row for each candidate, in place of the one driver's own `parameters`.
         track: One or several. The first, and the first driver, choose the usual car.
-        laps: Two, unless `ticks` is given. These two and the rest are as for `drive`.
         workers: How many cores or games to use. The default is one for each core.
 
     Returns:

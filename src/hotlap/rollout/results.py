@@ -20,14 +20,14 @@ class Stint:
     time_s: float
     distance_m: float  # Along the centre line; driving the wrong way takes from it.
     ticks_off_track: int
-    ticks_recovering: int
+    ticks_recovering: int  # In which recovery drove in the driver's place.
     damage: float
     lap_times_s: tuple[float, ...]  # Of the laps that ended in this stint.
     retired: str | None  # Why the car stopped for good, if it did.
     ticks_in_contact: int = 0  # With other cars.
     ticks_behind: int = 0  # Out of the lead.
     # Only a race has these. A lap that cuts a corner or hits a barrier cannot be the best.
-    penalty_s: float = 0.0
+    penalty_s: float = 0.0  # For cutting corners, in a race.
     best_lap_s: float | None = None
 
 
@@ -44,7 +44,7 @@ def to_stint(results: Sequence[float], lap_times_s: Sequence[float] = ()) -> Sti
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """What many stints came to, as arrays of one shape. The first ten are as in `Stint`."""
+    """What many stints came to, as arrays of one shape, with the meanings that `Stint` gives."""
 
     ticks: Array
     time_s: Array

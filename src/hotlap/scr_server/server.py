@@ -44,6 +44,8 @@ class ClientResult:
 
 @dataclass(frozen=True)
 class ServeResult:
+    """What each SCR client did, and the standings of all the cars, in the last race."""
+
     clients: tuple[ClientResult, ...]
     restarts: int
     ticks: int
@@ -140,7 +142,7 @@ def serve_scr(
 
     Args:
         ready: It is called with the ports once they are listening.
-        settings: Those of `docs/scr.md`; None means "not given". The rest is as for `drive`.
+        settings: The other flags of `hotlap scr serve`. None means "not given".
 
     Returns:
         Each client's laps and why it stopped, and the standings of all the cars.

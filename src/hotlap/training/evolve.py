@@ -60,7 +60,7 @@ def evolve(
         strategy, fitness: A name, `module:object`, or the object itself.
         config: A TOML file of settings. Arguments override it, and None means "not given".
         progress: It is called with a `Progress` some times a second.
-        settings: Those of `docs/evolving.md`, such as `method`, `laps` and `seed`.
+        settings: The other flags of `hotlap evolve`, such as `method`, `laps` and `seed`.
 
     Returns:
         The champion's path, and how its test went.

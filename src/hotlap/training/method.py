@@ -80,6 +80,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a run has come, as a `progress` function is told it."""
+
     folder: Path
     done: int
     total: int
@@ -93,7 +95,7 @@ class Progress:
     stage: str = "learning"  # Then "polish". The method fastest has "rehearsal", then "game".
     # `tune` has only "tuning", and the methods general and adapt "general" and "adapting".
     # These two are of the method general's cars, which explore.
-    speed_kmh: float | None = None
+    speed_kmh: float | None = None  # The learning cars' mean, for the method general.
     faults_per_100_km: float | None = None
 
 

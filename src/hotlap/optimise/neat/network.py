@@ -144,6 +144,7 @@ class Network:
 
     @property
     def genome(self) -> Genome:
+        """The genome that it runs."""
         return to_genome(self._wiring.genes, self._wiring.inputs, self._wiring.outputs)
 
     def step(self, inputs: ArrayLike) -> Array:

@@ -27,8 +27,8 @@ _LEADER_EVALUATIONS = (8, 5, 4, 3, 3, 2, 2, 2, 2, 2)  # By rank.
 class Scores:
     """What a strategy reads. Arrays have one entry per genome; a strategy must not change them."""
 
-    mean: Array  # Minus infinity until a genome's first score.
-    evaluations: Array
+    mean: Array  # Each genome's mean score, or minus infinity until its first.
+    evaluations: Array  # How many scores each has had.
     squares: Array  # The sum of squared distances from the mean.
     pending: Array  # Tickets that are out and not yet told.
     real_time: bool  # Whether breeding replaces one genome, not all.
@@ -36,6 +36,7 @@ class Scores:
 
     @property
     def best(self) -> int:
+        """The index of the genome with the highest mean score."""
         return int(self.mean.argmax())
 
     @property

@@ -41,6 +41,8 @@ class _TuneSettings(NoiseChoice):
 
 @dataclass(frozen=True)
 class TuneResult:
+    """The best constants that `tune` found, and how they and the driver's own did in its test."""
+
     constants: Constants  # The start's own, if nothing better was found.
     # These are of the tests on `engine`. A time is None if its lap was not finished.
     lap_time_s: float | None
@@ -140,6 +142,8 @@ def tune(
 ) -> TuneResult:
     """Search a driver's constants for its fastest clean lap.
 
+    Arguments that are not listed here are as for `drive`.
+
     Args:
         driver: A function, a class, an SCR program or a scripted driver, as for `load_driver`.
         vary: Each constant's range, by name or as `NAME=LOW:HIGH`. By default, every constant
@@ -150,7 +154,7 @@ def tune(
         standing_start: Whether the first lap is timed, and not the second.
         workers: How many cores to use. The default is all.
         out: A folder. If it holds this same search, that goes on.
-        progress: It is given a `Progress` after each generation. The rest is as for `drive`.
+        progress: It is given a `Progress` after each generation.
 
     Returns:
         The constants, and how they and the driver's own did in the test.
