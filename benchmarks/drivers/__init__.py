@@ -1,0 +1,1 @@
+"""How well drivers do, judged in real TORCS."""

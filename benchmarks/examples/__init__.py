@@ -1,0 +1,1 @@
+"""What the tutorials print and draw, and the film in the README."""

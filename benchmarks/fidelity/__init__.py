@@ -1,0 +1,1 @@
+"""How near the engines and the tracks are to the things that they stand for."""

@@ -1,0 +1,1 @@
+"""The papers' studies, beside the papers' own figures."""
