@@ -7,7 +7,7 @@ from packaging.requirements import Requirement
 
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
 extras = project["optional-dependencies"]
-features = (line for name in extras if name not in ("test", "dev") for line in extras[name])
+features = (line for name in extras if name not in ("test", "dev", "docs") for line in extras[name])
 pins = {
     f"{requirement.name}=={limit.version}"
     for requirement in map(Requirement, [*project["dependencies"], *features])

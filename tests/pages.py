@@ -4,7 +4,10 @@ import re
 
 from places import ROOT
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
+# Their blocks belong together, so each is followed as a whole.
+TUTORIALS = {page.stem: page for page in PAGES if page.parent.name == "tutorials"}
+GUIDES = [page for page in PAGES if page not in TUTORIALS.values()]
 
 
 def blocks(page, language):

@@ -1,3 +1,4 @@
+import inspect
 import re
 import runpy
 import shutil
@@ -6,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from pages import PAGES, blocks
+from pages import GUIDES, PAGES, blocks
 from places import ROOT
 
 import hotlap
@@ -19,7 +20,7 @@ from hotlap.web.server import WebSettings
 
 
 def examples(language):
-    return [pytest.param(code, id=page.name) for page in PAGES for code in blocks(page, language)]
+    return [pytest.param(code, id=page.name) for page in GUIDES for code in blocks(page, language)]
 
 
 def laps_within(result, low_s, high_s):
@@ -49,7 +50,6 @@ def python_example(page, code):
 
 # What each page's examples must have done, by the names that they leave behind.
 OUTCOMES = {
-    "README.md": lambda n: n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35),
     "ace.md": lambda n: hotlap.drive(n.run.champion).lap_times_s[1] == pytest.approx(50, rel=0.01),
     "breeding.md": lambda n: (
         abs(hotlap.load_track("tracks/circuit-7.csv").length_m / n.track.length_m - 1) < 0.01
@@ -57,7 +57,11 @@ OUTCOMES = {
     "evaluating.md": lambda n: (
         gain_s(n.driver, n.track) > 0.5 if "cma" in vars(n) else gain_s("brisk", "hotlap-hills") > 0
     ),
-    "evolving.md": lambda n: laps_within(hotlap.drive("runs/hotlap-oval-1"), 20, 40),
+    "evolving.md": lambda n: (
+        n.run.clean and laps_within(hotlap.drive(n.run.champion), 20, 35)
+        if "run" in vars(n)
+        else laps_within(hotlap.drive("runs/hotlap-oval-1"), 20, 40)
+    ),
     "fastest.md": lambda n: (
         hotlap.driver_info(n.run.champion)["kind"] == "line"
         and n.run.picture.stat().st_size > 10_000
@@ -85,9 +89,11 @@ OUTCOMES = {
 
 @pytest.mark.parametrize(
     ("page", "code"),
-    [python_example(page, code) for page in PAGES for code in blocks(page, "python")],
+    [python_example(page, code) for page in GUIDES for code in blocks(page, "python")],
 )
 def test_python_examples_do_what_their_pages_say(page, code, scratch, request):
+    if "HotlapParallelEnv" in code:
+        pytest.importorskip("pettingzoo")
     if "PPO" in code:
         pytest.importorskip("stable_baselines3")
         request.getfixturevalue("game")
@@ -141,6 +147,21 @@ def test_every_setting_is_documented():
         assert [name for name in model.model_fields if f"`{name}`" not in text] == []
     flags = [f"`--{name.replace('_', '-')}`" for name in WebSettings.model_fields]
     assert [flag for flag in flags if flag not in text] == []
+
+
+def test_the_readme_and_the_site_list_every_page():
+    listings = (ROOT / name for name in ("README.md", "scripts/manual/zensical.toml"))
+    pages = {page.relative_to(ROOT).as_posix() for page in PAGES} - {"README.md"}
+    for listing in listings:
+        assert pages - set(re.findall(r"[\w/-]+\.md", listing.read_text("utf-8"))) == set()
+
+
+def test_docstrings_describe_only_arguments_that_exist():
+    for name in hotlap.__all__:
+        thing = getattr(hotlap, name)
+        if found := re.search(r"^Args:\n((?: .*\n)+)", inspect.getdoc(thing), re.MULTILINE):
+            entries = re.findall(r"^    (\w[\w, ]*):", found[1], re.MULTILINE)
+            assert set(", ".join(entries).split(", ")) <= set(inspect.signature(thing).parameters)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

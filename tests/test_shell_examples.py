@@ -9,7 +9,7 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from pages import PAGES, blocks
+from pages import GUIDES, blocks
 from places import ROOT, copy_source
 from scr_clients import serving
 from services import free_port, fresh_database, started
@@ -22,6 +22,7 @@ from hotlap.cli import run
 SMALL = {
     "--window|^drive.* --video": "--ticks 10",
     "^tune": "--minutes 1e-6 --standing-start",
+    "^resume hills": "",
     "evolve.* scr": "--minutes 0.005 --standing-start",
     "evolve.* (fastest|general|ace)|resume": "--minutes 0.005",
     "evolve.* offline": "--generations 1 --population 2 --workers 1",
@@ -42,12 +43,12 @@ NEEDS = {
     "shared": "vdrift/",
     "own_drivers": "mine.py",
 }
-CLONE_COMMAND = "python3 -m venv"  # `.ci/run` runs these two as they stand.
+CLONE_COMMANDS = "python3 -m venv", "python3 scripts/manual"  # `.ci/run` runs these itself.
 
 
 def commands_of(page):
     lines = (line for block in blocks(page, "sh") for line in block.splitlines())
-    return [line for line in lines if not line.startswith(CLONE_COMMAND)]
+    return [line for line in lines if not line.startswith(CLONE_COMMANDS)]
 
 
 class Shell(ExitStack):
@@ -121,7 +122,7 @@ def stand_ins(text, request):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands_of, GUIDES)), ids=lambda page: page.name)
 def test_a_pages_commands_run(page, request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
@@ -137,5 +138,5 @@ def test_ci_runs_the_readmes_two_commands():
     lines = "".join(blocks(ROOT / "README.md", "sh")).splitlines()
     patterns = re.findall("readme '(.*)'", (ROOT / ".ci/run").read_text())
     ran = [next(line for line in lines if re.search(pattern, line)) for pattern in patterns]
-    assert ran == [line for line in lines if line.startswith(CLONE_COMMAND)]
+    assert ran == [line for line in lines if line.startswith(CLONE_COMMANDS)]
     assert len(ran) == 2
