@@ -33,6 +33,13 @@ mend_and_try() {
     "$@"
 }
 
+serves() {
+    local said
+    said=$(timeout --signal INT 15 env/bin/hotlap web --port 0 --data work/studio 2>&1) || true
+    echo "$said"
+    [[ $said == *"The studio is at"* ]]
+}
+
 git clone --quiet "$source" clone
 "$python" -m venv tools
 pip install --quiet build pipx uv
@@ -48,12 +55,19 @@ for installer in pip uv pipx; do
     chmod -R u+w env
 
     install $installer "git+file://$scratch/clone" "a git URL, and then an extra"
-    hotlap drive ace --engine torcs --laps 1
+    evolve --engine torcs --laps 20 --from driver
     mend_and_try hotlap drive sample --ticks 10 --video lap.mp4
 done
 
-CC=no-compiler install pip dist/*.tar.gz "an sdist, with no compiler, and then every extra"
+CC=no-compiler install pip dist/*.tar.gz "an sdist, with no compiler, and then no TORCS and every extra"
 (hotlap drive sample --engine torcs 2>&1 || true) | grep "C compiler"
-mend_and_try env/bin/python -c "import hotlap.gym"
+export HOTLAP_TORCS_DIR=none
+evolve
+mend_and_try env/bin/python -c "import hotlap.gym, gymnasium; gymnasium.make('Hotlap-v0').reset()"
+mend_and_try serves
+mend_and_try hotlap experiment tracks --runs 2
+if "$python" -c "import sys; sys.exit(sys.version_info >= (3, 15))"; then
+    mend_and_try evolve --engine bullet --method offline --from driver --generations 1 --population 4
+fi
 env/bin/pip install --quiet "hotlap[all]"
 env/bin/python clone/scripts/try_main_jobs.py
