@@ -1,6 +1,7 @@
 """`ace` in real TORCS on tracks that it has never seen: alone, with noise, and in a race."""
 
 from functools import partial
+from math import inf
 from statistics import median
 
 from benchmarks.drivers._ace import ASPHALT, LAPS, RACE_LAPS, TEST_TRACKS, race_cells, raced
@@ -29,8 +30,8 @@ def present(data):
         for each in data
     ]
     asphalt = [each for each in data if each["track"] in ASPHALT] or data
-    share = median(shares[each["track"]] or 9 for each in asphalt)
-    noise = median(ratio(each["noisy"]["lap_s"], each["exact"]["lap_s"]) or 9 for each in asphalt)
+    share = median(shares[each["track"]] or inf for each in asphalt)
+    noise = median(ratio(each["noisy"]["lap_s"], each["exact"]["lap_s"]) or inf for each in asphalt)
     wins = f"{sum(each['race']['place'] == 1 for each in data)} of {len(data)}"
     off = sum(bool(each[kind]["off"]) for each in data for kind in ("exact", "noisy"))
     method = (

@@ -57,10 +57,9 @@ def present(data):
     method = (
         f"Each way of evolving has {runs} runs of {generations} generations of {size} on each "
         f"track, which take {data['cpu_s'] / 60:.0f} minutes of CPU in all. Its cells give the "
-        "mean "
-        r"and the standard deviation, and \* marks one that leaves out a run which never got "
-        r"there. "
-        "Fitness is that of a lap from the grid, and the other figures are of the lap after it."
+        r"mean and the standard deviation, and \* marks one that leaves out a run which never got "
+        "there. Fitness is that of a lap from the grid, and the other figures are of the lap after "
+        "it."
     )
     parts = table(["Driver", "Measure", *TRACKS], rows), verdicts(data["claims"], evidence=True)
     return {"table": paragraphs(method, *parts)}

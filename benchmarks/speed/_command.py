@@ -9,16 +9,7 @@ import time
 
 def timed_evolve(*options, **variables):
     """The run's JSON, with the seconds on the clock and the process's peak memory."""
-    command = [
-        sys.executable,
-        "-m",
-        "hotlap",
-        "evolve",
-        "--seed",
-        "0",
-        "--json",
-        *map(str, options),
-    ]
+    command = [sys.executable, "-m", "hotlap", "evolve", "--seed=0", "--json", *map(str, options)]
     start_s, pipes = time.monotonic(), {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(command, env=os.environ | variables, **pipes)
     result = json.load(process.stdout)

@@ -23,7 +23,6 @@ def measure(place, car="hotlap-coupe"):
 def present(data):
     return {
         "result": f"With sensors and a network, `{data['car']}` makes "
-        f"{round(data['rate'], -2):,.0f} "
-        f"ticks in a CPU-second on `{TRACK}`.\nThat is {data['rate'] * TICK_S / data['torcs']:.2f} "
-        "times TORCS's rate."
+        f"{round(data['rate'], -2):,.0f} ticks in a CPU-second on `{TRACK}`.\nThat is "
+        f"{data['rate'] * TICK_S / data['torcs']:.2f} times TORCS's rate."
     }

@@ -54,9 +54,8 @@ def present(data):
     rows = [[step, *(f"{share:.0%}" for share in shares)] for step, shares in data.items()]
     method = (
         f"One call scores {NETWORKS:,} variants of `driver` over two laps of {names(TRACKS)}, on "
-        "one "
-        "core. The table gives the whole call's rate as a share of that of a plain batch of the "
-        "same networks, whose lanes are never idle."
+        "one core. The table gives the whole call's rate as a share of that of a plain batch of "
+        "the same networks, whose lanes are never idle."
     )
     head = "Deviation of the weights", "Given as rows of parameters", "Given as a list of drivers"
     return {"table": paragraphs(method, table(head, rows))}

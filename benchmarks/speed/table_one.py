@@ -18,10 +18,8 @@ def measure(place):
 
 
 def present(data):
-    minutes, ratio = (
-        f"{data['clock_s'] / 60:.1f}",
-        data["simulated_s"] / data["cpu_s"] / data["torcs"],
-    )
+    minutes = f"{data['clock_s'] / 60:.1f}"
+    ratio = data["simulated_s"] / data["cpu_s"] / data["torcs"]
     return {
         "result": f"`hotlap experiment scratch`, the online paper's Table I, simulates "
         f"{data['simulated_s'] / 3600:,.0f} hours of driving in {minutes} minutes.\nFor each core, "

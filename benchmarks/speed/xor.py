@@ -71,8 +71,8 @@ def measure(place):
 def present(data):
     return {
         "result": f"With the original package's `pole2_markov` settings, {data['solved']} of "
-        f"{SEEDS} "
-        f"seeds solve XOR within {GENERATIONS} generations, in {data['evaluations']:,.0f} "
-        f"evaluations on average.\nBreeding 100 children takes at most {data['share']:.3f} of "
-        "neat-python's time, for networks with XOR's inputs and outputs and with a driver's."
+        f"{SEEDS} seeds solve XOR within {GENERATIONS} generations, in "
+        f"{data['evaluations']:,.0f} evaluations on average.\nBreeding 100 children takes at most "
+        f"{data['share']:.3f} of neat-python's time, for networks with XOR's inputs and outputs "
+        "and with a driver's."
     }
