@@ -15,7 +15,10 @@ MORE_TRACKS = (
 
 
 def searched(tracks, folder, **settings):
-    """For each track, a search's champion in real TORCS and the best robot's lap."""
+    """For each track, a search's champion in real TORCS and the best robot's lap.
+
+    The runs are in folders that are numbered from 0.
+    """
     drives = []
     for k, track in enumerate(tracks):
         out = folder / str(k)

@@ -1,14 +1,20 @@
 """The method `fastest` with a tuned setup, beside TORCS's robots."""
 
+import shutil
+
 from benchmarks.drivers._lines import MORE_TRACKS, PAPERS_TRACKS, beside_robots, searched
 from benchmarks.game import BEST_ROBOT, CAR, NOT_CLEAN, is_clean
 from benchmarks.markdown import paragraphs, span
 
 TRACKS = (*PAPERS_TRACKS, *MORE_TRACKS)
+PICTURED = "wheel-1"
 
 
 def measure(place, tracks=TRACKS):
-    return searched(tracks, place.scratch / "fastest", engine="torcs", tune_setup=True)
+    drives = searched(tracks, folder := place.scratch / "fastest", engine="torcs", tune_setup=True)
+    if PICTURED in tracks:
+        shutil.copy(folder / f"{tracks.index(PICTURED)}/run.png", place.pictures / "fastest.png")
+    return drives
 
 
 def present(data):
