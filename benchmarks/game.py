@@ -45,8 +45,11 @@ def best_robot_s(track):
 
 
 def judged(driver, engine="torcs", **how):
+    return lap_and_faults(hotlap.drive(driver, engine=engine, **how))
+
+
+def lap_and_faults(drive):
     """A drive's second lap and its faults."""
-    drive = hotlap.drive(driver, engine=engine, **how)
     return {
         "lap_s": drive.lap_times_s[1] if len(drive.lap_times_s) > 1 else None,
         "completed": drive.completed,

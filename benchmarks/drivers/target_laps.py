@@ -1,7 +1,7 @@
 """How closely champions of `--target-lap` hold their pace in real TORCS."""
 
 import hotlap
-from benchmarks.game import in_parallel
+from benchmarks.game import in_parallel, is_clean, lap_and_faults
 from benchmarks.markdown import paragraphs, table
 from hotlap.training.trial import TARGET_TOLERANCE
 
@@ -13,7 +13,7 @@ def evolved(job):
     run = hotlap.evolve(TRACK, target_lap=target_s, seed=seed, workers=1, out=folder)
     drive = hotlap.drive(run.champion, engine="torcs", laps=LAPS)
     misses = [abs(lap_s / target_s - 1) for lap_s in drive.lap_times_s[1:]]
-    clean = drive.completed and not (drive.ticks_off_track or drive.damage)
+    clean = is_clean(lap_and_faults(drive))
     return {"target_s": target_s, "miss": max(misses) if drive.completed else 1, "clean": clean}
 
 
