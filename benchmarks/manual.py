@@ -9,7 +9,7 @@ import re
 
 from pages import PAGES
 
-from benchmarks.catalogue import RESULTS, load, read_result
+from benchmarks.catalogue import load, read_result
 
 BLOCK = re.compile(r"(<!-- measured: ([\w-]+)\.([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 FIGURE = re.compile(r'(<span data-figure="([\w-]+)\.([\w-]+)">).*?(</span>)')
@@ -24,8 +24,6 @@ def rewritten(text):
 
     def block(found):
         start, name, part, end = found.groups()
-        if not (RESULTS / f"{name}.json").exists():
-            return found[0]
         body = piece(name, part)
         if not body.startswith("```"):  # What a command printed is an example, and needs no source.
             body += (
@@ -35,8 +33,6 @@ def rewritten(text):
 
     def figure(found):
         start, name, part, end = found.groups()
-        if not (RESULTS / f"{name}.json").exists():
-            return found[0]
         return start + piece(name, part) + end
 
     return FIGURE.sub(figure, BLOCK.sub(block, text))
