@@ -44,8 +44,8 @@ def measure(place):
 
 def present(data):
     return {
-        "result": f"The tracks of the first {SEEDS} seeds were tried in real TORCS. In its own "
-        f"loader {data['closed']} close to {CLOSED_M} m, and the widest gap is "
-        f"{1000 * data['worst_m']:.1f} mm.\n`trackgen` builds a 3D model of {data['built']}, and "
-        f"`sample` laps {data['lapped']} without leaving the road."
+        "result": f"The tracks of the first {SEEDS} seeds were tried in real TORCS. As the game "
+        f"loads them, {data['closed']} end within {CLOSED_M} m of their start, and the widest gap "
+        f"is {1000 * data['worst_m']:.1f} mm.\n`trackgen` builds a 3D model for {data['built']} of "
+        f"them, and the driver `sample` laps {data['lapped']} of them without leaving the road."
     }
