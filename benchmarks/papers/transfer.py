@@ -39,16 +39,21 @@ def measure(place):
     return {"values": values, "claims": study.claims, "size": size, "cpu_s": study.result.cpu_s}
 
 
+def cell(values, digits):
+    """The runs' mean and deviation, with their number if some have no value."""
+    if not values.count():
+        return "Never"
+    share = f" in {values.count()} of {len(values)} runs" if values.hasnans else ""
+    return spread(values.dropna(), digits) + share
+
+
 def present(data):
     rows, last = [], None
     for way, name in SHOWN:
         (title, digits), values = MEASURES[name], data["values"][f"{way} {name}"]
         series = [pd.Series(values.get(track, []), dtype=float) for track in TRACKS]
         is_apt = [(way != "robot" and name != "overhead_percent") or s.count() for s in series]
-        cells = [
-            spread(each.dropna(), digits) + r"\*" * each.hasnans if apt else ""
-            for each, apt in zip(series, is_apt, strict=True)
-        ]
+        cells = [cell(s, digits) if apt else "" for s, apt in zip(series, is_apt, strict=True)]
         for column, figure in enumerate(PAPER[way, name]):
             cells[column] += f" ({figure:.{digits}f})"
         rows.append([WAYS[way] if way != last else "", title, *cells])
@@ -57,9 +62,9 @@ def present(data):
     method = (
         f"Each way of evolving has {runs} runs of {generations} generations of {size} on each "
         f"track, which take {data['cpu_s'] / 60:.0f} minutes of CPU in all. Its cells give the "
-        r"mean and the standard deviation, and \* marks one that leaves out a run which never got "
-        "there. Fitness is that of a lap from the grid, and the other figures are of the lap after "
-        "it."
+        "mean and the standard deviation. Fitness is that of a lap from the grid, and the other "
+        "figures are of the lap after it. The overhead is the share of `brisk`'s lap that "
+        "`inferno` saves in TORCS. The findings are judged by medians."
     )
     parts = table(["Driver", "Measure", *TRACKS], rows), verdicts(data["claims"], evidence=True)
     return {"table": paragraphs(method, *parts)}
