@@ -5,7 +5,7 @@ from statistics import median
 
 import hotlap
 from benchmarks.drivers._ace import ASPHALT
-from benchmarks.game import CAR, in_parallel
+from benchmarks.game import CAR, in_parallel, is_clean, lap_and_faults
 from benchmarks.markdown import number, paragraphs, table
 
 TICKS, WARM_UP_TICKS = 10_000, 100_000
@@ -18,7 +18,7 @@ def on_track(driver, track):
         "track": track,
         "cold_m": cold.distance_m,
         "warm_m": warm.distance_m,
-        "clean": not (warm.ticks_off_track or warm.damage),
+        "clean": is_clean(lap_and_faults(warm)),
         "laps": len(warm.warm_up.lap_times_s),
         "damage": warm.warm_up.damage,
     }
